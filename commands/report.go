@@ -1,8 +1,6 @@
 package commands
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"unicode/utf16"
 
@@ -10,6 +8,7 @@ import (
 	"localagent/core"
 	"localagent/core/diff"
 	"localagent/core/fault"
+	"localagent/core/text"
 )
 
 // envelope is the one document that --json prints.
@@ -62,14 +61,12 @@ func (c *call) show(result core.Result) {
 // printJSON writes one line of pure ASCII, which survives whatever code page
 // PowerShell decodes it with, and cannot steer a terminal.
 func (c *call) printJSON(value any) {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		_ = encoder.Encode(envelope{Error: fault.From(err), Result: struct{}{}})
+	line, err := text.JSON(value)
+	if err != nil {
+		line, _ = text.JSON(envelope{Error: fault.From(err), Result: struct{}{}})
 	}
-	ascii := make([]byte, 0, line.Len())
-	for _, r := range line.String() {
+	ascii := make([]byte, 0, len(line)+1)
+	for _, r := range string(line) + "\n" {
 		if r < 0x7f {
 			ascii = append(ascii, byte(r))
 			continue

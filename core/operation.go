@@ -168,9 +168,15 @@ type Preview struct {
 // Result is what an operation returns. It is marshalled for scripts. A failed
 // operation may return a result beside its error.
 //
-// Text is plain and unescaped. A result may also have ForModel() string, when a
-// model needs other words, and Diffs() []diff.File, to be shown after the text.
+// Text is plain and unescaped. A result may also have Diffs() []diff.File, to be
+// shown after the text.
 type Result interface{ Text() string }
+
+// ModelResult is a result that has other words for a model than for a person.
+type ModelResult interface {
+	Result
+	ForModel() string
+}
 
 // Done is the result of an operation that has only a sentence to say.
 type Done struct {

@@ -207,7 +207,7 @@ func (t *turn) do(ctx context.Context, name string, args any) (result core.Resul
 }
 
 func forModel(result core.Result, err error) string {
-	if worded, ok := result.(interface{ ForModel() string }); ok && (err == nil || fault.Is(err, fault.CommandFailed)) {
+	if worded, ok := result.(core.ModelResult); ok && (err == nil || fault.Is(err, fault.CommandFailed)) {
 		return cmp.Or(worded.ForModel(), "Done.")
 	}
 	if err == nil {

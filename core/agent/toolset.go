@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"localagent/core"
 	"localagent/core/agent/internal/reply"
 	"localagent/core/model"
+	"localagent/core/text"
 	"localagent/policy"
 )
 
@@ -164,13 +164,9 @@ func (set toolset) signatures() string {
 	return strings.Join(lines, "\n")
 }
 
-// toJSON leaves < and & alone, which a model would otherwise copy as escapes.
 func toJSON(value any) string {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // only strings, and what came from JSON, get here
-	return strings.TrimSuffix(out.String(), "\n")
+	encoded, _ := text.JSON(value) // only strings, and what came from JSON, get here
+	return string(encoded)
 }
 
 // mapArguments rewrites the text values in a call's arguments, at any depth.

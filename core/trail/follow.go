@@ -113,7 +113,7 @@ func wording(result core.Result) string {
 	switch result := result.(type) {
 	case nil:
 		return ""
-	case interface{ ForModel() string }:
+	case core.ModelResult:
 		return result.ForModel()
 	}
 	return result.Text()
