@@ -22,8 +22,8 @@ type listed struct {
 
 type listing struct {
 	Actions []listed `json:"actions"`
-	// File is where the user's own entries go.
-	File string `json:"file"`
+	// Path is where the user's own entries go.
+	Path string `json:"path"`
 }
 
 func (l listing) Text() string {
@@ -35,12 +35,12 @@ func (l listing) Text() string {
 			rows = append(rows, []string{action.ID, "no", action.Reason})
 		}
 	}
-	return core.Table(rows) + "\nYour own entries go in " + l.File
+	return core.Table(rows) + "\nYour own entries go in " + l.Path
 }
 
 func list(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return core.Simple(policy.Status, "automation", func(context.Context, core.Permit) (core.Result, error) {
-		d, result := deskOf(s), listing{File: s.Data.Path(personalFile)}
+		d, result := deskOf(s), listing{Path: s.Data.Path(personalFile)}
 		personal, mistake := d.personal()
 		for _, e := range append(d.shipped(), personal...) {
 			row := listed{ID: e.id, Description: e.description, Personal: e.personal}

@@ -6,7 +6,6 @@ import (
 
 	"localagent/core"
 	"localagent/policy"
-	"localagent/tools/authority"
 )
 
 func projectCommand() subcommand {
@@ -37,10 +36,10 @@ func policyCommand() subcommand {
 }
 
 func explain(ctx context.Context, c *call) (core.Result, error) {
-	args := authority.ExplainArgs{Kind: c.args[0]}
+	args := map[string]any{"kind": c.args[0]}
 	if len(c.args) > 1 {
-		if args.Target = c.args[1]; policy.Kind(strings.ToLower(args.Kind)).OnPath() {
-			args.Target = c.path(args.Target)
+		if args["target"] = c.args[1]; policy.Kind(strings.ToLower(c.args[0])).OnPath() {
+			args["target"] = c.path(c.args[1])
 		}
 	}
 	return c.session.Do(ctx, "policy.explain", args)

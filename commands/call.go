@@ -16,6 +16,7 @@ import (
 	"localagent/core/store"
 	"localagent/policy"
 	"localagent/tools/changes"
+	"localagent/tools/setup"
 	"localagent/tools/mcp"
 )
 
@@ -149,9 +150,5 @@ func untilCancelled(ctx context.Context, read func() ([]byte, error)) ([]byte, e
 }
 
 func (c *call) editText(ctx context.Context, name, content string) (string, error) {
-	result, err := c.session.Do(ctx, "editor.open", map[string]any{"name": name, "text": content})
-	if err != nil {
-		return "", err
-	}
-	return result.Text(), nil
+	return setup.Edit(ctx, c.session, name, content)
 }

@@ -26,11 +26,11 @@ func (ch *chat) messages() func() (string, error) {
 	}
 	editor := ch.streams.LineEditor()
 	editor.Complete = ch.complete
-	typed, err := ch.aside().Do(ch.lifetime, "history.typed", nil)
+	typed, err := setup.TypedLines(ch.lifetime, ch.aside())
 	keeps := err == nil
 	if keeps {
-		for _, line := range typed.(setup.Typed).Lines {
-			editor.Remember(line.Text)
+		for _, line := range typed {
+			editor.Remember(line)
 		}
 	} else {
 		ch.session.Notice("What you type will not be kept for the arrow keys. %v", err)
@@ -39,7 +39,7 @@ func (ch *chat) messages() func() (string, error) {
 		message, err := editor.Read(ch.lifetime)
 		if _, _, isCommand := slashIn(message); keeps && err == nil && message != "" && !isCommand {
 			// Whatever refuses this, such as the stop, refuses the turn too and says so.
-			_, _ = ch.aside().Do(ch.lifetime, "history.remember", setup.TypedLine{Text: message, Conversation: ch.conversation.ID})
+			_ = setup.KeepTyped(ch.lifetime, ch.aside(), ch.conversation.ID, message)
 		}
 		// A second Ctrl+C at the last turn is not meant for this one.
 		select {

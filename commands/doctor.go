@@ -42,10 +42,10 @@ func doctorCommand() subcommand {
 type diagnosis struct{ setup.Diagnosis }
 
 func (d diagnosis) show(streams *terminal.Streams) {
-	styles := map[setup.Status]terminal.Style{setup.OK: terminal.Green, setup.Warn: terminal.Yellow, setup.Fail: terminal.Red}
+	styles := map[string]terminal.Style{"ok": terminal.Green, "warn": terminal.Yellow, "fail": terminal.Red}
 	for line := range strings.Lines(d.Text()) {
 		status, _, _ := strings.Cut(line, " ")
-		streams.Out.Print(styles[setup.Status(status)], status)
+		streams.Out.Print(styles[status], status)
 		streams.Out.Print(terminal.Plain, line[len(status):])
 	}
 }

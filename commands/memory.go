@@ -56,16 +56,19 @@ func importNotes(ctx context.Context, c *call) (core.Result, error) {
 	if name == "-" {
 		name = "Standard input"
 	}
-	return c.session.Do(ctx, "memory.import", memory.ImportArgs{Content: text.Plain(raw), Name: name,
-		Scope: c.flags.String("scope"), Conversation: c.flags.String("conversation"), DryRun: c.flags.Bool("dry-run")})
+	return c.session.Do(ctx, "memory.import", map[string]any{"content": text.Plain(raw), "name": name,
+		"scope": c.flags.String("scope"), "conversation": c.flags.String("conversation"), "dry_run": c.flags.Bool("dry-run")})
 }
 
 // reviewNotes asks about each suggestion in turn, unless the flags have decided.
 func reviewNotes(ctx context.Context, c *call) (core.Result, error) {
-	args := memory.ReviewArgs{Accept: c.flags.StringSlice("accept"), Reject: c.flags.StringSlice("reject"),
-		Scope: c.flags.String("scope"), Conversation: c.flags.String("conversation")}
-	result, err := c.session.Do(ctx, "memory.review", args)
-	if err != nil || c.json || !c.streams.Interactive() || len(slices.Concat(args.Accept, args.Reject)) > 0 {
+	accept, reject := c.flags.StringSlice("accept"), c.flags.StringSlice("reject")
+	review := func() (core.Result, error) {
+		return c.session.Do(ctx, "memory.review", map[string]any{"accept": accept, "reject": reject,
+			"scope": c.flags.String("scope"), "conversation": c.flags.String("conversation")})
+	}
+	result, err := review()
+	if err != nil || c.json || !c.streams.Interactive() || len(slices.Concat(accept, reject)) > 0 {
 		return result, err
 	}
 	for _, note := range result.(memory.Review).Waiting {
@@ -76,15 +79,15 @@ func reviewNotes(ctx context.Context, c *call) (core.Result, error) {
 		}
 		switch choice {
 		case 1:
-			args.Accept = append(args.Accept, note.ID)
+			accept = append(accept, note.ID)
 		case 2:
-			args.Reject = append(args.Reject, note.ID)
+			reject = append(reject, note.ID)
 		}
 	}
-	return c.session.Do(ctx, "memory.review", args)
+	return review()
 }
 
-// embedder is a memory.Embedder over the settings.
+// embedder is the client for the embedding model, or nil when the settings name none.
 func (c *call) embedder(ctx context.Context, s *core.Session) (*model.Client, error) {
 	configured, err := settings.Load(s.Data)
 	wish := agent.Wish{Provider: strings.TrimSpace(configured.EmbeddingProvider), Model: strings.TrimSpace(configured.EmbeddingModel)}

@@ -22,13 +22,13 @@ func secretCommand() subcommand {
 
 func (c *call) storeKey(ctx context.Context, name string) (core.Result, error) {
 	const longestInput = 64 << 10
-	result, err := c.session.Do(ctx, "secret.set", setup.SecretArgs{Name: name, Read: func(ctx context.Context) ([]byte, error) {
+	result, err := setup.StoreKey(ctx, c.session, name, func(ctx context.Context) ([]byte, error) {
 		if !c.streams.InIsTerminal() {
 			return c.standardInput(ctx, longestInput)
 		}
 		key, err := c.streams.Hidden(ctx, "Key:")
 		return []byte(key), err
-	}})
+	})
 	c.proved = err == nil && c.passphrase != ""
 	return result, err
 }

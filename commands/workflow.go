@@ -64,7 +64,7 @@ func checkWorkflow(ctx context.Context, c *call) (core.Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		args["text"] = text.Plain(raw)
+		args["content"] = text.Plain(raw)
 	}
 	return c.session.Do(ctx, "workflow.check", args)
 }

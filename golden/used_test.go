@@ -1,16 +1,15 @@
 package golden
 
 import (
-	"bufio"
-	"encoding/json"
 	"fmt"
-	"io"
-	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"localagent/core"
+	"localagent/core/project"
+	"localagent/core/store"
 	"localagent/golden/modelserver"
+	"localagent/tools/setup"
 )
 
 // An expectation is a command that works in a used installation.
@@ -140,31 +139,15 @@ say {"name": "answer", "arguments": {"text": "It is edited."}}`)
 	}
 }
 
-// keepTyped stores a line for the chat's arrow keys. It asks as an editor, which needs no terminal.
+// keepTyped stores a line for the chat's arrow keys, as a chat does only on a terminal.
 func (in *installation) keepTyped(line string) {
-	server := in.command("lsp")
-	requests, err := server.StdinPipe()
+	data, err := store.At(in.data)
 	in.check(err)
-	replies, err := server.StdoutPipe()
+	here, err := project.At(data, in.project)
 	in.check(err)
-	in.check(server.Start())
-	root, _ := json.Marshal((&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(in.project), "/")}).String())
-	lines := bufio.NewReader(replies)
-	for _, request := range []string{
-		`"method":"initialize","params":{"capabilities":{},"rootUri":` + string(root) + `}`,
-		`"method":"localagent/do","params":{"operation":"history.remember","args":{"conversation":"c0","text":"` + line + `"}}`,
-	} {
-		_, err := io.WriteString(requests, framed(`{"jsonrpc":"2.0","id":"asked",`+request+`}`))
-		for reply := ""; err == nil && !strings.Contains(reply, `"asked"`); {
-			reply, err = lines.ReadString('}')
-		}
-		in.check(err)
-	}
-	in.check(requests.Close())
-	_ = server.Wait() // a server that was not shut down ends with status 1
-	if kept, _ := filepath.Glob(filepath.Join(in.data, "projects", "*", "typed.json")); kept == nil {
-		in.Fatal("the line was not kept")
-	}
+	defer here.Close()
+	session := &core.Session{Data: data, Project: here, Registry: setup.Setup{}.Operations(), Origin: core.FromCLI, Confirmer: core.Unattended{}}
+	in.check(setup.KeepTyped(in.Context(), session, "c0", line))
 }
 
 func framed(message string) string {

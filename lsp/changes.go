@@ -47,7 +47,7 @@ func (s *server) showChange(ctx context.Context, params struct{ ID, URI string }
 		return nil, err
 	}
 	defer session.Project.Close()
-	result, err := session.Do(ctx, "change.texts", object{"id": params.ID})
+	result, err := session.Do(ctx, "change.texts", params.ID)
 	if err != nil {
 		return nil, err
 	}

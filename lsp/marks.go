@@ -32,7 +32,7 @@ func (s *server) readOutline(session *core.Session, id string) (*outline, error)
 	if err != nil {
 		return nil, err
 	}
-	texts, err := session.Do(s.ctx, "change.texts", object{"id": id})
+	texts, err := session.Do(s.ctx, "change.texts", id)
 	if err != nil {
 		return nil, err
 	}

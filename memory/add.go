@@ -43,7 +43,7 @@ func add(ctx context.Context, s *core.Session, args addArgs) (*core.Plan, error)
 		if merged {
 			message = "Already remembered as %s, in %s memory; the two were merged."
 		}
-		return changed{viewOf(s, d.Scope, stored), merged, fmt.Sprintf(message, stored.ID, d.Scope)}, err
+		return added{changed{viewOf(s, d.Scope, stored), fmt.Sprintf(message, stored.ID, d.Scope)}, merged}, err
 	}).Asking(fmt.Sprintf("Add this to %s memory?", where.scope), note.Text), nil
 }
 

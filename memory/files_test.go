@@ -58,7 +58,7 @@ func (u user) do(operation string, given any) core.Result {
 
 func (u user) add(text, scope string) string {
 	u.Helper()
-	return u.do("add", args{"text": text, "scope": scope}).(changed).ID
+	return u.do("add", args{"text": text, "scope": scope}).(added).ID
 }
 
 func (u user) search(query string) (texts []string) {

@@ -13,8 +13,7 @@ import (
 	"localagent/memory/internal/book"
 )
 
-// ImportArgs are the arguments of memory.import.
-type ImportArgs struct {
+type importArgs struct {
 	Content      string `json:"content" help:"the text of a TOML file of [[note]] tables"`
 	Name         string `json:"name,omitempty" help:"what messages call the file"`
 	Scope        string `json:"scope,omitempty" help:"session, project or personal; project by default"`
@@ -38,7 +37,7 @@ func (i imported) Text() string {
 	return fmt.Sprintf("%s\nThis would add %s to %s memory, and merge %s.", strings.Join(i.Preview, "\n"), core.Counted(i.Added, "note"), i.Scope, core.Counted(i.Merged, "duplicate"))
 }
 
-func importNotes(ctx context.Context, s *core.Session, args ImportArgs) (*core.Plan, error) {
+func importNotes(ctx context.Context, s *core.Session, args importArgs) (*core.Plan, error) {
 	name := cmp.Or(args.Name, "The import")
 	where, err := shelfFor(s, args.Scope, args.Conversation)
 	if err != nil {

@@ -35,7 +35,7 @@ type embeddings struct {
 	vectors map[*book.Book]map[uint64]book.Vector
 }
 
-func (e Embedder) open(ctx context.Context, s *core.Session, books []*book.Book) (*embeddings, error) {
+func (e embedder) open(ctx context.Context, s *core.Session, books []*book.Book) (*embeddings, error) {
 	if e == nil {
 		return nil, nil
 	}
@@ -109,7 +109,7 @@ func (m *embeddings) fill(ctx context.Context, entries []book.Entry) error {
 }
 
 // likeness scores notes by meaning. It is nil without an embedding model.
-func (e Embedder) likeness(ctx context.Context, s *core.Session, books []*book.Book, query string, eligible func(book.Entry) bool) (scores, error) {
+func (e embedder) likeness(ctx context.Context, s *core.Session, books []*book.Book, query string, eligible func(book.Entry) bool) (scores, error) {
 	if !slices.ContainsFunc(books, func(b *book.Book) bool { return slices.ContainsFunc(b.Entries, eligible) }) {
 		return nil, nil
 	}
@@ -149,7 +149,7 @@ type embedArgs struct {
 	Conversation string `json:"conversation,omitempty" help:"the conversation of the session scope; the latest by default"`
 }
 
-func (e Embedder) embedAll(_ context.Context, s *core.Session, args embedArgs) (*core.Plan, error) {
+func (e embedder) embedAll(_ context.Context, s *core.Session, args embedArgs) (*core.Plan, error) {
 	shelves, err := shelvesFor(s, args.Scope, args.Conversation)
 	if err != nil {
 		return nil, err

@@ -15,15 +15,17 @@ import (
 // MaxImport is the largest file of notes, in bytes.
 const MaxImport = book.MaxFile
 
-// Embedder returns the client for the embedding model, or nil when none is configured.
-type Embedder func(context.Context, *core.Session) (*model.Client, error)
+// embedder returns the client for the embedding model, or nil when none is configured.
+type embedder func(context.Context, *core.Session) (*model.Client, error)
 
-// Operations returns the operations on notes.
-func Operations(embedder Embedder) []core.Operation {
+// Operations returns the operations on notes. They rank by words alone while
+// embeddingModel gives no client.
+func Operations(embeddingModel func(context.Context, *core.Session) (*model.Client, error)) []core.Operation {
+	e := embedder(embeddingModel)
 	return []core.Operation{
 		core.Define(core.Spec{Name: "memory.add", Summary: "Remember a note."}, add),
 		core.Define(core.Spec{Name: "memory.list", Summary: "List the notes, newest first."}, list),
-		core.Define(core.Spec{Name: "memory.search", Summary: "Find the notes that bear on some words."}, embedder.search),
+		core.Define(core.Spec{Name: "memory.search", Summary: "Find the notes that bear on some words."}, e.search),
 		core.Define(core.Spec{Name: "memory.show", Summary: "Show all of one note, and where it is stored."}, show),
 		core.Define(core.Spec{Name: "memory.edit", Summary: "Change a note."}, edit),
 		core.Define(core.Spec{Name: "memory.pin", Summary: "Give a note to the model with every task."}, pinning(true)),
@@ -33,8 +35,8 @@ func Operations(embedder Embedder) []core.Operation {
 		core.Define(core.Spec{Name: "memory.import", Summary: "Add the notes of a TOML file: all of them, or none."}, importNotes),
 		core.Define(core.Spec{Name: "memory.export", Summary: "Print the notes of one scope as TOML."}, exportNotes),
 		core.Define(core.Spec{Name: "memory.review", Summary: "Accept or reject the notes that a model has suggested."}, review),
-		core.Define(core.Spec{Name: "memory.embed", Summary: "Give every note to the embedding model now, ahead of a search."}, embedder.embedAll),
-		core.Define(core.Spec{Name: "memory.recall", Internal: true}, embedder.recall),
+		core.Define(core.Spec{Name: "memory.embed", Summary: "Give every note to the embedding model now, ahead of a search."}, e.embedAll),
+		core.Define(core.Spec{Name: "memory.recall", Internal: true}, e.recall),
 		core.Define(core.Spec{Name: "suggest_note", Summary: "Suggest a fact to remember for later tasks.",
 			Tool: core.OptionalTool, Kind: policy.MemorySuggest}, suggest),
 	}

@@ -52,7 +52,7 @@ func (all scores) best() float64 {
 }
 
 // rank returns the relevant ones among the eligible notes, best first.
-func (e Embedder) rank(ctx context.Context, s *core.Session, books []*book.Book, query string, eligible func(book.Entry) bool) ([]hit, error) {
+func (e embedder) rank(ctx context.Context, s *core.Session, books []*book.Book, query string, eligible func(book.Entry) bool) ([]hit, error) {
 	if len(query) > longestQuery {
 		query = query[:longestQuery/2] + " " + query[len(query)-longestQuery/2:]
 	}

@@ -47,7 +47,7 @@ func list(_ context.Context, s *core.Session, args listArgs) (*core.Plan, error)
 		slices.SortStableFunc(found, func(a, b hit) int { return cmp.Compare(b.Created(), a.Created()) })
 		result, err := listingOf(s, found, limit, `No notes. Add one with: localagent memory add "TEXT"`)
 		if waiting, err := suggestionShelf(s).open(ctx, s); err == nil {
-			result.Suggestions = len(waiting.Entries)
+			result.Unreviewed = len(waiting.Entries)
 		}
 		return result, err
 	}), nil
@@ -62,7 +62,7 @@ type searchArgs struct {
 	Conversation string `json:"conversation,omitempty" help:"the conversation of the session scope; the latest by default"`
 }
 
-func (e Embedder) search(_ context.Context, s *core.Session, args searchArgs) (*core.Plan, error) {
+func (e embedder) search(_ context.Context, s *core.Session, args searchArgs) (*core.Plan, error) {
 	if strings.TrimSpace(args.Query) == "" {
 		return nil, fault.New(fault.Usage, "The search is empty.").WithHint("Give some words, or use: localagent memory list")
 	}

@@ -43,7 +43,7 @@ func notesIn(messages []model.Message) (lines []string) {
 	return lines
 }
 
-func (e Embedder) recall(_ context.Context, s *core.Session, args agent.Recall) (*core.Plan, error) {
+func (e embedder) recall(_ context.Context, s *core.Session, args agent.Recall) (*core.Plan, error) {
 	stored := slices.DeleteFunc([]shelf{sessionShelf(s, args.Conversation.ID), projectShelf(s), personalShelf()},
 		func(one shelf) bool { return !book.Exists(s.Data, one.stem) })
 	shelves := stored

@@ -75,8 +75,8 @@ func dropSuggestions(ctx context.Context, s *core.Session, stem string, notes []
 	})
 }
 
-// ReviewArgs are the arguments of memory.review. With no verdict it lists the suggestions.
-type ReviewArgs struct {
+// reviewArgs with no verdict list the suggestions.
+type reviewArgs struct {
 	Accept       []string `json:"accept,omitempty" help:"the id of a suggestion to make a note of, or all; repeatable"`
 	Reject       []string `json:"reject,omitempty" help:"the id of a suggestion to drop, or all; repeatable"`
 	Scope        string   `json:"scope,omitempty" help:"where accepted notes go: session, project or personal; project by default"`
@@ -106,7 +106,7 @@ func (r Review) Text() string {
 	return verdicts + core.Table(rows) + "Decide with: localagent memory review --accept ID --reject ID"
 }
 
-func review(ctx context.Context, s *core.Session, args ReviewArgs) (*core.Plan, error) {
+func review(ctx context.Context, s *core.Session, args reviewArgs) (*core.Plan, error) {
 	where, err := shelfFor(s, args.Scope, args.Conversation)
 	if err != nil {
 		return nil, err
@@ -165,7 +165,7 @@ func review(ctx context.Context, s *core.Session, args ReviewArgs) (*core.Plan, 
 }
 
 // verdictsOn says, by id, whether a suggestion is accepted. "all" is those not named.
-func verdictsOn(waiting *book.Book, args ReviewArgs) (map[string]bool, error) {
+func verdictsOn(waiting *book.Book, args reviewArgs) (map[string]bool, error) {
 	verdicts := map[string]bool{}
 	for i, id := range slices.Concat(args.Accept, args.Reject) {
 		if id = book.Name(id); id != everything {

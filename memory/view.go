@@ -17,8 +17,7 @@ type view struct {
 	book.Note
 	Scope string `json:"scope"`
 	// Status is active, expired or superseded.
-	Status string  `json:"status"`
-	Score  float64 `json:"score,omitempty"`
+	Status string `json:"status"`
 }
 
 func viewOf(s *core.Session, scope string, note book.Note) view {
@@ -37,34 +36,41 @@ func masked(s *core.Session, note book.Note) book.Note {
 	return note
 }
 
-// changed is the result of adding or changing one note.
+// changed is the result of changing one note.
 type changed struct {
 	view
-	Merged  bool `json:"merged"`
 	message string
 }
 
 func (c changed) Text() string { return c.message }
 
+type added struct {
+	changed
+	Merged bool `json:"merged"`
+}
+
+type scored struct {
+	view
+	Score float64 `json:"score,omitempty"`
+}
+
 // listing is some notes, out of a total.
 type listing struct {
-	Notes []view `json:"notes"`
-	Total int    `json:"total"`
-	// Suggestions is how many are waiting for a review.
-	Suggestions int `json:"suggestions,omitempty"`
-	whenEmpty   string
+	Notes []scored `json:"notes"`
+	Total int      `json:"total"`
+	// Unreviewed counts the suggestions that are waiting.
+	Unreviewed int `json:"unreviewed,omitempty"`
+	whenEmpty  string
 }
 
 func listingOf(s *core.Session, found []hit, limit int, whenEmpty string) (listing, error) {
-	l := listing{Notes: []view{}, Total: len(found), whenEmpty: whenEmpty}
+	l := listing{Notes: []scored{}, Total: len(found), whenEmpty: whenEmpty}
 	for _, one := range found[:min(limit, len(found))] {
 		note, err := one.Note()
 		if err != nil {
 			return l, err
 		}
-		v := viewOf(s, one.Book.Scope, note)
-		v.Score = float64(int(one.score*1000)) / 1000
-		l.Notes = append(l.Notes, v)
+		l.Notes = append(l.Notes, scored{viewOf(s, one.Book.Scope, note), float64(int(one.score*1000)) / 1000})
 	}
 	return l, nil
 }
@@ -89,8 +95,8 @@ func (l listing) Text() string {
 	} else if more := l.Total - len(l.Notes); more > 0 {
 		text += fmt.Sprintf("%d more; see them with --limit %d\n", more, l.Total)
 	}
-	if l.Suggestions > 0 {
-		text += core.Counted(l.Suggestions, "suggestion") + " to look at: localagent memory review\n"
+	if l.Unreviewed > 0 {
+		text += core.Counted(l.Unreviewed, "suggestion") + " to look at: localagent memory review\n"
 	}
 	return text
 }
@@ -98,7 +104,7 @@ func (l listing) Text() string {
 // detail is all of one note.
 type detail struct {
 	view
-	File string `json:"file"`
+	Path string `json:"path"`
 	Line int    `json:"line"`
 }
 
@@ -110,7 +116,7 @@ func (d detail) Text() string {
 	for _, row := range [][]string{
 		{"Id", d.ID}, {"Scope", d.Scope}, {"Status", d.Status}, {"Category", d.Category}, {"Importance", strconv.Itoa(d.Weight())},
 		{"Confidence", fmt.Sprint(d.Certainty())}, {"Expires", string(d.Expires)}, {"Supersedes", d.Supersedes}, {"Source", d.Source},
-		{"Created", string(d.Created)}, {"Stored", fmt.Sprintf("%s:%d", d.File, d.Line)},
+		{"Created", string(d.Created)}, {"Stored", fmt.Sprintf("%s:%d", d.Path, d.Line)},
 	} {
 		if row[1] != "" {
 			rows = append(rows, row)

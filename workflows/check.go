@@ -16,7 +16,7 @@ import (
 // workflow is a recipe that has been read and checked.
 type workflow struct {
 	place
-	File
+	recipe
 	// text is the file as UTF-8 with LF endings.
 	text string
 	// profiles holds the workflow's own and those of its steps, by name.
@@ -42,7 +42,7 @@ type checker struct {
 // parse reads a workflow. One that names no profile gets usual, or else the one in use.
 func parse(s *core.Session, at place, raw []byte, usual string) (*workflow, []error) {
 	w := &workflow{place: at, profiles: map[string]*profile.Profile{}}
-	in := store.Inspect(cmp.Or(at.Path, at.qualified()), raw, maxFile, &w.File)
+	in := store.Inspect(cmp.Or(at.Path, at.qualified()), raw, maxFile, &w.recipe)
 	if in.Source == nil {
 		return nil, in.Mistakes
 	}

@@ -33,12 +33,12 @@ and another."""
 
 func TestAWorkflowReadsTheSameHoweverItIsSavedOrTyped(t *testing.T) {
 	b := newBench(t, "")
-	read := func(text string) File {
+	read := func(text string) recipe {
 		w, mistakes := parse(b.Session, place{Path: "w.toml"}, []byte(text), "")
 		if mistakes != nil {
 			t.Fatal(mistakes)
 		}
-		return w.File
+		return w.recipe
 	}
 	wide := []byte{0xff, 0xfe}
 	for _, unit := range utf16.Encode([]rune(strings.ReplaceAll(sample, "\n", "\r\n"))) {
@@ -83,7 +83,7 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 }
 
 func TestEveryKeyHasHelp(t *testing.T) {
-	for _, table := range []any{File{}, Input{}, Step{}, Expect{}} {
+	for _, table := range []any{recipe{}, Input{}, recipeStep{}, expectation{}} {
 		for field := range reflect.TypeOf(table).Fields() {
 			if field.Tag.Get("toml") != "-" && field.Tag.Get("help") == "" {
 				t.Errorf("%s has none.", field.Name)

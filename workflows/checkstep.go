@@ -16,7 +16,7 @@ import (
 	"localagent/policy"
 )
 
-func (c *checker) checkStep(key string, step *Step) {
+func (c *checker) checkStep(key string, step *recipeStep) {
 	step.Tool, step.Profile = strings.ToLower(strings.TrimSpace(step.Tool)), store.TidyName(step.Profile)
 	step.Agent, step.Confirm = strings.TrimSpace(step.Agent), strings.TrimSpace(step.Confirm)
 	step.When = cmp.Or(strings.NewReplacer("_", "-", " ", "-").Replace(strings.ToLower(strings.TrimSpace(step.When))), previousSucceeded)
@@ -55,7 +55,7 @@ func (c *checker) checkStep(key string, step *Step) {
 }
 
 // checkFit reports the keys that would do nothing on this kind of step.
-func (c *checker) checkFit(key string, step *Step) {
+func (c *checker) checkFit(key string, step *recipeStep) {
 	for _, setting := range []struct {
 		name, owner string
 		misplaced   bool
@@ -67,7 +67,7 @@ func (c *checker) checkFit(key string, step *Step) {
 		{"expect.fails", "a run_command step", step.Expect.Fails && step.Tool != commandTool},
 		{"retries", "a tool or agent step", step.Retries != 0 && step.Confirm != ""},
 		{"timeout", "a tool or agent step", step.Timeout != "" && step.Confirm != ""},
-		{"expect", "a tool or agent step", step.Expect != Expect{} && step.Confirm != ""},
+		{"expect", "a tool or agent step", step.Expect != expectation{} && step.Confirm != ""},
 	} {
 		if setting.misplaced {
 			c.mistake(key+"."+setting.name, setting.name+" belongs to "+setting.owner+".", "Remove it. The workflow's own keys go above its first [[step]].")
@@ -82,7 +82,7 @@ func (c *checker) checkListed(key, tool string) {
 	}
 }
 
-func (c *checker) checkTool(key string, step *Step) {
+func (c *checker) checkTool(key string, step *recipeStep) {
 	operation, err := c.session.Registry.Find(step.Tool)
 	switch {
 	case hasPlaceholder(step.Tool):
@@ -101,7 +101,7 @@ func (c *checker) checkTool(key string, step *Step) {
 	}
 }
 
-func (c *checker) checkArgs(key string, operation *core.Operation, step *Step) (sound bool) {
+func (c *checker) checkArgs(key string, operation *core.Operation, step *recipeStep) (sound bool) {
 	var names []string
 	for _, param := range operation.Params() {
 		names = append(names, param.Name)
@@ -132,7 +132,7 @@ func (c *checker) checkArgs(key string, operation *core.Operation, step *Step) (
 
 // checkPlan lets the operation itself judge its arguments. What depends on the
 // policy or on the project's files is for a dry run to say.
-func (c *checker) checkPlan(key string, operation *core.Operation, step *Step) {
+func (c *checker) checkPlan(key string, operation *core.Operation, step *recipeStep) {
 	// 1 passes for text, a number and a truth value alike.
 	args := fillArgs(operation, step.Args, func(string) string { return "1" })
 	decided, err := c.session.Foresee(context.Background(), step.Tool, args)

@@ -61,7 +61,7 @@ func claim(ctx context.Context, s *core.Session, id string, patience time.Durati
 	busy := fault.New(fault.Conflict, "Run %s is in the hands of another localagent.", id).WithHint("Follow it with: localagent workflow show %s", id)
 	waiting, cancel := context.WithTimeoutCause(ctx, patience, busy)
 	defer cancel()
-	if unlock, err = s.Data.Lock(waiting, file(s, id, "state")); err != nil {
+	if unlock, err = s.Data.Lock(waiting, runFile(s, id, "state")); err != nil {
 		return nil, nil, err
 	}
 	r, err := loadRecord(s, id)
@@ -84,7 +84,7 @@ func watchForCancel(ctx context.Context, s *core.Session, id string) (context.Co
 	go func() {
 		poll := time.NewTicker(pollEvery)
 		defer poll.Stop()
-		for !s.Data.Exists(file(s, id, cancelRequest)) {
+		for !s.Data.Exists(runFile(s, id, cancelRequest)) {
 			select {
 			case <-ctx.Done():
 				return
@@ -111,7 +111,7 @@ func describePause(_ context.Context, s *core.Session, args idArgs) (*core.Plan,
 		case r.Status != running:
 			return core.Done{Message: fmt.Sprintf("Run %s is already at rest: it %s.", id, r.Status.past())}, nil
 		}
-		if err := s.Data.WriteUnsynced(file(s, id, pauseRequest), nil); err != nil {
+		if err := s.Data.WriteUnsynced(runFile(s, id, pauseRequest), nil); err != nil {
 			return nil, err
 		}
 		return core.Done{Message: fmt.Sprintf("Run %s will pause before its next step. Go on with: localagent workflow resume %s", id, id)}, nil
@@ -130,7 +130,7 @@ func describeCancel(_ context.Context, s *core.Session, args idArgs) (*core.Plan
 		if err != nil {
 			return nil, err
 		}
-		if err := s.Data.WriteUnsynced(file(s, id, cancelRequest), nil); err != nil {
+		if err := s.Data.WriteUnsynced(runFile(s, id, cancelRequest), nil); err != nil {
 			return nil, err
 		}
 		r, unlock, err := claim(ctx, s, id, cancelPatience)

@@ -15,7 +15,7 @@ import (
 type rehearsal struct {
 	place
 	Profile  string      `json:"profile"`
-	Rollback bool        `json:"rollback"`
+	Rollback bool        `json:"rolls_back"`
 	Steps    []rehearsed `json:"steps"`
 }
 
@@ -57,7 +57,7 @@ func (e engine) rehearse(ctx context.Context, person *core.Session, w *workflow,
 			foresee(step.Tool, fillArgs(operation, step.Args, value))
 			if slices.ContainsFunc(references(step.Args), func(reference string) bool { return strings.HasPrefix(reference, "steps.") }) {
 				seen.Note = "Its arguments depend on an earlier step, so the decision may differ."
-			} else if err := e.findCommands(s, &workflow{File: File{Steps: []Step{step}}}); err != nil {
+			} else if err := e.findCommands(s, &workflow{recipe: recipe{Steps: []recipeStep{step}}}); err != nil {
 				seen.Note = err.Error()
 			}
 		case step.Agent != "":

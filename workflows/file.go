@@ -1,6 +1,8 @@
 package workflows
 
 import (
+	"reflect"
+
 	"localagent/core/profile"
 )
 
@@ -19,15 +21,18 @@ const (
 	previousFailed    = "previous-failed"
 )
 
-// File is a workflow as it is written.
-type File struct {
+// FileType is the shape of a workflow's file, for an editor's completion and hover.
+func FileType() reflect.Type { return reflect.TypeFor[recipe]() }
+
+// recipe is a workflow as it is written.
+type recipe struct {
 	Description string           `toml:"description" help:"one line for workflow list"`
 	Profile     string           `toml:"profile" help:"the profile that bounds every step; the one in use by default"`
 	Rollback    bool             `toml:"rollback" help:"undo every change of a run that fails or is cancelled"`
 	Success     []string         `toml:"success" help:"the ids of the steps that must have passed"`
 	Inputs      map[string]Input `toml:"inputs" help:"the values that a run is given, by name"`
 	Limits      profile.Limits   `toml:"limits" help:"the most that a whole run may take; each try of a tool is a step too"`
-	Steps       []Step           `toml:"step" help:"the steps, in order"`
+	Steps       []recipeStep     `toml:"step" help:"the steps, in order"`
 }
 
 // Input is a value that a run is given.
@@ -39,8 +44,8 @@ type Input struct {
 	Choices     []string `toml:"choices" json:"choices,omitempty" help:"the only values that it takes"`
 }
 
-// Step is a tool to use, a task for a model or a question to the person.
-type Step struct {
+// recipeStep is a tool to use, a task for a model or a question to the person.
+type recipeStep struct {
 	ID      string         `toml:"id" help:"its name in {{steps.ID.output}}, in success and in reports"`
 	Tool    string         `toml:"tool" help:"the operation to run, such as run_command"`
 	Args    map[string]any `toml:"args" help:"the tool's arguments; {{...}} fills their values"`
@@ -49,23 +54,23 @@ type Step struct {
 	Files   []string       `toml:"files" help:"files to give the model with its task"`
 	Confirm string         `toml:"confirm" help:"a question to the person; no fails the step"`
 
-	When       string `toml:"when" help:"always, previous-succeeded (the default) or previous-failed"`
-	IfDefined  bool   `toml:"if_defined" help:"skip this run_command step where the project has no such command"`
-	Checkpoint bool   `toml:"checkpoint" help:"commit the work tree before this step"`
-	Retries    int    `toml:"retries" help:"how often to try again after a failure, 0 to 3; a refusal is never retried"`
-	Timeout    string `toml:"timeout" help:"the longest time for one try, such as 5m; time at a prompt is not counted"`
-	Expect     Expect `toml:"expect" help:"what the result must be like for the step to pass"`
+	When       string      `toml:"when" help:"always, previous-succeeded (the default) or previous-failed"`
+	IfDefined  bool        `toml:"if_defined" help:"skip this run_command step where the project has no such command"`
+	Checkpoint bool        `toml:"checkpoint" help:"commit the work tree before this step"`
+	Retries    int         `toml:"retries" help:"how often to try again after a failure, 0 to 3; a refusal is never retried"`
+	Timeout    string      `toml:"timeout" help:"the longest time for one try, such as 5m; time at a prompt is not counted"`
+	Expect     expectation `toml:"expect" help:"what the result must be like for the step to pass"`
 }
 
-// Expect is what a step's result must be like.
-type Expect struct {
+// expectation is what a step's result must be like.
+type expectation struct {
 	Contains string `toml:"contains" help:"text that the output must have"`
 	Lacks    string `toml:"lacks" help:"text that the output must not have"`
 	Matches  string `toml:"matches" help:"a regular expression that the output must match; ^ and $ are a line's ends"`
 	Fails    bool   `toml:"fails" help:"the command must run and fail"`
 }
 
-func (s Step) kind() string {
+func (s recipeStep) kind() string {
 	switch {
 	case s.Tool != "":
 		return "tool"
@@ -76,7 +81,7 @@ func (s Step) kind() string {
 }
 
 // command is the project command that a step names outright, or "".
-func (s Step) command() string {
+func (s recipeStep) command() string {
 	if name, _ := s.Args["name"].(string); s.Tool == commandTool && !hasPlaceholder(name) {
 		return name
 	}
@@ -84,6 +89,6 @@ func (s Step) command() string {
 }
 
 // due reports whether the step runs, given how the last executed one went.
-func (s Step) due(lastFailed bool) bool {
+func (s recipeStep) due(lastFailed bool) bool {
 	return s.When == always || lastFailed == (s.When == previousFailed)
 }

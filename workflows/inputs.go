@@ -21,7 +21,7 @@ func Inputs(s *core.Session, name string) ([]Input, error) {
 	return w.inputs(), nil
 }
 
-func (f *File) inputs() []Input {
+func (f *recipe) inputs() []Input {
 	inputs := []Input{}
 	for _, name := range slices.Sorted(maps.Keys(f.Inputs)) {
 		inputs = append(inputs, f.Inputs[name])
@@ -74,7 +74,7 @@ func parseTruth(text string) (truth, ok bool) {
 }
 
 // resolveInputs checks what was given, and adds the defaults.
-func (f *File) resolveInputs(given map[string]any) (map[string]string, error) {
+func (f *recipe) resolveInputs(given map[string]any) (map[string]string, error) {
 	values := map[string]any{}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		tidy := strings.ToLower(strings.TrimSpace(name))

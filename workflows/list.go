@@ -83,8 +83,8 @@ func (e engine) describeList(_ context.Context, s *core.Session, _ struct{}) (*c
 }
 
 type checkArgs struct {
-	Name string  `json:"name,omitempty" help:"the workflow; all of them if left out"`
-	Text *string `json:"text,omitempty" help:"check this text, and call it by the name"`
+	Name    string  `json:"name,omitempty" help:"the workflow; all of them if left out"`
+	Content *string `json:"content,omitempty" help:"check this text, and call it by the name"`
 }
 
 type checked struct {
@@ -102,7 +102,7 @@ func (c checked) Text() string {
 func (e engine) describeCheck(_ context.Context, s *core.Session, args checkArgs) (*core.Plan, error) {
 	return looking(func() (core.Result, error) {
 		places, err := library(s)
-		if args.Text != nil {
+		if args.Content != nil {
 			places = []place{{Name: args.Name, Path: cmp.Or(args.Name, "text")}}
 		} else if args.Name != "" {
 			places, err = find(s, args.Name)
@@ -116,8 +116,8 @@ func (e engine) describeCheck(_ context.Context, s *core.Session, args checkArgs
 		for _, p := range places {
 			var w *workflow
 			var mistakes []error
-			if args.Text != nil {
-				w, mistakes = parse(s, p, []byte(*args.Text), "")
+			if args.Content != nil {
+				w, mistakes = parse(s, p, []byte(*args.Content), "")
 			} else {
 				w, mistakes = p.parse(s)
 			}
@@ -155,7 +155,7 @@ func (e engine) findCommands(s *core.Session, w *workflow) error {
 }
 
 // lacksCommand reports whether an if_defined step is to be skipped.
-func (e engine) lacksCommand(s *core.Session, step Step, value func(string) string) bool {
+func (e engine) lacksCommand(s *core.Session, step recipeStep, value func(string) string) bool {
 	if !step.IfDefined {
 		return false
 	}

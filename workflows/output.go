@@ -24,7 +24,7 @@ func outputOf(result core.Result, err error) output {
 	switch worded := result.(type) {
 	case interface{ Plain() string }:
 		text = worded.Plain()
-	case interface{ ForModel() string }:
+	case core.ModelResult:
 		text = worded.ForModel()
 	}
 	printed := fieldsOf(result).Output
@@ -49,7 +49,7 @@ func fieldsOf(result core.Result) (found fields) {
 }
 
 // judge turns how a try went into how the step went.
-func (e Expect) judge(got output, err error, value func(string) string) error {
+func (e expectation) judge(got output, err error, value func(string) string) error {
 	unmet := func(format string, args ...any) error {
 		return fault.New(fault.Failed, format, args...).WithHint("See its output with: localagent workflow show")
 	}

@@ -93,10 +93,10 @@ type stepRecord struct {
 func runsFolder(s *core.Session) string { return s.Project.Stored("workflow-runs") }
 
 // file names one of a run's files: state.json, workflow.toml, N.txt, pause, cancel.
-func file(s *core.Session, id, name string) string { return runsFolder(s) + "/" + id + "/" + name }
+func runFile(s *core.Session, id, name string) string { return runsFolder(s) + "/" + id + "/" + name }
 
 func outputFile(s *core.Session, id string, step int) string {
-	return file(s, id, strconv.Itoa(step+1)+".txt")
+	return runFile(s, id, strconv.Itoa(step+1)+".txt")
 }
 
 func (r *record) save(s *core.Session) error {
@@ -106,13 +106,13 @@ func (r *record) save(s *core.Session) error {
 	for i := range stored.Steps {
 		stored.Steps[i].Output = ""
 	}
-	return s.Data.SaveJSON(file(s, r.ID, "state.json"), stored)
+	return s.Data.SaveJSON(runFile(s, r.ID, "state.json"), stored)
 }
 
 // loadRecord reads a run's state, without its outputs.
 func loadRecord(s *core.Session, id string) (*record, error) {
 	var stored storedRecord
-	found, err := s.Data.LoadJSON(file(s, id, "state.json"), &stored)
+	found, err := s.Data.LoadJSON(runFile(s, id, "state.json"), &stored)
 	r := stored.record
 	r.Withheld, r.InCommand, r.Unrecorded = stored.Withheld, stored.InCommand, stored.Unrecorded
 	if !found {
@@ -124,7 +124,7 @@ func loadRecord(s *core.Session, id string) (*record, error) {
 }
 
 func damaged(s *core.Session, id, name string) error {
-	return fault.New(fault.Damaged, "%s is damaged.", s.Data.Path(file(s, id, name))).
+	return fault.New(fault.Damaged, "%s is damaged.", s.Data.Path(runFile(s, id, name))).
 		WithHint("Start a new run. The changes of this one can be taken back with: localagent change undo --run %s", id)
 }
 
@@ -162,7 +162,7 @@ func look(s *core.Session, id string) (*record, error) {
 	if err != nil || r.Status != running {
 		return r, err
 	}
-	unlock, err := s.Data.TryLock(file(s, id, "state"))
+	unlock, err := s.Data.TryLock(runFile(s, id, "state"))
 	if unlock == nil {
 		return r, err
 	}

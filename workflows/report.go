@@ -110,7 +110,7 @@ func (d detailed) Text() string {
 
 type printed struct {
 	summary
-	Content string `json:"text"`
+	Content string `json:"content"`
 }
 
 func (p printed) Text() string {

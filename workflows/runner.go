@@ -93,7 +93,7 @@ func (r *runner) advance(ctx context.Context, i int, due bool) (status, error) {
 	if err := stop.Ended(ctx); err != nil {
 		return ending(err), err
 	}
-	if r.person.Data.Exists(file(r.person, r.record.ID, pauseRequest)) {
+	if r.person.Data.Exists(runFile(r.person, r.record.ID, pauseRequest)) {
 		return paused, fault.New(fault.Cancelled, "The run was paused before the step %s.", step.ID)
 	}
 	if err := r.overBudget(step); err != nil {
@@ -131,7 +131,7 @@ func ending(err error) status {
 	return failed
 }
 
-func (r *runner) overBudget(next Step) error {
+func (r *runner) overBudget(next recipeStep) error {
 	var limit string
 	switch limits, used := r.workflow.Limits, r.record.Used; {
 	case limits.Steps > 0 && used.Steps >= limits.Steps && next.Confirm == "":

@@ -15,7 +15,7 @@ import (
 
 type written struct {
 	place
-	Content string `json:"text"`
+	Content string `json:"content"`
 }
 
 func (w written) Text() string {
@@ -67,7 +67,7 @@ type saveArgs struct {
 func describeSave(_ context.Context, s *core.Session, args saveArgs) (*core.Plan, error) {
 	return writing(s, args.Name, func() (string, error) {
 		if id, err := resolveRun(s, args.From); args.From != "" && err == nil {
-			raw, err := s.Data.Read(file(s, id, "workflow.toml"))
+			raw, err := s.Data.Read(runFile(s, id, "workflow.toml"))
 			return string(raw), err
 		}
 		turn, err := findTurn(s, strings.ToLower(strings.TrimSpace(args.From)))
@@ -77,7 +77,7 @@ func describeSave(_ context.Context, s *core.Session, args saveArgs) (*core.Plan
 		if turn.Ended != "answered" {
 			return "", fault.New(fault.Invalid, "Run %s did not go well: it ended with %s.", turn.Run, turn.Ended).WithHint("Save one that ended with an answer.")
 		}
-		content := recipe(turn)
+		content := recipeOf(turn)
 		return content, store.Joined(Check(s, args.Name, []byte(content)))
 	})
 }
@@ -103,9 +103,9 @@ func findTurn(s *core.Session, prefix string) (history.Turn, error) {
 	return history.Turn{}, fault.New(fault.NotFound, "This project has no run %.80q.", prefix).WithHint("See them with: localagent history list")
 }
 
-// recipe keeps a run's task and the checks that it passed, and not its edits,
+// recipeOf keeps a run's task and the checks that it passed, and not its edits,
 // which would not fit the project a second time.
-func recipe(turn history.Turn) string {
+func recipeOf(turn history.Turn) string {
 	var names []string
 	failedFirst, passedLast := map[string]bool{}, map[string]bool{}
 	for _, command := range turn.Commands {

@@ -60,12 +60,12 @@ func (e engine) start(ctx context.Context, s *core.Session, w *workflow, inputs 
 	if w.Rollback {
 		r.Rollback = &rollback{Status: notNeeded}
 	}
-	unlock, err := s.Data.Lock(ctx, file(s, r.ID, "state"))
+	unlock, err := s.Data.Lock(ctx, runFile(s, r.ID, "state"))
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	if err := s.Data.Write(file(s, r.ID, "workflow.toml"), []byte(w.text)); err != nil {
+	if err := s.Data.Write(runFile(s, r.ID, "workflow.toml"), []byte(w.text)); err != nil {
 		return nil, err
 	}
 	return e.newRunner(s, w, r, inputs).run(ctx)
@@ -107,7 +107,7 @@ func (e engine) describeResume(_ context.Context, s *core.Session, args resumeAr
 }
 
 func (e engine) resume(ctx context.Context, s *core.Session, r *record, args resumeArgs) (core.Result, error) {
-	raw, err := s.Data.Read(file(s, r.ID, "workflow.toml"))
+	raw, err := s.Data.Read(runFile(s, r.ID, "workflow.toml"))
 	if err != nil {
 		return nil, damaged(s, r.ID, "workflow.toml")
 	}
@@ -115,7 +115,7 @@ func (e engine) resume(ctx context.Context, s *core.Session, r *record, args res
 	if mistakes != nil {
 		return nil, store.Joined(mistakes)
 	}
-	if !slices.EqualFunc(w.Steps, r.Steps, func(a Step, b stepRecord) bool { return a.ID == b.ID }) {
+	if !slices.EqualFunc(w.Steps, r.Steps, func(a recipeStep, b stepRecord) bool { return a.ID == b.ID }) {
 		return nil, damaged(s, r.ID, "workflow.toml")
 	}
 	inputs, err := r.restoreInputs(s, w, args.Inputs)
@@ -125,7 +125,7 @@ func (e engine) resume(ctx context.Context, s *core.Session, r *record, args res
 	if err := r.settleInterrupted(ctx, s, args); err != nil {
 		return r, err
 	}
-	if err := s.Data.Remove(file(s, r.ID, pauseRequest)); err != nil {
+	if err := s.Data.Remove(runFile(s, r.ID, pauseRequest)); err != nil {
 		return nil, err
 	}
 	if err := r.settleProposals(ctx, s); err != nil {

@@ -136,7 +136,7 @@ func (r *runner) remaining() (left profile.Limits) {
 	return left
 }
 
-func (r *runner) runTool(ctx context.Context, s *core.Session, step Step) (output, error) {
+func (r *runner) runTool(ctx context.Context, s *core.Session, step recipeStep) (output, error) {
 	for _, reference := range references(step.Args) {
 		if noted, field := r.referred(reference); noted != nil && noted.Truncated && field == "output" {
 			return output{}, fault.New(fault.TooLarge, "The output of %s was cut, so it is not passed to a tool.", noted.ID).WithHint("Have that step give less.")
@@ -165,7 +165,7 @@ func useTool(ctx context.Context, s *core.Session, name string, args map[string]
 	return result, err
 }
 
-func (r *runner) runAgent(ctx context.Context, s *core.Session, step Step, noted *stepRecord, limits profile.Limits) (output, error) {
+func (r *runner) runAgent(ctx context.Context, s *core.Session, step recipeStep, noted *stepRecord, limits profile.Limits) (output, error) {
 	task := agent.Task{Text: fill(step.Agent, r.value)}
 	if len(task.Text) > agent.MaxTask {
 		return output{}, fault.New(fault.TooLarge, "The filled-in task is longer than %d MiB.", agent.MaxTask>>20).WithHint("Use fewer placeholders in it.")
@@ -204,7 +204,7 @@ func describeQuestion(_ context.Context, _ *core.Session, q question) (*core.Pla
 	return plan.Asking(cmp.Or(lines[0], "Go on?"), lines[1:]...), nil
 }
 
-func answered(step Step, err error) (output, error) {
+func answered(step recipeStep, err error) (output, error) {
 	switch {
 	case err == nil:
 		return output{text: "yes"}, nil

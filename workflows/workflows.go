@@ -9,14 +9,10 @@ import (
 	"localagent/policy"
 )
 
-// GrantParser turns KIND or KIND:TARGET into grants for the session's project,
-// a command's being bound to its definition as it is now.
-type GrantParser func(s *core.Session, spec string) ([]policy.Grant, error)
-
 // engine is what workflows need from the folders that they cannot import.
 type engine struct {
 	open   agent.Opener
-	grants GrantParser
+	grants func(s *core.Session, spec string) ([]policy.Grant, error)
 }
 
 const (
@@ -25,7 +21,9 @@ const (
 )
 
 // Operations returns the workflow.* operations. None is ever a model's tool.
-func Operations(open agent.Opener, grants GrantParser) []core.Operation {
+// grants turns KIND or KIND:TARGET into grants for the session's project, a
+// command's being bound to its definition as it is now.
+func Operations(open agent.Opener, grants func(s *core.Session, spec string) ([]policy.Grant, error)) []core.Operation {
 	e := engine{open, grants}
 	return []core.Operation{
 		core.Define(core.Spec{Name: "workflow.list", Summary: "List the workflows, with their inputs."}, e.describeList),

@@ -83,7 +83,7 @@ func Admit(ctx context.Context, s *core.Session) error {
 		return nil
 	}
 	// The pipeline words the refusal, and records it.
-	_, err := s.Do(ctx, outlineOperation, nil)
+	_, err := s.Do(ctx, outlineOperation, struct{}{})
 	return err
 }
 

@@ -26,7 +26,7 @@ func (t *turn) begin(ctx context.Context) error {
 	c := t.conversation
 	var parts []string
 	if len(c.Messages) == 0 && !t.Bare && t.readable(".") {
-		if outline, err := t.model.Do(ctx, outlineOperation, nil); err == nil && outline.Text() != "" {
+		if outline, err := t.model.Do(ctx, outlineOperation, struct{}{}); err == nil && outline.Text() != "" {
 			t.outline = "Project files: " + outline.Text()
 			parts = append(parts, t.outline)
 			if whole, ok := outline.(interface{ All() []string }); ok {

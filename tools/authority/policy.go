@@ -146,8 +146,7 @@ func addRule(_ context.Context, s *core.Session, args ruleArgs) (*core.Plan, err
 	}).Asking("Add this rule, for every project?", fmt.Sprintf("%s %s %s", rule.Effect, rule.Kind, cmp.Or(rule.Target, "*"))), nil
 }
 
-// ExplainArgs are the arguments of policy.explain.
-type ExplainArgs struct {
+type explainArgs struct {
 	Kind   string `json:"kind"`
 	Target string `json:"target,omitempty"`
 }
@@ -158,7 +157,7 @@ func (e explanation) Text() string {
 	return fmt.Sprintf("%s: %s\nRule %s: %s", e.Effect, e.Action, e.Rule, e.Reason)
 }
 
-func explain(_ context.Context, s *core.Session, args ExplainArgs) (*core.Plan, error) {
+func explain(_ context.Context, s *core.Session, args explainArgs) (*core.Plan, error) {
 	kind, wrong := rules.ParseKind(args.Kind)
 	if wrong != nil {
 		return nil, wrong

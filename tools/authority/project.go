@@ -77,7 +77,12 @@ func revokeProject(_ context.Context, s *core.Session, args folderArgs) (*core.P
 }
 
 type projectList struct {
-	Projects []project.Approval `json:"projects"`
+	Projects []approvedProject `json:"projects"`
+}
+
+type approvedProject struct {
+	Root  string    `json:"root"`
+	Since time.Time `json:"since"`
 }
 
 func (l projectList) Text() string {
@@ -86,7 +91,7 @@ func (l projectList) Text() string {
 	}
 	rows := [][]string{{"APPROVED", "FOLDER"}}
 	for _, approval := range l.Projects {
-		rows = append(rows, []string{approval.Approved.Local().Format(time.DateTime), approval.Root})
+		rows = append(rows, []string{approval.Since.Local().Format(time.DateTime), approval.Root})
 	}
 	return core.Table(rows)
 }
@@ -99,7 +104,11 @@ func listProjects(_ context.Context, s *core.Session, _ noArgs) (*core.Plan, err
 		if err != nil {
 			return nil, err
 		}
-		return projectList{approvals}, nil
+		list := projectList{[]approvedProject{}}
+		for _, approval := range approvals {
+			list.Projects = append(list.Projects, approvedProject{approval.Root, approval.Approved})
+		}
+		return list, nil
 	}), nil
 }
 

@@ -33,7 +33,8 @@ func describeCatchUp(_ context.Context, s *core.Session, watch *snapshot.Watch) 
 		if before == nil {
 			return nil, fault.New(fault.NotFound, "The copy from before it is gone.")
 		}
-		change, err := (&Snapshot{copy: before, end: func() {}}).Record(ctx, s, p, watch.Command)
+		defer before.Close()
+		change, err := recordSince(ctx, s, p, before, watch.Command)
 		if change != nil {
 			s.Notice("localagent was ended while the %s command ran. All that has changed since that began, your own edits too, is now change %s. See it with: localagent change show %[2]s",
 				watch.Command, change.ID)

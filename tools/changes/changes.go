@@ -29,7 +29,7 @@ func Operations() []core.Operation {
 		core.Define(core.Spec{Name: "change.propose", Summary: "Store a change without applying it."}, describePropose),
 		core.Define(core.Spec{Name: "change.list", Summary: "List the project's changes."}, describeList),
 		core.Define(core.Spec{Name: "change.show", Summary: "Show a change's diff."}, describeShow),
-		core.Define(core.Spec{Name: "change.texts", Summary: "Give a change's files in whole, before and after."}, describeTexts),
+		core.Define(core.Spec{Name: "change.texts", Summary: "Give a change's files in whole, before and after.", Internal: true}, describeTexts),
 		core.Define(core.Spec{Name: "change.apply", Summary: "Apply a pending change."}, describeApply),
 		core.Define(core.Spec{Name: "change.reject", Summary: "Reject a pending change."}, describeReject),
 		core.Define(core.Spec{Name: "change.undo", Summary: "Take back a change, or every change of a run."}, undo().describe),

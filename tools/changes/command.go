@@ -18,13 +18,6 @@ type Tree struct {
 	uncovered bool
 }
 
-// Snapshot is the project before a command. A nil one records nothing.
-type Snapshot struct {
-	copy *snapshot.Copy
-	// end withdraws what would let another process make the record.
-	end func()
-}
-
 // Survey looks at the project's size, without reading a file.
 func Survey(ctx context.Context, s *core.Session, p core.Permit) (*Tree, error) {
 	tree, _, err := survey(ctx, s, p)
@@ -50,9 +43,35 @@ func survey(ctx context.Context, s *core.Session, p core.Permit) (*Tree, *snapsh
 // Skipped is a sentence for the prompt, or empty if everything is covered.
 func (t *Tree) Skipped() string { return t.skipped }
 
-// Snapshot copies the project as it is now, or returns nil if the whole tree is
-// skipped. Always call Record on the result, which releases it.
-func (t *Tree) Snapshot(ctx context.Context, s *core.Session, p core.Permit, commandName string) (*Snapshot, error) {
+// Record calls run between two looks at the project, stores what changed as an
+// applied change, and notes it on the run. The note is nil if nothing did, or if
+// the whole tree is skipped. After an error, run has not been called.
+func (t *Tree) Record(ctx context.Context, s *core.Session, p core.Permit, commandName string, run func()) (*core.ChangeNote, error) {
+	before, err := t.copy(ctx, s, p)
+	if err != nil {
+		return nil, err
+	}
+	if before == nil {
+		run()
+		return nil, nil
+	}
+	// While it is watched, another process makes the record if this one dies.
+	end, err := before.Watch(s, commandName)
+	if err != nil {
+		before.Close()
+		return nil, err
+	}
+	defer end()
+	defer before.Close()
+	run()
+	note, err := recordSince(ctx, s, p, before, commandName)
+	if err != nil {
+		s.Notice("What %s changed cannot be undone: %v", commandName, err)
+	}
+	return note, nil
+}
+
+func (t *Tree) copy(ctx context.Context, s *core.Session, p core.Permit) (*snapshot.Copy, error) {
 	if t.uncovered {
 		return nil, nil
 	}
@@ -66,29 +85,13 @@ func (t *Tree) Snapshot(ctx context.Context, s *core.Session, p core.Permit, com
 	if now.uncovered {
 		return nil, nil
 	}
-	taken, err := snapshot.Take(ctx, s, p, listed)
-	if err != nil {
-		return nil, err
-	}
-	end, err := taken.Watch(s, commandName)
-	if err != nil {
-		taken.Close()
-		return nil, err
-	}
-	return &Snapshot{taken, end}, nil
+	return snapshot.Take(ctx, s, p, listed)
 }
 
-// Record stores what has changed since the snapshot as an applied change, and
-// notes it on the run. It returns nil if nothing has. Cancellation does not end
-// it: a command that was cut short is the one most worth undoing.
-func (before *Snapshot) Record(ctx context.Context, s *core.Session, p core.Permit, commandName string) (*core.ChangeNote, error) {
-	if before == nil {
-		return nil, nil
-	}
-	defer before.end()
-	defer before.copy.Close()
+// recordSince outlasts a cancellation: a command that was cut short is the one most worth undoing.
+func recordSince(ctx context.Context, s *core.Session, p core.Permit, before *snapshot.Copy, commandName string) (*core.ChangeNote, error) {
 	ctx = context.WithoutCancel(ctx)
-	found, err := before.copy.Compare(ctx, s, p)
+	found, err := before.Compare(ctx, s, p)
 	if err != nil {
 		return nil, err
 	}

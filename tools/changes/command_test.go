@@ -30,12 +30,8 @@ func (b *bed) command(work func(cancel func())) (skipped string, note *core.Chan
 				tree, err = changes.Survey(ctx, s, p)
 				return nil, err
 			},
-			Execute: func(ctx context.Context, p core.Permit) (core.Result, error) {
-				before, err := tree.Snapshot(ctx, s, p, "test")
-				if err == nil {
-					work(cancel)
-					note, err = before.Record(ctx, s, p, "format")
-				}
+			Execute: func(ctx context.Context, p core.Permit) (_ core.Result, err error) {
+				note, err = tree.Record(ctx, s, p, "format", func() { work(cancel) })
 				return nil, err
 			},
 		}, nil

@@ -31,14 +31,15 @@ func (t texts) Text() string {
 	return fmt.Sprintf("Change %s is %s, and has %s.", t.ID, t.Status, core.Counted(len(t.Files), "file"))
 }
 
-func describeTexts(ctx context.Context, s *core.Session, args idArgs) (*core.Plan, error) {
+// describeTexts takes the bare id, which a package that cannot import this one can give.
+func describeTexts(ctx context.Context, s *core.Session, id string) (*core.Plan, error) {
 	// It reveals what change.show does, so it takes the same authority.
-	plan, err := describeShow(ctx, s, args)
+	plan, err := describeShow(ctx, s, idArgs{id})
 	if err != nil {
 		return nil, err
 	}
 	plan.Execute = func(context.Context, core.Permit) (core.Result, error) {
-		c, err := archiveOf(s).Find(args.ID)
+		c, err := archiveOf(s).Find(id)
 		if err != nil {
 			return nil, err
 		}

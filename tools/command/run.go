@@ -101,18 +101,12 @@ func (v *invocation) recheck(ctx context.Context, _ core.Permit) error {
 
 // execute records what the command changed however it ended.
 func (v *invocation) execute(ctx context.Context, pm core.Permit) (core.Result, error) {
-	before, err := v.tree.Snapshot(ctx, v.session, pm, v.name)
-	if err != nil {
-		return nil, err
-	}
+	var result *outcome
+	var err error
 	unsaved := v.session.Project.Unsaved(pm)
-	result, err := v.run(ctx, pm)
-	change, unrecorded := before.Record(ctx, v.session, pm, v.name)
-	if unrecorded != nil {
-		v.session.Notice("What %s changed cannot be undone: %v", v.name, unrecorded)
-	}
+	change, notRun := v.tree.Record(ctx, v.session, pm, v.name, func() { result, err = v.run(ctx, pm) })
 	if result == nil {
-		return nil, err
+		return nil, cmp.Or(notRun, err)
 	}
 	if result.Unsaved = unsaved; change != nil {
 		result.Change = change.ID

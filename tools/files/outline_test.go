@@ -14,7 +14,7 @@ func TestTheOutlineOfACrowdedFolderKeepsToItsIgnoreFile(t *testing.T) {
 		files[fmt.Sprint("crowd/a", i)], files[fmt.Sprint("crowd/b", i)] = "", ""
 	}
 	s, _ := testbed.Session(t, Operations(), files)
-	result, err := s.Do(t.Context(), "project.outline", nil)
+	result, err := s.Do(t.Context(), "project.outline", struct{}{})
 	if err != nil {
 		t.Fatal(err)
 	}

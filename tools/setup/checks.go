@@ -14,12 +14,12 @@ import (
 	"localagent/core/stop"
 )
 
-func (u Setup) checkSettings(_ context.Context, s *core.Session) Finding {
+func (u Setup) checkSettings(_ context.Context, s *core.Session) finding {
 	configured, err := u.soundSettings(s)
 	if err != nil {
-		finding := failure(err)
-		finding.Fix = strings.TrimSpace(finding.Fix + "\nOpen the file with: localagent config edit")
-		return finding.orMove(s.Data.Path(settings.File), "Every setting is then at its default.")
+		found := failure(err)
+		found.Fix = strings.TrimSpace(found.Fix + "\nOpen the file with: localagent config edit")
+		return found.orMove(s.Data.Path(settings.File), "Every setting is then at its default.")
 	}
 	if raw, err := s.Data.Read(settings.File); err == nil && len(raw) == 0 {
 		return warning(s.Data.Path(settings.File)+" is empty, so every setting is at its default.", "Restore it from a backup, or run: localagent init")
@@ -35,13 +35,13 @@ func (u Setup) checkSettings(_ context.Context, s *core.Session) Finding {
 	return fine("%s", s.Data.Path(settings.File))
 }
 
-func checkPolicy(ctx context.Context, s *core.Session) Finding {
+func checkPolicy(ctx context.Context, s *core.Session) finding {
 	if broken := s.Authority().Broken; broken != "" {
-		finding := Finding{Status: Fail, Detail: broken, Fix: "Everything is denied until that is corrected. Then run: localagent policy check"}
+		found := finding{Status: statusFail, Detail: broken, Fix: "Everything is denied until that is corrected. Then run: localagent policy check"}
 		if _, err := rules.User(s.Data); err != nil {
-			return finding.orMove(s.Data.Path(rules.UserFile), "Only the built-in rules then apply, and they may allow more than yours did.")
+			return found.orMove(s.Data.Path(rules.UserFile), "Only the built-in rules then apply, and they may allow more than yours did.")
 		}
-		return finding
+		return found
 	}
 	// This fails only over the grants now, which have a check of their own.
 	var checked struct{ Warnings []string }
@@ -55,7 +55,7 @@ func checkPolicy(ctx context.Context, s *core.Session) Finding {
 	return fine("The rules are in order.")
 }
 
-func checkGrants(_ context.Context, s *core.Session) Finding {
+func checkGrants(_ context.Context, s *core.Session) finding {
 	grants, err := rules.Grants(s.Data)
 	if err != nil {
 		return failure(err).orMove(s.Data.Path("grants.toml"), "What they confirmed is then asked for again.")
@@ -63,18 +63,18 @@ func checkGrants(_ context.Context, s *core.Session) Finding {
 	return fine("%s in all projects.", core.Counted(len(grants), "grant"))
 }
 
-func checkStop(_ context.Context, s *core.Session) Finding {
+func checkStop(_ context.Context, s *core.Session) finding {
 	if state := stop.Read(s.Data); state.Engaged {
-		finding := failure(stop.Err())
+		found := failure(stop.Err())
 		if state.Damage != "" {
-			finding.Detail += " Its file is damaged, and a release sets that aside: " + state.Damage
+			found.Detail += " Its file is damaged, and a release sets that aside: " + state.Damage
 		}
-		return finding
+		return found
 	}
 	return fine("Released.")
 }
 
-func checkProject(_ context.Context, s *core.Session) Finding {
+func checkProject(_ context.Context, s *core.Session) finding {
 	switch approved, err := s.Project.Approved(); {
 	case err != nil:
 		return failure(err)
@@ -86,33 +86,33 @@ func checkProject(_ context.Context, s *core.Session) Finding {
 	return warning(s.Project.Root+" is not approved.", "To work in it: localagent project approve .")
 }
 
-func checkAudit(ctx context.Context, s *core.Session) Finding {
+func checkAudit(ctx context.Context, s *core.Session) finding {
 	report, err := audit.Open(s.Data).Verify(ctx)
 	if err != nil {
-		finding := failure(err)
-		finding.Move = []string{s.Data.Path("audit"), s.Data.Path("audit.head")}
-		finding.Fix = "Restore it from a backup. To start a new log, move " + strings.Join(finding.Move, " and ") + " elsewhere, and keep them as evidence."
-		return finding
+		found := failure(err)
+		found.Move = []string{s.Data.Path("audit"), s.Data.Path("audit.head")}
+		found.Fix = "Restore it from a backup. To start a new log, move " + strings.Join(found.Move, " and ") + " elsewhere, and keep them as evidence."
+		return found
 	}
 	return fine("The chain is intact, with %s.", core.Counted(int(report.Records), "record"))
 }
 
-func (u Setup) checkKeyring(ctx context.Context, s *core.Session) Finding {
+func (u Setup) checkKeyring(ctx context.Context, s *core.Session) finding {
 	vault := u.vault(ctx, s)
 	backend, err := vault.Check(ctx)
 	stored, listErr := vault.List()
 	if err == nil {
 		return fine("%s, in the %s back end.", core.Counted(len(stored), "key"), backend)
 	}
-	finding := failure(err)
+	found := failure(err)
 	if listErr == nil && len(stored) == 0 {
-		finding.Status = Warn // local models need no key
+		found.Status = statusWarn // local models need no key
 	}
-	return finding
+	return found
 }
 
 // checkSkills only warns, since a run leaves a broken skill out and goes on.
-func checkSkills(ctx context.Context, s *core.Session) Finding {
+func checkSkills(ctx context.Context, s *core.Session) finding {
 	result, err := s.Do(ctx, "skill.list", nil)
 	if err != nil {
 		return unchecked("they cannot be listed")
@@ -129,16 +129,16 @@ func checkSkills(ctx context.Context, s *core.Session) Finding {
 		if skill.Error == nil || skill.Error.Code == fault.Denied {
 			continue
 		}
-		finding := warning("The skill "+skill.Name+", at "+skill.Path+", is not used. "+skill.Error.Message, skill.Error.Hint)
+		found := warning("The skill "+skill.Name+", at "+skill.Path+", is not used. "+skill.Error.Message, skill.Error.Hint)
 		if folder := "skills/" + skill.Name; skill.Source == "personal" && s.Data.Exists(folder) {
-			return finding.orMove(s.Data.Path(folder), "The others work without it.")
+			return found.orMove(s.Data.Path(folder), "The others work without it.")
 		}
-		return finding
+		return found
 	}
 	return fine("%s.", core.Counted(len(listed.Skills), "skill"))
 }
 
-func checkGit(ctx context.Context, s *core.Session) Finding {
+func checkGit(ctx context.Context, s *core.Session) finding {
 	program, err := process.Find("git", s.Project.Root)
 	if err != nil {
 		return warning("Git was not found. Edits and undo work without it; checkpoints do not.", "Install it from https://git-scm.com/downloads")

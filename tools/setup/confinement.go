@@ -10,7 +10,7 @@ import (
 )
 
 // checkConfinement sends the canary again, and lists each protection.
-func checkConfinement(ctx context.Context, s *core.Session) Finding {
+func checkConfinement(ctx context.Context, s *core.Session) finding {
 	fence.Forget(s.Data)
 	f, refusal := fence.Around(ctx, s.Data, s.Project, fence.Needs{})
 	if f == nil {
@@ -32,15 +32,15 @@ func checkConfinement(ctx context.Context, s *core.Session) Finding {
 			lines = append(lines, line)
 		}
 	}
-	finding := fine("%s", strings.Join(lines, "\n"))
+	found := fine("%s", strings.Join(lines, "\n"))
 	if !f.Report.Whole() {
-		finding = warning(finding.Detail, confinementFix(f.Report))
+		found = warning(found.Detail, confinementFix(f.Report))
 	}
 	if refusal != nil {
-		finding.Status = Fail
-		finding.Fix = strings.TrimSpace(finding.Fix + "\nNo command runs while confinement is \"required\". To use what holds: localagent config set confinement auto")
+		found.Status = statusFail
+		found.Fix = strings.TrimSpace(found.Fix + "\nNo command runs while confinement is \"required\". To use what holds: localagent config set confinement auto")
 	}
-	return finding
+	return found
 }
 
 func confinementFix(report fence.Report) string {

@@ -14,61 +14,62 @@ import (
 // check is one thing that the doctor looks at. It changes nothing.
 type check struct {
 	name string
-	run  func(context.Context, *core.Session) Finding
+	run  func(context.Context, *core.Session) finding
 }
 
-// Status is how a check came out.
-type Status string
+// status is how a check came out. Only a failure makes the doctor fail.
+type status string
 
-// The statuses. Only Fail makes the doctor fail.
 const (
-	OK   Status = "ok"
-	Warn Status = "warn"
-	Fail Status = "fail"
+	statusOK   status = "ok"
+	statusWarn status = "warn"
+	statusFail status = "fail"
 )
 
-// Finding is what a check saw and, unless all is well, what to do about it.
-type Finding struct {
+// finding is what a check saw and, unless all is well, what to do about it.
+type finding struct {
 	// Name is filled in from the check.
 	Name   string `json:"name"`
-	Status Status `json:"status"`
+	Status status `json:"status"`
 	Detail string `json:"detail"`
 	Fix    string `json:"fix,omitempty"`
 	// Move lists the damaged files and folders whose moving away settles the finding.
 	Move []string `json:"move,omitempty"`
 }
 
-func fine(format string, args ...any) Finding {
-	return Finding{Status: OK, Detail: fmt.Sprintf(format, args...)}
+func fine(format string, args ...any) finding {
+	return finding{Status: statusOK, Detail: fmt.Sprintf(format, args...)}
 }
 
-func warning(detail, fix string) Finding { return Finding{Status: Warn, Detail: detail, Fix: fix} }
+func warning(detail, fix string) finding {
+	return finding{Status: statusWarn, Detail: detail, Fix: fix}
+}
 
-func failure(err error) Finding {
+func failure(err error) finding {
 	cause := fault.From(err)
-	return Finding{Status: Fail, Detail: cause.Message, Fix: cause.Hint}
+	return finding{Status: statusFail, Detail: cause.Message, Fix: cause.Hint}
 }
 
 // orMove adds the way back that needs no repair.
-func (f Finding) orMove(file, loss string) Finding {
+func (f finding) orMove(file, loss string) finding {
 	f.Fix, f.Move = strings.TrimSpace(f.Fix+"\nOr move "+file+" elsewhere. "+loss), []string{file}
 	return f
 }
 
 // Diagnosis is the result of doctor.
 type Diagnosis struct {
-	Checks []Finding `json:"checks"`
+	Checks []finding `json:"checks"`
 }
 
 // Text has one line for each check, which starts with its status. The lines
 // that follow it start with spaces.
 func (d Diagnosis) Text() string {
 	var rows [][]string
-	for _, finding := range d.Checks {
-		status, name := string(finding.Status), finding.Name
-		words := finding.Detail + " " + finding.Fix
+	for _, found := range d.Checks {
+		status, name := string(found.Status), found.Name
+		words := found.Detail + " " + found.Fix
 		if len(words) > 64 {
-			words = finding.Detail + "\n" + finding.Fix
+			words = found.Detail + "\n" + found.Fix
 		}
 		for line := range strings.SplitSeq(strings.TrimSpace(words), "\n") {
 			rows = append(rows, []string{status, name, line})
@@ -99,12 +100,12 @@ func (u Setup) doctor(_ context.Context, s *core.Session, args doctorArgs) (*cor
 		var diagnosis Diagnosis
 		var failed []string
 		for _, check := range checks {
-			finding := check.run(ctx, s)
+			found := check.run(ctx, s)
 			if ctx.Err() != nil {
 				return diagnosis, context.Cause(ctx)
 			}
-			finding.Name, finding.Detail = check.name, s.Mask.Text(finding.Detail)
-			if diagnosis.Checks = append(diagnosis.Checks, finding); finding.Status == Fail {
+			found.Name, found.Detail = check.name, s.Mask.Text(found.Detail)
+			if diagnosis.Checks = append(diagnosis.Checks, found); found.Status == statusFail {
 				failed = append(failed, check.name)
 			}
 		}

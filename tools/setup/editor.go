@@ -17,18 +17,29 @@ import (
 	"localagent/policy"
 )
 
-const maxEdited = 64 << 20
+const (
+	editorOperation = "editor.open"
+	maxEdited       = 64 << 20
+)
+
+// Edit opens a text in the person's editor, and returns what they saved. The
+// name's extension tells the editor the language.
+func Edit(ctx context.Context, s *core.Session, name, content string) (string, error) {
+	result, err := s.Do(ctx, editorOperation, editArgs{name, content})
+	if err != nil {
+		return "", err
+	}
+	return result.Text(), nil
+}
 
 type editArgs struct {
-	Name string `json:"name" help:"the file's name, which tells the editor its language"`
-	Text string `json:"text" help:"what the file holds at first"`
+	Name string `json:"name"`
+	Text string `json:"text"`
 }
 
-type edited struct {
-	Content string `json:"text"`
-}
+type edited string
 
-func (e edited) Text() string { return e.Content }
+func (e edited) Text() string { return string(e) }
 
 func openEditor(_ context.Context, s *core.Session, args editArgs) (*core.Plan, error) {
 	return editing(s, "editor", func(_ context.Context, edit func(name string) error) (core.Result, error) {
@@ -47,9 +58,9 @@ func openEditor(_ context.Context, s *core.Session, args editArgs) (*core.Plan, 
 			return nil, fault.New(fault.Failed, "Cannot read what the editor saved: %w", err).WithHint("Save the file under the name that it was opened with.")
 		}
 		if string(raw) == args.Text {
-			return edited{args.Text}, nil
+			return edited(args.Text), nil
 		}
-		return edited{text.Plain(raw)}, nil
+		return edited(text.Plain(raw)), nil
 	})
 }
 

@@ -30,20 +30,20 @@ func TestTheEditorGetsATemporaryFileAndOnlyFromTheCommandLine(t *testing.T) {
 		t.Fatal(err)
 	}
 	s, _ := testbed.Session(t, Setup{}.Operations(), nil)
-	args := editArgs{Name: "../src/100%.go", Text: "first\n"}
+	edit := func(s *core.Session) (string, error) { return Edit(t.Context(), s, "../src/100%.go", "first\n") }
 
 	t.Setenv("VISUAL", `"`+program+`" play-editor "two words"`)
-	result, err := s.Do(t.Context(), "editor.open", args)
-	if err != nil || result.Text() != "first\ntwo words.go\n" {
+	result, err := edit(s)
+	if err != nil || result != "first\ntwo words.go\n" {
 		t.Errorf("got %q, %v", result, err)
 	}
 	for _, origin := range []core.Origin{core.FromEditor, core.FromWorkflow, core.FromModel} {
-		if _, err := s.As(origin).Do(t.Context(), "editor.open", args); !fault.Is(err, fault.Denied) {
+		if _, err := edit(s.As(origin)); !fault.Is(err, fault.Denied) {
 			t.Errorf("from %s: %v", origin, err)
 		}
 	}
 	t.Setenv("VISUAL", `"`+program+`" play-editor fail`)
-	if _, err := s.Do(t.Context(), "editor.open", args); !fault.Is(err, fault.Failed) {
+	if _, err := edit(s); !fault.Is(err, fault.Failed) {
 		t.Errorf("a failed editor gave %v", err)
 	}
 	if left, _ := s.Data.List("editing"); len(left) > 0 {

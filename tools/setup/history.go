@@ -183,10 +183,16 @@ type deleteArgs struct {
 }
 
 type deleted struct {
-	IDs []string `json:"deleted"`
+	IDs   []string `json:"deleted"`
+	isRun bool
 }
 
-func (d deleted) Text() string { return "Deleted " + core.Counted(len(d.IDs), "conversation") + "." }
+func (d deleted) Text() string {
+	if d.isRun {
+		return "Deleted the trail of the run " + d.IDs[0] + "."
+	}
+	return "Deleted " + core.Counted(len(d.IDs), "conversation") + "."
+}
 
 func deleteConversations(_ context.Context, s *core.Session, args deleteArgs) (*core.Plan, error) {
 	if args.All == (args.ID != "") {
@@ -204,7 +210,7 @@ func deleteConversations(_ context.Context, s *core.Session, args deleteArgs) (*
 		return nil, err
 	}
 	return core.Simple(policy.StateWrite, historyTarget, func(ctx context.Context, _ core.Permit) (core.Result, error) {
-		result := deleted{[]string{}}
+		result := deleted{IDs: []string{}}
 		if args.All {
 			// A run that was killed has a trail and no conversation.
 			if err := trail.Delete(s, "", ""); err != nil {
@@ -233,6 +239,6 @@ func deleteRun(s *core.Session, id string) (*core.Plan, error) {
 		if err := trail.Delete(s, run.ID, ""); err != nil {
 			return nil, err
 		}
-		return core.Done{Message: "Deleted the trail of the run " + run.ID + "."}, nil
+		return deleted{IDs: []string{run.ID}, isRun: true}, nil
 	}), nil
 }

@@ -28,11 +28,11 @@ type modelChecks struct {
 	probeErr error
 }
 
-func unchecked(since string) Finding {
+func unchecked(since string) finding {
 	return warning("Not checked, since "+since+".", "Settle that first.")
 }
 
-func (m *modelChecks) server(ctx context.Context, s *core.Session) Finding {
+func (m *modelChecks) server(ctx context.Context, s *core.Session) finding {
 	if state := s.Authority(); state.Stopped || state.Broken != "" {
 		return unchecked("everything is denied")
 	}
@@ -59,7 +59,7 @@ func (m *modelChecks) server(ctx context.Context, s *core.Session) Finding {
 	return fine("%s at %s, %s.", worker.Client.Label, worker.Client.Address, where)
 }
 
-func (m *modelChecks) model(ctx context.Context, s *core.Session) Finding {
+func (m *modelChecks) model(ctx context.Context, s *core.Session) finding {
 	if m.worker == nil {
 		return unchecked("no server was reached")
 	}
@@ -75,7 +75,7 @@ func (m *modelChecks) model(ctx context.Context, s *core.Session) Finding {
 	return fine("%s answered in %.1fs.", name, m.fitness.Seconds)
 }
 
-func (m *modelChecks) window(context.Context, *core.Session) Finding {
+func (m *modelChecks) window(context.Context, *core.Session) finding {
 	if m.worker == nil {
 		return unchecked("no model answered")
 	}
@@ -86,7 +86,7 @@ func (m *modelChecks) window(context.Context, *core.Session) Finding {
 	return fine("%d tokens.", m.fitness.Context)
 }
 
-func (m *modelChecks) tools(context.Context, *core.Session) Finding {
+func (m *modelChecks) tools(context.Context, *core.Session) finding {
 	if m.worker == nil {
 		return unchecked("no model answered")
 	}

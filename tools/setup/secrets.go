@@ -11,19 +11,22 @@ import (
 	"localagent/policy"
 )
 
-// SecretArgs are the arguments of secret.set.
-type SecretArgs struct {
+// StoreKey is secret.set for a key that is read only once storing it is confirmed.
+func StoreKey(ctx context.Context, s *core.Session, name string, read func(context.Context) ([]byte, error)) (core.Result, error) {
+	return s.Do(ctx, "secret.set", secretArgs{Name: name, read: read})
+}
+
+type secretArgs struct {
 	Name  string `json:"name" help:"the provider that the key is for"`
 	Value string `json:"value" help:"the key"`
-	// Read, if set, gets the key in Value's stead, once storing it is confirmed.
-	Read func(context.Context) ([]byte, error) `json:"-"`
+	read  func(context.Context) ([]byte, error)
 }
 
 type nameArgs struct {
 	Name string `json:"name" help:"the key's name"`
 }
 
-func (u Setup) setSecret(_ context.Context, s *core.Session, args SecretArgs) (*core.Plan, error) {
+func (u Setup) setSecret(_ context.Context, s *core.Session, args secretArgs) (*core.Plan, error) {
 	if err := secret.CheckName(args.Name); err != nil {
 		return nil, err
 	}
@@ -40,8 +43,8 @@ func (u Setup) setSecret(_ context.Context, s *core.Session, args SecretArgs) (*
 	}
 	return core.Simple(policy.SecretWrite, args.Name, func(ctx context.Context, p core.Permit) (_ core.Result, err error) {
 		raw := []byte(args.Value)
-		if args.Read != nil {
-			if raw, err = args.Read(ctx); err != nil {
+		if args.read != nil {
+			if raw, err = args.read(ctx); err != nil {
 				return nil, err
 			}
 		}

@@ -38,9 +38,9 @@ func (u Setup) Operations() []core.Operation {
 		core.Define(core.Spec{Name: "history.runs", Summary: "List this project's runs, the one last active first."}, listRuns),
 		core.Define(core.Spec{Name: "history.explain", Summary: "Tell a run's story: each turn, call, decision and answer."}, explainRun),
 		core.Define(core.Spec{Name: "history.delete", Summary: "Delete a conversation, or all of this project's."}, deleteConversations),
-		core.Define(core.Spec{Name: "history.typed", Summary: "List what was typed in this project's chats."}, listTyped),
-		core.Define(core.Spec{Name: "history.remember", Summary: "Keep a line that was typed in a chat."}, rememberTyped),
-		core.Define(core.Spec{Name: "editor.open", Summary: "Edit a text in your editor."}, openEditor),
+		core.Define(core.Spec{Name: typedOperation, Internal: true}, listTyped),
+		core.Define(core.Spec{Name: rememberOperation, Internal: true}, rememberTyped),
+		core.Define(core.Spec{Name: editorOperation, Internal: true}, openEditor),
 	}
 }
 

@@ -19,14 +19,14 @@ import (
 const mostDamaged = 20
 
 // checkStorage walks the whole data folder, so a new kind of file needs no check of its own.
-func checkStorage(ctx context.Context, s *core.Session) Finding {
+func checkStorage(ctx context.Context, s *core.Session) finding {
 	if !s.Data.Exists("") {
 		return fine("Nothing is stored yet in %s.", s.Data.Path(""))
 	}
 	if err := s.Data.Writable(); err != nil {
 		return failure(err)
 	}
-	found := Finding{Status: OK}
+	found := finding{Status: statusOK}
 	var details, losses []string
 	files := 0
 	err := fs.WalkDir(os.DirFS(s.Data.Path("")), ".", func(name string, entry fs.DirEntry, err error) error {
@@ -48,9 +48,9 @@ func checkStorage(ctx context.Context, s *core.Session) Finding {
 			return nil
 		}
 		if !errors.Is(err, errEmpty) {
-			found.Status = Fail
-		} else if found.Status == OK {
-			found.Status = Warn
+			found.Status = statusFail
+		} else if found.Status == statusOK {
+			found.Status = statusWarn
 		}
 		whole, loss := wayBack(name)
 		for _, name := range whole {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"localagent/core"
 	"localagent/core/store"
@@ -12,48 +11,61 @@ import (
 )
 
 const (
+	typedOperation    = "history.typed"
+	rememberOperation = "history.remember"
+
 	mostTyped    = 500
 	longestTyped = 8 << 10
 )
 
-// TypedLine is something that was typed in a chat, kept for the arrow keys.
-type TypedLine struct {
-	Text         string `json:"text" help:"what was typed"`
-	Conversation string `json:"conversation" help:"the conversation that it is deleted with"`
-}
-
-// Typed is the result of history.typed, oldest first.
-type Typed struct {
-	Version int         `json:"version"`
-	Lines   []TypedLine `json:"lines"`
-}
-
-func (t Typed) Text() string {
-	var page strings.Builder
-	for _, line := range t.Lines {
-		page.WriteString(line.Text + "\n")
+// TypedLines lists what was typed in this project's chats, oldest first.
+func TypedLines(ctx context.Context, s *core.Session) (lines []string, err error) {
+	result, err := s.Do(ctx, typedOperation, noArgs{})
+	if err != nil {
+		return nil, err
 	}
-	return page.String()
+	for _, line := range result.(typed).Lines {
+		lines = append(lines, line.Text)
+	}
+	return lines, nil
 }
+
+// KeepTyped keeps a line for TypedLines, until its conversation is deleted.
+func KeepTyped(ctx context.Context, s *core.Session, conversation, line string) error {
+	_, err := s.Do(ctx, rememberOperation, typedLine{line, conversation})
+	return err
+}
+
+type typedLine struct {
+	Text         string `json:"text"`
+	Conversation string `json:"conversation"`
+}
+
+type typed struct {
+	Version int         `json:"version"`
+	Lines   []typedLine `json:"lines"`
+}
+
+func (t typed) Text() string { return core.Counted(len(t.Lines), "line") }
 
 func typedFile(s *core.Session) string { return s.Project.Stored("typed.json") }
 
 func listTyped(_ context.Context, s *core.Session, _ noArgs) (*core.Plan, error) {
 	return core.Simple(policy.StateRead, historyTarget, func(context.Context, core.Permit) (core.Result, error) {
-		typed := Typed{store.Version, []TypedLine{}}
-		_, err := s.Data.LoadJSON(typedFile(s), &typed)
-		return typed, err
+		var kept typed
+		_, err := s.Data.LoadJSON(typedFile(s), &kept)
+		return kept, err
 	}), nil
 }
 
-func rememberTyped(_ context.Context, s *core.Session, line TypedLine) (*core.Plan, error) {
+func rememberTyped(_ context.Context, s *core.Session, line typedLine) (*core.Plan, error) {
 	return core.Simple(policy.StateWrite, historyTarget, func(ctx context.Context, _ core.Permit) (core.Result, error) {
 		if len(line.Text) > longestTyped {
 			return core.Done{Message: "It is too long to keep."}, nil
 		}
 		line.Text = s.Mask.Text(line.Text)
-		return core.Done{Message: "Kept."}, updateTyped(ctx, s, func(lines []TypedLine) []TypedLine {
-			lines = append(slices.DeleteFunc(lines, func(old TypedLine) bool { return old.Text == line.Text }), line)
+		return core.Done{Message: "Kept."}, updateTyped(ctx, s, func(lines []typedLine) []typedLine {
+			lines = append(slices.DeleteFunc(lines, func(old typedLine) bool { return old.Text == line.Text }), line)
 			return lines[max(len(lines)-mostTyped, 0):]
 		})
 	}), nil
@@ -63,22 +75,22 @@ func forgetTyped(ctx context.Context, s *core.Session, conversation string) erro
 	if !s.Data.Exists(typedFile(s)) {
 		return nil
 	}
-	return updateTyped(ctx, s, func(lines []TypedLine) []TypedLine {
-		return slices.DeleteFunc(lines, func(line TypedLine) bool { return line.Conversation == conversation })
+	return updateTyped(ctx, s, func(lines []typedLine) []typedLine {
+		return slices.DeleteFunc(lines, func(line typedLine) bool { return line.Conversation == conversation })
 	})
 }
 
-func updateTyped(ctx context.Context, s *core.Session, change func([]TypedLine) []TypedLine) error {
+func updateTyped(ctx context.Context, s *core.Session, change func([]typedLine) []typedLine) error {
 	unlock, err := s.Data.Lock(ctx, typedFile(s))
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	var typed Typed
-	if _, err := s.Data.LoadJSON(typedFile(s), &typed); err != nil {
+	var kept typed
+	if _, err := s.Data.LoadJSON(typedFile(s), &kept); err != nil {
 		return err
 	}
-	raw, err := json.Marshal(Typed{store.Version, change(typed.Lines)})
+	raw, err := json.Marshal(typed{store.Version, change(kept.Lines)})
 	if err != nil {
 		return err
 	}

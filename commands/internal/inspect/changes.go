@@ -109,7 +109,7 @@ func (l *look) loadChange(ctx context.Context, id string) (*changes.Outcome, []d
 	// Files are masked whole, since a hunk can hold the middle of a key and nothing to know it by.
 	whole, err := read[struct {
 		Files []struct{ Path, Before, After string }
-	}](ctx, l, "change.texts", arguments{"id": change.ID})
+	}](ctx, l, "change.texts", change.ID)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -29,7 +29,7 @@ const SaveOperation = "inspect.save"
 type Exported struct {
 	Run  string `json:"run"`
 	HTML string `json:"html,omitempty"`
-	File string `json:"file,omitempty"`
+	File string `json:"path,omitempty"`
 }
 
 func (e Exported) Text() string {

@@ -49,7 +49,7 @@ func (l *look) observe(event core.Event) {
 type arguments = map[string]any
 
 // read runs an operation, and takes its result as a script would.
-func read[Result any](ctx context.Context, l *look, operation string, args arguments) (value Result, err error) {
+func read[Result any](ctx context.Context, l *look, operation string, args any) (value Result, err error) {
 	result, err := l.session.Do(ctx, operation, args)
 	if result == nil {
 		return value, err

@@ -22,15 +22,15 @@ func (l *look) memory(ctx context.Context) (*node, error) {
 			Importance                                                  int
 			Pinned                                                      bool
 		}
-		Total, Suggestions int
+		Total, Unreviewed int
 	}](ctx, l, operation, args)
 	page := el("div.stack", l.heading("Memory"), el("form.filters", key("filters"), attr{"role", "search"}, l.searchBox("Search the notes"),
 		l.choice("scope", "Scope", "", "Every scope", "session", "Latest conversation", "project", "This project", "personal", "Personal")))
 	switch {
 	case err != nil:
 		return page.Add(l.refusal(err)), nil
-	case list.Suggestions > 0:
-		page.Add(el("p.callout.warn", core.Counted(list.Suggestions, "suggestion"), " from a model to look at: ", el("code", "localagent memory review")))
+	case list.Unreviewed > 0:
+		page.Add(el("p.callout.warn", core.Counted(list.Unreviewed, "suggestion"), " from a model to look at: ", el("code", "localagent memory review")))
 	}
 	if list.Total == 0 && words != "" {
 		return page.Add(empty("No note has these words", "Try fewer, or another scope.", "")), nil

@@ -37,7 +37,7 @@ type Note struct {
 	Pinned     bool     `toml:"pinned,omitempty" json:"pinned" help:"give it to the model with every task"`
 	Expires    Moment   `toml:"expires,omitempty" json:"expires,omitempty" help:"the date or time from which it is no longer used"`
 	Supersedes string   `toml:"supersedes,omitempty" json:"supersedes,omitempty" help:"the id of an older note in this file that it replaces"`
-	Superseded bool     `toml:"superseded,omitempty" json:"superseded,omitempty" help:"a newer note has replaced it, so it is no longer used"`
+	Superseded bool     `toml:"superseded,omitempty" json:"-" help:"a newer note has replaced it, so it is no longer used"`
 	Source     string   `toml:"source,omitempty" json:"source" help:"where it came from"`
 	Created    Moment   `toml:"created,omitempty" json:"created,omitempty" help:"when it was added"`
 }

@@ -33,7 +33,7 @@ func (b *Bench) Try(ctx context.Context, task *suite.Task, worker agent.Agent) (
 		return nil, link.failure
 	}
 	if attempt != nil {
-		attempt.Instructions, attempt.Replies = link.instructions, link.replies
+		attempt.Instructions, attempt.Replies = link.instructions, results.Messages(link.replies)
 	}
 	return attempt, err
 }
@@ -85,7 +85,7 @@ func (b *Bench) conduct(ctx context.Context, task *suite.Task, worker *agent.Age
 	conversation := history.New(s.session.Now())
 	outcome, ended := worker.Run(ctx, s.session, conversation, agent.Task{Text: task.Prompt})
 	if outcome != nil {
-		attempt.Answer, attempt.Receipt, attempt.Messages = outcome.Answer, &outcome.Receipt, conversation.Messages
+		attempt.Answer, attempt.Receipt, attempt.Messages = outcome.Answer, &outcome.Receipt, results.Messages(conversation.Messages)
 	}
 	if ended != nil {
 		attempt.Ended = s.session.Masked(ended).Message

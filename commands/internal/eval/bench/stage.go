@@ -128,7 +128,7 @@ func (s *stage) command(ctx context.Context, argv []string) (output string, err 
 	judge := *s.session
 	judge.Narrowing, judge.Run, judge.Observe = nil, nil, nil
 	result, err := judge.Do(ctx, "run_command", map[string]any{"name": "test"})
-	if worded, ok := result.(interface{ ForModel() string }); ok {
+	if worded, ok := result.(core.ModelResult); ok {
 		output = worded.ForModel()
 	}
 	return output, err

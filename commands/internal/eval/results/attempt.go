@@ -44,9 +44,8 @@ const (
 
 // Attempt is one model's try at one task.
 type Attempt struct {
-	Version int    `json:"version"`
-	Task    string `json:"task"`
-	Model   string `json:"model"`
+	Task  string `json:"task"`
+	Model string `json:"model"`
 	// Repeat counts from 1.
 	Repeat  int     `json:"repeat"`
 	Status  Status  `json:"status"`
@@ -59,9 +58,37 @@ type Attempt struct {
 	Receipt *agent.Receipt `json:"receipt,omitempty"`
 	Edits   []Edit         `json:"edits,omitempty"`
 	// Messages is the conversation after the harness's repairs, and Replies what the model wrote.
-	Instructions string          `json:"instructions,omitempty"`
-	Messages     []model.Message `json:"messages,omitempty"`
-	Replies      []model.Message `json:"replies,omitempty"`
+	Instructions string    `json:"instructions,omitempty"`
+	Messages     []Message `json:"messages,omitempty"`
+	Replies      []Message `json:"replies,omitempty"`
+}
+
+// Message is a model.Message without what is only kept for a provider's sake.
+type Message struct {
+	Role     model.Role `json:"role"`
+	Content  string     `json:"content"`
+	Calls    []call     `json:"calls,omitempty"`
+	CallID   string     `json:"call_id,omitempty"`
+	ToolName string     `json:"tool_name,omitempty"`
+	Harness  bool       `json:"harness,omitempty"`
+}
+
+type call struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+}
+
+// Messages is a conversation as an attempt records it.
+func Messages(conversation []model.Message) (messages []Message) {
+	for _, m := range conversation {
+		message := Message{Role: m.Role, Content: m.Content, CallID: m.CallID, ToolName: m.ToolName, Harness: m.Harness}
+		for _, c := range m.Calls {
+			message.Calls = append(message.Calls, call{c.ID, c.Name, c.Arguments})
+		}
+		messages = append(messages, message)
+	}
+	return messages
 }
 
 // Edit is a file that an attempt left changed.

@@ -14,7 +14,6 @@ import (
 
 // Report is a run in figures.
 type Report struct {
-	Version int       `json:"version"`
 	Name    string    `json:"name"`
 	Started time.Time `json:"started"`
 	Program string    `json:"program"`
@@ -79,7 +78,7 @@ func (a *Attempt) brief() Brief {
 
 // Report works out the figures, over the attempts made so far.
 func (r *Run) Report() *Report {
-	report := &Report{Version: r.Version, Name: r.Name, Started: r.Started, Program: r.Program, Machine: r.Machine, Setup: r.Setup}
+	report := &Report{Name: r.Name, Started: r.Started, Program: r.Program, Machine: r.Machine, Setup: r.Setup}
 	for _, model := range r.Setup.Models {
 		report.Models = append(report.Models, r.summary(model))
 	}

@@ -47,7 +47,6 @@ func Identify(tasks []*suite.Task) (identified []Task) {
 
 // Run is one evaluation. Each attempt has a file of its own, written as it ends.
 type Run struct {
-	Version int       `json:"version"`
 	Name    string    `json:"name"`
 	Started time.Time `json:"started"`
 	// Program is localagent's version, and Machine the system that it ran on.
@@ -67,7 +66,7 @@ type slot struct {
 
 // New is a run that is not yet stored.
 func New(data *store.Folder, name string, now time.Time) *Run {
-	return &Run{Version: store.Version, Name: name, Started: now.UTC().Truncate(time.Second), data: data, attempts: map[slot]*Attempt{}}
+	return &Run{Name: name, Started: now.UTC().Truncate(time.Second), data: data, attempts: map[slot]*Attempt{}}
 }
 
 // TidyName gives a run's name as it is stored.
@@ -138,15 +137,27 @@ func Load(data *store.Folder, name string) (*Run, error) {
 }
 
 // Save stores what the run is to do.
-func (r *Run) Save() error { return r.data.SaveJSON(top+"/"+r.Name+"/run.json", r) }
+func (r *Run) Save() error {
+	return r.data.SaveJSON(top+"/"+r.Name+"/run.json", struct {
+		versioned
+		*Run
+	}{versioned{store.Version}, r})
+}
+
+// versioned starts a stored record, and is no part of a result.
+type versioned struct {
+	Version int `json:"version"`
+}
 
 // Add stores an attempt, in place of any earlier one of the same model, task and repeat.
 func (r *Run) Add(a *Attempt) error {
-	a.Version = store.Version
 	r.attempts[slot{a.Model, a.Task, a.Repeat}] = a
 	// Neither a model's name nor a task's is safe as a file's.
 	sum := sha256.Sum256([]byte(a.Model + "\x00" + a.Task))
-	return r.data.SaveJSON(fmt.Sprintf("%s/%s/attempts/%x-%d.json", top, r.Name, sum[:8], a.Repeat), a)
+	return r.data.SaveJSON(fmt.Sprintf("%s/%s/attempts/%x-%d.json", top, r.Name, sum[:8], a.Repeat), struct {
+		versioned
+		*Attempt
+	}{versioned{store.Version}, a})
 }
 
 // Settled reports whether an attempt has been made, and counts.

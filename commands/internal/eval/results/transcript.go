@@ -82,7 +82,7 @@ func (t *Transcripts) Text() string {
 	return out.String()
 }
 
-func speaker(message model.Message) string {
+func speaker(message Message) string {
 	switch {
 	case message.Role == model.Tool:
 		return "Result of " + message.ToolName
@@ -94,7 +94,7 @@ func speaker(message model.Message) string {
 	return "Task"
 }
 
-func spoken(message model.Message) string {
+func spoken(message Message) string {
 	said := message.Content
 	for _, call := range message.Calls {
 		said += "\n-> " + call.Name + " " + call.Arguments
