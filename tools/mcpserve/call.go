@@ -15,9 +15,10 @@ import (
 // call is one operation in progress. It runs apart from the request that began
 // it, since a question may end that request and the answer come in another.
 type call struct {
-	tool    tool
-	session *core.Session
-	cancel  context.CancelFunc
+	tool      tool
+	arguments json.RawMessage
+	session   *core.Session
+	cancel    context.CancelFunc
 	// ask is nil when the person cannot be asked, and unasked then says why.
 	ask       asker
 	unasked   string
@@ -32,6 +33,9 @@ type call struct {
 func (s *server) handle(ctx context.Context, t tool, request *mcp.CallToolRequest) *mcp.CallToolResult {
 	begin := s.start
 	if request.Params.RequestState != "" {
+		if again := s.waiting.repeat(t, request); again != nil {
+			return again
+		}
 		begin = s.waiting.resume
 	}
 	c, err := begin(t, request)
@@ -61,7 +65,7 @@ func (s *server) start(t tool, request *mcp.CallToolRequest) (*call, error) {
 	}
 	ctx, cancel := context.WithCancel(s.life)
 	session := *s.session
-	c := &call{tool: t, session: &session, cancel: cancel, questions: make(chan question), done: make(chan struct{})}
+	c := &call{tool: t, arguments: argumentsOf(request), session: &session, cancel: cancel, questions: make(chan question), done: make(chan struct{})}
 	c.ask, c.unasked = s.askerFor(c, request)
 	c.progress.masked = session.Mask.Stream()
 	session.Narrowing = append(slices.Clip(session.Narrowing), t.narrowing(s.session))
@@ -74,12 +78,8 @@ func (s *server) start(t tool, request *mcp.CallToolRequest) (*call, error) {
 			s.session.Emit(event)
 		}
 	}
-	arguments := request.Params.Arguments
-	if len(arguments) == 0 {
-		arguments = json.RawMessage("{}")
-	}
 	s.running.Go(func() {
-		c.result = c.report(c.do(ctx, arguments))
+		c.result = c.report(c.do(ctx))
 		cancel()
 		<-s.slots
 		close(c.done)
@@ -87,12 +87,19 @@ func (s *server) start(t tool, request *mcp.CallToolRequest) (*call, error) {
 	return c, nil
 }
 
+func argumentsOf(request *mcp.CallToolRequest) json.RawMessage {
+	if len(request.Params.Arguments) == 0 {
+		return json.RawMessage("{}")
+	}
+	return request.Params.Arguments
+}
+
 // do keeps one call's panic from ending the others.
-func (c *call) do(ctx context.Context, arguments json.RawMessage) (result core.Result, err error) {
+func (c *call) do(ctx context.Context) (result core.Result, err error) {
 	defer func() {
 		if problem := recover(); problem != nil {
 			result, err = nil, fault.New(fault.Failed, "localagent has a bug in %s: %v.", c.tool.name, problem).WithHint("Ask the user to report it.")
 		}
 	}()
-	return c.session.Do(ctx, c.tool.operation.Name, arguments)
+	return c.session.Do(ctx, c.tool.operation.Name, c.arguments)
 }

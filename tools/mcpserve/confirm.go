@@ -31,10 +31,10 @@ const answerForm = `{"type":"object","properties":{` +
 type asker func(context.Context, *mcp.ElicitParams) *mcp.ElicitResult
 
 func (s *server) askerFor(c *call, request *mcp.CallToolRequest) (_ asker, whyNot string) {
-	switch can := request.ClientCapabilities(); {
+	switch {
 	case s.NoElicitation:
 		return nil, "this server does not ask through the client"
-	case can == nil || can.Elicitation == nil || can.Elicitation.Form == nil && can.Elicitation.URL != nil:
+	case !showsForms(request):
 		return nil, "this client cannot show a question"
 	case request.ProtocolVersion() >= roundTrips:
 		return c.askByResult, ""
@@ -43,6 +43,11 @@ func (s *server) askerFor(c *call, request *mcp.CallToolRequest) (_ asker, whyNo
 		result, _ := request.Session.Elicit(ctx, form)
 		return result
 	}, ""
+}
+
+func showsForms(request *mcp.CallToolRequest) bool {
+	can := request.ClientCapabilities()
+	return can != nil && can.Elicitation != nil && (can.Elicitation.Form != nil || can.Elicitation.URL == nil)
 }
 
 // Confirm makes a call its own core.Confirmer. A yes is for once: nothing that

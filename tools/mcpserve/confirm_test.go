@@ -1,6 +1,7 @@
 package mcpserve
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -63,8 +64,9 @@ func TestAnythingButAYesRefuses(t *testing.T) {
 				params := &mcp.CallToolParams{Name: "edit_file", Arguments: edit("a.txt", "one", "two")}
 				result, said := c.send(params)
 				if result.NeedsInput() {
-					if params.RequestState = result.RequestState; test.result != nil {
-						params.InputResponses = mcp.InputResponseMap{formName: test.result}
+					params.RequestState, params.InputResponses = result.RequestState, mcp.InputResponseMap{formName: test.result}
+					if test.result == nil {
+						params.InputResponses[formName] = &mcp.ElicitResult{}
 					}
 					_, said = c.send(params)
 				}
@@ -143,15 +145,20 @@ func TestAnAnswerIsGoodOnceAndOnlyForWhatWasShown(t *testing.T) {
 	if early, _ := c.send(answering(&mcp.CallToolResult{}, "edit_file", other)); !early.NeedsInput() {
 		t.Error("An answer before its question counted.")
 	}
-	asked, _ := c.send(&mcp.CallToolParams{Name: "edit_file", Arguments: edit("a.txt", "one", "shown")})
+	shown := edit("a.txt", "one", "shown")
+	asked, _ := c.send(&mcp.CallToolParams{Name: "edit_file", Arguments: json.RawMessage(`{"path": "a.txt", "old": "one", "new": "\u0073hown"}`)})
+	if again, _ := c.send(&mcp.CallToolParams{Name: "edit_file", Arguments: shown, RequestState: asked.RequestState}); !again.NeedsInput() {
+		t.Error("A question was not repeated for a request without its answer.")
+	}
 	for i, test := range []struct {
 		params *mcp.CallToolParams
 		code   string
 	}{
 		{answering(&mcp.CallToolResult{RequestState: "made up"}, "edit_file", other), "stale"},
 		{answering(asked, "delete_file", object{"path": "a.txt"}), "stale"},
-		{answering(asked, "edit_file", other), ""},
 		{answering(asked, "edit_file", other), "stale"},
+		{answering(asked, "edit_file", shown), ""},
+		{answering(asked, "edit_file", shown), "stale"},
 	} {
 		if _, said := c.send(test.params); string(said.Code) != test.code {
 			t.Errorf("%d: %+v", i, said)
@@ -163,12 +170,13 @@ func TestAnAnswerIsGoodOnceAndOnlyForWhatWasShown(t *testing.T) {
 func TestAbandonedQuestionsMakeRoomForNewOnes(t *testing.T) {
 	c := connect(t, project(t, nil), setting{answer: yes, byHand: true})
 	var asked []*mcp.CallToolResult
+	file := func(i int) object { return object{"path": fmt.Sprint(i), "content": "x"} }
 	for i := range maxCalls + 1 {
-		result, _ := c.send(&mcp.CallToolParams{Name: "write_file", Arguments: object{"path": fmt.Sprint(i), "content": "x"}})
+		result, _ := c.send(&mcp.CallToolParams{Name: "write_file", Arguments: file(i)})
 		asked = append(asked, result)
 	}
-	_, oldest := c.send(answering(asked[0], "write_file", nil))
-	_, newest := c.send(answering(asked[maxCalls], "write_file", nil))
+	_, oldest := c.send(answering(asked[0], "write_file", file(0)))
+	_, newest := c.send(answering(asked[maxCalls], "write_file", file(maxCalls)))
 	if oldest.Code != "stale" || !newest.OK {
 		t.Errorf("oldest: %+v, newest: %+v", oldest, newest)
 	}

@@ -56,7 +56,7 @@ func (c *call) report(result core.Result, err error) *mcp.CallToolResult {
 }
 
 func resultText(result core.Result) string {
-	if worded, ok := result.(interface{ ForModel() string }); ok {
+	if worded, ok := result.(core.ModelResult); ok {
 		return cmp.Or(worded.ForModel(), "Done.")
 	}
 	return cmp.Or(result.Text(), "Done.")

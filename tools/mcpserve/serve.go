@@ -65,14 +65,17 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, session *core.Sessi
 	}
 	for _, t := range tools {
 		protocol.AddTool(t.definition(nil), func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return s.handle(ctx, t, request), nil
+			if result := s.handle(ctx, t, request); ctx.Err() == nil {
+				return result, nil
+			}
+			return nil, cancelled()
 		})
 	}
 	protocol.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 			result, err := next(ctx, method, request)
 			if listing, ok := result.(*mcp.ListToolsResult); ok && err == nil {
-				listing.Tools = offered(s.session, tools)
+				listing.Tools, listing.CacheScope = offered(s.session, tools), "private"
 			}
 			return result, err
 		}
@@ -80,14 +83,10 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, session *core.Sessi
 
 	// A .NET client starts its stream with a byte order mark.
 	messages := io.NopCloser(unicode.UTF8BOM.NewDecoder().Reader(in))
-	err = protocol.Run(ctx, &mcp.IOTransport{Reader: messages, Writer: unclosed{out}, MaxLineLength: maxMessage})
+	err = protocol.Run(ctx, &mcp.IOTransport{Reader: messages, Writer: output{out}, MaxLineLength: maxMessage})
 	if err == nil || ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return fault.New(fault.Failed, "The connection to the MCP client broke: %s.", session.Mask.Text(err.Error())).
 		WithHint("This command is for an MCP client to start. It takes one JSON-RPC message a line, of at most %d MiB.", maxMessage>>20)
 }
-
-type unclosed struct{ io.Writer }
-
-func (unclosed) Close() error { return nil }

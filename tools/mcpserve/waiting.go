@@ -3,6 +3,8 @@ package mcpserve
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -59,19 +61,47 @@ func (w *waitingRoom) admit(c *call, asked question) *mcp.CallToolResult {
 		w.waiters[0].answer <- nil
 		w.waiters = slices.Delete(w.waiters, 0, 1)
 	}
-	ticket := rand.Text()
-	w.waiters = append(w.waiters, waiter{ticket, c, asked})
-	return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{formName: asked.form}, RequestState: ticket}
+	admitted := waiter{rand.Text(), c, asked}
+	w.waiters = append(w.waiters, admitted)
+	return admitted.asking()
 }
 
-// resume hands an answer to the call that asked for it. A ticket works once, and
-// what goes on is the call that was shown: the request's arguments are not read.
+func (w waiter) asking() *mcp.CallToolResult {
+	return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{formName: w.form}, RequestState: w.ticket}
+}
+
+// find is the place of the waiter whose call a request makes again, or -1. A client
+// may spell the same arguments another way.
+func (w *waitingRoom) find(t tool, request *mcp.CallToolRequest) int {
+	decoded := func(arguments json.RawMessage) (value any) {
+		_ = json.Unmarshal(arguments, &value) // the library has parsed them
+		return value
+	}
+	return slices.IndexFunc(w.waiters, func(each waiter) bool {
+		return each.ticket == request.Params.RequestState && each.call.tool.name == t.name &&
+			reflect.DeepEqual(decoded(each.call.arguments), decoded(argumentsOf(request)))
+	})
+}
+
+// repeat asks again, if a request has a ticket and no answer.
+func (w *waitingRoom) repeat(t tool, request *mcp.CallToolRequest) *mcp.CallToolResult {
+	if request.Params.InputResponses[formName] != nil || !showsForms(request) {
+		return nil
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if at := w.find(t, request); at >= 0 {
+		return w.waiters[at].asking()
+	}
+	return nil
+}
+
+// resume hands an answer to the call that asked for it. A ticket takes one answer,
+// and what goes on is the call that was shown.
 func (w *waitingRoom) resume(t tool, request *mcp.CallToolRequest) (*call, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	at := slices.IndexFunc(w.waiters, func(each waiter) bool {
-		return each.ticket == request.Params.RequestState && each.call.tool.name == t.name
-	})
+	at := w.find(t, request)
 	if at < 0 {
 		return nil, fault.New(fault.Stale, "Not done: this answers no open question.").WithHint("Make the call again, without its requestState.")
 	}
