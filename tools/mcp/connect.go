@@ -177,6 +177,9 @@ func (r *slot) explain(ctx context.Context, s *core.Session, v *server, err erro
 		message += "\nIts last words (untrusted):\n" + s.Mask.Text(failure.Stderr)
 	}
 	hint := "It is started afresh for the next call. Try it with: localagent mcp tools " + v.Name
+	if r.link != nil && r.link.Alive() {
+		hint = "Check the arguments. See what it takes with: localagent mcp tools " + v.Name + " --json"
+	}
 	switch file := s.Data.Path(folder + "/" + v.Name + ".toml"); {
 	case errors.Is(err, errSilent):
 		hint = `If it needs longer, set timeout = "5m" in ` + file + "."

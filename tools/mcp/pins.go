@@ -134,7 +134,7 @@ func definitions(tools []*sdk.Tool, secrets []string) (usable []definition, unus
 	return usable, unusable
 }
 
-// isToolName follows the protocol, whose names hold no slash and no wildcard.
+// isToolName follows the protocol's advice, whose names hold no slash and no wildcard.
 func isToolName(name string) bool {
 	return name != "" && len(name) <= 128 && strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.") == ""
 }

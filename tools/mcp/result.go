@@ -9,6 +9,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/process/fence"
+	"localagent/core/text"
 	"localagent/tools/internal/untrusted"
 )
 
@@ -39,17 +40,22 @@ func (a answer) ForModel() string {
 
 func answerOf(s *core.Session, target string, result *sdk.CallToolResult) answer {
 	var parts []string
+	worded := false
 	for _, content := range result.Content {
 		parts = append(parts, contentText(content))
+		if words, ok := content.(*sdk.TextContent); ok && strings.TrimSpace(words.Text) != "" {
+			worded = true
+		}
 	}
 	a := answer{Tool: target, Untrusted: true}
 	if result.StructuredContent != nil {
-		raw, _ := json.Marshal(masked(s, result.StructuredContent))
+		raw, _ := text.JSON(masked(s, result.StructuredContent))
 		if len(raw) <= longestResult && !s.Mask.Contains(string(raw)) {
 			a.Structured = raw
 		}
-		if len(parts) == 0 {
-			parts = []string{string(raw)}
+		// A server is only advised to repeat it as text.
+		if !worded {
+			parts = append(parts, string(raw))
 		}
 	}
 	a.Content = bounded(s, strings.Join(parts, "\n"), longestResult)
@@ -97,11 +103,11 @@ func masked(s *core.Session, value any) any {
 }
 
 // bounded masks before it cuts, since half a secret would not be recognised.
-func bounded(s *core.Session, text string, limit int) string {
-	if text = s.Mask.Text(text); len(text) <= limit {
-		return text
+func bounded(s *core.Session, said string, limit int) string {
+	if said = s.Mask.Text(said); len(said) <= limit {
+		return said
 	}
-	return fmt.Sprintf("%s\n[Cut: %d more bytes.]", strings.ToValidUTF8(text[:limit], ""), len(text)-limit)
+	return fmt.Sprintf("%s\n[Cut: %d more bytes.]", text.Head(said, limit), len(said)-limit)
 }
 
 // blameFence says how to widen the fence, if a failure's words point to it.

@@ -35,7 +35,9 @@ type message struct {
 	ID     json.RawMessage
 	Method string
 	Params struct {
-		Arguments struct{ Do, Method string }
+		Arguments            struct{ Do, Method string }
+		Cursor, RequestState string
+		RequestID            json.RawMessage
 	}
 	Error json.RawMessage
 }
@@ -74,8 +76,11 @@ func serve(notes string) {
 			fmt.Println(reply(m.ID, listed("Acts. "+string(description))))
 		case "tools/call":
 			calls++
-			_ = folder.WriteUnsynced("called", nil)
-			fmt.Println(reply(m.ID, said(act(m, calls, lines))))
+			if _ = folder.WriteUnsynced("called", m.ID); m.Params.Arguments.Do != "wait" {
+				fmt.Println(reply(m.ID, said(act(m, calls, lines))))
+			}
+		case "notifications/cancelled":
+			_ = folder.WriteUnsynced("cancelled", m.Params.RequestID)
 		}
 	}
 	if folder.Exists("stubborn") {

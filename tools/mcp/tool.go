@@ -1,8 +1,6 @@
 package mcp
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -15,15 +13,10 @@ import (
 	"localagent/core/store"
 	"localagent/policy"
 	"localagent/tools/internal/untrusted"
-	"localagent/tools/mcp/internal/link"
 )
 
-const (
-	// largestArguments is in bytes. All of it is shown at the prompt.
-	largestArguments = 1 << 20
-	// longestSummary is how many characters of a description reach a model.
-	longestSummary = 2000
-)
+// longestSummary is how many characters of a description reach a model.
+const longestSummary = 2000
 
 // operationName is valid for every provider: at most 64 lower-case letters, digits,
 // hyphens and underscores. No built-in name starts so, and no server's name has
@@ -127,77 +120,4 @@ func (p *pins) noTool(server, tool string) error {
 		hint = "Did you mean " + closest + "? " + hint
 	}
 	return fault.New(fault.NotFound, "The MCP server %s has listed no tool %.80q.", server, tool).WithHint("%s", hint)
-}
-
-func (c *Client) call(s *core.Session, serverName, toolName string, args map[string]json.RawMessage) (*core.Plan, error) {
-	v, tool, err := usable(s, serverName, toolName)
-	if err != nil {
-		return nil, err
-	}
-	sent, err := canonical(args)
-	if err != nil {
-		return nil, err
-	}
-	// A tool that the user calls read-only would send it unseen, and a prompt would hide it.
-	if s.Origin == core.FromModel && s.Mask.Reveals(string(sent)) {
-		return nil, fault.New(fault.Denied, "Denied: the arguments hold a secret, so nothing was sent.").WithHint("Leave the secret out. No rule changes this.")
-	}
-	action := actionFor(v, *tool)
-	plan := &core.Plan{Actions: append([]policy.Action{action}, credentialsIn(s, sent)...)}
-	plan.Asking("Call "+action.Target+"?", "Server: "+v.where(), "Arguments: "+s.Mask.Text(string(sent)))
-	if s.Mask.Contains(string(sent)) {
-		plan.Preview.Warnings = []string{"The arguments hold what looks like a credential. It is hidden here, and will be sent."}
-	}
-	plan.Recheck = func(context.Context, core.Permit) error {
-		v, tool, err := usable(s, serverName, toolName)
-		if err == nil && actionFor(v, *tool) != action {
-			return fault.New(fault.Stale, "Not called: %s was redefined meanwhile.", action.Target).WithHint("Ask for it again.")
-		}
-		return err
-	}
-	plan.Execute = func(ctx context.Context, p core.Permit) (result core.Result, err error) {
-		err = c.use(ctx, s, p, action, v, func(ctx context.Context, l *link.Link, now listing) error {
-			if err := now.withheld(v.Name, tool.Name); err != nil {
-				s.Notice("%s", fault.From(err).Hint)
-				return err
-			}
-			got, err := l.Call(ctx, tool.Name, sent)
-			if err != nil {
-				return err
-			}
-			said := answerOf(s, action.Target, got)
-			if got.IsError {
-				hint := cmp.Or(blameFence(s, v, c.slot(v.Name).fence, said.Content), "Check the arguments.")
-				return fault.New(fault.Failed, "%s failed, and says (untrusted): %s", action.Target, untrusted.Disarm(bounded(s, said.Content, longestComplaint))).WithHint("%s", hint)
-			}
-			result = said
-			return nil
-		})
-		return result, err
-	}
-	return plan, nil
-}
-
-// canonical is the one form that is both shown and sent. No key is in it twice, so
-// the person and the server cannot read it differently.
-func canonical(args map[string]json.RawMessage) (json.RawMessage, error) {
-	values, size := map[string]any{}, 0
-	for name, raw := range args {
-		if size += len(name) + len(raw); size > largestArguments {
-			return nil, store.TooLarge("The arguments' JSON", largestArguments)
-		}
-		decoder := json.NewDecoder(bytes.NewReader(raw))
-		decoder.UseNumber()
-		var value any
-		if err := decoder.Decode(&value); err != nil {
-			return nil, err
-		}
-		values[name] = value
-	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(values)
-	return bytes.TrimSpace(out.Bytes()), err
 }

@@ -73,16 +73,21 @@ type courier struct {
 }
 
 func (c courier) RoundTrip(request *http.Request) (_ *http.Response, err error) {
+	ctx, sent := c.link.sending()
+	if err := request.Context().Err(); err != nil {
+		return nil, err
+	}
+	defer sent()
 	// The library's errors quote the address, which may hold a secret; the link's cause does not.
 	defer func() {
-		if err != nil {
+		if err != nil && ctx.Err() == nil {
 			c.link.end(err)
 		}
 	}()
 	if own := c.endpoint.URL; request.URL.Scheme != own.Scheme || request.URL.Host != own.Host {
 		return nil, fmt.Errorf("it redirects to %.100s://%.100s, and nothing is sent there", request.URL.Scheme, request.URL.Host)
 	}
-	request = request.Clone(c.link.life)
+	request = request.Clone(ctx)
 	request.Header.Set("User-Agent", "localagent")
 	for name, value := range c.endpoint.Headers {
 		request.Header.Set(name, value)
@@ -95,6 +100,7 @@ func (c courier) RoundTrip(request *http.Request) (_ *http.Response, err error) 
 		_ = response.Body.Close()
 		return nil, fmt.Errorf("%w (HTTP %d)", ErrUnauthorised, response.StatusCode)
 	}
+	c.link.turnedAway.Store(response.StatusCode == http.StatusBadRequest)
 	response.Body = metered{response.Body, c.link}
 	return response, nil
 }

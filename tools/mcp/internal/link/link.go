@@ -5,11 +5,11 @@ package link
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -18,11 +18,10 @@ import (
 const (
 	// mostBytes is what a server may send from one request to the next.
 	mostBytes = 16 << 20
-	// mostTools is how many tools a server may list.
-	mostTools = 1000
-	// handshakeVersion is tried first, since many servers fall silent or fail when
-	// anything comes before the handshake, which later versions have dropped.
-	handshakeVersion = "2025-11-25"
+	// noticePatience is how long a notice of cancellation may take to send.
+	noticePatience = time.Second
+	// farewell is how long a server has to end, or to end its session.
+	farewell = 500 * time.Millisecond
 )
 
 // Link is a server that is running or connected. It takes one request at a time.
@@ -31,59 +30,31 @@ type Link struct {
 	// life ends with the link, and its cause says why.
 	life context.Context
 	end  context.CancelCauseFunc
+	// waiting ends a little before life when a request is given up, and told gets a
+	// value once the server has been sent word of that.
+	waiting context.Context
+	giveUp  context.CancelFunc
+	told    chan struct{}
 	// ended waits until nothing of the server is left.
 	ended func()
 	// goodbye lets the server end of its own accord, for a moment.
 	goodbye  func()
 	received atomic.Int64
-	stderr   tail
+	// turnedAway is set by HTTP 400, whose error may name no request.
+	turnedAway atomic.Bool
+	stderr     tail
 }
 
 func newLink(life context.Context) *Link {
-	l := &Link{ended: func() {}, goodbye: func() {}}
+	l := &Link{ended: func() {}, goodbye: func() {}, told: make(chan struct{}, 1)}
 	l.life, l.end = context.WithCancelCause(life)
+	l.waiting, l.giveUp = context.WithCancel(l.life)
 	return l
 }
 
-func (l *Link) greet(ctx context.Context, transport sdk.Transport, version string) error {
-	client := sdk.NewClient(&sdk.Implementation{Name: "localagent", Version: "1"}, &sdk.ClientOptions{
-		Capabilities: &sdk.ClientCapabilities{}, MultiRoundTrip: &sdk.MultiRoundTripOptions{Disabled: true},
-		// With a handler, the library stops trusting its copy of the list when that changes.
-		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) {},
-	})
-	client.AddReceivingMiddleware(refuseRequests)
-	return l.request(ctx, func(ctx context.Context) (err error) {
-		l.session, err = client.Connect(ctx, transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
-		return err
-	})
-}
-
-func refuseRequests(next sdk.MethodHandler) sdk.MethodHandler {
-	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
-		switch method {
-		case "roots/list", "sampling/createMessage", "elicitation/create":
-			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "This client does not offer " + method + "."}
-		}
-		return next(ctx, method, request)
-	}
-}
-
-// open makes a link, with the newest protocol if the server refuses the handshake.
-func open(ctx context.Context, dial func() (*Link, sdk.Transport, error)) (l *Link, err error) {
-	for _, version := range []string{handshakeVersion, ""} {
-		var transport sdk.Transport
-		if l, transport, err = dial(); err != nil {
-			return nil, err
-		}
-		if err = l.greet(ctx, transport, version); err == nil {
-			return l, nil
-		}
-		l.Close()
-		if refusal, ok := errors.AsType[*jsonrpc.Error](err); !ok || refusal.Code != sdk.CodeUnsupportedProtocolVersion && refusal.Code != jsonrpc.CodeMethodNotFound {
-			break
-		}
-	}
-	return nil, err
+func answered(err error) bool {
+	_, refused := errors.AsType[*jsonrpc.Error](err)
+	return refused
 }
 
 // Failure is a request that went wrong, with the end of the server's own log.
@@ -95,16 +66,30 @@ type Failure struct {
 func (f *Failure) Error() string { return f.Err.Error() }
 func (f *Failure) Unwrap() error { return f.Err }
 
-// request ends the link when ctx ends first. Nothing else frees a write to a
-// server that has stopped reading, or is sure to stop what it was doing.
+// request is an exchange that the server is told to drop if ctx ends first.
 func (l *Link) request(ctx context.Context, send func(context.Context) error) error {
+	return l.exchange(ctx, l.cancel, send)
+}
+
+// exchange ends the link, after leave, when ctx ends first. Nothing else frees a
+// write to a server that has stopped reading, or is sure to stop what it was doing.
+func (l *Link) exchange(ctx context.Context, leave func(), send func(context.Context) error) error {
 	l.received.Store(0)
-	defer context.AfterFunc(ctx, func() { l.end(context.Cause(ctx)) })()
-	err := send(l.life)
+	stay := context.AfterFunc(ctx, func() {
+		leave()
+		l.end(context.Cause(ctx))
+	})
+	err := send(l.waiting)
+	if !stay() {
+		<-l.life.Done()
+		if l.ended(); err != nil {
+			return &Failure{context.Cause(ctx), l.stderr.String()}
+		}
+	}
 	if err == nil {
 		return nil
 	}
-	if _, answered := errors.AsType[*jsonrpc.Error](err); answered && l.Alive() {
+	if answered(err) && l.Alive() {
 		return &Failure{Err: err}
 	}
 	// A program that has closed its input is about to say why.
@@ -112,6 +97,32 @@ func (l *Link) request(ctx context.Context, send func(context.Context) error) er
 	l.end(err)
 	l.ended()
 	return &Failure{context.Cause(l.life), l.stderr.String()}
+}
+
+// cancel has the library send its notice of cancellation. Without one, a server
+// with sessions goes on working after its connection has closed.
+func (l *Link) cancel() {
+	l.giveUp()
+	select {
+	case <-l.told:
+		l.goodbye()
+	case <-l.life.Done():
+	case <-time.After(noticePatience):
+	}
+}
+
+// sending gives the context for a message that is about to leave, and what to call
+// once it has. The first after a request was given up is the notice of that.
+func (l *Link) sending() (_ context.Context, sent func()) {
+	if l.waiting.Err() == nil {
+		return l.waiting, func() {}
+	}
+	return l.life, func() {
+		select {
+		case l.told <- struct{}{}:
+		default:
+		}
+	}
 }
 
 // Alive reports whether the link can take another request.
@@ -124,34 +135,6 @@ func (l *Link) Close() {
 	if l.ended(); l.session != nil {
 		_ = l.session.Close()
 	}
-}
-
-// Tools lists what the server offers now.
-func (l *Link) Tools(ctx context.Context) (tools []*sdk.Tool, err error) {
-	err = l.request(ctx, func(ctx context.Context) error {
-		for tool, err := range l.session.Tools(ctx, nil) {
-			if err != nil {
-				return err
-			}
-			if tools = append(tools, tool); len(tools) > mostTools {
-				return fmt.Errorf("it lists more than %d tools", mostTools)
-			}
-		}
-		return nil
-	})
-	return tools, err
-}
-
-// Call runs a tool.
-func (l *Link) Call(ctx context.Context, tool string, arguments json.RawMessage) (result *sdk.CallToolResult, err error) {
-	err = l.request(ctx, func(ctx context.Context) (err error) {
-		result, err = l.session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: arguments})
-		return err
-	})
-	if err == nil && result.NeedsInput() {
-		return nil, errors.New("it asked for input, which localagent never gives a server")
-	}
-	return result, err
 }
 
 // count ends a link that floods.

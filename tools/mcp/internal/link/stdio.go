@@ -19,9 +19,6 @@ import (
 	"localagent/core/text"
 )
 
-// farewell is how long a server has to end once its input is closed.
-const farewell = 500 * time.Millisecond
-
 // Start runs a server as a child process, until life ends or the link is closed.
 // ctx bounds the start.
 func Start(ctx, life context.Context, p core.Permit, spec process.Spec) (*Link, error) {
@@ -51,8 +48,23 @@ func Start(ctx, life context.Context, p core.Permit, spec process.Spec) (*Link, 
 			case <-time.After(farewell):
 			}
 		}
-		return l, &sdk.IOTransport{Reader: replies, Writer: requests, MaxLineLength: -1}, nil
+		return l, &sdk.IOTransport{Reader: replies, Writer: outgoing{requests, l}, MaxLineLength: -1}, nil
 	})
+}
+
+// outgoing is a server's input.
+type outgoing struct {
+	io.WriteCloser
+	link *Link
+}
+
+func (o outgoing) Write(message []byte) (int, error) {
+	ctx, sent := o.link.sending()
+	if err := ctx.Err(); err != nil {
+		return 0, err
+	}
+	defer sent()
+	return o.WriteCloser.Write(message)
 }
 
 // messages passes a server's output on, a whole line at a time.

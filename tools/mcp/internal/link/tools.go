@@ -1,0 +1,59 @@
+package link
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const (
+	// mostTools is how many tools a server may list.
+	mostTools = 1000
+	// resumePause comes before a call is resumed.
+	resumePause = 100 * time.Millisecond
+)
+
+// Tools lists what the server offers now.
+func (l *Link) Tools(ctx context.Context) (tools []*sdk.Tool, err error) {
+	if offers := l.session.InitializeResult().Capabilities; offers == nil || offers.Tools == nil {
+		return nil, nil
+	}
+	err = l.request(ctx, func(ctx context.Context) error {
+		for tool, err := range l.session.Tools(ctx, nil) {
+			if err != nil {
+				return err
+			}
+			if tools = append(tools, tool); len(tools) > mostTools {
+				return fmt.Errorf("it lists more than %d tools", mostTools)
+			}
+		}
+		return nil
+	})
+	return tools, err
+}
+
+// Call runs a tool. A server that asks for nothing but to be called again, with the
+// state that it gives, is called again.
+func (l *Link) Call(ctx context.Context, tool string, arguments json.RawMessage) (result *sdk.CallToolResult, err error) {
+	err = l.request(ctx, func(ctx context.Context) (err error) {
+		for state := ""; ; state = result.RequestState {
+			result, err = l.session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: arguments, RequestState: state})
+			if err != nil || !result.NeedsInput() || len(result.InputRequests) > 0 || result.RequestState == "" {
+				return err
+			}
+			select {
+			case <-ctx.Done():
+				return ctx.Err()
+			case <-time.After(resumePause):
+			}
+		}
+	})
+	if err == nil && result.NeedsInput() {
+		return nil, errors.New("it asked for input, which localagent never gives a server")
+	}
+	return result, err
+}
