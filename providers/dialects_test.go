@@ -54,6 +54,9 @@ func TestARefusedSchemaIsLoosenedUntilTheServerAnswers(t *testing.T) {
 		"Anthropic takes no open object": {"anthropic", []response{
 			refusing(400, "output_config.format.schema: For 'object' type, 'additionalProperties: true' is not supported."), recorded(t, "messages-text"),
 		}, "schema nothing nothing"},
+		"Anthropic cannot compile one schema": {"anthropic", []response{
+			refusing(400, "The compiled grammar is too large."), recorded(t, "messages-text"),
+		}, "schema nothing schema"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, server := answering(t, test.kind, test.responses...)

@@ -13,7 +13,8 @@ import (
 	"localagent/providers/internal/wire"
 )
 
-// Version is the value of the anthropic-version header.
+// Version is the value of the anthropic-version header. The next, 2026-10-21,
+// refuses a temperature on every model.
 const Version = "2023-06-01"
 
 // Provider is one Messages server.
@@ -37,6 +38,7 @@ func (a *Provider) Host() string { return a.client.Host() }
 func (a *Provider) Chat(ctx context.Context, p core.Permit, request model.Request, stream func(model.Delta)) (model.Reply, error) {
 	learnt, _ := a.learnt.Load(request.Model)
 	without, _ := learnt.(refused)
+	passing := false
 	for {
 		var reply *wire.Reply
 		err := a.client.Stream(ctx, p, transport.Request{
@@ -48,6 +50,7 @@ func (a *Provider) Chat(ctx context.Context, p core.Permit, request model.Reques
 			return read(body, reply)
 		})
 		if err == nil {
+			without.schema = without.schema && !passing
 			a.learnt.Store(request.Model, without)
 			return reply.Finish(), nil
 		}
@@ -56,7 +59,7 @@ func (a *Provider) Chat(ctx context.Context, p core.Permit, request model.Reques
 			without.temperature = without.temperature || request.Temperature != nil && refusal.Mentions("temperature")
 			without.caching = without.caching || refusal.Mentions("cache_control")
 			if len(request.Format) > 0 && !without.schema && refusal.BadFormat() {
-				without.schema = true
+				without.schema, passing = true, refusal.BadGrammar()
 				wire.SayLoosened(stream)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"localagent/core/text"
 	"localagent/providers/internal/wire"
 )
 
@@ -136,6 +137,6 @@ func (r *reader) close() {
 		}
 	}
 	if kept.Thinking != nil {
-		r.reply.Opaque, _ = wire.Encode(kept) // Strings alone cannot fail to encode.
+		r.reply.Opaque, _ = text.JSON(kept) // Strings alone cannot fail to encode.
 	}
 }

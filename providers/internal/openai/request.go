@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"localagent/core/model"
+	"localagent/core/text"
 	"localagent/providers/internal/wire"
 )
 
@@ -64,7 +65,7 @@ func (o opaque) pack() json.RawMessage {
 	if o.Extra == nil && o.Details == nil {
 		return nil
 	}
-	packed, _ := wire.Encode(o) // Its parts have just been parsed.
+	packed, _ := text.JSON(o) // Its parts have just been parsed.
 	return packed
 }
 

@@ -12,6 +12,7 @@ import (
 	"localagent/core"
 	"localagent/core/fault"
 	"localagent/core/model"
+	"localagent/core/text"
 	"localagent/policy"
 	"localagent/providers/internal/wire"
 )
@@ -68,7 +69,7 @@ func (c *Client) exchange(ctx context.Context, p core.Permit, request Request, f
 	var payload []byte
 	if request.Body != nil {
 		var err error
-		if payload, err = wire.Encode(request.Body); err != nil {
+		if payload, err = text.JSON(request.Body); err != nil {
 			return fault.New(fault.ModelRequestFailed, "The request could not be written: %w.", err).
 				WithHint("Check the schemas of any tools that you added.")
 		}

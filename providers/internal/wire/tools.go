@@ -57,12 +57,3 @@ func (a *Arguments) UnmarshalJSON(data []byte) error {
 
 // Present reports whether a field was sent with a value.
 func Present(field json.RawMessage) bool { return len(field) > 0 && string(field) != "null" }
-
-// Encode is compact JSON without HTML escapes. Raw values keep their key order.
-func Encode(value any) ([]byte, error) {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n")), err
-}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"localagent/core/model"
+	"localagent/core/text"
 	"localagent/providers/internal/wire"
 )
 
@@ -45,7 +46,7 @@ func Fuzz(f *testing.F, server string, read func(wire.Source, *wire.Reply) error
 		}
 		message := reply.Finish().Message
 		_, storing := json.Marshal(message)
-		_, sending := wire.Encode(encode(model.Request{Messages: []model.Message{message}}))
+		_, sending := text.JSON(encode(model.Request{Messages: []model.Message{message}}))
 		if message.Content != streamed.String() || storing != nil || sending != nil {
 			t.Fatalf("streamed %q, kept %+v: %v, %v", streamed.String(), message, storing, sending)
 		}
