@@ -3,7 +3,6 @@ package lsp
 import (
 	"cmp"
 	"context"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -15,7 +14,6 @@ import (
 	"localagent/core/fault"
 	"localagent/core/project"
 	"localagent/lsp/internal/document"
-	"localagent/lsp/internal/location"
 )
 
 const (
@@ -23,44 +21,6 @@ const (
 	editPatience   = 30 * time.Second
 	reportPatience = time.Second
 )
-
-type documentParams struct {
-	TextDocument struct {
-		URI, Text string
-		Version   int32
-	}
-	ContentChanges []document.Change
-	Position       protocol.Position
-}
-
-func (s *server) didOpen(params documentParams) {
-	opened := params.TextDocument
-	path, ok := location.Here.Path(opened.URI)
-	if !ok {
-		return
-	}
-	path = project.Real(path)
-	_, err := os.Lstat(path)
-	s.documents.Open(document.Document{URI: opened.URI, Path: path, Version: opened.Version, Text: opened.Text, New: os.IsNotExist(err)})
-	s.touched(s.documents.Named(opened.URI))
-}
-
-func (s *server) didChange(params documentParams) {
-	s.touched(s.documents.Change(params.TextDocument.URI, params.TextDocument.Version, params.ContentChanges))
-}
-
-func (s *server) didSave(params documentParams) { s.documents.Saved(params.TextDocument.URI) }
-
-func (s *server) didClose(params documentParams) {
-	s.touched(s.documents.Close(params.TextDocument.URI))
-}
-
-// touched costs nothing for a document that the server has nothing to say about.
-func (s *server) touched(d *document.Document) {
-	if d != nil && (s.board.concerns(d.Path) || s.formatOf(d.Path) != nil) {
-		s.wake()
-	}
-}
 
 // editor is the open documents as the executor sees them: a project.Editor.
 type editor struct{ *server }

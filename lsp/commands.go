@@ -1,11 +1,8 @@
 package lsp
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
-	"os"
 	"slices"
 	"strings"
 
@@ -92,7 +89,7 @@ func (s *server) executeCommand(ctx context.Context, params executeParams) (any,
 }
 
 func (c command) decode(given []json.RawMessage) (args arguments, err error) {
-	if len(given) == 0 || bytes.Equal(given[0], []byte("[]")) { // Lua's empty table
+	if len(given) == 0 || isEmpty(given[0]) {
 		return args, nil
 	}
 	takes := strings.Fields(c.takes + " uri stream")
@@ -141,53 +138,8 @@ func (j *job) checkpoint(ctx context.Context, args arguments) (core.Result, erro
 }
 
 func (j *job) runWorkflow(ctx context.Context, args arguments) (core.Result, error) {
-	if string(args.Inputs) == "[]" {
+	if isEmpty(args.Inputs) {
 		args.Inputs = nil
 	}
 	return j.announce(j.session.Do(ctx, "workflow.run", object{"name": args.Name, "inputs": args.Inputs}))
-}
-
-// engage waits for nothing, and works even when the workspace's folder has gone.
-func (s *server) engage(ctx context.Context, args any) (any, error) {
-	session, err := s.session(s.folderFor(""))
-	if err != nil {
-		session, err = s.session(&folder{dir: os.TempDir()})
-	}
-	if err != nil {
-		return nil, err
-	}
-	defer session.Project.Close()
-	result, err := (&job{server: s}).announce(session.Do(context.WithoutCancel(ctx), "stop.engage", args))
-	if s.refresh(); err != nil {
-		return nil, err
-	}
-	return result, nil
-}
-
-type doParams struct {
-	Operation, URI, Stream string
-	Args, WorkDoneToken    json.RawMessage
-}
-
-// do reaches any operation. Its arguments stay JSON, which an internal one refuses.
-func (s *server) do(ctx context.Context, params doParams) (any, error) {
-	if args := string(params.Args); args == "" || args == "[]" {
-		params.Args = json.RawMessage("{}")
-	}
-	if params.Operation == "stop.engage" {
-		return s.engage(ctx, params.Args)
-	}
-	shown := &progress{server: s, title: params.Operation, token: params.WorkDoneToken}
-	return s.work(ctx, s.folderFor(params.URI), params.Stream, shown, func(ctx context.Context, j *job) (core.Result, error) {
-		s.Recover(ctx, j.session)
-		result, err := j.session.Do(ctx, params.Operation, params.Args)
-		// Only the refusal tells that an operation needs a project.
-		if !fault.Is(err, fault.Denied) || !strings.Contains(fault.From(err).Hint, "project approve") {
-			return result, err
-		}
-		if failed := j.approve(ctx); failed != nil || !j.session.Authority().Approved {
-			return result, cmp.Or(failed, err)
-		}
-		return j.session.Do(ctx, params.Operation, params.Args)
-	})
 }

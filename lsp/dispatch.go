@@ -66,7 +66,7 @@ func (s *server) route(method string) (_ handler, slow bool) {
 func taking[P any](method func(context.Context, P) (any, error)) handler {
 	return func(ctx context.Context, raw json.RawMessage) (any, error) {
 		var params P
-		if len(raw) > 0 {
+		if !isEmpty(raw) {
 			if err := json.Unmarshal(raw, &params); err != nil {
 				return nil, fault.New(fault.Usage, "The parameters have the wrong form: %v.", err).WithHint("See docs/editors.md.")
 			}
@@ -74,6 +74,9 @@ func taking[P any](method func(context.Context, P) (any, error)) handler {
 		return method(ctx, params)
 	}
 }
+
+// isEmpty allows for Lua, which writes an empty table as [].
+func isEmpty(raw json.RawMessage) bool { return len(raw) == 0 || string(raw) == "[]" }
 
 func answering[P any](method func(P) any) handler {
 	return taking(func(_ context.Context, params P) (any, error) { return method(params), nil })

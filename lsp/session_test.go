@@ -170,6 +170,15 @@ func TestABadMessageGetsAnErrorAndTheServerLivesOn(t *testing.T) {
 	}
 }
 
+func TestLuasEmptyTableIsNoParameters(t *testing.T) {
+	d := sit(t, three())
+	d.propose("a.txt", "a", "b")
+	var listed struct{ Changes []object }
+	if d.Request("localagent/changes", []any{}, &listed); len(listed.Changes) != 1 {
+		t.Errorf("The changes are %v.", listed)
+	}
+}
+
 func TestAnOversizedMessageIsRefusedBeforeItArrives(t *testing.T) {
 	d := sit(t, nil)
 	const piece = 1 << 20

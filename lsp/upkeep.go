@@ -4,26 +4,19 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"slices"
 	"sync"
 	"time"
 
 	"go.lsp.dev/protocol"
 
-	"localagent/core"
 	"localagent/core/rules"
 	"localagent/core/settings"
 	"localagent/core/stop"
 	"localagent/lsp/internal/watch"
-	"localagent/policy"
 )
 
-const (
-	// settleTime gathers a burst of keystrokes or file events into one refresh.
-	settleTime = 50 * time.Millisecond
-	// The most changes that are listed for one project.
-	mostPending, mostPast = 200, 50
-)
+// settleTime gathers a burst of keystrokes or file events into one refresh.
+const settleTime = 50 * time.Millisecond
 
 // status is the notification localagent/status.
 type status struct {
@@ -82,14 +75,6 @@ func (s *server) keepUp() {
 	}
 }
 
-// survey is what one refresh finds.
-type survey struct {
-	changes        []*change
-	marks          []mark
-	outlines       map[[2]string]*outline
-	files, folders []string
-}
-
 // refresh reads the changes and the status, and tells the editor what is new.
 func (s *server) refresh() {
 	u := &s.upkeep
@@ -108,79 +93,6 @@ func (s *server) refresh() {
 	}
 	if u.watcher != nil {
 		u.watcher.Set(found.files, found.folders)
-	}
-}
-
-func (s *server) surveyAll(found *survey) {
-	seen := map[string]bool{}
-	for _, f := range s.allFolders() {
-		session, err := s.session(f)
-		if err != nil {
-			continue
-		}
-		if session.Watching = true; !seen[session.Project.ID] {
-			seen[session.Project.ID] = true
-			s.surveyProject(found, f, session)
-		}
-		session.Project.Close()
-	}
-	slices.SortStableFunc(found.changes, func(a, b *change) int { return b.Time.Compare(a.Time) })
-}
-
-func (s *server) surveyProject(found *survey, f *folder, session *core.Session) {
-	records := session.Project.Stored("changes")
-	found.files = append(found.files, s.Data.Path(session.Project.Stored("approval.toml")))
-	found.folders = append(found.folders, s.Data.Path("projects"), s.Data.Path(records))
-	shelves, _ := s.Data.List(records)
-	for _, shelf := range shelves {
-		if shelf.IsDir() {
-			found.folders = append(found.folders, s.Data.Path(records+"/"+shelf.Name()))
-		}
-	}
-	if state := session.Authority(); !state.Approved || state.Decide(policy.Action{Kind: policy.StateRead, Target: "changes"}).Effect != policy.Allow {
-		return
-	}
-	result, err := session.Do(s.ctx, "change.list", object{})
-	if err != nil {
-		return
-	}
-	type summary struct {
-		change
-		Created time.Time
-	}
-	pending, past := 0, 0
-	for _, listed := range convert[struct{ Changes []summary }](result).Changes {
-		c := &listed.change
-		c.Folder, c.Time = f.uri, listed.Created
-		s.settle(c)
-		switch {
-		case c.Status == "pending" && pending < mostPending:
-			pending++
-			s.surveyPending(found, session, c)
-		case (c.Status == "applied" || c.Status == "undone") && past < mostPast:
-			past++
-		default:
-			continue
-		}
-		for i, file := range c.Files {
-			c.Files[i].URI = s.uriOf(pathIn(session, file.Path))
-		}
-		found.changes = append(found.changes, c)
-	}
-}
-
-func (s *server) surveyPending(found *survey, session *core.Session, c *change) {
-	key := [2]string{session.Project.ID, c.ID}
-	known := s.upkeep.outlines[key]
-	if known == nil {
-		var err error
-		if known, err = s.readOutline(session, c.ID); err != nil {
-			return
-		}
-	}
-	found.outlines[key], found.marks = known, append(found.marks, s.marksOf(c, known)...)
-	for _, file := range known.files {
-		found.files = append(found.files, file.path)
 	}
 }
 

@@ -1,0 +1,93 @@
+package lsp
+
+import (
+	"slices"
+	"time"
+
+	"localagent/core"
+	"localagent/policy"
+)
+
+// The most changes that are listed for one project.
+const mostPending, mostPast = 200, 50
+
+// survey is what one refresh finds.
+type survey struct {
+	changes        []*change
+	marks          []mark
+	outlines       map[[2]string]*outline
+	files, folders []string
+}
+
+func (s *server) surveyAll(found *survey) {
+	seen := map[string]bool{}
+	for _, f := range s.allFolders() {
+		session, err := s.session(f)
+		if err != nil {
+			continue
+		}
+		if session.Watching = true; !seen[session.Project.ID] {
+			seen[session.Project.ID] = true
+			s.surveyProject(found, f, session)
+		}
+		session.Project.Close()
+	}
+	slices.SortStableFunc(found.changes, func(a, b *change) int { return b.Time.Compare(a.Time) })
+}
+
+func (s *server) surveyProject(found *survey, f *folder, session *core.Session) {
+	records := session.Project.Stored("changes")
+	found.files = append(found.files, s.Data.Path(session.Project.Stored("approval.toml")))
+	found.folders = append(found.folders, s.Data.Path("projects"), s.Data.Path(records))
+	shelves, _ := s.Data.List(records)
+	for _, shelf := range shelves {
+		if shelf.IsDir() {
+			found.folders = append(found.folders, s.Data.Path(records+"/"+shelf.Name()))
+		}
+	}
+	if state := session.Authority(); !state.Approved || state.Decide(policy.Action{Kind: policy.StateRead, Target: "changes"}).Effect != policy.Allow {
+		return
+	}
+	result, err := session.Do(s.ctx, "change.list", object{})
+	if err != nil {
+		return
+	}
+	type summary struct {
+		change
+		Created time.Time
+	}
+	pending, past := 0, 0
+	for _, listed := range convert[struct{ Changes []summary }](result).Changes {
+		c := &listed.change
+		c.Folder, c.Time = f.uri, listed.Created
+		s.settle(c)
+		switch {
+		case c.Status == "pending" && pending < mostPending:
+			pending++
+			s.surveyPending(found, session, c)
+		case (c.Status == "applied" || c.Status == "undone") && past < mostPast:
+			past++
+		default:
+			continue
+		}
+		for i, file := range c.Files {
+			c.Files[i].URI = s.uriOf(pathIn(session, file.Path))
+		}
+		found.changes = append(found.changes, c)
+	}
+}
+
+func (s *server) surveyPending(found *survey, session *core.Session, c *change) {
+	key := [2]string{session.Project.ID, c.ID}
+	known := s.upkeep.outlines[key]
+	if known == nil {
+		var err error
+		if known, err = s.readOutline(session, c.ID); err != nil {
+			return
+		}
+	}
+	found.outlines[key], found.marks = known, append(found.marks, s.marksOf(c, known)...)
+	for _, file := range known.files {
+		found.files = append(found.files, file.path)
+	}
+}
