@@ -115,7 +115,7 @@ func TestWhatChangesWhileAPromptIsOpenIsNoticed(t *testing.T) {
 	}{
 		"the stop": {func(t *testing.T, r *rig) { r.store(t, "stop.toml", "engaged = true") }, fault.Stopped},
 		"a rule":   {func(t *testing.T, r *rig) { r.store(t, "policy.toml", "[[rule]]\nkind='write'\neffect='deny'") }, fault.Denied},
-		"approval": {func(_ *testing.T, r *rig) { _ = r.Data.Remove("projects") }, fault.Denied},
+		"approval": {func(_ *testing.T, r *rig) { _ = r.Data.RemoveFolder("projects") }, fault.Denied},
 		"the log":  {func(t *testing.T, r *rig) { r.store(t, "audit", "in the way") }, fault.Failed},
 		"a link": {func(t *testing.T, r *rig) {
 			dir := filepath.Join(r.Project.Root, "dir")

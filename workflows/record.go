@@ -195,7 +195,7 @@ func prune(s *core.Session) {
 			continue
 		}
 		if r, err := loadRecord(s, entry.Name()); err == nil && r.Status.final() {
-			_ = s.Data.Remove(runsFolder(s) + "/" + r.ID)
+			_ = s.Data.RemoveFolder(runsFolder(s) + "/" + r.ID)
 			_ = trail.DeleteWorkflow(s, r.ID)
 		}
 	}

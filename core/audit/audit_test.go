@@ -99,12 +99,22 @@ func TestRemovingAnyPartIsFound(t *testing.T) {
 		if name == "" {
 			name = part
 		}
-		if err := log.data.Remove(name); err != nil {
+		if err := log.data.RemoveFolder(name); err != nil {
 			t.Fatal(err)
 		}
 		log.wantBroken(t, "removing "+part)
 		log.add(t, 1)
 		log.wantBroken(t, "removing "+part+", after another record,")
+	}
+}
+
+func TestAnEmptiedSegmentIsNamed(t *testing.T) {
+	log := newLog(t, 42, 2<<10)
+	segments, _ := log.segments()
+	name := segments[1].name + ".zst"
+	log.rewrite(t, name, func([]byte) []byte { return nil })
+	if _, err := log.Verify(t.Context()); !fault.Is(err, fault.Damaged) || !strings.Contains(err.Error(), log.data.Path(name)+" was cut short") {
+		t.Error(err)
 	}
 }
 

@@ -67,6 +67,14 @@ func (l *Log) segments() ([]segment, error) {
 	return segments, err
 }
 
+// pathOf is where a segment lies now, compressed or not.
+func (l *Log) pathOf(s segment) string {
+	if l.data.Exists(s.name) {
+		return l.data.Path(s.name)
+	}
+	return l.data.Path(s.name + ".zst")
+}
+
 func (l *Log) readSegment(s segment) ([]byte, error) {
 	plain, err := store.ReadLimited(l.data.Path(s.name), maxSegment)
 	if !errors.Is(err, fs.ErrNotExist) {

@@ -35,7 +35,11 @@ func (l *Log) Verify(ctx context.Context) (Report, error) {
 		if err != nil || ctx.Err() != nil {
 			return chain.report, cmp.Or(ctx.Err(), err)
 		}
-		if problem = chain.follow(l.data.Path(segment.name), lines); problem != "" {
+		path := l.pathOf(segment)
+		if problem = chain.follow(path, lines); problem == "" && chain.report.Records < segment.last {
+			problem = fmt.Sprintf("%s was cut short: it does not reach record %d", path, segment.last)
+		}
+		if problem != "" {
 			break
 		}
 		l.progress(chain.report.Records, view.head.Seq)

@@ -202,7 +202,7 @@ func Delete(s *core.Session, id string) error {
 		return err
 	}
 	if !strings.Contains(id, ".") {
-		if err := s.Data.Remove(Belongings(s, id)); err != nil {
+		if err := s.Data.RemoveFolder(Belongings(s, id)); err != nil {
 			return err
 		}
 	}

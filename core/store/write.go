@@ -124,12 +124,22 @@ func (f *Folder) Rename(from, to string) error {
 	return f.unwritable(to, err)
 }
 
-// Remove deletes a stored file or folder. A missing one is no error.
-func (f *Folder) Remove(name string) error {
+// Remove deletes a stored file. A missing one is no error. A folder in its place
+// is not the product's, so what that holds is left alone.
+func (f *Folder) Remove(name string) error { return f.remove(name, os.Remove) }
+
+// RemoveFolder deletes a stored folder with all that it holds.
+func (f *Folder) RemoveFolder(name string) error { return f.remove(name, os.RemoveAll) }
+
+func (f *Folder) remove(name string, remove func(string) error) error {
 	if f.Path(name) == f.path {
 		return fault.New(fault.Failed, "The data folder itself is never removed.")
 	}
-	return f.unwritable(name, Patiently(func() error { return os.RemoveAll(f.Path(name)) }))
+	err := Patiently(func() error { return remove(f.Path(name)) })
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return f.unwritable(name, err)
 }
 
 func (f *Folder) unwritable(name string, err error) error {

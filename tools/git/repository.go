@@ -87,7 +87,7 @@ func (r *repository) scratch() (temporary *repository, remove func(), err error)
 		{"core.untrackedCache", "false"}, {"core.ignoreStat", "false"},
 	})
 	// Git makes the index, but not its folder.
-	return &other, func() { _ = data.Remove(folder) }, data.WriteUnsynced(folder+"/in-use", nil)
+	return &other, func() { _ = data.RemoveFolder(folder) }, data.WriteUnsynced(folder+"/in-use", nil)
 }
 
 // target turns a path in the work tree into one in the project.

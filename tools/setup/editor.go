@@ -46,7 +46,7 @@ func openEditor(_ context.Context, s *core.Session, args editArgs) (*core.Plan, 
 		// A folder of its own also catches the editor's backup and swap files.
 		folder := "editing/" + store.NewID(8)
 		name := folder + "/" + harmlessName(args.Name)
-		defer func() { _ = s.Data.Remove(folder) }()
+		defer func() { _ = s.Data.RemoveFolder(folder) }()
 		if err := s.Data.WriteUnsynced(name, []byte(args.Text)); err != nil {
 			return nil, err
 		}

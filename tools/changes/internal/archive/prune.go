@@ -92,7 +92,7 @@ func (a *Archive) pruneShelf(shelf string, cutoff time.Time, pruned *Pruned, ski
 		pruned.Backups++
 	}
 	if len(needed) == 0 {
-		return a.data.Remove(shelf)
+		return a.data.RemoveFolder(shelf)
 	}
 	return nil
 }

@@ -172,7 +172,7 @@ func removeAll(s *core.Session) (freed int64) {
 	entries, _ := s.Data.List(folderOf(s))
 	for _, item := range entries {
 		// Windows refuses to remove a pack that is open. It goes the next time.
-		if info, err := item.Info(); err == nil && s.Data.Remove(folderOf(s)+"/"+item.Name()) == nil {
+		if info, err := item.Info(); err == nil && s.Data.RemoveFolder(folderOf(s)+"/"+item.Name()) == nil {
 			freed += info.Size()
 		}
 	}
