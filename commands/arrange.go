@@ -17,6 +17,7 @@ type line struct {
 	path                []string
 	command             subcommand
 	flags, args         []string
+	given               []cli.Flag
 	dir                 string
 	json, yes           bool
 	help, version       bool
@@ -111,13 +112,16 @@ func (l *line) flag(word string) {
 		}
 		value, hasValue = l.next(), true
 	}
-	switch {
-	case at < 0:
+	if at < 0 {
 		l.dir = value
-	case hasValue:
-		l.flags = append(l.flags, "--"+l.command.flags[at].Names()[0]+"="+value)
-	default:
-		l.flags = append(l.flags, "--"+l.command.flags[at].Names()[0])
+		return
+	}
+	flag := l.command.flags[at]
+	if word = "--" + flag.Names()[0]; hasValue {
+		word += "=" + value
+	}
+	if l.flags = append(l.flags, word); !slices.Contains(l.given, flag) {
+		l.given = append(l.given, flag)
 	}
 }
 

@@ -51,8 +51,10 @@ func (c *call) dispatch(ctx context.Context, root subcommand, words []string) (c
 }
 
 func (c *call) parseFlags(l *line) error {
+	// The library matches every flag's name against a regular expression at each
+	// look-up, so it gets only those that were given. The others read as zero.
 	app := &cli.App{
-		Name: "localagent", Flags: l.command.flags, HideHelp: true, HideVersion: true, DisableSliceFlagSeparator: true,
+		Name: "localagent", Flags: l.given, HideHelp: true, HideVersion: true, DisableSliceFlagSeparator: true,
 		Writer: io.Discard, ErrWriter: io.Discard, ExitErrHandler: func(*cli.Context, error) {},
 		OnUsageError: func(_ *cli.Context, err error, _ bool) error { return err },
 		Action:       func(flags *cli.Context) error { c.flags = flags; return nil },

@@ -24,6 +24,10 @@ type Process struct {
 
 // Main runs one command line and returns its exit status.
 func Main(ctx context.Context, args []string, process Process) int {
+	// Scripts start run again and again, and it needs no other command described.
+	if len(args) > 0 && args[0] == "run" {
+		return runProgram(ctx, subcommand{sub: []subcommand{runCommand()}}, args, process)
+	}
 	return runProgram(ctx, program(), args, process)
 }
 

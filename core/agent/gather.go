@@ -72,9 +72,7 @@ func (t *turn) stillHaving(ctx context.Context, before, after string) (targets [
 	if len(gone) == 0 || !t.readable(".") {
 		return nil, ""
 	}
-	result, _ := t.model.Do(ctx, relatedOperation, core.Clues{Words: strings.Fields(strings.ToLower(strings.Join(gone, " ")))})
-	leads, _ := result.(core.Leads)
-	for _, lead := range leads {
+	for _, lead := range t.related(ctx, core.Clues{Words: strings.Fields(strings.ToLower(strings.Join(gone, " ")))}) {
 		if _, seen := t.seen[lead.Path]; !seen && t.readable(lead.Path) {
 			if file := t.attachWithin(ctx, lead.Path, gatheredTokens-tokens(files)); file != "" {
 				files += "\n\n" + file
@@ -87,13 +85,18 @@ func (t *turn) stillHaving(ctx context.Context, before, after string) (targets [
 	return targets, files
 }
 
-func (t *turn) leads(ctx context.Context, clues core.Clues) core.Leads {
+func (t *turn) related(ctx context.Context, clues core.Clues) core.Leads {
 	if len(clues.Words) == 0 {
 		return nil
 	}
 	result, _ := t.model.Do(ctx, relatedOperation, clues)
 	leads, _ := result.(core.Leads)
-	return slices.DeleteFunc(leads, func(lead core.Lead) bool { return t.attached[lead.Path] || !t.readable(lead.Path) })
+	return leads
+}
+
+// leads are the related files that are still to be attached.
+func (t *turn) leads(ctx context.Context, clues core.Clues) core.Leads {
+	return slices.DeleteFunc(t.related(ctx, clues), func(lead core.Lead) bool { return t.attached[lead.Path] || !t.readable(lead.Path) })
 }
 
 // attachLead gives a file whole if it fits, and else the lines around the lead.
@@ -124,7 +127,7 @@ func cluesIn(task string) (clues []string) {
 			words = append(words, compound)
 		}
 		for _, word := range words {
-			if len(word) < 3 || strings.Contains(idle, " "+word+" ") {
+			if len(word) < 3 || among(idle, word) {
 				continue
 			}
 			if word = stem(word); !slices.Contains(clues, word) && len(clues) < mostClues {

@@ -132,7 +132,6 @@ func (n *needle) probe(at int) probe {
 // skipUnlike counts the leading places at which a and b do not both hold their
 // probes' bytes. It may stop early in the last sixteen.
 func skipUnlike(a, b []byte, one, other probe) (skipped int) {
-
 	for b = b[:len(a)]; skipped <= len(a)-16; skipped += 16 {
 		x, y := (*[16]byte)(a[skipped:skipped+16]), (*[16]byte)(b[skipped:skipped+16])
 		low := (word(x[:8]) | one.caseBits ^ one.wanted) | (word(y[:8]) | other.caseBits ^ other.wanted)
