@@ -30,7 +30,7 @@ func edit(ctx context.Context, s *core.Session, args editArgs) (*core.Plan, erro
 		if err := args.applyTo(s, note); err != nil || note.Print() == before {
 			return err
 		}
-		if twin, found := newIntake(s, d, "").known[note.Print()]; found {
+		if twin, found := newIntake(s, d, "").twinOf(note); found {
 			return fault.New(fault.Conflict, "The note %s already says that.", twin.ID()).WithHint("Drop this one with: localagent memory forget %s", note.ID)
 		}
 		return nil

@@ -1,18 +1,12 @@
 package memory
 
 import (
-	"cmp"
-	"context"
 	"encoding/json"
-	"errors"
-	"io/fs"
-	"path"
 	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
 
-	"localagent/core"
 	"localagent/core/text"
 	"localagent/memory/internal/book"
 )
@@ -30,6 +24,7 @@ const (
 type eraser struct {
 	ids      map[string]bool
 	wordings func() *strings.Replacer
+	clues    clues
 }
 
 func newEraser(notes []book.Note) eraser {
@@ -37,25 +32,29 @@ func newEraser(notes []book.Note) eraser {
 	for _, note := range notes {
 		ids[note.ID] = true
 	}
-	return eraser{ids, sync.OnceValue(func() *strings.Replacer {
-		var wordings, pairs []string
-		for _, note := range notes {
-			// A sentence is often quoted without its full stop, or in the middle of another.
-			bare := strings.TrimRight(note.Text, ".。")
-			_, first := utf8.DecodeRuneInString(bare)
-			for _, wording := range slices.Compact([]string{bare, text.OneLine(bare), text.EscapeLine(text.OneLine(bare)), strings.ToLower(bare[:first]) + bare[first:]}) {
-				if len(wording) >= shortestErased {
-					wordings = append(wordings, wording)
-				}
-			}
-		}
-		// The replacer prefers the earlier of two that match.
-		slices.SortFunc(wordings, func(a, b string) int { return len(b) - len(a) })
-		for _, wording := range wordings {
-			pairs = append(pairs, wording, erased)
-		}
-		return strings.NewReplacer(pairs...)
-	})}
+	return eraser{ids, sync.OnceValue(func() *strings.Replacer { return replacerOf(notes) }), cluesTo(notes)}
+}
+
+// wordingsOf lists the ways in which a note is quoted. A sentence often comes
+// without its full stop, or in the middle of another.
+func wordingsOf(note book.Note) []string {
+	bare := strings.TrimRight(note.Text, ".。")
+	_, first := utf8.DecodeRuneInString(bare)
+	all := slices.Compact([]string{bare, text.OneLine(bare), text.EscapeLine(text.OneLine(bare)), strings.ToLower(bare[:first]) + bare[first:]})
+	return slices.DeleteFunc(all, func(wording string) bool { return len(wording) < shortestErased })
+}
+
+func replacerOf(notes []book.Note) *strings.Replacer {
+	var wordings, pairs []string
+	for _, note := range notes {
+		wordings = append(wordings, wordingsOf(note)...)
+	}
+	// The replacer prefers the earlier of two that match.
+	slices.SortFunc(wordings, func(a, b string) int { return len(b) - len(a) })
+	for _, wording := range wordings {
+		pairs = append(pairs, wording, erased)
+	}
+	return strings.NewReplacer(pairs...)
 }
 
 func (e eraser) text(s string) string {
@@ -101,71 +100,6 @@ func (e eraser) json(document string) string {
 		out.WriteString(document[:start] + literal)
 		document = document[end:]
 	}
-}
-
-// eraseTraces takes notes out of the suggestions, conversations and workflow
-// runs that a scope's notes can have reached, and counts the files it changed.
-func eraseTraces(ctx context.Context, s *core.Session, scope string, notes []book.Note) (files int, err error) {
-	projects := []string{s.Project.ID}
-	if scope == personalScope {
-		entries, err := s.Data.List("projects")
-		if projects = nil; err != nil {
-			return 0, err
-		}
-		for _, entry := range entries {
-			if entry.IsDir() {
-				projects = append(projects, entry.Name())
-			}
-		}
-	}
-	e := newEraser(notes)
-	for _, id := range projects {
-		changed, err := e.folder(ctx, s, "projects/"+id)
-		if files += changed; err != nil {
-			return files, err
-		}
-		if err := dropSuggestions(ctx, s, "projects/"+id+"/"+suggestionStem, notes); err != nil {
-			return files, err
-		}
-	}
-	return files, nil
-}
-
-func (e eraser) folder(ctx context.Context, s *core.Session, folder string) (files int, err error) {
-	entries, err := s.Data.List(folder)
-	for _, entry := range entries {
-		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
-			break
-		}
-		name, changed := folder+"/"+entry.Name(), 0
-		switch kind := path.Ext(name); {
-		case entry.Name() == "changes" || entry.Name() == "snapshot":
-			// These hold the project's own files, which undo needs byte for byte.
-		case entry.IsDir():
-			changed, err = e.folder(ctx, s, name)
-		case strings.Contains(entry.Name(), ".json") && kind != ".lock":
-			changed, err = amend(s, name, e.record)
-		case strings.Contains(folder, "/workflow-runs/") && kind != ".lock" && kind != ".toml":
-			// A step's output. The recipe beside it is the person's own, and a resumed run needs it whole.
-			changed, err = amend(s, name, e.text)
-		}
-		files += changed
-	}
-	return files, err
-}
-
-func amend(s *core.Session, name string, erase func(string) string) (changed int, err error) {
-	raw, err := s.Data.Read(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return 0, nil
-	} else if err != nil {
-		return 0, err
-	}
-	after := erase(string(raw))
-	if after == string(raw) {
-		return 0, nil
-	}
-	return 1, s.Data.Amend(name, []byte(after))
 }
 
 // record is json that also mends a conversation's title. That is the task cut

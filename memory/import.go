@@ -81,6 +81,7 @@ func importNotes(ctx context.Context, s *core.Session, args importArgs) (*core.P
 // kept where they are free, and "supersedes" follows them where they are not.
 func takeAll(in *intake, placed []book.Placed) (imported, error) {
 	const mostPreviewed = 20
+	in.index()
 	result := imported{Scope: in.draft.Scope}
 	type identity struct {
 		print      uint64

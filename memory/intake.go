@@ -2,6 +2,7 @@ package memory
 
 import (
 	"cmp"
+	"slices"
 
 	"localagent/core"
 	"localagent/memory/internal/book"
@@ -13,24 +14,44 @@ type intake struct {
 	draft   *book.Draft
 	// source is for the notes that name none.
 	source string
-	known  map[uint64]book.Entry
-	ids    map[string]bool
+	// ids are those that were given out, and once indexed those of the book too.
+	ids map[string]bool
+	// known is nil until indexed. For a few notes, a look at every entry costs less.
+	known map[uint64]book.Entry
 }
 
 func newIntake(s *core.Session, d *book.Draft, source string) *intake {
-	in := &intake{s, d, source, make(map[uint64]book.Entry, len(d.Entries)), make(map[string]bool, len(d.Entries))}
-	for _, entry := range d.Entries {
+	return &intake{session: s, draft: d, source: source, ids: map[string]bool{}}
+}
+
+func (in *intake) index() {
+	in.known = make(map[uint64]book.Entry, len(in.draft.Entries))
+	for _, entry := range in.draft.Entries {
 		if in.ids[entry.ID()] = true; !entry.Superseded() {
 			in.known[entry.Print()] = entry
 		}
 	}
-	return in
+}
+
+// twinOf finds the last note that says the same, and is not superseded.
+func (in *intake) twinOf(note *book.Note) (twin book.Entry, found bool) {
+	fingerprint := note.Print()
+	if in.known != nil {
+		twin, found = in.known[fingerprint]
+		return twin, found
+	}
+	for _, entry := range slices.Backward(in.draft.Entries) {
+		if entry.Print() == fingerprint && !entry.Superseded() {
+			return entry, true
+		}
+	}
+	return twin, false
 }
 
 // take returns the note as it will be stored. The notes of one intake must
 // differ from one another.
 func (in *intake) take(note book.Note) (stored book.Note, merged bool, err error) {
-	if entry, found := in.known[note.Print()]; found {
+	if entry, found := in.twinOf(&note); found {
 		older, err := entry.Note()
 		if err != nil {
 			return note, false, err
@@ -49,7 +70,7 @@ func (in *intake) take(note book.Note) (stored book.Note, merged bool, err error
 }
 
 func (in *intake) freeID(wanted string) string {
-	for wanted == "" || in.ids[wanted] {
+	for wanted == "" || in.ids[wanted] || in.known == nil && slices.ContainsFunc(in.draft.Entries, func(e book.Entry) bool { return e.ID() == wanted }) {
 		wanted = book.NewID()
 	}
 	return wanted

@@ -147,7 +147,7 @@ func dropForgotten(s *core.Session, c *history.Conversation, books []*book.Book)
 	// The model may have quoted a note since, in a run that was under way.
 	trails, err := trail.Files(s, "", c.ID)
 	for i := 0; i < len(trails) && err == nil; i++ {
-		_, err = amend(s, trails[i], e.json)
+		_, err = e.amend(s, trails[i], e.json)
 	}
 	return err
 }

@@ -5,17 +5,13 @@ package book
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
-	"strings"
 
-	"localagent/core/fault"
 	"localagent/core/store"
 	"localagent/core/text"
-	"localagent/memory/internal/terms"
 )
 
 // MaxFile is the largest memory file or import, in bytes.
@@ -61,7 +57,7 @@ func load(ctx context.Context, data *store.Folder, stem, scope string) (*Book, e
 	b.raw, err = b.read()
 	b.text = text.Plain(b.raw)
 	if known := <-cached; err == nil {
-		err = b.index(ctx, known)
+		err = b.index(ctx, known, nil)
 	}
 	return b, err
 }
@@ -78,76 +74,6 @@ func (b *Book) read() ([]byte, error) {
 		return store.ReadLimited(b.Path(), MaxFile)
 	}
 	return b.data.Read(b.stem + ".toml")
-}
-
-// index parses only the stretches of the text that no known segment describes.
-func (b *Book) index(ctx context.Context, known map[key]segment) error {
-	parts := stretches(b.text)
-	if len(known) == 1 && known[keyOf(b.text)] != nil {
-		parts = []string{b.text}
-	}
-	err := b.indexParts(ctx, parts, known)
-	if err != nil && len(parts) > 1 {
-		// A cut may have fallen inside a string, and only the whole has the right line numbers.
-		err = b.indexParts(ctx, []string{b.text}, known)
-	}
-	if err == nil {
-		b.list()
-	}
-	return err
-}
-
-func (b *Book) indexParts(ctx context.Context, parts []string, known map[key]segment) error {
-	var splitter terms.Splitter
-	b.segments, b.stale = nil, false
-	used := map[key]bool{}
-	for _, part := range parts {
-		if part == "" {
-			continue
-		}
-		k := keyOf(part)
-		if used[k] = true; known[k] == nil {
-			notes, err := Parse(ctx, b.Path(), part, nil)
-			if err != nil {
-				return err
-			}
-			if len(notes) > mostNotes {
-				return fault.New(fault.TooLarge, "%s has over a million notes.", b.Path()).WithHint("Remove some.")
-			}
-			for i := range notes {
-				if notes[i].ID == "" {
-					notes[i].ID = derivedID(b.Scope, &notes[i].Note)
-				}
-			}
-			known[k], b.stale = newSegment(part, notes, &splitter), true
-		}
-		b.segments = append(b.segments, known[k])
-	}
-	b.stale = b.stale || len(used) != len(known)
-	return nil
-}
-
-func (b *Book) list() {
-	total, offset := 0, 0
-	for _, s := range b.segments {
-		total += s.notes()
-	}
-	b.Entries = make([]Entry, 0, total)
-	replaced := map[string]bool{}
-	for _, s := range b.segments {
-		for i := range s.notes() {
-			record := (*[recordSize]byte)(s[headerSize+i*recordSize:])
-			b.Entries = append(b.Entries, Entry{Book: b, record: record, offset: int32(offset), superseded: record[atSuperseded] == 1})
-			if record[atSupersedes] != 0 {
-				replaced[string(record[atSupersedes:])] = true
-			}
-		}
-		offset += s.textLength()
-	}
-	for i := 0; len(replaced) > 0 && i < total; i++ {
-		entry := &b.Entries[i]
-		entry.superseded = entry.superseded || replaced[string(entry.record[atID:atSupersedes])]
-	}
 }
 
 // ifUnchanged saves a cache, unless the file has moved on: a cache must never
@@ -177,22 +103,4 @@ func (b *Book) Having(term string, visit func(position, count int)) {
 		s.find(hash, func(note, count int) { visit(first+note, count) })
 		first += s.notes()
 	}
-}
-
-// Note reads the whole of an entry's note from the text.
-func (e Entry) Note() (Note, error) {
-	start, end := e.span()
-	file, _, err := parseTable(e.Book.Path(), e.Book.text[start:end], true, nil)
-	if err != nil {
-		return Note{}, err
-	}
-	note := file.Notes[0]
-	note.ID, note.Superseded = cmp.Or(note.ID, e.ID()), e.superseded
-	return note, nil
-}
-
-// Line is where the entry's note starts in the file.
-func (e Entry) Line() int {
-	start, _ := e.span()
-	return 1 + strings.Count(e.Book.text[:start], "\n")
 }

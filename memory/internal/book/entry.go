@@ -2,7 +2,9 @@ package book
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
+	"strings"
 	"time"
 )
 
@@ -55,3 +57,21 @@ func (e Entry) Expired(now time.Time) bool { return int64(e.number(atExpires)) <
 
 // Active reports whether it may be retrieved.
 func (e Entry) Active(now time.Time) bool { return !e.superseded && !e.Expired(now) }
+
+// Note reads the whole of an entry's note from the text.
+func (e Entry) Note() (Note, error) {
+	start, end := e.span()
+	file, _, err := parseTable(e.Book.Path(), e.Book.text[start:end], true, nil)
+	if err != nil {
+		return Note{}, err
+	}
+	note := file.Notes[0]
+	note.ID, note.Superseded = cmp.Or(note.ID, e.ID()), e.superseded
+	return note, nil
+}
+
+// Line is where the entry's note starts in the file.
+func (e Entry) Line() int {
+	start, _ := e.span()
+	return 1 + strings.Count(e.Book.text[:start], "\n")
+}

@@ -14,11 +14,18 @@ import (
 type Placed struct {
 	Note
 	start, end int
+	// same, if set, stands in for the note, which was not parsed.
+	same *indexed
 }
 
 // Parse reads every note of a text. A note without an id is left without one.
 // check may object to a note, naming the key.
 func Parse(ctx context.Context, path, text string, check func(*Note) (string, *fault.Error)) ([]Placed, error) {
+	return parse(ctx, path, text, check, nil)
+}
+
+// parse passes over the tables that are known already.
+func parse(ctx context.Context, path, text string, check func(*Note) (string, *fault.Error), known map[string]*indexed) ([]Placed, error) {
 	var notes []Placed
 	starts := append(store.Tables(text), len(text))
 	// A table at a time, so that [[Note]] beside [[note]] hides neither.
@@ -27,6 +34,10 @@ func Parse(ctx context.Context, path, text string, check func(*Note) (string, *f
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
+		if same := known[text[start:end]]; same != nil {
+			notes, start = append(notes, Placed{start: start, end: end, same: same}), end
+			continue
+		}
 		file, _, err := parseTable(path, text[start:end], i > 0, check)
 		if err != nil {
 			// With the lines before it left blank, the same failure names the right line.
@@ -34,7 +45,7 @@ func Parse(ctx context.Context, path, text string, check func(*Note) (string, *f
 			return nil, err
 		}
 		if i > 0 {
-			notes = append(notes, Placed{file.Notes[0], start, end})
+			notes = append(notes, Placed{Note: file.Notes[0], start: start, end: end})
 		}
 		start = end
 	}

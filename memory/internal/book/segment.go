@@ -76,36 +76,59 @@ func stretches(text string) (cut []string) {
 	}
 }
 
-func newSegment(text string, notes []Placed, splitter *terms.Splitter) segment {
+// indexed is one note's share of a segment. Its postings name no note.
+type indexed struct {
+	record   *[recordSize]byte
+	postings []uint64
+}
+
+func indexNote(scope string, note *Note, splitter *terms.Splitter) *indexed {
+	order, record := binary.LittleEndian, new([recordSize]byte)
+	words := splitter.Note(note.Text + "\n" + note.Category)
+	slices.Sort(words)
+	postings := make([]uint64, 0, len(words))
+	for at, next := 0, 0; at < len(words); at = next {
+		for next < len(words) && words[next] == words[at] {
+			next++
+		}
+		postings = append(postings, termHash(words[at])|uint64(min(next-at, 15)))
+	}
+	order.PutUint64(record[atPrint:], note.Print())
+	order.PutUint64(record[atCategory:], termHash(note.Category))
+	if order.PutUint64(record[atExpires:], math.MaxInt64); note.Expires != "" {
+		order.PutUint64(record[atExpires:], uint64(note.Expires.Time().Unix()))
+	}
+	order.PutUint64(record[atCreated:], uint64(note.Created.Time().Unix()))
+	order.PutUint16(record[atLength:], uint16(min(len(words), math.MaxUint16)))
+	record[atImportance], record[atConfidence] = byte(note.Weight()), byte(math.Round(100*note.Certainty()))
+	record[atPinned], record[atSuperseded] = flag(note.Pinned), flag(note.Superseded)
+	id := note.ID
+	if id == "" {
+		id = derivedID(scope, note)
+	}
+	if copy(record[atID:atSupersedes], id); note.Supersedes != id {
+		copy(record[atSupersedes:], note.Supersedes)
+	}
+	return &indexed{record, postings}
+}
+
+func newSegment(k key, scope string, notes []Placed, splitter *terms.Splitter) segment {
 	order := binary.LittleEndian
-	k := keyOf(text)
 	s := make(segment, headerSize+len(notes)*recordSize)
 	copy(s, k[:])
 	var postings []uint64
 	for i, note := range notes {
-		words := splitter.Note(note.Text + "\n" + note.Category)
-		slices.Sort(words)
-		for at, next := 0, 0; at < len(words); at = next {
-			for next < len(words) && words[next] == words[at] {
-				next++
-			}
-			postings = append(postings, termHash(words[at])|uint64(i)<<4|uint64(min(next-at, 15)))
+		share := note.same
+		if share == nil {
+			share = indexNote(scope, &note.Note, splitter)
 		}
-		record := s[headerSize+i*recordSize:][:recordSize]
+		for _, posting := range share.postings {
+			postings = append(postings, posting|uint64(i)<<4)
+		}
+		record := s.record(i)
+		*record = *share.record
 		order.PutUint32(record[atStart:], uint32(note.start))
 		order.PutUint32(record[atEnd:], uint32(note.end))
-		order.PutUint64(record[atPrint:], note.Print())
-		order.PutUint64(record[atCategory:], termHash(note.Category))
-		if order.PutUint64(record[atExpires:], math.MaxInt64); note.Expires != "" {
-			order.PutUint64(record[atExpires:], uint64(note.Expires.Time().Unix()))
-		}
-		order.PutUint64(record[atCreated:], uint64(note.Created.Time().Unix()))
-		order.PutUint16(record[atLength:], uint16(min(len(words), math.MaxUint16)))
-		record[atImportance], record[atConfidence] = byte(note.Weight()), byte(math.Round(100*note.Certainty()))
-		record[atPinned], record[atSuperseded] = flag(note.Pinned), flag(note.Superseded)
-		if copy(record[atID:atSupersedes], note.ID); note.Supersedes != note.ID {
-			copy(record[atSupersedes:], note.Supersedes)
-		}
 	}
 	order.PutUint32(s[keySize:], uint32(len(notes)))
 	order.PutUint32(s[keySize+4:], uint32(len(postings)))
@@ -114,6 +137,20 @@ func newSegment(text string, notes []Placed, splitter *terms.Splitter) segment {
 		s = order.AppendUint64(s, posting)
 	}
 	return s
+}
+
+// apart undoes newSegment.
+func (s segment) apart() []*indexed {
+	notes := make([]*indexed, s.notes())
+	for i := range notes {
+		notes[i] = &indexed{record: s.record(i)}
+	}
+	for raw := range slices.Chunk(s.postings(), 8) {
+		posting := binary.LittleEndian.Uint64(raw)
+		note := notes[posting>>4&mostNotes]
+		note.postings = append(note.postings, posting&^(mostNotes<<4))
+	}
+	return notes
 }
 
 func flag(set bool) byte {
@@ -136,10 +173,15 @@ func (s segment) number(at int) int { return int(binary.LittleEndian.Uint32(s[at
 func (s segment) textLength() int   { return s.number(0) }
 func (s segment) notes() int        { return s.number(keySize) }
 func (s segment) size() int         { return headerSize + s.notes()*recordSize + s.number(keySize+4)*8 }
+func (s segment) postings() []byte  { return s[headerSize+s.notes()*recordSize:] }
+
+func (s segment) record(note int) *[recordSize]byte {
+	return (*[recordSize]byte)(s[headerSize+note*recordSize:])
+}
 
 // find calls visit with each note that has a term, and how often it has it.
 func (s segment) find(hash uint64, visit func(note, count int)) {
-	postings := s[headerSize+s.notes()*recordSize:]
+	postings := s.postings()
 	at := func(i int) uint64 { return binary.LittleEndian.Uint64(postings[i*8:]) }
 	total := len(postings) / 8
 	for i := sort.Search(total, func(i int) bool { return at(i) >= hash }); i < total && at(i)>>24 == hash>>24; i++ {

@@ -13,6 +13,8 @@ import (
 	"localagent/core/text"
 )
 
+const versionLine = "version = 1\n"
+
 // Draft is a book under its lock, with the changes that are to be made to it.
 // Its Entries stay as they were read.
 type Draft struct {
@@ -55,7 +57,7 @@ func Update(ctx context.Context, data *store.Folder, stem, scope string, change 
 		known[key(s)] = s
 	}
 	next.text = text.Plain(next.raw)
-	if err := next.index(ctx, known); err != nil {
+	if err := next.index(ctx, known, b); err != nil {
 		return err
 	}
 	// The caches go first, so that no crash leaves one that knows more than the file.
@@ -147,13 +149,21 @@ func (d *Draft) edited() ([]byte, error) {
 	if added := d.added.String(); added != "" {
 		switch {
 		case strings.TrimSpace(d.text) == "":
-			added = "version = 1\n" + added
+			added = versionLine + added
 		case !strings.HasSuffix(d.text, "\n"):
 			added = "\n" + added
 		case strings.HasSuffix(d.text, "\n\n"):
 			added = added[1:]
 		}
 		spans = append(spans, text.Span{Start: len(d.text), End: len(d.text), New: added})
+	}
+	// In UTF-8 with LF endings, which is usual, a place in the text is one in the file.
+	if string(d.raw) == d.text {
+		raw, copied := make([]byte, 0, len(d.raw)+d.added.Len()+len(versionLine)+1), 0
+		for _, span := range spans {
+			raw, copied = append(append(raw, d.raw[copied:span.Start]...), span.New...), span.End
+		}
+		return append(raw, d.raw[copied:]...), nil
 	}
 	if document, err := text.Decode(d.raw); err == nil {
 		if raw, err := document.Splice(spans); err == nil {
