@@ -109,14 +109,16 @@ func valueEnd(toml string, at int) (end, deepest int) {
 		case ',':
 			dots = 0
 		case '"', '\'':
-			at = stringEnd(toml, at) - 1
+			at = StringEnd(toml, at) - 1
 		}
 		end, deepest = at+1, max(deepest, depth+dots)
 	}
 	return end, deepest
 }
 
-func stringEnd(toml string, at int) int {
+// StringEnd is the offset past the TOML string that opens at an offset. One that
+// is never closed ends with its line, or with the text if its quotes are triple.
+func StringEnd(toml string, at int) int {
 	quote := toml[at : at+1]
 	closing := quote
 	if triple := strings.Repeat(quote, 3); strings.HasPrefix(toml[at:], triple) {

@@ -101,7 +101,7 @@ func editorCommand(root string) ([]string, error) {
 		if program, err := process.Find(line, root); line != "" && err == nil {
 			return []string{program}, nil
 		}
-		if argv := splitWords(line, runtime.GOOS == "windows"); len(argv) > 0 {
+		if argv := process.Words(line, runtime.GOOS == "windows"); len(argv) > 0 {
 			program, err := process.Find(argv[0], root)
 			if err != nil {
 				return nil, fault.New(fault.Config, "%s names an editor that cannot be started. %w", variable, err).
@@ -120,40 +120,6 @@ func editorCommand(root string) ([]string, error) {
 		}
 	}
 	return nil, fault.New(fault.Config, "No editor was found.").WithHint("Set VISUAL to yours, such as nano or \"code --wait\".")
-}
-
-// splitWords reads quotes as a shell does, and expands nothing. On Windows a
-// backslash belongs to the path.
-func splitWords(line string, windows bool) (words []string) {
-	var word strings.Builder
-	var quote rune
-	begun, escaped := false, false
-	for _, r := range line {
-		switch {
-		case escaped:
-			word.WriteRune(r)
-			escaped = false
-		case r == '\\' && !windows && quote != '\'':
-			begun, escaped = true, true
-		case quote != 0 && r == quote:
-			quote = 0
-		case quote == 0 && (r == '"' || r == '\'' && (!windows || !begun)):
-			begun, quote = true, r
-		case quote == 0 && unicode.IsSpace(r):
-			if begun {
-				words = append(words, word.String())
-			}
-			word.Reset()
-			begun = false
-		default:
-			word.WriteRune(r)
-			begun = true
-		}
-	}
-	if begun {
-		words = append(words, word.String())
-	}
-	return words
 }
 
 // harmlessName keeps a name's extension, and nothing that a batch file or a

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"localagent/core/process"
 	"localagent/core/text"
 )
 
@@ -72,30 +73,11 @@ func ParseRequest(args []string) (request Request, ok bool) {
 }
 
 // split cuts a line into words as bash does, expanding nothing. The last may be empty.
-func split(line string) (words []string) {
-	var word strings.Builder
-	var quote rune
-	var begun, escaped bool
-	for _, r := range line {
-		switch {
-		case escaped:
-			word.WriteRune(r)
-			escaped = false
-		case r == '\\' && quote != '\'':
-			escaped, begun = true, true
-		case quote != 0 && r == quote:
-			quote = 0
-		case quote == 0 && (r == '"' || r == '\''):
-			quote, begun = r, true
-		case quote != 0 || !unicode.IsSpace(r):
-			word.WriteRune(r)
-			begun = true
-		case begun:
-			words, begun = append(words, word.String()), false
-			word.Reset()
-		}
-	}
-	return append(words, word.String())
+func split(line string) []string {
+	// A letter at the cursor joins the word that is being typed, or starts the next.
+	words := process.Words(line+"x", false)
+	words[len(words)-1] = strings.TrimSuffix(words[len(words)-1], "x")
+	return words
 }
 
 // Candidate is a word that may stand at the cursor.

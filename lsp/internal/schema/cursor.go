@@ -3,6 +3,8 @@ package schema
 import (
 	"slices"
 	"strings"
+
+	"localagent/core/store"
 )
 
 type place int
@@ -104,8 +106,8 @@ func scan(text string, at, offset int) statement {
 			}
 			s.opaque = s.opaque || from < offset && offset <= at+1
 		case '"', '\'':
-			var long bool
-			at, long = stringEnd(text, at)
+			long := strings.HasPrefix(text[at:], strings.Repeat(text[at:at+1], 3))
+			at = store.StringEnd(text, at) - 1
 			s.opaque = s.opaque || (long || tables > 0) && from < offset && offset <= at
 		case '=':
 			if s.equals < 0 {
@@ -126,23 +128,4 @@ func scan(text string, at, offset int) statement {
 	}
 	s.end = at
 	return s
-}
-
-// stringEnd returns the offset of a string's last byte.
-func stringEnd(text string, at int) (last int, long bool) {
-	quote := text[at : at+1]
-	if long = strings.HasPrefix(text[at:], quote+quote+quote); long {
-		quote += quote + quote
-	}
-	for at += len(quote); at < len(text); at++ {
-		switch {
-		case text[at] == '\n' && !long:
-			return at - 1, false
-		case text[at] == '\\' && quote[0] == '"':
-			at++
-		case strings.HasPrefix(text[at:], quote):
-			return at + len(quote) - 1, long
-		}
-	}
-	return len(text) - 1, long
 }
