@@ -2,7 +2,7 @@ package workflows
 
 import (
 	"cmp"
-	"maps"
+	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -89,47 +89,6 @@ func (c *checker) checkName(key, name string) {
 	}
 }
 
-func (c *checker) checkInputs() {
-	given := c.Inputs
-	c.Inputs = map[string]Input{}
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		input, key := given[name], "inputs."+name
-		input.Name, input.Type = strings.ToLower(name), inputType(input)
-		c.checkName(key, input.Name)
-		if _, twice := c.Inputs[input.Name]; twice {
-			c.mistake(key, "There are two inputs called "+input.Name+".", "Letter case does not tell them apart.")
-		}
-		if types := []string{"string", "integer", "boolean"}; !slices.Contains(types, input.Type) {
-			c.mistake(key+".type", "Unknown type "+strconv.Quote(input.Type)+".", fault.Suggest(input.Type, types))
-		} else if input.Default != nil {
-			if _, wrong := input.Parse(input.Default); wrong != nil {
-				c.Report(key+".default", wrong)
-				input.Default = nil
-			}
-		}
-		c.Inputs[input.Name], c.known = input, append(c.known, "inputs."+input.Name)
-	}
-}
-
-func inputType(input Input) string {
-	switch written := strings.ToLower(strings.TrimSpace(input.Type)); written {
-	case "int":
-		return "integer"
-	case "bool":
-		return "boolean"
-	case "":
-	default:
-		return written
-	}
-	switch input.Default.(type) {
-	case int64:
-		return "integer"
-	case bool:
-		return "boolean"
-	}
-	return "string"
-}
-
 func (c *checker) checkSteps() {
 	var ids []string
 	for i := range c.Steps {
@@ -156,4 +115,59 @@ func (c *checker) checkPlaceholders(key string, value any) {
 			c.mistake(key, "{{"+reference+"}} names no input and no earlier step.", suggest(reference, c.known, "Define it first, or write {{{{ for plain braces."))
 		}
 	}
+}
+
+type checkArgs struct {
+	Name    string  `json:"name,omitempty" help:"the workflow; all of them if left out"`
+	Content *string `json:"content,omitempty" help:"check this text, and call it by the name"`
+}
+
+type checked struct {
+	Checked  []string       `json:"checked"`
+	Mistakes []*fault.Error `json:"mistakes"`
+}
+
+func (c checked) Text() string {
+	if len(c.Mistakes) > 0 {
+		return ""
+	}
+	return "No mistakes in: " + strings.Join(c.Checked, ", ")
+}
+
+func (e engine) describeCheck(_ context.Context, s *core.Session, args checkArgs) (*core.Plan, error) {
+	return looking(func() (core.Result, error) {
+		places, err := library(s)
+		if args.Content != nil {
+			places = []place{{Name: args.Name, Path: cmp.Or(args.Name, "text")}}
+		} else if args.Name != "" {
+			places, err = find(s, args.Name)
+			places = places[:min(len(places), 1)]
+		}
+		if err != nil {
+			return nil, err
+		}
+		result := checked{Mistakes: []*fault.Error{}}
+		var all []error
+		for _, p := range places {
+			var w *workflow
+			var mistakes []error
+			if args.Content != nil {
+				w, mistakes = parse(s, p, []byte(*args.Content), "")
+			} else {
+				w, mistakes = p.parse(s)
+			}
+			// That is no mistake in the file, which may be meant for other projects.
+			if mistakes == nil && args.Name != "" {
+				if err := e.findCommands(s, w); err != nil {
+					s.Notice("It cannot run here as things are. %v", err)
+				}
+			}
+			all, result.Checked = append(all, mistakes...), append(result.Checked, p.Name)
+		}
+		for _, mistake := range all {
+			result.Mistakes = append(result.Mistakes, fault.From(mistake))
+		}
+		result.Checked = slices.Compact(result.Checked)
+		return result, store.Joined(all)
+	})
 }

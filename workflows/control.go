@@ -40,9 +40,12 @@ func resolveRun(s *core.Session, given string) (string, error) {
 		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), prefix) {
 			continue
 		}
-		if r, err := loadRecord(s, entry.Name()); prefix != "" || err == nil && (!r.Status.final() || r.Rollback.owed()) {
-			ids = append(ids, entry.Name())
+		if prefix == "" {
+			if r, err := loadRecord(s, entry.Name()); err != nil || r.Status.final() && !r.Rollback.owed() {
+				continue
+			}
 		}
+		ids = append(ids, entry.Name())
 	}
 	if prefix != "" {
 		subject = fmt.Sprintf("called %.80q", given)

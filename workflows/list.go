@@ -1,10 +1,7 @@
 package workflows
 
 import (
-	"cmp"
 	"context"
-	"slices"
-	"strings"
 
 	"localagent/core"
 	"localagent/core/fault"
@@ -80,86 +77,4 @@ func (e engine) describeList(_ context.Context, s *core.Session, _ struct{}) (*c
 		}
 		return result, nil
 	})
-}
-
-type checkArgs struct {
-	Name    string  `json:"name,omitempty" help:"the workflow; all of them if left out"`
-	Content *string `json:"content,omitempty" help:"check this text, and call it by the name"`
-}
-
-type checked struct {
-	Checked  []string       `json:"checked"`
-	Mistakes []*fault.Error `json:"mistakes"`
-}
-
-func (c checked) Text() string {
-	if len(c.Mistakes) > 0 {
-		return ""
-	}
-	return "No mistakes in: " + strings.Join(c.Checked, ", ")
-}
-
-func (e engine) describeCheck(_ context.Context, s *core.Session, args checkArgs) (*core.Plan, error) {
-	return looking(func() (core.Result, error) {
-		places, err := library(s)
-		if args.Content != nil {
-			places = []place{{Name: args.Name, Path: cmp.Or(args.Name, "text")}}
-		} else if args.Name != "" {
-			places, err = find(s, args.Name)
-			places = places[:min(len(places), 1)]
-		}
-		if err != nil {
-			return nil, err
-		}
-		result := checked{Mistakes: []*fault.Error{}}
-		var all []error
-		for _, p := range places {
-			var w *workflow
-			var mistakes []error
-			if args.Content != nil {
-				w, mistakes = parse(s, p, []byte(*args.Content), "")
-			} else {
-				w, mistakes = p.parse(s)
-			}
-			// That is no mistake in the file, which may be meant for other projects.
-			if mistakes == nil && args.Name != "" {
-				if err := e.findCommands(s, w); err != nil {
-					s.Notice("It cannot run here as things are. %v", err)
-				}
-			}
-			all, result.Checked = append(all, mistakes...), append(result.Checked, p.Name)
-		}
-		for _, mistake := range all {
-			result.Mistakes = append(result.Mistakes, fault.From(mistake))
-		}
-		result.Checked = slices.Compact(result.Checked)
-		return result, store.Joined(all)
-	})
-}
-
-// findCommands says which command a step needs and the project lacks.
-func (e engine) findCommands(s *core.Session, w *workflow) error {
-	if approved, _ := s.Project.Approved(); !approved {
-		return nil
-	}
-	found := map[string]bool{"": true}
-	for _, step := range w.Steps {
-		if name := step.command(); !found[name] && !step.IfDefined {
-			if _, err := e.grants(s, "command:"+name); err != nil {
-				return fault.New(fault.Config, "Step %s: %w", step.ID, err).WithHint("%s", fault.From(err).Hint)
-			}
-			found[name] = true
-		}
-	}
-	return nil
-}
-
-// lacksCommand reports whether an if_defined step is to be skipped.
-func (e engine) lacksCommand(s *core.Session, step recipeStep, value func(string) string) bool {
-	if !step.IfDefined {
-		return false
-	}
-	name, _ := step.Args["name"].(string)
-	_, err := e.grants(s, "command:"+fill(name, value))
-	return fault.Is(err, fault.NotFound)
 }

@@ -92,7 +92,7 @@ type stepRecord struct {
 
 func runsFolder(s *core.Session) string { return s.Project.Stored("workflow-runs") }
 
-// file names one of a run's files: state.json, workflow.toml, N.txt, pause, cancel.
+// runFile names one of a run's files: state.json, workflow.toml, N.txt, pause, cancel.
 func runFile(s *core.Session, id, name string) string { return runsFolder(s) + "/" + id + "/" + name }
 
 func outputFile(s *core.Session, id string, step int) string {

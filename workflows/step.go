@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -119,7 +120,7 @@ func (r *runner) try(ctx context.Context, s *core.Session, i int, checkpoint boo
 	return got, err
 }
 
-func sum(a, b float64) float64 { return float64(int64((a+b)*1000+0.5)) / 1000 }
+func sum(a, b float64) float64 { return math.Round((a+b)*1000) / 1000 }
 
 // remaining is what is left of the workflow's limits.
 func (r *runner) remaining() (left profile.Limits) {

@@ -47,7 +47,7 @@ func ParseGrants(s *core.Session, spec string) ([]policy.Grant, error) {
 
 type grantEntry struct {
 	policy.Grant
-	// State is active, expired, pinned to a workflow, or lapsed because the command was redefined.
+	// State is active, expired, pinned (to its Workflow), revoked, or lapsed because the command was redefined.
 	State string `json:"state"`
 }
 
@@ -69,6 +69,9 @@ func (l grantList) Text() string {
 		if !grant.Expires.IsZero() {
 			expires = grant.Expires.Local().Format(time.DateTime)
 		}
+		if grant.State == "pinned" {
+			grant.State += " to " + grant.Workflow
+		}
 		rows = append(rows, []string{grant.ID, string(grant.Kind), cmp.Or(grant.Target, "*"), grant.State, expires, grant.Project})
 	}
 	return l.heading + core.Table(rows)
@@ -82,7 +85,7 @@ func describeGrants(s *core.Session, grants []policy.Grant, heading string) gran
 		case grant.Expired(s.Now()):
 			entry.State = "expired"
 		case grant.Workflow != "":
-			entry.State = "pinned to " + grant.Workflow
+			entry.State = "pinned"
 		case here && grant.Kind == policy.Command:
 			if now, _ := command.Actions(s, grant.Target); len(now) != 1 || now[0].Definition != grant.Definition {
 				entry.State = "lapsed"

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 
 	"localagent/core"
 	"localagent/core/fault"
@@ -150,15 +149,12 @@ func create(_ context.Context, s *core.Session, args newArgs) (*core.Plan, error
 }
 
 func use(_ context.Context, s *core.Session, args nameArgs) (*core.Plan, error) {
-	return core.Simple(policy.StateWrite, "settings", func(ctx context.Context, _ core.Permit) (core.Result, error) {
+	return core.Simple(policy.StateWrite, settings.Target, func(ctx context.Context, permit core.Permit) (core.Result, error) {
 		p, err := profile.Load(s, args.Name)
 		if err != nil {
 			return nil, err
 		}
-		err = s.Data.UpdateTOML(ctx, settings.File, &settings.Settings{}, func(source *store.Source) (string, error) {
-			return source.Set("profile", strconv.Quote(p.Name)), nil
-		})
-		if err != nil {
+		if _, err := settings.Update(ctx, permit, s.Data, nil, settings.Change{Key: "profile", Value: p.Name}); err != nil {
 			return nil, err
 		}
 		return core.Done{Message: fmt.Sprintf("The profile %s is now used whenever none is named.", p.Name)}, nil

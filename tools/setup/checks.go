@@ -46,13 +46,18 @@ func checkPolicy(ctx context.Context, s *core.Session) finding {
 	// This fails only over the grants now, which have a check of their own.
 	var checked struct{ Warnings []string }
 	if result, err := s.Do(ctx, "policy.check", nil); err == nil {
-		raw, _ := json.Marshal(result)
-		_ = json.Unmarshal(raw, &checked)
+		asScript(result, &checked)
 	}
 	if len(checked.Warnings) > 0 {
 		return warning(strings.Join(checked.Warnings, "\n"), "See the rules with: localagent policy show")
 	}
 	return fine("The rules are in order.")
+}
+
+// asScript reads another package's result by its JSON keys, which are promised.
+func asScript(result core.Result, into any) {
+	raw, _ := json.Marshal(result)
+	_ = json.Unmarshal(raw, into)
 }
 
 func checkGrants(_ context.Context, s *core.Session) finding {
@@ -123,8 +128,7 @@ func checkSkills(ctx context.Context, s *core.Session) finding {
 			Error              *fault.Error
 		}
 	}
-	raw, _ := json.Marshal(result)
-	_ = json.Unmarshal(raw, &listed)
+	asScript(result, &listed)
 	for _, skill := range listed.Skills {
 		if skill.Error == nil || skill.Error.Code == fault.Denied {
 			continue

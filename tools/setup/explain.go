@@ -125,7 +125,7 @@ func (n *narrator) item(item *trail.Item, turn int, isAnswer bool) {
 	case item.Kind == trail.KindStep:
 		n.line(at, "Step %s: %s", item.Name, outcome)
 	case item.Agent != nil:
-		n.line(at, "%s", strings.Join(strings.Fields("Agent "+item.Agent.Agent+" "+item.Agent.Model), " "))
+		n.line(at, "%s", text.OneLine("Agent "+item.Agent.Agent+" "+item.Agent.Model))
 		n.indent += "  "
 		n.story(item.Agent)
 		n.indent = n.indent[2:]

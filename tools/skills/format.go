@@ -15,6 +15,7 @@ import (
 	"localagent/core"
 	"localagent/core/fault"
 	"localagent/core/store"
+	"localagent/core/text"
 )
 
 // skill is a SKILL.md that has been read and checked.
@@ -29,7 +30,7 @@ type skill struct {
 
 // skill reads the folder's SKILL.md.
 func (f folder) skill(s *core.Session, open opener) (skill, error) {
-	if len([]rune(f.name)) > maxName || strings.ContainsFunc(f.name, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) && r != '-' && r != '_' }) {
+	if utf8.RuneCountInString(f.name) > maxName || strings.ContainsFunc(f.name, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) && r != '-' && r != '_' }) {
 		return skill{}, fault.New(fault.Config, "%.80q cannot be a skill's name.", f.name).WithHint("Rename the folder: up to %d letters, digits and hyphens.", maxName)
 	}
 	file := f.main(s)
@@ -114,7 +115,7 @@ func readFields(front string) (map[string]string, error) {
 			continue
 		}
 		for pairs := mapping.MapRange(); pairs.Next(); {
-			fields[strings.ToLower(scalar(pairs.Key()))] = strings.Join(strings.Fields(scalar(pairs.Value())), " ")
+			fields[strings.ToLower(scalar(pairs.Key()))] = text.OneLine(scalar(pairs.Value()))
 		}
 	}
 	return fields, nil

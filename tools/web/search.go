@@ -9,6 +9,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/text"
 	"localagent/policy"
 	"localagent/tools/web/internal/readable"
 )
@@ -60,7 +61,7 @@ func (h hits) ForModel() string {
 
 func (c client) search(ctx context.Context, s *core.Session, args searchArgs) (*core.Plan, error) {
 	// What is sent is what the person can see.
-	query := strings.Join(strings.Fields(readable.Clean(args.Query)), " ")
+	query := text.OneLine(readable.Clean(args.Query))
 	if query == "" || utf8.RuneCountInString(query) > longestQuery {
 		return nil, fault.New(fault.Usage, "A query is 1 to %d characters.", longestQuery).WithHint("Search for a few words.")
 	}

@@ -49,14 +49,13 @@ func Export(ctx context.Context, s *core.Session, run string) (Exported, error) 
 		return Exported{}, err
 	}
 	// A checkout on Windows may have given the style CRLF, which a browser drops before it hashes.
-	raw, _ := assets.ReadFile("assets/style.css")
-	style := strings.ReplaceAll(string(raw), "\r\n", "\n")
-	sum := sha256.Sum256([]byte(strings.ReplaceAll(style, "\n", " ")))
+	style := strings.NewReplacer("\r\n", " ", "\n", " ").Replace(styleSheet())
+	sum := sha256.Sum256([]byte(style))
 	var page strings.Builder
 	page.WriteString(`<!doctype html>` + "\n" + `<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">` +
 		`<meta http-equiv="Content-Security-Policy" content="default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-` + base64.StdEncoding.EncodeToString(sum[:]) + `'">`)
 	el("title", l.title, " · localagent").HTML(&page, l.clean)
-	page.WriteString("<style>" + strings.ReplaceAll(style, "\n", " ") + "</style></head>\n")
+	page.WriteString("<style>" + style + "</style></head>\n")
 	el("body", el("main", body), el("footer", "A run of localagent. Credentials are masked.")).HTML(&page, l.clean)
 	return Exported{Run: l.id, HTML: page.String() + "</html>\n"}, nil
 }

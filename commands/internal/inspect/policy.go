@@ -97,8 +97,8 @@ func (l *look) grants(ctx context.Context) *node {
 			expires = l.when(grant.Expires)
 		}
 		state := badge(grant.State)
-		if grant.Workflow != "" {
-			state = el("span.badge.plain", grant.State)
+		if grant.State == "pinned" {
+			state = el("span.badge.plain", "pinned to ", grant.Workflow)
 		}
 		rows = append(rows, []any{state, el("code", grant.Kind), el("code", cmp.Or(grant.Target, "*")), el("code", grant.ID), expires})
 	}

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"localagent/commands/internal/palette"
 	"localagent/core"
 	"localagent/core/fault"
 	"localagent/core/stop"
@@ -116,6 +117,9 @@ func (s *server) asset(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
+	if name == "/style.css" {
+		content = []byte(styleSheet())
+	}
 	// The system's own table of types is not to be trusted: on Windows it often calls a script plain text.
 	kind := map[string]string{".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}[path.Ext(name)]
 	w.Header().Set("Content-Type", kind+"; charset=utf-8")
@@ -125,6 +129,11 @@ func (s *server) asset(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusUnauthorized)
 	}
 	_, _ = w.Write(content)
+}
+
+func styleSheet() string {
+	own, _ := assets.ReadFile("assets/style.css") // it is embedded
+	return palette.Under(string(own))
 }
 
 // frame is one line of the answer for a view: progress, any number of times, and then the view.

@@ -43,6 +43,7 @@ func TestCompletionFollowsTheStruct(t *testing.T) {
 		"[[step]]\ntools = [\n  'a', # b\n |\n": `"read"`,
 		"mode = '''\n[[step]]\n'''\nquiet = |":  "true,false",
 		"mode = '''\n|\n'''":                    "",
+		"[[step]]\ntools = ['''a'''']\n|":       "id = ",
 		"# |":                                   "",
 		"[unknown]\n|":                          "",
 	} {

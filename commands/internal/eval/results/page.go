@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"localagent/commands/internal/palette"
 	"localagent/core/text"
 )
 
@@ -32,7 +33,7 @@ func (p *page) add(format string, args ...any) {
 func (r *Report) HTML() string {
 	p := &page{}
 	p.WriteString(pageStart + `<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">` +
-		`<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">` + "\n<style>" + style + "</style>\n")
+		`<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">` + "\n<style>" + palette.Under(style) + "</style>\n")
 	p.add("<title>%s: localagent eval</title>\n<h1>%[1]s</h1>\n<p>%s.</p><p>%s. %s, on %s.</p>\n",
 		r.Name, r.heading(), r.Started.Format("2 January 2006, 15:04 MST"), r.Program, r.Machine)
 	for _, note := range r.notes() {
