@@ -43,6 +43,8 @@ type Spec struct {
 	Internal bool
 	// Target, when set, is the only one that a tool has. Denying it hides the tool.
 	Target string
+	// ReadOnly is as in the action for Target.
+	ReadOnly bool
 	// Group is set on a foreign tool, whose name, summary and schema someone else
 	// wrote. It is the user's name for the source, and stands for the tool in the
 	// index. Showing a model anything more taints the run.

@@ -51,6 +51,9 @@ func leadsTo(folder, pattern string, place Place) bool {
 
 // narrowest is the layer's strictest rule, or its denial of what is out of scope.
 func (l Layer) narrowest(a Action, place Place) (Rule, bool) {
+	if l.ReadOnlyMCP && a.Kind == MCP && !a.ReadOnly {
+		return Rule{ID: "read-only", Effect: Deny, Reason: "This run is read-only, and the tool is not approved as read-only."}, true
+	}
 	for _, scope := range l.Scopes {
 		if !scope.admits(a, place) {
 			return Rule{ID: "scope", Effect: Deny, Reason: fmt.Sprintf("The %s keeps this to: %s.", l.Name, strings.Join(scope.Patterns, ", "))}, true

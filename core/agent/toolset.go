@@ -48,7 +48,7 @@ func toolsFor(s *core.Session) (set toolset) {
 			usable = false
 		}
 		if usable && operation.Target != "" {
-			usable = state.Decide(policy.Action{Kind: operation.Kind, Target: operation.Target}).Effect != policy.Deny
+			usable = state.Decide(policy.Action{Kind: operation.Kind, Target: operation.Target, ReadOnly: operation.ReadOnly}).Effect != policy.Deny
 		}
 		if usable && operation.Choices != nil {
 			candidate.choices = operation.Choices(s)

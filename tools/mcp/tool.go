@@ -63,7 +63,7 @@ func (c *Client) tools() (operations []core.Operation) {
 	eachApproved(data, func(v *server, p *pins, tool approval) {
 		spec := core.Spec{
 			Name: operationName(v.Name, tool.Name), Summary: untrusted.Disarm(fmt.Sprintf("%.*s", longestSummary, tool.Description)),
-			Tool: core.OptionalTool, Kind: policy.MCP, Target: v.Name + "/" + strings.ToLower(tool.Name), Group: "mcp_" + v.Name,
+			Tool: core.OptionalTool, Kind: policy.MCP, Target: v.Name + "/" + strings.ToLower(tool.Name), ReadOnly: tool.ReadOnly, Group: "mcp_" + v.Name,
 			Available: func(*core.Session) bool { return p.state(tool.Name) == approved },
 		}
 		operations = append(operations, core.DefineBySchema(spec, tool.Input, func(_ context.Context, s *core.Session, args map[string]json.RawMessage) (*core.Plan, error) {
