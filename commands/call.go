@@ -16,8 +16,8 @@ import (
 	"localagent/core/store"
 	"localagent/policy"
 	"localagent/tools/changes"
-	"localagent/tools/setup"
 	"localagent/tools/mcp"
+	"localagent/tools/setup"
 )
 
 // call is one use of the command line: its words, its streams and its session.

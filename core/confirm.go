@@ -40,16 +40,30 @@ func (p *passage) confirm(ctx context.Context, chosen func(policy.Action) bool) 
 		p.showUnasked()
 		return p.refuse(ctx, p.needsConfirmation(asked), asked...)
 	}
-	declined := fault.New(fault.Declined, "The person said no to: %s.", summary(asked))
-	if p.answer.Reason != "" {
-		declined = fault.New(fault.Declined, "%s Their reason: %s", declined.Message, p.answer.Reason)
-	}
 	if p.plan.Declined != nil {
 		if err := p.plan.Declined(ctx); err != nil {
 			p.session.Notice("%v", err)
 		}
 	}
-	return p.refuse(ctx, declined.WithHint("Nothing was done."), asked...)
+	return p.refuse(ctx, p.declined(asked), asked...)
+}
+
+// Objection is the reason that a person gave with a no.
+type Objection string
+
+func (o Objection) Error() string { return string(o) }
+
+// declined words a no for whoever asked, who may be the one that said it.
+func (p *passage) declined(asked []Decided) error {
+	who, whose := "The person", "Their"
+	if p.session.Origin.Person() {
+		who, whose = "You", "Your"
+	}
+	declined := fault.New(fault.Declined, "%s said no to: %s.", who, summary(asked))
+	if p.answer.Reason != "" {
+		declined = fault.New(fault.Declined, "%s %s reason: %w", declined.Message, whose, Objection(p.answer.Reason))
+	}
+	return declined.WithHint("Nothing was done.")
 }
 
 // showUnasked lets a person follow a run whose questions were answered in advance.

@@ -11,11 +11,14 @@ type Clues struct {
 	Defining bool
 }
 
-// Lead is a file that the clues point at, with its most telling line.
+// Lead is a file that the clues point at, with its most telling line, and the
+// last line that has the same word.
 type Lead struct {
-	Path  string
-	Line  int
-	Score float64
+	Path       string
+	Line, Last int
+	Score      float64
+	// Found counts the words that the file has.
+	Found int
 }
 
 // Leads come best first.

@@ -76,6 +76,7 @@ func taskOf(ctx context.Context, model *core.Session, args arguments) (agent.Tas
 		return task, err
 	}
 	selected := convert[struct{ Path, Content string }](result)
+	task.Lines = [2]int{first + 1, last + 1}
 	task.Text += fmt.Sprintf("\n\nThe selection is lines %d to %d of %s:\n%s", first+1, last+1, selected.Path, selected.Content)
 	return task, nil
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"localagent/core/fault"
 	"localagent/policy"
@@ -37,7 +38,7 @@ func (p preset) address(typed string) (*url.URL, error) {
 	}
 	address, err := url.Parse(typed)
 	switch {
-	case err != nil || strings.Count(address.Host, ":") > 1 && !strings.HasPrefix(address.Host, "["):
+	case err != nil || !utf8.ValidString(typed) || strings.Count(address.Host, ":") > 1 && !strings.HasPrefix(address.Host, "["):
 		return nil, refuse("is not an address")
 	case address.Scheme != "http" && address.Scheme != "https":
 		return nil, refuse("must begin with http:// or https://")

@@ -59,6 +59,8 @@ type Task struct {
 	Text string
 	// Files are attached to the task, as are those that its text names.
 	Files []string
+	// Lines, if set, are the first and last that the person selected in the first of Files.
+	Lines [2]int
 	// Verify names a project command that must pass in the end.
 	Verify string
 	// Plan asks for steps, files and risks, and allows reading only.

@@ -35,7 +35,7 @@ func (t *turn) attachToTask(ctx context.Context) (files []string, err error) {
 }
 
 // attachNamedIn follows a failure with the files that it points at and, for a
-// test, the code beside it. Only what fits whole is added.
+// test, the code beside it. Of one that does not fit, only a small model gets a part.
 func (t *turn) attachNamedIn(ctx context.Context, failure string) (files string) {
 	if t.Bare {
 		return ""
@@ -53,6 +53,9 @@ func (t *turn) attachNamedIn(ctx context.Context, failure string) (files string)
 		if file := t.attachWithin(ctx, name, room-tokens(files)); file != "" {
 			files += "\n\n" + file
 		}
+		if part := t.attachBlamed(ctx, name, failure); part != "" {
+			files += "\n\n" + part
+		}
 		if t.attached[name] && !isTest(name) {
 			t.steer.suspects = append(t.steer.suspects, name)
 		}
@@ -68,7 +71,7 @@ func (t *turn) attachNamedIn(ctx context.Context, failure string) (files string)
 func (t *turn) codeUnderTest(ctx context.Context, names []string, failure string) []string {
 	code := slices.DeleteFunc(slices.Clone(names), isTest)
 	if len(code) == 0 && t.readable(".") {
-		for _, lead := range t.leads(ctx, core.Clues{Words: namesIn(failure), Defining: true}) {
+		for _, lead := range t.leads(ctx, core.Clues{Words: slices.Concat(namesIn(failure), subjectsOfTests(failure)), Defining: true}) {
 			if !isTest(lead.Path) && len(code) < mostBlamed {
 				code = append(code, lead.Path)
 			}
@@ -82,12 +85,16 @@ func (t *turn) codeUnderTest(ctx context.Context, names []string, failure string
 
 // attachWithin attaches a file only if it fits whole.
 func (t *turn) attachWithin(ctx context.Context, target string, room int) string {
+	earlier, seen := t.seen[target]
+	partial, shown := t.partial[target], len(t.shown)
 	file, _ := t.attach(ctx, target, t.window)
 	if file == "" || tokens(file) <= room {
 		return file
 	}
 	delete(t.attached, target)
-	delete(t.seen, target)
+	if t.seen[target], t.partial[target], t.shown = earlier, partial, t.shown[:shown]; !seen {
+		delete(t.seen, target)
+	}
 	return ""
 }
 

@@ -39,6 +39,7 @@ func (t *turn) begin(ctx context.Context) error {
 		return err
 	}
 	files = append(files, t.gather(ctx)...)
+	t.focusOnTask(ctx)
 	t.steerFirst()
 	t.opening = t.person.Mask.Text(t.task.Text)
 	if tokens(t.opening) > t.window {

@@ -179,16 +179,22 @@ func (t *turn) valuesOf(tool tool, index int) (values []string, closed, wanted b
 // to a file that was never seen is a guess.
 func (t *turn) editable(anew bool) []string {
 	return slices.DeleteFunc(t.unsettled(t.seenPaths()), func(path string) bool {
-		return t.rewritable(path) != anew || t.steer.targets != nil && !slices.Contains(t.steer.targets, path)
+		return t.composable(path) != anew || t.steer.targets != nil && !slices.Contains(t.steer.targets, path)
 	})
+}
+
+// composable reports whether a file's new text, or that of a part, is asked for as plain text.
+func (t *turn) composable(path string) bool {
+	_, focused := t.steer.focus[path]
+	return focused || t.rewritable(path)
 }
 
 // rewritable reports whether the model can be trusted to write a file whole.
 func (t *turn) rewritable(path string) bool {
-	const mostLines, mostTokens = 60, 800
+	const mostTokens = 800
 	content, seen := t.seen[path]
 	// With no way to quote, a long file has to be written whole too.
-	short := strings.Count(content, "\n") <= mostLines && tokens(content) <= mostTokens || !t.offers(editOperation)
+	short := strings.Count(content, "\n") <= mostComposed && tokens(content) <= mostTokens || !t.offers(editOperation)
 	return seen && short && t.offers(writeOperation) && !t.partial[path] && !strings.Contains(content, "```") && tokens(content) <= t.replyTokens
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"localagent/core"
 	"localagent/core/agent/internal/reply"
 	"localagent/core/model"
 )
@@ -29,11 +30,20 @@ func (t *turn) compose(ctx context.Context, said utterance) (utterance, error) {
 }
 
 func (t *turn) composeAnswer(ctx context.Context) (said utterance, err error) {
+	// Asked to explain a bare no, a small model makes a reason up.
+	if t.steer.unexplained && t.applied() == 0 {
+		said.text = "You said no, so the change was not made."
+		t.person.Emit(core.Event{Type: core.EventText, Text: said.text})
+		return said, nil
+	}
 	order := "answer.md"
 	if t.applied() > 0 {
 		order = "report.md"
+	} else if t.steer.refusal != "" {
+		order = "refused.md"
 	}
-	err = t.exchange(ctx, t.plainRequest("", prompt(order, "task", t.opening)), newDisplay(t.person, false), func(got model.Reply) string {
+	order = prompt(order, "task", t.opening, "refusal", t.person.Mask.Text(t.steer.refusal))
+	err = t.exchange(ctx, t.plainRequest("", order), newDisplay(t.person, false), func(got model.Reply) string {
 		if said.text, _ = reply.SplitReasoning(got.Message.Content); got.CutOff {
 			said.flaw = cutOff
 		}
@@ -44,14 +54,14 @@ func (t *turn) composeAnswer(ctx context.Context) (said utterance, err error) {
 
 func (t *turn) composeFile(ctx context.Context, call model.Call) (utterance, error) {
 	path := t.target(argument(call, "path"))
+	if focus, focused := t.steer.focus[path]; focused {
+		return t.composePart(ctx, call, path, focus)
+	}
 	for range 2 {
 		if t.person.Project.HasFile(path) && !t.rewritable(path) {
 			break
 		}
-		content, slip, err := t.askForFile(ctx, path)
-		if slip == brokenCall && err == nil {
-			content, slip, err = t.askForFile(ctx, path)
-		}
+		content, slip, err := t.askForText(ctx, path, t.seen[path])
 		if slip != "" || err != nil {
 			return utterance{flaw: slip}, err
 		}
@@ -70,10 +80,18 @@ func (t *turn) composeFile(ctx context.Context, call model.Call) (utterance, err
 	return utterance{calls: []model.Call{call}}, nil
 }
 
-func (t *turn) askForFile(ctx context.Context, path string) (content string, slip flaw, err error) {
-	err = t.exchange(ctx, t.fileRequest(path), newDisplay(t.person, true), func(got model.Reply) string {
+// askForText gets what is to stand in place of before, asking twice if need be.
+func (t *turn) askForText(ctx context.Context, path, before string) (content string, slip flaw, err error) {
+	if content, slip, err = t.askOnce(ctx, path, before); slip == brokenCall && err == nil {
+		return t.askOnce(ctx, path, before)
+	}
+	return content, slip, err
+}
+
+func (t *turn) askOnce(ctx context.Context, path, before string) (content string, slip flaw, err error) {
+	err = t.exchange(ctx, t.fileRequest(path, before), newDisplay(t.person, true), func(got model.Reply) string {
 		text, _ := reply.SplitReasoning(got.Message.Content)
-		if content = reply.FileIn(text, path, t.seen[path], !got.CutOff); content == "" && got.CutOff {
+		if content = reply.FileIn(text, path, before, !got.CutOff); content == "" && got.CutOff {
 			slip = cutOff
 		} else if content == "" && !t.meantEmpty(path, text) {
 			slip = brokenCall
@@ -90,9 +108,15 @@ func (t *turn) meantEmpty(path, text string) bool {
 	return !exists && reply.IsEmptyBlock(text) && (t.steer.tries[path] > 1 || says(t.task.Text, "empty"))
 }
 
-func (t *turn) fileRequest(path string) (request model.Request) {
-	content, exists := t.seen[path]
-	switch values := []string{"path", path, "task", t.opening, "failure", t.steer.failure}; {
+func (t *turn) fileRequest(path, content string) (request model.Request) {
+	_, exists := t.seen[path]
+	fenced, what, where := fenced, path, path
+	if _, focused := t.steer.focus[path]; focused {
+		fenced, what, where = fencedPart, "part", "this part of "+path
+	}
+	switch values := []string{"path", path, "what", what, "where", where, "task", t.opening, "failure", t.steer.failure, "wish", t.steer.revision.wish}; {
+	case t.steer.revision.path == path && t.steer.revision.draft != "":
+		request = t.plainRequest(path, fenced(path, t.person.Mask.Text(t.steer.revision.draft))+"\n\n"+prompt("revise.md", values...))
 	case !exists:
 		request = t.plainRequest("", prompt("create.md", values...))
 	case t.steer.failure != "":
@@ -134,8 +158,8 @@ func (t *turn) plainRequest(rewritten, order string) model.Request {
 	messages := []model.Message{{Role: model.System, Content: strings.Replace(t.instructions, t.charter, prompt("plain.md"), 1)}}
 	for _, message := range t.conversation.Context() {
 		switch {
-		case message.Role == model.Tool && rewritten != "" && (message.ToolName == commandOperation || t.steer.failure != ""):
-			// The order has the one failure that still holds.
+		case message.Role == model.Tool && rewritten != "" && (message.ToolName == commandOperation || t.steer.failure != "" || t.steer.revision.path == rewritten):
+			// The order has the one failure, or objection, that still holds.
 		case message.Role == model.Tool:
 			messages = joinTurn(messages, model.User, "Result of "+message.ToolName+":\n"+update.Replace(message.Content))
 		case len(message.Calls) == 0:

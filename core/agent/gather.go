@@ -35,9 +35,18 @@ func (t *turn) gather(ctx context.Context) (files []string) {
 			if len(t.seen) >= mostGathered || lead.Score < leads[0].Score/3 {
 				break
 			}
+			// Beside a long file, one with fewer of the words is mostly prose that mentions them.
+			if t.partial[leads[0].Path] && lead.Found < leads[0].Found {
+				continue
+			}
 			if file := t.attachLead(ctx, lead, room); file != "" {
 				files, room = append(files, file), room-tokens(file)
 			}
+		}
+	}
+	if len(t.seen) == 0 && t.steer.aim != toChange && aboutTheProject(t.task.Text) {
+		if readme := t.attachReadme(ctx, room); readme != "" {
+			return []string{readme}
 		}
 	}
 	if len(t.seen) == 0 {
@@ -57,6 +66,24 @@ func (t *turn) gather(ctx context.Context) (files []string) {
 	// A small model heeds most what it read last.
 	slices.Reverse(files)
 	return files
+}
+
+// aboutTheProject reports whether a task asks about the whole, and so has no word to look for.
+func aboutTheProject(task string) bool {
+	const general = " app application brief briefly codebase describe explain give going here library overview package program project purpose repo repository short summarise summarize summary "
+	return !slices.ContainsFunc(cluesIn(task), func(clue string) bool { return !among(general, clue) }) &&
+		says(task, "project", "repo", "repository", "codebase", "library", "package", "program", "app", "application", "this")
+}
+
+func (t *turn) attachReadme(ctx context.Context, room int) string {
+	for _, stem := range []string{"README", "readme", "Readme"} {
+		for _, ending := range []string{".md", ".markdown", ".rst", ".txt", ""} {
+			if name := stem + ending; t.person.Project.HasFile(name) && t.readable(name) {
+				return t.attachLead(ctx, core.Lead{Path: t.target(name)}, room)
+			}
+		}
+	}
+	return ""
 }
 
 // stillHaving attaches the other files that hold a name which the task gives and an
@@ -99,19 +126,34 @@ func (t *turn) leads(ctx context.Context, clues core.Clues) core.Leads {
 	return slices.DeleteFunc(t.related(ctx, clues), func(lead core.Lead) bool { return t.attached[lead.Path] || !t.readable(lead.Path) })
 }
 
-// attachLead gives a file whole if it fits, and else the lines around the lead.
+// attachLead gives a file whole if it fits, and else the lines around the lead and
+// around its word's last use: what is defined in one place is often listed in another.
 func (t *turn) attachLead(ctx context.Context, lead core.Lead, room int) string {
 	if file := t.attachWithin(ctx, lead.Path, room); file != "" {
 		return file
 	}
 	first := max(lead.Line-excerptLines/6, 1)
-	result, err := t.model.Do(ctx, readOperation, map[string]any{"path": lead.Path, "start_line": first, "end_line": first + excerptLines})
+	part := t.attachLines(ctx, lead.Path, first, first+excerptLines, room)
+	if from := max(lead.Last-excerptLines/3, first+excerptLines+1); part != "" && lead.Last >= from {
+		earlier := t.seen[lead.Path]
+		if later := t.attachLines(ctx, lead.Path, from, lead.Last+excerptLines/10, room-tokens(part)); later != "" {
+			part, t.seen[lead.Path] = part+"\n\n"+later, earlier+"\n"+t.seen[lead.Path]
+		}
+	}
+	if part != "" {
+		t.shown = append(t.shown, shownFile{lead.Path, part})
+	}
+	return part
+}
+
+func (t *turn) attachLines(ctx context.Context, path string, first, last, room int) string {
+	result, err := t.model.Do(ctx, readOperation, map[string]any{"path": path, "start_line": first, "end_line": last})
 	if err != nil || tokens(result.Text()) > room {
 		return ""
 	}
 	t.steer.paging = true
-	t.noteSeen(lead.Path, result)
-	return fmt.Sprintf("Part of %s:\n%s", lead.Path, strings.TrimSuffix(result.Text(), "\n"))
+	t.noteSeen(path, result)
+	return fmt.Sprintf("Part of %s:\n%s", path, strings.TrimSuffix(result.Text(), "\n"))
 }
 
 // cluesIn picks the words of a task that could occur in its files. A compound,

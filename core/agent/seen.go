@@ -21,7 +21,7 @@ type sight struct {
 	outline string
 }
 
-// shownFile is a whole file as it stands in the conversation.
+// shownFile is a file, or some of it, as it stands in the conversation.
 type shownFile struct{ path, text string }
 
 // excerpt is the result of a read.
@@ -74,7 +74,11 @@ func (t *turn) present(target string, result core.Result, budget int) string {
 	content := t.seen[target]
 	if t.partial[target] = t.partial[target] || tokens(content) > budget; t.partial[target] || strings.Contains(content, "```") {
 		t.steer.paging = true
-		return "File " + target + ":\n" + strings.TrimSuffix(clip(result.Text(), budget), "\n")
+		numbered := "File " + target + ":\n" + strings.TrimSuffix(clip(result.Text(), budget), "\n")
+		if t.partial[target] {
+			t.shown = append(t.shown, shownFile{target, numbered})
+		}
+		return numbered
 	}
 	t.shown = append(t.shown, shownFile{target, fenced(target, content)})
 	return fenced(target, content)

@@ -36,12 +36,19 @@ type steering struct {
 	likeliest string
 	// tries counts how often each file has been composed.
 	tries map[string]int
+	// focus is the part to write anew of a file that is too long to be written whole.
+	focus map[string]focus
 	// settled files have been written or refused since the last failure.
 	settled []string
 	// suspects are the files, tests aside, that the last failure pointed at.
 	suspects []string
 	// failing is the command that failed last, and failure what it said, until it passes.
 	failing, failure string
+	// refusal is why the last edit was not made, and revision what to try in its place.
+	refusal  string
+	revision revision
+	// unexplained is set when the refusal was a no without a reason.
+	unexplained bool
 	// paging is set once a read was cut, and line numbers are worth asking for.
 	paging bool
 }
@@ -50,7 +57,8 @@ func changingTools() []string { return []string{editOperation, writeOperation} }
 
 // readTask comes before any file is attached. It starts a repair by running the tests.
 func (t *turn) readTask() {
-	if t.steer.aim, t.steer.tries = aimOf(t.task.Text), map[string]int{}; t.task.Plan {
+	t.steer.tries, t.steer.focus = map[string]int{}, map[string]focus{}
+	if t.steer.aim = aimOf(t.task.Text); t.task.Plan {
 		t.steer.aim = unclear
 	}
 	if runner, ok := find(t.tools.offered, commandOperation); ok && slices.Contains(runner.choices, "test") && aboutFailingTests(t.task.Text) {
@@ -101,7 +109,7 @@ func (t *turn) furtherTools() (names []string) {
 
 // toolsToSeeAllOf is for a change that may lie in a part of a file that was not shown.
 func (t *turn) toolsToSeeAllOf(targets []string) []string {
-	if slices.ContainsFunc(targets, func(target string) bool { return t.partial[target] }) {
+	if slices.ContainsFunc(targets, func(target string) bool { return t.partial[target] && !t.composable(target) }) {
 		return []string{readOperation, "search_text"}
 	}
 	return nil
@@ -177,6 +185,13 @@ func (t *turn) steerAfter(ctx context.Context, done *step, err error) {
 func (t *turn) steerAfterEdit(ctx context.Context, done *step, err error) {
 	s, target := &t.steer, t.target(argument(done.call, "path"))
 	before := t.seen[target]
+	s.refusal, s.revision, s.unexplained = "", revision{}, false
+	_, focused := s.focus[target]
+	composed := focused || done.call.Name == writeOperation
+	// A part stays in focus only while the file still has it, and for so many tries.
+	if err == nil || fault.Is(err, fault.NoMatch) || s.tries[target] >= mostPartTries {
+		delete(s.focus, target)
+	}
 	if t.person.Project.HasFile(target) && t.readable(target) {
 		t.reread(ctx, target)
 	}
@@ -188,7 +203,7 @@ func (t *turn) steerAfterEdit(ctx context.Context, done *step, err error) {
 		return
 	}
 	// Left free, the smallest models make the same edit again.
-	if s.except = []string{readOperation, "list_files", "search_text"}; done.call.Name == writeOperation || err != nil {
+	if s.except = []string{readOperation, "list_files", "search_text"}; composed || err != nil {
 		s.settled = append(s.settled, target)
 	} else {
 		s.except = []string{editOperation}
@@ -199,30 +214,16 @@ func (t *turn) steerAfterEdit(ctx context.Context, done *step, err error) {
 	}
 	switch {
 	case fault.Is(err, fault.Denied, fault.Declined):
-		t.steerAfterRefusal(ctx, done)
+		t.steerAfterRefusal(ctx, done, err)
 	case err == nil && s.failing != "":
 		s.only = []string{commandOperation}
-	case fault.Is(err, fault.Invalid) && done.call.Name == writeOperation && s.tries[target] == 1 && (s.aim == toChange || s.failure != ""):
+	case fault.Is(err, fault.Invalid) && composed && s.tries[target] == 1 && (s.aim == toChange || s.failure != ""):
 		s.settled = s.settled[:len(s.settled)-1]
 		s.only, s.targets = changingTools(), []string{target}
-	case s.aim == toChange && done.call.Name == writeOperation && len(t.unsettled(s.named)) > 0:
+	case s.aim == toChange && composed && len(t.unsettled(s.named)) > 0:
 		s.only, s.targets = changingTools(), t.unsettled(s.named)
-	case t.small && done.call.Name == writeOperation && !t.mayNeedMore():
+	case t.small && composed && !t.mayNeedMore():
 		s.only = []string{answerTool}
-	}
-}
-
-// steerAfterRefusal follows a reason that names another file, and otherwise has
-// the model say what happened.
-func (t *turn) steerAfterRefusal(ctx context.Context, done *step) {
-	for _, name := range t.existing(pathsIn(done.result), mostBlamed) {
-		if file := t.attachWithin(ctx, name, gatheredTokens); file != "" {
-			done.result += "\n\n" + file
-		}
-	}
-	reason, _, _ := strings.Cut(done.result, "\n\n")
-	if t.steer.only = []string{answerTool}; len(t.unsettled(t.filesNamedIn(reason))) > 0 {
-		t.steer.only, t.steer.targets = changingTools(), t.unsettled(t.filesNamedIn(reason))
 	}
 }
 

@@ -29,7 +29,8 @@ type mentions struct {
 	path    string
 	size    int
 	weights []float64
-	lines   []int
+	// lines and lasts are where each is defined or first found, and last found.
+	lines, lasts []int
 }
 
 // related ranks files as BM25 does: rare words count most, and long files less.
@@ -66,6 +67,7 @@ func mentionsIn(target, content string, clues core.Clues) mentions {
 	found := mentions{path: target, size: len(content)}
 	lower, name := []byte(strings.ToLower(content)), strings.ToLower(target)
 	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
+	lineOf := func(at int) int { return 1 + bytes.Count(lower[:max(at, 0)], []byte("\n")) }
 	for i, word := range clues.Words {
 		if word == "" {
 			continue
@@ -85,9 +87,10 @@ func mentionsIn(target, content string, clues core.Clues) mentions {
 			continue
 		}
 		if found.weights == nil {
-			found.weights, found.lines = make([]float64, len(clues.Words)), make([]int, len(clues.Words))
+			found.weights, found.lines, found.lasts = make([]float64, len(clues.Words)), make([]int, len(clues.Words)), make([]int, len(clues.Words))
 		}
-		found.weights[i], found.lines[i] = weight, 1+bytes.Count(lower[:max(at, 0)], []byte("\n"))
+		found.weights[i], found.lines[i] = weight, lineOf(at)
+		found.lasts[i] = lineOf(bytes.LastIndex(lower, []byte(word)))
 	}
 	return found
 }
@@ -130,8 +133,11 @@ func rank(files []mentions, total int) core.Leads {
 		lead, best := core.Lead{Path: file.path}, 0.0
 		for word, weight := range file.weights {
 			worth := weight * math.Log(1+(float64(total)-having[word]+0.5)/(having[word]+0.5))
+			if weight > 0 {
+				lead.Found++
+			}
 			if lead.Score += worth; worth > best {
-				best, lead.Line = worth, file.lines[word]
+				best, lead.Line, lead.Last = worth, file.lines[word], file.lasts[word]
 			}
 		}
 		const usualSize = 8 << 10

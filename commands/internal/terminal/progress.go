@@ -97,7 +97,8 @@ func (p *Progress) report(event core.Event) {
 	case core.EventCall:
 		w.Line(Dim, margin+"> "+describeCall(event))
 	case core.EventResult:
-		if event.Error != nil {
+		// A no has just been given, at the prompt above.
+		if event.Error != nil && event.Error.Code != fault.Declined {
 			first, _, _ := strings.Cut(event.Error.Message, "\n")
 			w.Line(Yellow, margin+"  "+first)
 		}

@@ -47,6 +47,8 @@ func (s System) Path(uri string) (_ string, ok bool) {
 		return path.Clean(name), host == "" && path.IsAbs(name)
 	}
 	switch name = strings.TrimLeft(name, "/"); {
+	case strings.Contains(host, ":"):
+		return "", false // no server has such a name, and it would be read back as a drive
 	case host != "":
 		name = "//" + host + path.Clean("/"+name)
 	case hasDrive(name):

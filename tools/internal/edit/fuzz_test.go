@@ -43,3 +43,16 @@ func FuzzALooseMatchChangesOnlyItsOwnLines(f *testing.F) {
 		}
 	})
 }
+
+func FuzzAWarningAboutBracketsNamesALineOfTheFile(f *testing.F) {
+	f.Add("f(\"\\")
+	f.Add("a = /[(\\")
+	f.Fuzz(func(t *testing.T, source string) {
+		for _, extension := range []string{".py", ".ts", ".cs", ".java", ".rs"} {
+			spelling, _ := spellingOf(extension)
+			if line, reason := spelling.check(source); reason != "" && (line < 1 || line > 1+strings.Count(source, "\n")) {
+				t.Errorf("%s: line %d: %s", extension, line, reason)
+			}
+		}
+	})
+}

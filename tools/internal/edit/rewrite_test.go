@@ -84,6 +84,12 @@ func TestSyntaxWarningFlagsOnlyWhatTheEditBroke(t *testing.T) {
 		{"a.go", "package a\n", "package a\nfunc f( {\n"},
 		{"A.JSON", "\ufeff{}\r\n", "{\"a\": 1,\n}\n"},
 		{"a.Toml", "\xff\xfea\x00=\x001\x00", "a = 1\na = 2\n"},
+		{"a.py", "x = [')', \"\"\"(\n\"\"\"]  # {\r\n", "x = 1\nf(x})\n"},
+		{"a.PY", "x = 'it\\'s'\n", "x = 1\ny = 'open\nz = 2\n"},
+		{"a.ts", "const a = /[/(]/.test(`\n{`) ? b / (c) : '}' // (\n", "f()\nif (a) {\n  g()\n"},
+		{"a.cs", "var a = @\"C:\\\" + '(' /* { */;\n", "class A {}\n}\n"},
+		{"a.java", "var a = \"\"\"\n(\"\"\" + '\\'';\n", "class A {}\n/* open\n"},
+		{"a.rs", "fn f<'a>(x: &'a str) { r#\"\"(\"#; '{' }\n", "fn f() {}\nfn g( {}\n"},
 	} {
 		good, bad := []byte(c.good), []byte(c.bad)
 		for _, before := range [][]byte{good, nil} {

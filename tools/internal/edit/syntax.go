@@ -15,19 +15,26 @@ import (
 	"localagent/core/text"
 )
 
-// SyntaxWarning says where and why a Go, JSON or TOML file no longer parses. It
-// is empty if the file parses, did not parse before, or is deleted (after is
-// nil). For a new file, before is nil.
+// SyntaxWarning says where and why a file no longer parses. It is empty if the
+// file parses, did not parse before, or is deleted (after is nil). For a new
+// file, before is nil. Go, JSON and TOML are parsed; of other code, only the
+// brackets and quotes are looked at.
 func SyntaxWarning(path string, before, after []byte) string {
 	var language string
 	var check func(source string) (line int, reason string)
-	switch strings.ToLower(filepath.Ext(path)) {
+	verdict, since := "does not parse", "no longer parses"
+	switch extension := strings.ToLower(filepath.Ext(path)); extension {
 	case ".go":
 		language, check = "Go", checkGo
 	case ".json":
 		language, check = "JSON", checkJSON
 	case ".toml":
 		language, check = "TOML", checkTOML
+	default:
+		if spelling, known := spellingOf(extension); known {
+			language, check = spelling.language, spelling.check
+			verdict, since = "may not parse", "may no longer parse"
+		}
 	}
 	if check == nil || after == nil {
 		return ""
@@ -36,12 +43,11 @@ func SyntaxWarning(path string, before, after []byte) string {
 	if reason == "" {
 		return ""
 	}
-	verdict := "does not parse"
 	if before != nil {
 		if _, earlier := check(text.Plain(before)); earlier != "" {
 			return ""
 		}
-		verdict = "no longer parses"
+		verdict = since
 	}
 	return fmt.Sprintf("%s %s as %s: line %d: %s.", path, verdict, language, line, clip(reason))
 }

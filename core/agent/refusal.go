@@ -1,0 +1,55 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"localagent/core"
+	"localagent/core/fault"
+)
+
+// revision is a file's text that a person said no to, and what they want instead.
+type revision struct{ path, draft, wish string }
+
+// steerAfterRefusal follows a reason that names another file, or that asks for
+// another try. Otherwise it has the model say what happened.
+func (t *turn) steerAfterRefusal(ctx context.Context, done *step, err error) {
+	s, target := &t.steer, t.target(argument(done.call, "path"))
+	s.refusal, _, _ = strings.Cut(done.result, "\n\n")
+	for _, name := range t.existing(pathsIn(done.result), mostBlamed) {
+		if file := t.attachWithin(ctx, name, gatheredTokens); file != "" {
+			done.result += "\n\n" + file
+		}
+	}
+	objection, reasoned := errors.AsType[core.Objection](err)
+	switch others := t.unsettled(t.filesNamedIn(s.refusal)); {
+	case len(others) > 0:
+		s.only, s.targets = changingTools(), others
+	case reasoned && !callsOff(string(objection)):
+		s.settled = slices.DeleteFunc(s.settled, func(path string) bool { return path == target })
+		s.only, s.targets = changingTools(), []string{target}
+		draft := argument(done.call, "content")
+		if _, focused := s.focus[target]; focused {
+			draft = part{}.indented(argument(done.call, "new"))
+		}
+		s.revision = revision{target, draft, t.person.Mask.Text(string(objection))}
+		delete(s.tries, target)
+	default:
+		s.only, s.unexplained = []string{answerTool}, fault.Is(err, fault.Declined) && !reasoned
+	}
+}
+
+// callsOff reports whether a reason says to leave the file, rather than how to change it.
+func callsOff(reason string) bool {
+	words := " " + strings.Join(wordsOf(strings.ToLower(reason)), " ") + " "
+	words = strings.ReplaceAll(words, " don t ", " not ")
+	for phrase := range strings.SplitSeq("stop,cancel,never mind,forget it,not now,myself,by hand,leave it,leave this,leave that,leave the file,"+
+		"not touch it,not touch this,not touch that,not change it,not change this,not change that,not edit,not be changed,not be edited,changed my mind", ",") {
+		if among(words, phrase) {
+			return true
+		}
+	}
+	return false
+}
