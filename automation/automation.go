@@ -108,8 +108,7 @@ func run(_ context.Context, s *core.Session, args runArgs) (*core.Plan, error) {
 }
 
 func unavailable(id string, err error) error {
-	cause := fault.From(err)
-	return fault.New(cause.Code, "%s is not available here. %w", id, err).WithHint("%s", cause.Hint)
+	return fault.Within(err, "%s is not available here.", id)
 }
 
 func ids(entries []entry) (names []string) {

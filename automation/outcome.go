@@ -42,5 +42,5 @@ func (c cleared) ended(status, evidence string) (core.Result, error) {
 func (c cleared) failure(argv []string, err error) (core.Result, error) {
 	cause := fault.From(err)
 	return outcome{ID: c.action.Target, Status: failed, Evidence: cause.Message, Argv: argv},
-		fault.New(cause.Code, "%s failed. %w", c.action.Target, err).WithHint("%s", cause.Hint)
+		fault.Within(err, "%s failed.", c.action.Target)
 }

@@ -142,8 +142,7 @@ func (w *wizard) finish(ctx context.Context, chosen choose.Chosen) (_ core.Resul
 	if fault.Is(err, fault.Cancelled, fault.Stopped) {
 		return chosen, err
 	} else if err != nil {
-		cause := fault.From(err)
-		err = fault.New(cause.Code, "The settings are stored, but the test failed. %w", err).WithHint("%s", cause.Hint)
+		err = fault.Within(err, "The settings are stored, but the test failed.")
 	}
 	result.tested = err == nil
 	return result, err

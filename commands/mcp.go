@@ -63,7 +63,7 @@ func importServers(ctx context.Context, c *call) (core.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.session.Do(ctx, "mcp.import", mcp.ImportArgs{Text: text.Plain(raw), Only: c.args[1:], Network: c.flags.Bool("network")})
+	return c.session.Do(ctx, "mcp.import", mcp.ImportArgs{Content: text.Plain(raw), Only: c.args[1:], Network: c.flags.Bool("network")})
 }
 
 func callTool(ctx context.Context, c *call) (core.Result, error) {

@@ -46,8 +46,7 @@ func (p *passage) recordIntent(ctx context.Context) (int64, error) {
 	}
 	seq, err := audit.Open(p.session.Data).Append(ctx, p.record(audit.Intent))
 	if err != nil {
-		cause := fault.From(err)
-		return 0, fault.New(cause.Code, "Nothing was done. %w", err).WithHint("%s", cause.Hint)
+		return 0, fault.Within(err, "Nothing was done.")
 	}
 	return seq, nil
 }

@@ -73,6 +73,25 @@ func TestARefusalGoesBackToTheModelWithItsReason(t *testing.T) {
 	}
 }
 
+func TestASmallModelRevisesForAReasonAndIsNotAskedToExplainABareNo(t *testing.T) {
+	d := brokenOrder(t)
+	server := d.model("say ```\\nprice = 100\\nshipping = 5\\ntotal = 106\\n```\nsay ```\\nprice = 100\\nshipping = 5\\ntotal = 105\\n```")
+	s := d.start("run", "Fix the total in order.toml", "--model", "tiny-1.5b")
+	s.expect("+total = 106")
+	s.expect("tell the model why")
+	s.press("n", keyDown, keyEnter)
+	s.answer("Why not?", "it is one too many")
+	s.expect("+total = 105")
+	s.expect("tell the model why")
+	s.press("n", keyEnter)
+	s.exits(0)
+	s.waitFor("You said no, so the change was not made.")
+	d.wantFile("order.toml", "price = 100\r\nshipping = 5\r\ntotal = 95\r\n")
+	if requests := server.Requests(); len(requests) != 2 || !regexp.MustCompile(`total = 106.*corrected: it is one too many`).Match(requests[1]) {
+		t.Errorf("the model was sent %s", requests)
+	}
+}
+
 func TestAlwaysIsStoredForThatTargetOnly(t *testing.T) {
 	d := brokenOrder(t)
 	d.model(editThenTest)

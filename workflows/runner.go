@@ -67,8 +67,7 @@ func (r *runner) steps(ctx context.Context) (status, error) {
 		}
 	}
 	if len(unhandled) > 0 {
-		cause := unhandled[0].Error
-		return failed, fault.New(cause.Code, "The step %s failed. %s", unhandled[0].ID, cause.Message).WithHint("%s", cause.Hint)
+		return failed, fault.Within(unhandled[0].Error, "The step %s failed.", unhandled[0].ID)
 	}
 	for _, noted := range r.record.Steps {
 		if noted.Status != succeeded && slices.Contains(r.workflow.Success, noted.ID) {

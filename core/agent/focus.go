@@ -53,7 +53,8 @@ func (t *turn) focusOn(ctx context.Context, target string, pick func([]part) (pa
 // focusOnTask looks, in each file that the model has, for the lines that the
 // person pointed at, or else the one definition that the task names.
 func (t *turn) focusOnTask(ctx context.Context) {
-	if t.steer.aim < toChangeIf && t.task.Lines[0] == 0 {
+	selected := t.task.Lines[0] > 0 && len(t.task.Files) > 0
+	if t.steer.aim == toAnswer || t.steer.aim == unclear && !selected || t.task.Plan {
 		return
 	}
 	names := strings.FieldsFunc(strings.ToLower(withoutModels(t.task.Text)), func(r rune) bool { return !inName(r) && r != '.' && r != '/' })
@@ -63,7 +64,7 @@ func (t *turn) focusOnTask(ctx context.Context) {
 	for _, target := range t.seenPaths() {
 		t.focusOn(ctx, target, func(parts []part) (part, bool) {
 			parts = slices.DeleteFunc(parts, func(p part) bool {
-				if t.task.Lines[0] > 0 {
+				if selected {
 					return target != t.target(t.task.Files[0]) || !p.holds(t.task.Lines[0]) || !p.holds(t.task.Lines[1])
 				}
 				return len(p.name()) < 3 || among(changeVerbs, p.name()) || !slices.Contains(names, p.name())
@@ -123,7 +124,7 @@ func subjectsOfTests(failure string) (subjects []string) {
 		if !isTest {
 			subject, isTest = strings.CutPrefix(word, "test_")
 		}
-		if subject = strings.ToLower(subject); !isTest || len(subject) < 3 || strings.Contains(subject, ".") {
+		if subject = strings.ToLower(subject); !isTest || subject == "ing" || len(subject) < 3 || strings.Contains(subject, ".") {
 			continue
 		}
 		for _, form := range []string{subject, strings.TrimSuffix(subject, "s")} {

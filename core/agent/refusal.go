@@ -45,11 +45,11 @@ func (t *turn) steerAfterRefusal(ctx context.Context, done *step, err error) {
 func callsOff(reason string) bool {
 	words := " " + strings.Join(wordsOf(strings.ToLower(reason)), " ") + " "
 	words = strings.ReplaceAll(words, " don t ", " not ")
-	for phrase := range strings.SplitSeq("stop,cancel,never mind,forget it,not now,myself,by hand,leave it,leave this,leave that,leave the file,"+
+	for phrase := range strings.SplitSeq("never mind,forget it,not now,myself,by hand,leave it,leave this,leave that,leave the file,"+
 		"not touch it,not touch this,not touch that,not change it,not change this,not change that,not edit,not be changed,not be edited,changed my mind", ",") {
 		if among(words, phrase) {
 			return true
 		}
 	}
-	return false
+	return slices.Contains([]string{"stop", "please stop", "cancel", "no"}, strings.TrimSpace(words))
 }

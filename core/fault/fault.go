@@ -60,6 +60,12 @@ func New(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: cause.Error(), cause: cause}
 }
 
+// Within puts words before an error's own, and keeps its code and its hint.
+func Within(err error, format string, args ...any) *Error {
+	cause := From(err)
+	return New(cause.Code, "%s %w", fmt.Sprintf(format, args...), err).WithHint("%s", cause.Hint)
+}
+
 // WithHint returns a copy of e that names the next step.
 func (e *Error) WithHint(format string, args ...any) *Error {
 	hinted := *e

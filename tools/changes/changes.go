@@ -56,8 +56,7 @@ func locked[T any](ctx context.Context, s *core.Session, work func() (T, error))
 	defer unlock()
 	if transaction.Outstanding(s.Data, s.Project.ID) != "" {
 		if err := resumeProject(ctx, s, s.Project.ID); err != nil {
-			cause := fault.From(err)
-			return none, fault.New(cause.Code, "An interrupted change must be settled first. %w", err).WithHint("%s", cause.Hint)
+			return none, fault.Within(err, "An interrupted change must be settled first.")
 		}
 	}
 	return work()

@@ -60,8 +60,7 @@ func rewriting(s *core.Session, name string, sent []string, work func(f *file, r
 }
 
 func about(name string, err error) error {
-	cause := fault.From(err)
-	return fault.New(cause.Code, "%s: %w", name, err).WithHint("%s", cause.Hint)
+	return fault.Within(err, "%s:", name)
 }
 
 func (a editArgs) request(s *core.Session) (request, error) {

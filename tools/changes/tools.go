@@ -99,8 +99,7 @@ func failedEdit(index, count int, err error) error {
 	if count == 1 {
 		return err
 	}
-	cause := fault.From(err)
-	return fault.New(cause.Code, "Edit %d of %d failed, so none of them was applied. %w", index+1, count, err).WithHint("%s", cause.Hint)
+	return fault.Within(err, "Edit %d of %d failed, so none of them was applied.", index+1, count)
 }
 
 func checkCount(count int) error {

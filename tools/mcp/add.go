@@ -192,8 +192,7 @@ func (c *Client) add(_ context.Context, s *core.Session, args addArgs) (*core.Pl
 		}
 		listed, err := s.Do(ctx, "mcp.tools", toolsArgs{Server: n.Name})
 		if err != nil {
-			failure := fault.From(err)
-			return nil, fault.New(failure.Code, "%s was added, but its tools could not be listed. %s", n.Name, failure.Message).WithHint("%s", failure.Hint)
+			return nil, fault.Within(err, "%s was added, but its tools could not be listed.", n.Name)
 		}
 		return listed, nil
 	}}, nil

@@ -152,7 +152,7 @@ func TestOnlyAPersonManagesServers(t *testing.T) {
 	b := withServer(t)
 	for operation, args := range map[string]any{
 		"mcp.add":     addArgs{Name: "other", Command: []string{"anything"}},
-		"mcp.import":  ImportArgs{Text: `{"servers":{"other":{"command":"anything"}}}`},
+		"mcp.import":  ImportArgs{Content: `{"servers":{"other":{"command":"anything"}}}`},
 		"mcp.tools":   toolsArgs{"s"},
 		"mcp.approve": approveArgs{Server: "s", All: true, ReadOnly: true},
 		"mcp.remove":  removeArgs{Server: "s"},

@@ -18,7 +18,7 @@ const MaxImport = 16 << 20
 
 // ImportArgs are the arguments of mcp.import.
 type ImportArgs struct {
-	Text    string   `json:"text" help:"the text of the mcp.json"`
+	Content string   `json:"content" help:"the text of the mcp.json"`
 	Only    []string `json:"only,omitempty" help:"the servers to take; all if left out"`
 	Network bool     `json:"network,omitempty" help:"let their programs use the network"`
 }
@@ -50,10 +50,10 @@ func (i imported) Text() string {
 }
 
 func (c *Client) importFile(_ context.Context, s *core.Session, args ImportArgs) (*core.Plan, error) {
-	if len(args.Text) > MaxImport {
+	if len(args.Content) > MaxImport {
 		return nil, store.TooLarge("The file", MaxImport)
 	}
-	entries, err := foreignEntries(args.Text, s.Project.Root)
+	entries, err := foreignEntries(args.Content, s.Project.Root)
 	if err != nil {
 		return nil, err
 	}

@@ -58,11 +58,11 @@ func TestWhatCannotBeImportedIsLeftOutWithItsReason(t *testing.T) {
 		`{"url":"http://example.com/","headers":{"Authorization":"Bearer abc"}}`: "unencrypted",
 		`{"url":"https://${env:HOST}/mcp"}`:                                      "not one of HTTP",
 	} {
-		_, err := b.Do(t.Context(), "mcp.import", ImportArgs{Text: `{"mcp":{"servers":{"s":` + entry + `}}}`})
+		_, err := b.Do(t.Context(), "mcp.import", ImportArgs{Content: `{"mcp":{"servers":{"s":` + entry + `}}}`})
 		wantFailure(t, err, words)
 	}
 	for text, words := range map[string]string{`{"servers": {`: "not JSON, at line", `[]`: "no MCP server", strings.Repeat("[", 1<<20): "too deeply"} {
-		_, err := b.Do(t.Context(), "mcp.import", ImportArgs{Text: text})
+		_, err := b.Do(t.Context(), "mcp.import", ImportArgs{Content: text})
 		wantFailure(t, err, words)
 	}
 	if files, _ := serverFiles(b.Data); len(files) != 0 {
@@ -72,7 +72,7 @@ func TestWhatCannotBeImportedIsLeftOutWithItsReason(t *testing.T) {
 
 func TestABrokenServerFileIsNamedAndSpoilsNoOther(t *testing.T) {
 	b := newBench(t)
-	b.must("mcp.import", ImportArgs{Text: `{"servers":{"s":{"command":"x"},"t":{"command":"y"}}}`})
+	b.must("mcp.import", ImportArgs{Content: `{"servers":{"s":{"command":"x"},"t":{"command":"y"}}}`})
 	b.edit("command", "comand")
 	listed := b.must("mcp.list", nil).(serverList).Servers
 	if !strings.Contains(listed[0].Problem, "s.toml:2") || listed[1].Problem != "" {
