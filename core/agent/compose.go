@@ -115,8 +115,8 @@ func (t *turn) fileRequest(path, content string) (request model.Request) {
 		fenced, what, where = fencedPart, "part", "this part of "+path
 	}
 	switch values := []string{"path", path, "what", what, "where", where, "task", t.opening, "failure", t.steer.failure, "wish", t.steer.revision.wish}; {
-	case t.steer.revision.path == path && t.steer.revision.draft != "":
-		request = t.plainRequest(path, fenced(path, t.person.Mask.Text(t.steer.revision.draft))+"\n\n"+prompt("revise.md", values...))
+	case t.steer.revision.path == path:
+		request = t.plainRequest(path, fenced(path, t.person.Mask.Text(t.steer.revision.startFrom(content)))+"\n\n"+prompt("revise.md", values...))
 	case !exists:
 		request = t.plainRequest("", prompt("create.md", values...))
 	case t.steer.failure != "":
@@ -143,7 +143,8 @@ func (t *turn) plainRequest(rewritten, order string) model.Request {
 	var current []string
 	for _, file := range t.shown {
 		now := file.text
-		if content, seen := t.seen[file.path]; seen && !t.partial[file.path] {
+		// A file that was too long to show is no shorter for having been read since.
+		if content, seen := t.seen[file.path]; seen && !t.partial[file.path] && !file.partial {
 			now = fenced(file.path, content)
 		}
 		if file.path == rewritten || rewritten != "" && t.small && !slices.Contains(t.steer.examples, file.path) {

@@ -14,12 +14,6 @@ import (
 // mostPartTries is how often a part is composed before the model may quote from anywhere.
 const mostPartTries = 2
 
-// focus is a part to write anew, with the names that the rest of its file defines.
-type focus struct {
-	part
-	elsewhere []string
-}
-
 // focusOn picks the one part of a long file that a small model is to write anew,
 // since it garbles code that it has to quote inside JSON. pick may find none.
 func (t *turn) focusOn(ctx context.Context, target string, pick func([]part) (part, bool)) (part, bool) {
@@ -40,13 +34,7 @@ func (t *turn) focusOn(ctx context.Context, target string, pick func([]part) (pa
 	if text := chosen.text(); !found || strings.Count(read.Plain(), text) != 1 || strings.Contains(text, "```") || tokens(text) > t.replyTokens {
 		return part{}, false
 	}
-	var elsewhere []string
-	for _, other := range parts {
-		if name := other.name(); name != "" && name != chosen.name() {
-			elsewhere = append(elsewhere, name)
-		}
-	}
-	t.steer.focus[target] = focus{chosen, elsewhere}
+	t.steer.focus[target] = focusAmong(parts, chosen)
 	return chosen, true
 }
 
@@ -67,7 +55,7 @@ func (t *turn) focusOnTask(ctx context.Context) {
 				if selected {
 					return target != t.target(t.task.Files[0]) || !p.holds(t.task.Lines[0]) || !p.holds(t.task.Lines[1])
 				}
-				return len(p.name()) < 3 || among(changeVerbs, p.name()) || !slices.Contains(names, p.name())
+				return len(p.name()) < 3 || p.isPreamble() || among(changeVerbs, p.name()) || !slices.Contains(names, p.name())
 			})
 			if len(parts) != 1 {
 				return part{}, false
@@ -97,7 +85,7 @@ func (t *turn) attachBlamed(ctx context.Context, target, failure string) string 
 		return ""
 	}
 	t.attached[target], t.seen[target], t.partial[target] = true, blamed.text(), true
-	t.shown = append(t.shown, shownFile{target, fencedPart(target, blamed.flush())})
+	t.shown = append(t.shown, shownFile{target, fencedPart(target, blamed.flush()), true})
 	return fencedPart(target, blamed.flush())
 }
 
@@ -140,17 +128,13 @@ func subjectsOfTests(failure string) (subjects []string) {
 func (t *turn) composePart(ctx context.Context, call model.Call, target string, focus focus) (utterance, error) {
 	content, slip, err := t.askForText(ctx, target, focus.flush())
 	if slip != "" || err != nil {
+		// A part that is to go altogether has no new text, and can only be quoted.
+		if t.steer.tries[target] >= mostPartTries {
+			delete(t.steer.focus, target)
+		}
 		return utterance{flaw: slip}, err
 	}
-	// A model that runs on into a neighbour would define it twice.
-	blocks := slices.DeleteFunc(blocksOf(part{}.indented(content)), func(block string) bool {
-		return slices.Contains(focus.elsewhere, part{lines: []string{block}}.name())
-	})
-	if content = strings.Trim(strings.Join(blocks, "\n"), "\n") + "\n"; blank(content) {
-		content = focus.flush()
-	} else if !takesAway(t.task.Text) {
-		content = spliced(focus.flush(), content)
-	}
+	content = focus.rewritten(content, takesAway(t.task.Text))
 	call.Name = editOperation
 	call.Arguments = `{"path":` + toJSON(target) + `,"old":` + toJSON(focus.text()) + `,"new":` + toJSON(focus.indented(content)) + "}"
 	return utterance{calls: []model.Call{call}}, nil

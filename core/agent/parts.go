@@ -43,19 +43,42 @@ func (p part) indented(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-// name is what the part defines: the last word before its first line of code
-// turns to arguments or a value.
-func (p part) name() string {
+// head is the words of the part's first line of code, before that turns to arguments or a value.
+func (p part) head() []string {
 	for line := range strings.Lines(p.flush()) {
 		if !blank(line) && inName(rune(line[0])) {
-			words := strings.FieldsFunc(headOf(line), func(r rune) bool { return !inName(r) })
-			if len(words) < 2 {
-				return "" // a call or an assignment
-			}
-			return strings.ToLower(words[len(words)-1])
+			return strings.FieldsFunc(strings.ToLower(headOf(line)), func(r rune) bool { return !inName(r) })
 		}
 	}
-	return ""
+	return nil
+}
+
+// name is what the part defines. A call, an assignment or a statement has none.
+func (p part) name() string {
+	const statements = " assert await case defer elif else except for foreach go if match raise return switch throw while with yield "
+	words := p.head()
+	if len(words) < 2 || among(statements, words[0]) {
+		return ""
+	}
+	// What follows such a name is its type or its parent.
+	if at := slices.IndexFunc(words[:len(words)-1], func(word string) bool { return among(" class interface type var ", word) }); at >= 0 && words[0] != "func" {
+		return words[at+1]
+	}
+	return words[len(words)-1]
+}
+
+// defines is the name, with the receiver that tells a Go method from others of that name.
+func (p part) defines() string {
+	if words := p.head(); len(words) > 2 && words[0] == "func" {
+		return words[len(words)-2] + "." + p.name()
+	}
+	return p.name()
+}
+
+// isPreamble reports whether the part only names its package, or another.
+func (p part) isPreamble() bool {
+	words := p.head()
+	return len(words) > 0 && among(" from import package use using ", words[0])
 }
 
 func marginOf(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }

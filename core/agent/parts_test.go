@@ -25,6 +25,33 @@ func TestALongFileIsCutIntoItsDefinitions(t *testing.T) {
 	}
 }
 
+func TestAReplyLosesItsPartsNeighboursAndNothingElse(t *testing.T) {
+	const (
+		check   = "if err != nil {\n\treturn\n}\n"
+		area    = "func area() {\n\tg()\n}\n"
+		sum     = "int Sum()\n{\n\treturn 1;\n}\n"
+		product = "int Product()\n{\n\treturn 2;\n}\n"
+		methods = "func (a A) Len() {}\nfunc (a A) Swap() {}\n"
+	)
+	// The part in focus is the first of each file. Without a want, it is the reply.
+	for name, c := range map[string]struct{ file, reply, want string }{
+		"a statement that recurs":  {"err := f()\n" + check + "\n" + check, "err := g()\n" + check, ""},
+		"another type's method":    {methods + "\nfunc (b B) Swap() {}\n", methods + "func (a A) Less() {}\n", ""},
+		"a second struct":          {area + "\ntype A struct {\n\tx int\n}\n", "type B struct {\n\ty int\n}\n\n" + area, ""},
+		"a neighbour's comment":    {area + "\nfunc g() {}\n", area + "\n// g is.\nfunc g() {}\n", area},
+		"a brace on its own line":  {sum + "\n" + product, sum + "\n" + product, sum},
+		"an addition of that form": {sum, product, sum + "\n" + product},
+	} {
+		parts := partsOf(strings.Split(c.file, "\n"), 1, 0)
+		if c.want == "" {
+			c.want = c.reply
+		}
+		if difference := cmp.Diff(c.want, focusAmong(parts, parts[0]).rewritten(c.reply, false)); difference != "" {
+			t.Errorf("%s: %s", name, difference)
+		}
+	}
+}
+
 func FuzzPartsAreTheFilesOwnLinesInOrder(f *testing.F) {
 	f.Add("class A:\n"+strings.Repeat("  def a():\n    b\n\n", 30), uint8(1))
 	f.Add("\t}\n\n a\n", uint8(70))

@@ -10,12 +10,21 @@ import (
 	"localagent/core/fault"
 )
 
-// revision is a file's text that a person said no to, and what they want instead.
-type revision struct{ path, draft, wish string }
+// revision is a draft that a person said no to, the text that it was made from, and
+// what they want instead.
+type revision struct{ path, base, draft, wish string }
+
+// startFrom is the draft, unless that would undo what has been saved since.
+func (r revision) startFrom(current string) string {
+	if r.draft == "" || r.base != current {
+		return current
+	}
+	return r.draft
+}
 
 // steerAfterRefusal follows a reason that names another file, or that asks for
 // another try. Otherwise it has the model say what happened.
-func (t *turn) steerAfterRefusal(ctx context.Context, done *step, err error) {
+func (t *turn) steerAfterRefusal(ctx context.Context, done *step, base string, err error) {
 	s, target := &t.steer, t.target(argument(done.call, "path"))
 	s.refusal, _, _ = strings.Cut(done.result, "\n\n")
 	for _, name := range t.existing(pathsIn(done.result), mostBlamed) {
@@ -31,10 +40,10 @@ func (t *turn) steerAfterRefusal(ctx context.Context, done *step, err error) {
 		s.settled = slices.DeleteFunc(s.settled, func(path string) bool { return path == target })
 		s.only, s.targets = changingTools(), []string{target}
 		draft := argument(done.call, "content")
-		if _, focused := s.focus[target]; focused {
-			draft = part{}.indented(argument(done.call, "new"))
+		if focus, focused := s.focus[target]; focused {
+			base, draft = focus.flush(), part{}.indented(argument(done.call, "new"))
 		}
-		s.revision = revision{target, draft, t.person.Mask.Text(string(objection))}
+		s.revision = revision{target, base, draft, t.person.Mask.Text(string(objection))}
 		delete(s.tries, target)
 	default:
 		s.only, s.unexplained = []string{answerTool}, fault.Is(err, fault.Declined) && !reasoned

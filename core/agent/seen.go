@@ -22,7 +22,10 @@ type sight struct {
 }
 
 // shownFile is a file, or some of it, as it stands in the conversation.
-type shownFile struct{ path, text string }
+type shownFile struct {
+	path, text string
+	partial    bool
+}
 
 // excerpt is the result of a read.
 type excerpt interface {
@@ -76,11 +79,11 @@ func (t *turn) present(target string, result core.Result, budget int) string {
 		t.steer.paging = true
 		numbered := "File " + target + ":\n" + strings.TrimSuffix(clip(result.Text(), budget), "\n")
 		if t.partial[target] {
-			t.shown = append(t.shown, shownFile{target, numbered})
+			t.shown = append(t.shown, shownFile{target, numbered, true})
 		}
 		return numbered
 	}
-	t.shown = append(t.shown, shownFile{target, fenced(target, content)})
+	t.shown = append(t.shown, shownFile{target, fenced(target, content), false})
 	return fenced(target, content)
 }
 

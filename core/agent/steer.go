@@ -214,7 +214,7 @@ func (t *turn) steerAfterEdit(ctx context.Context, done *step, err error) {
 	}
 	switch {
 	case fault.Is(err, fault.Denied, fault.Declined):
-		t.steerAfterRefusal(ctx, done, err)
+		t.steerAfterRefusal(ctx, done, before, err)
 	case err == nil && s.failing != "":
 		s.only = []string{commandOperation}
 	case fault.Is(err, fault.Invalid) && composed && s.tries[target] == 1 && (s.aim == toChange || s.failure != ""):
