@@ -99,6 +99,17 @@ func TestWhatIsSentIsWhatWasShownAndAWithdrawalAtThePromptHolds(t *testing.T) {
 	wantFailure(t, err, "not approved")
 }
 
+func TestAServersFolderGoesWithIt(t *testing.T) {
+	b := withServer(t)
+	all, own, err := ownFolder(b.Data, "s")
+	if err != nil || !all.Exists(own+"/package.json") {
+		t.Fatalf("the server has no folder: %v", err)
+	}
+	if b.must("mcp.remove", removeArgs{Server: "s"}); all.Exists(own) {
+		t.Error("the folder was left")
+	}
+}
+
 func TestAServerGetsNothingThatItAsksForAndNothingOfTheProject(t *testing.T) {
 	b := withServer(t)
 	b.client.Close()

@@ -55,7 +55,7 @@ func (c *Client) remove(_ context.Context, s *core.Session, args removeArgs) (*c
 		if err != nil {
 			return nil, err
 		}
-		if all, own, err := ownFolder(s.Data, v.Name); err == nil && all.Remove(own) != nil {
+		if all, own, err := ownFolder(s.Data, v.Name); err == nil && all.RemoveFolder(own) != nil {
 			s.Notice("%s is in use, and was left.", all.Path(own))
 		}
 		return core.Done{Message: "Removed the MCP server " + v.Name + "."}, nil
