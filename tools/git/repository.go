@@ -64,8 +64,8 @@ func (r *repository) git(ctx context.Context, input string, args ...string) (str
 	case exit.TimedOut:
 		return "", fault.New(fault.Failed, "git %s did not finish in five minutes.", args[0]).WithHint("See whether git status works there.")
 	case exit.Code != 0:
-		said := strings.TrimSpace(complaints.String())
-		said = r.session.Mask.Text(strings.ToValidUTF8(said[max(0, len(said)-1000):], ""))
+		said := r.session.Mask.Text(strings.TrimSpace(complaints.String()))
+		said = strings.ToValidUTF8(said[max(0, len(said)-1000):], "")
 		return "", fault.New(fault.Failed, "git %s failed: %s", args[0], cmp.Or(said, "it gave no reason.")).WithHint("See whether git status works there.")
 	}
 	return out.String(), nil
