@@ -49,7 +49,7 @@ func describeExec(_ context.Context, s *core.Session, args execArgs) (*core.Plan
 	if len(argv) == 0 || argv[0] == "" {
 		return nil, fault.New(fault.Invalid, "There is no program to run.").WithHint(asItems)
 	}
-	if first, _, spaced := strings.Cut(argv[0], " "); spaced && !strings.ContainsAny(first, `/\`) {
+	if isCommandLine(argv[0]) {
 		return nil, fault.New(fault.Invalid, "%.80q is a command line, not a program's name.", argv[0]).WithHint(asItems)
 	}
 	v := &invocation{

@@ -156,7 +156,7 @@ func arguments(run any, key string, source *store.Source) ([]string, error) {
 		}
 		argv[i] = arg
 	}
-	if first, _, spaced := strings.Cut(argv[0], " "); spaced && !strings.ContainsAny(first, `/\`) {
+	if isCommandLine(argv[0]) {
 		return nil, source.Errorf(key, "%q is not a program's name: each argument is an item of its own.", argv[0]).
 			WithHint("%s", asList(strings.Join(argv, " ")))
 	}
@@ -167,6 +167,12 @@ const useScript = `Put the steps in a script, and name that: run = ["./scripts/t
 
 func isOperator(word string) bool {
 	return word == "&&" || word == "||" || word == "|" || word == ">" || word == "2>&1"
+}
+
+// isCommandLine tells "go test" from a program whose path has a space in it.
+func isCommandLine(program string) bool {
+	first, _, spaced := strings.Cut(program, " ")
+	return spaced && !strings.ContainsAny(first, `/\`)
 }
 
 // asList is a hint that rewrites a command line.
