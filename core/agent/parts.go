@@ -86,14 +86,14 @@ func marginOf(line string) string { return line[:len(line)-len(strings.TrimLeft(
 // partsOf cuts lines at the blank ones that lie between definitions. What is still
 // too long, such as a class, is cut in turn at the next depth.
 func partsOf(lines []string, first, depth int) (parts []part) {
-	const deepest = 3
+	const mostLevels = 3
 	start := slices.IndexFunc(lines, func(line string) bool { return !blank(line) })
-	if start < 0 || depth > deepest {
+	if start < 0 || depth > mostLevels {
 		return nil
 	}
 	margin := marginOf(lines[start])
 	for end := start + 1; end <= len(lines); end++ {
-		if end < len(lines) && !(blank(lines[end-1]) && opensAt(lines[end], margin)) {
+		if end < len(lines) && (!blank(lines[end-1]) || !opensAt(lines[end], margin)) {
 			continue
 		}
 		run := lines[start:end]
