@@ -89,9 +89,9 @@ func toRun(task string) bool {
 	return says(task, "run", "test", "tests", "lint", "build", "compile", "compiles", "typecheck")
 }
 
-// takesAway reports whether lines may be meant to go. A task in unknown words may mean that.
-func takesAway(task string) bool {
-	return aimOf(task) < toChangeIf || says(task, "remove", "delete", "drop", "move", "extract", "rename", "replace", "rewrite", "refactor",
+// mayTakeAway reports whether lines may be meant to go. A task in unknown words may mean that.
+func (t *turn) mayTakeAway() bool {
+	return t.steer.aim < toChangeIf || says(t.task.Text+" "+t.steer.revision.wish, "remove", "delete", "drop", "move", "extract", "rename", "replace", "rewrite", "refactor",
 		"simplify", "merge", "inline", "split", "convert", "translate", "shorten", "rid", "unused", "duplicate", "duplicates")
 }
 

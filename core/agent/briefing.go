@@ -40,6 +40,7 @@ func (t *turn) begin(ctx context.Context) error {
 	}
 	files = append(files, t.gather(ctx)...)
 	t.focusOnTask(ctx)
+	t.narrowToFocus(files)
 	t.steerFirst()
 	t.opening = t.person.Mask.Text(t.task.Text)
 	if tokens(t.opening) > t.window {

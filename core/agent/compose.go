@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -69,7 +70,7 @@ func (t *turn) composeFile(ctx context.Context, call model.Call) (utterance, err
 		if t.outdated(ctx, path) {
 			continue
 		}
-		if before, seen := t.seen[path]; seen && !takesAway(t.task.Text) {
+		if before, seen := t.seen[path]; seen && !t.mayTakeAway() {
 			content = spliced(before, content)
 		}
 		call.Name, call.Arguments = writeOperation, `{"path":`+toJSON(path)+`,"content":`+toJSON(content)+"}"
@@ -142,7 +143,7 @@ func (t *turn) fileRequest(path, content string) (request model.Request) {
 func (t *turn) plainRequest(rewritten, order string) model.Request {
 	var current []string
 	for _, file := range t.shown {
-		now := file.text
+		now := cmp.Or(file.edited, file.text)
 		// A file that was too long to show is no shorter for having been read since.
 		if content, seen := t.seen[file.path]; seen && !t.partial[file.path] && !file.partial {
 			now = fenced(file.path, content)

@@ -42,7 +42,7 @@ func (t *turn) focusOn(ctx context.Context, target string, pick func([]part) (pa
 // person pointed at, or else the one definition that the task names.
 func (t *turn) focusOnTask(ctx context.Context) {
 	selected := t.task.Lines[0] > 0 && len(t.task.Files) > 0
-	if t.steer.aim == toAnswer || t.steer.aim == unclear && !selected || t.task.Plan {
+	if t.steer.aim < toChangeIf && !selected || t.task.Plan {
 		return
 	}
 	names := strings.FieldsFunc(strings.ToLower(withoutModels(t.task.Text)), func(r rune) bool { return !inName(r) && r != '.' && r != '/' })
@@ -62,6 +62,27 @@ func (t *turn) focusOnTask(ctx context.Context) {
 			}
 			return parts[0], true
 		})
+	}
+}
+
+// narrowToFocus cuts the attached files that are long down to their part in focus.
+// On a processor alone, a small model takes minutes to read the rest.
+func (t *turn) narrowToFocus(files []string) {
+	for i, file := range t.shown {
+		focus, focused := t.steer.focus[file.path]
+		if at := slices.Index(files, file.text); focused && at >= 0 && tokens(file.text) > gatheredTokens/2 {
+			files[at], t.steer.paging = fencedPart(file.path, focus.flush()), true
+			t.shown[i] = shownFile{path: file.path, text: files[at], partial: true}
+		}
+	}
+}
+
+// notePart keeps what the model is shown of a part up with an edit to it.
+func (t *turn) notePart(target, text string) {
+	for i, file := range t.shown {
+		if file.path == target && file.partial {
+			t.shown[i].edited = fencedPart(target, part{}.indented(text))
+		}
 	}
 }
 
@@ -85,7 +106,7 @@ func (t *turn) attachBlamed(ctx context.Context, target, failure string) string 
 		return ""
 	}
 	t.attached[target], t.seen[target], t.partial[target] = true, blamed.text(), true
-	t.shown = append(t.shown, shownFile{target, fencedPart(target, blamed.flush()), true})
+	t.shown = append(t.shown, shownFile{path: target, text: fencedPart(target, blamed.flush()), partial: true})
 	return fencedPart(target, blamed.flush())
 }
 
@@ -134,7 +155,7 @@ func (t *turn) composePart(ctx context.Context, call model.Call, target string, 
 		}
 		return utterance{flaw: slip}, err
 	}
-	content = focus.rewritten(content, takesAway(t.task.Text))
+	content = focus.rewritten(content, t.mayTakeAway())
 	call.Name = editOperation
 	call.Arguments = `{"path":` + toJSON(target) + `,"old":` + toJSON(focus.text()) + `,"new":` + toJSON(focus.indented(content)) + "}"
 	return utterance{calls: []model.Call{call}}, nil

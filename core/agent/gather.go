@@ -141,7 +141,7 @@ func (t *turn) attachLead(ctx context.Context, lead core.Lead, room int) string 
 		}
 	}
 	if part != "" {
-		t.shown = append(t.shown, shownFile{lead.Path, part, true})
+		t.shown = append(t.shown, shownFile{path: lead.Path, text: part, partial: true})
 	}
 	return part
 }

@@ -87,6 +87,7 @@ func TestAReasonEitherCallsAChangeOffOrAmendsIt(t *testing.T) {
 	for reason, want := range map[string]bool{
 		"Don't touch this file.": true, "I'll do it myself": true, "STOP": true, "leave it as it is": true,
 		"keep the minus sign": false, "don't change the comment": false, "leave the imports, and use a map": false, "stop the timer first": false,
+		"leave it as an int": false, "No, leave this file alone. It is generated.": true,
 	} {
 		if callsOff(reason) != want {
 			t.Errorf("%q: want %t", reason, want)

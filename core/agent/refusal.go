@@ -52,13 +52,21 @@ func (t *turn) steerAfterRefusal(ctx context.Context, done *step, base string, e
 
 // callsOff reports whether a reason says to leave the file, rather than how to change it.
 func callsOff(reason string) bool {
-	words := " " + strings.Join(wordsOf(strings.ToLower(reason)), " ") + " "
-	words = strings.ReplaceAll(words, " don t ", " not ")
-	for phrase := range strings.SplitSeq("never mind,forget it,not now,myself,by hand,leave it,leave this,leave that,leave the file,"+
-		"not touch it,not touch this,not touch that,not change it,not change this,not change that,not edit,not be changed,not be edited,changed my mind", ",") {
-		if among(words, phrase) {
+	const (
+		anywhere = "never mind,forget it,not now,myself,by hand,changed my mind,not edit,not be changed,not be edited," +
+			"not touch it,not touch this,not touch that,not change it,not change this,not change that"
+		// These end a clause: "leave it as an int" and "stop the timer" say how to go on.
+		atTheEnd = "stop,cancel,leave it,leave this,leave that,leave the file,leave this file,leave that file"
+	)
+	for _, clause := range splitAt(strings.ToLower(reason), ",", ".", ";", ":", "!") {
+		words := strings.ReplaceAll(" "+strings.Join(wordsOf(clause), " ")+" ", " don t ", " not ")
+		for _, idle := range []string{"please ", "as it is ", "as is ", "alone ", "be ", "unchanged "} {
+			words = strings.TrimSuffix(words, idle)
+		}
+		if slices.ContainsFunc(strings.Split(anywhere, ","), func(phrase string) bool { return among(words, phrase) }) ||
+			slices.ContainsFunc(strings.Split(atTheEnd, ","), func(phrase string) bool { return strings.HasSuffix(words, " "+phrase+" ") }) {
 			return true
 		}
 	}
-	return slices.Contains([]string{"stop", "please stop", "cancel", "no"}, strings.TrimSpace(words))
+	return false
 }

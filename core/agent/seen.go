@@ -25,6 +25,8 @@ type sight struct {
 type shownFile struct {
 	path, text string
 	partial    bool
+	// edited takes the place of a partial text once its part has been changed.
+	edited string
 }
 
 // excerpt is the result of a read.
@@ -79,11 +81,11 @@ func (t *turn) present(target string, result core.Result, budget int) string {
 		t.steer.paging = true
 		numbered := "File " + target + ":\n" + strings.TrimSuffix(clip(result.Text(), budget), "\n")
 		if t.partial[target] {
-			t.shown = append(t.shown, shownFile{target, numbered, true})
+			t.shown = append(t.shown, shownFile{path: target, text: numbered, partial: true})
 		}
 		return numbered
 	}
-	t.shown = append(t.shown, shownFile{target, fenced(target, content), false})
+	t.shown = append(t.shown, shownFile{path: target, text: fenced(target, content)})
 	return fenced(target, content)
 }
 

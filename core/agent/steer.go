@@ -188,6 +188,9 @@ func (t *turn) steerAfterEdit(ctx context.Context, done *step, err error) {
 	s.refusal, s.revision, s.unexplained = "", revision{}, false
 	_, focused := s.focus[target]
 	composed := focused || done.call.Name == writeOperation
+	if focused && err == nil {
+		t.notePart(target, argument(done.call, "new"))
+	}
 	// A part stays in focus only while the file still has it, and for so many tries.
 	if err == nil || fault.Is(err, fault.NoMatch) || s.tries[target] >= mostPartTries {
 		delete(s.focus, target)
