@@ -18,6 +18,9 @@ call read_file {"path": "calc.go"}
 say ` + "`Mean`" + ` divides by one less than the number of values.
 and edit_file {"path": "calc.go", "old": "len(values)-1", "new": "len(values)"}
 say It now divides by ` + "`len(values)`" + `, so the mean of 2, 4 and 6 is **4**.
+call edit_file {"path": "NOTES.md", "old": "Renamed.", "new": "It was renamed."}
+call edit_file {"path": "NOTES.md", "old": "Renamed.", "new": "Renamed to sums."}
+say I have left the notes as they were.
 say <button>Apply</button> ![pixel](pixel.png) [run](command:localagent.ui.stop)\n\nI am still thinking about the rest of it.
 stall
 `
@@ -81,6 +84,11 @@ func TestVSCodeDoesTheMainJob(t *testing.T) {
 	}
 	if !bytes.Contains(requests[3], []byte("Mean gives the wrong answer")) {
 		t.Errorf("the second task did not continue the conversation:\n%s", requests[3])
+	}
+	for i, reason := range map[int]string{4: "Their reason: Name the ", 5: "Their reason: The old words were better."} {
+		if !bytes.Contains(requests[i], []byte(reason)) {
+			t.Errorf("the model was not told %q:\n%s", reason, requests[i])
+		}
 	}
 }
 

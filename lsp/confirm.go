@@ -3,6 +3,7 @@ package lsp
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"go.lsp.dev/protocol"
 
@@ -19,6 +20,13 @@ const (
 	itemDiff   = "Show the diff"
 	itemNo     = "No"
 )
+
+// announcement goes to a rich client before a question. The origin tells it
+// whether a model is there to hear a reason.
+type announcement struct {
+	core.Preview
+	Origin core.Origin `json:"origin"`
+}
 
 // Confirm makes a job the editor's core.Confirmer.
 func (j *job) Confirm(ctx context.Context, request core.Request) (core.Answer, error) {
@@ -38,7 +46,7 @@ func (j *job) Confirm(ctx context.Context, request core.Request) (core.Answer, e
 	settled, forget := j.openQuestion(request)
 	defer forget()
 	if j.client.rich {
-		j.notify("localagent/preview", preview)
+		j.notify("localagent/preview", announcement{preview, request.Origin})
 	} else if lines = excerptLines; len(preview.Files) > 0 && j.client.showsDocuments {
 		items = append(items, itemDiff)
 	}
@@ -46,9 +54,9 @@ func (j *job) Confirm(ctx context.Context, request core.Request) (core.Answer, e
 		j.log(diff.Unified(preview.Files))
 	}
 	for {
-		choice, err := j.ask(ctx, describe(preview, lines), append(items, itemNo), settled)
-		if choice != itemDiff {
-			return core.Answer{Choice: choice}, err
+		answer, err := j.ask(ctx, describe(preview, lines), append(items, itemNo), settled)
+		if answer.Choice != itemDiff {
+			return answer, err
 		}
 		if err := j.showText(ctx, "preview.diff", diff.Unified(preview.Files)); err != nil {
 			j.show(protocol.MessageTypeWarning, err.Error())
@@ -92,37 +100,41 @@ func (s *server) settle(c *change) {
 	delete(s.questions, c.ID)
 }
 
-func (j *job) ask(ctx context.Context, message string, items []string, settled <-chan core.Choice) (core.Choice, error) {
+func (j *job) ask(ctx context.Context, message string, items []string, settled <-chan core.Choice) (core.Answer, error) {
 	params := protocol.ShowMessageRequestParams{Type: protocol.MessageTypeWarning, Message: wire.Inert(message)}
 	for _, item := range items {
 		params.Actions = append(params.Actions, protocol.MessageActionItem{Title: item})
 	}
 	asking, withdraw := context.WithCancel(ctx)
 	defer withdraw()
-	var picked struct{ Title string }
+	var picked struct {
+		Title  string
+		Reason any // one that is not a string must not spoil the answer
+	}
 	answered := make(chan error, 1)
 	go func() { answered <- j.call(asking, "window/showMessageRequest", params, &picked) }()
 	select {
 	case choice := <-settled:
-		return choice, nil
+		return core.Answer{Choice: choice}, nil
 	case err := <-answered:
 		if ctx.Err() != nil {
-			return "", context.Cause(ctx)
+			return core.Answer{}, context.Cause(ctx)
 		} else if err != nil {
-			return core.Unanswered, nil
+			return core.Answer{Choice: core.Unanswered}, nil
 		}
 	}
 	if slices.Contains(items, picked.Title) {
 		switch picked.Title {
 		case itemYes:
-			return core.Once, nil
+			return core.Answer{Choice: core.Once}, nil
 		case itemRun:
-			return core.ForRun, nil
+			return core.Answer{Choice: core.ForRun}, nil
 		case itemAlways:
-			return core.Always, nil
+			return core.Answer{Choice: core.Always}, nil
 		case itemDiff:
-			return itemDiff, nil
+			return core.Answer{Choice: itemDiff}, nil
 		}
 	}
-	return core.No, nil
+	reason, _ := picked.Reason.(string)
+	return core.Answer{Choice: core.No, Reason: strings.TrimSpace(reason)}, nil
 }

@@ -144,3 +144,42 @@ func TestYesForThisRunIsNotAskedAgain(t *testing.T) {
 	d.asked(1)
 	d.onDisk("a.txt", "A\n")
 }
+
+func TestAReasonReachesTheModelOnlyWithARefusal(t *testing.T) {
+	for name, c := range map[string]struct {
+		title      string
+		reason     any
+		file, told string
+	}{
+		"a refusal":             {"No", " use b\n", "a\n", "Their reason: use b"},
+		"a yes as the reason":   {"No", "Yes", "a\n", "Their reason: Yes"},
+		"a blank reason":        {"No", " \n", "a\n", ""},
+		"a number with a no":    {"No", 7, "a\n", ""},
+		"an approval":           {"Yes", "use b", "A\n", ""},
+		"an object with a yes":  {"Yes", object{"title": "No"}, "A\n", ""},
+		"an item never offered": {"Yes, because", "use b", "a\n", "Their reason: use b"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := connect(t, three(), editA, fakeeditor.Options{})
+			d.Initialise().Person(func(fakeeditor.Question) string { return c.title })
+			d.Reason(c.reason)
+			d.Execute("run", object{"task": "shout"})
+			d.onDisk("a.txt", c.file)
+			sent := string(d.model.Requests()[1])
+			if !strings.Contains(sent, c.told) || strings.Contains(sent, "Their reason") != (c.told != "") ||
+				strings.Contains(sent, "said no") != (c.file == "a\n") {
+				t.Errorf("The model was sent %s.", sent)
+			}
+		})
+	}
+}
+
+func TestAPreviewSaysWhoAsks(t *testing.T) {
+	d := connect(t, three(), editA, fakeeditor.Options{Rich: true})
+	d.Initialise().Execute("run", object{"task": "shout"})
+	d.Execute("undo", nil)
+	previews := d.Heard("localagent/preview")
+	if len(previews) != 2 || !strings.Contains(previews[0], `"origin":"model"`) || !strings.Contains(previews[1], `"origin":"editor"`) {
+		t.Errorf("The previews were %v.", previews)
+	}
+}

@@ -32,6 +32,7 @@ type Editor struct {
 	heard   []Message
 	answers map[string][]Message
 	person  func(Question) string
+	reason  any
 	onEdit  func() Manner
 
 	// typing is held from a change of a buffer until it is reported.
@@ -86,16 +87,21 @@ func (e *Editor) Vanish() { _ = e.to.Close() }
 // first the answer is the first item.
 func (e *Editor) Person(answer func(Question) string) { e.update(func() { e.person = answer }) }
 
+// Reason sets what goes beside the title of each item that the person picks; nil is nothing.
+func (e *Editor) Reason(reason any) { e.update(func() { e.reason = reason }) }
+
 func (e *Editor) serve(request Message) any {
 	e.mu.Lock()
-	person, onEdit := e.person, e.onEdit
+	person, reason, onEdit := e.person, e.reason, e.onEdit
 	e.mu.Unlock()
 	switch request.Method {
 	case "window/showMessageRequest":
 		var question Question
 		if _ = json.Unmarshal(request.Params, &question); person == nil {
 			return Object{"title": question.Actions[0].Title}
-		} else if title := person(question); title != "" {
+		} else if title := person(question); title != "" && reason != nil {
+			return Object{"title": title, "reason": reason}
+		} else if title != "" {
 			return Object{"title": title}
 		}
 	case "workspace/applyEdit":

@@ -48,9 +48,9 @@ function start(context: vscode.ExtensionContext): void {
     changed: () => review.refresh(),
     preview: (preview) => questions.announce(preview),
     question(message, choices, withdrawn) {
-      const { id, choice } = questions.ask(message, choices);
+      const { id, answer } = questions.ask(message, choices);
       withdrawn.onCancellationRequested(() => questions.withdraw(id));
-      return choice;
+      return answer;
     },
     command: (command, argument) => reporting(() => fromEditor(command, argument)),
   });
@@ -88,6 +88,9 @@ function start(context: vscode.ExtensionContext): void {
         break;
       case "answer":
         questions.answer(message.id, message.choice);
+        break;
+      case "refuse":
+        questions.refuse(message.id, message.reason);
         break;
       case "cancel":
         cancel();

@@ -41,12 +41,15 @@ export class Narrator {
         this.calls.push({ id: this.transcript.add({ kind: "tool", text: call, state: "running" }), text: call, agent: event.agent });
         break;
       }
-      case "tool_result":
+      case "tool_result": {
+        // A no is worded for the model, and the closed question already shows it.
+        const error = event.error?.code === "declined" ? undefined : event.error?.message;
         if (event.error && this.callsOf(event).length === 0) {
-          this.transcript.add({ kind: "tool", text: marked(event, event.tool ?? ""), state: "failed", error: event.error.message });
+          this.transcript.add({ kind: "tool", text: marked(event, event.tool ?? ""), state: "failed", error });
         }
-        this.settle(this.callsOf(event), event.error ? "failed" : "done", event.error?.message);
+        this.settle(this.callsOf(event), event.error ? "failed" : "done", error);
         break;
+      }
       case "step":
         this.step(event);
         break;

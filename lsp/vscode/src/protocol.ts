@@ -27,6 +27,14 @@ export interface Preview {
   warnings?: string[] | null;
   change?: string;
   files?: FileDiff[] | null;
+  /** Who asks, such as "model" or "editor". */
+  origin?: string;
+}
+
+/** The item that was picked. The server reads a reason only with a refusal. */
+export interface Answer {
+  title: string;
+  reason?: string;
 }
 
 export interface WorkEvent {

@@ -1,10 +1,10 @@
-import type { Preview } from "./protocol";
+import type { Answer, Preview } from "./protocol";
 import type { Transcript } from "./transcript";
 
 interface Open {
   preview: Preview;
   choices: string[];
-  resolve: (choice: number | undefined) => void;
+  resolve: (answer?: Answer) => void;
 }
 
 /**
@@ -30,22 +30,22 @@ export class Questions {
     this.announced.push(preview);
   }
 
-  /** The choice is undefined when the question is withdrawn, which the server takes as no. */
-  ask(message: string, choices: string[]): { id: number; choice: Promise<number | undefined> } {
+  /** The answer is undefined when the question is withdrawn, which the server takes as no. */
+  ask(message: string, choices: string[]): { id: number; answer: Promise<Answer | undefined> } {
     // With two candidates, the message alone is safer than the wrong diff.
     const candidates = this.announced.filter((preview) => message.includes(preview.question));
     const preview = (candidates.length === 1 ? candidates[0] : undefined) ?? fromMessage(message);
     this.announced = this.announced.filter((other) => !candidates.includes(other));
     const id = this.transcript.add({ kind: "question", preview, choices });
-    const choice = new Promise<number | undefined>((resolve) => this.open.set(id, { preview, choices, resolve }));
+    const answer = new Promise<Answer | undefined>((resolve) => this.open.set(id, { preview, choices, resolve }));
     this.changed(preview);
-    return { id, choice };
+    return { id, answer };
   }
 
   answer(id: number, choice: number): void {
     const title = this.open.get(id)?.choices[choice];
     if (title !== undefined) {
-      this.close(id, title, choice);
+      this.close(id, { title });
     }
   }
 
@@ -54,16 +54,16 @@ export class Questions {
     return [...this.open].find(([, { preview }]) => change === undefined || preview.change === change)?.[0];
   }
 
-  /** The last choice always refuses. */
-  refuse(id: number): void {
-    const choices = this.open.get(id)?.choices ?? [];
-    if (choices.length > 1) {
-      this.answer(id, choices.length - 1);
+  /** The last choice always refuses, and no other takes a reason. */
+  refuse(id: number, reason = ""): void {
+    const title = this.open.get(id)?.choices.slice(1).at(-1);
+    if (title !== undefined) {
+      this.close(id, reason.trim() === "" ? { title } : { title, reason: reason.trim() });
     }
   }
 
   withdraw(id: number): void {
-    this.close(id, "Withdrawn", undefined);
+    this.close(id);
   }
 
   withdrawAll(): void {
@@ -71,12 +71,12 @@ export class Questions {
     [...this.open.keys()].forEach((id) => this.withdraw(id));
   }
 
-  private close(id: number, outcome: string, choice: number | undefined): void {
+  private close(id: number, answer?: Answer): void {
     const question = this.open.get(id);
     if (question) {
       this.open.delete(id);
-      this.transcript.replace(id, { kind: "question", preview: question.preview, choices: [], outcome });
-      question.resolve(choice);
+      this.transcript.replace(id, { kind: "question", preview: question.preview, choices: [], outcome: answer?.title ?? "Withdrawn", reason: answer?.reason });
+      question.resolve(answer);
       this.changed();
     }
   }

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { ExecuteCommandRequest, LanguageClient, MessageType, ShowMessageNotification, ShowMessageRequest, State } from "vscode-languageclient/node";
 import { findBinary, thisMachine } from "./binary";
 import { linkless } from "./inert";
-import type { Argument, Preview, Status, WorkEvent } from "./protocol";
+import type { Answer, Argument, Preview, Status, WorkEvent } from "./protocol";
 
 export type Health =
   | { is: "starting" | "folderless" }
@@ -15,7 +15,7 @@ export interface Listener {
   event(stream: string, event: WorkEvent): void;
   changed(): void;
   preview(preview: Preview): void;
-  question(message: string, choices: string[], withdrawn: vscode.CancellationToken): Promise<number | undefined>;
+  question(message: string, choices: string[], withdrawn: vscode.CancellationToken): Promise<Answer | undefined>;
   /** A server command that was chosen from a code action or a code lens. */
   command(command: string, argument: Argument): Promise<unknown>;
 }
@@ -107,8 +107,8 @@ export class Server {
       void show(linkless(message));
     });
     client.onRequest(ShowMessageRequest.type, async ({ message, actions = [] }, token) => {
-      const choice = await listener.question(message, actions.map(({ title }) => title), token);
-      return choice === undefined ? null : (actions[choice] ?? null);
+      const answer = await listener.question(message, actions.map(({ title }) => title), token);
+      return answer ? { ...answer } : null;
     });
     client.onDidChangeState(({ newState }) => {
       if (newState === State.Running) {

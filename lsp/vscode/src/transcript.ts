@@ -13,7 +13,7 @@ export type Content =
   | { kind: "answer" | "reasoning" | "output"; text: string }
   | { kind: "tool"; text: string; state: "running" | "done" | "failed"; error?: string }
   | { kind: "note"; tone: "plain" | "good" | "warning" | "error"; text: string; hint?: string }
-  | { kind: "question"; preview: Preview; choices: string[]; outcome?: string }
+  | { kind: "question"; preview: Preview; choices: string[]; outcome?: string; reason?: string }
   | { kind: "receipt"; rows: Row[] };
 
 export type Entry = Content & { id: number };
@@ -41,6 +41,7 @@ export type FromView =
   | { type: "ready" | "cancel" }
   | { type: "ask"; task: string; attach: boolean }
   | { type: "answer"; id: number; choice: number }
+  | { type: "refuse"; id: number; reason: string }
   | { type: "showDiff"; change: string }
   | { type: "remedy"; remedy: Remedy };
 

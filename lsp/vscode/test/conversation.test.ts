@@ -83,7 +83,32 @@ test("a question takes only its own first answer, and no choice when withdrawn",
   questions.refuse(third.id);
   questions.withdrawAll();
   questions.answer(third.id, 0);
-  assert.deepEqual(await Promise.all([first.choice, second.choice, third.choice]), [1, 2, undefined]);
+  assert.deepEqual(await Promise.all([first.answer, second.answer, third.answer]), [{ title: "No" }, { title: "No" }, undefined]);
+});
+
+test("a reason goes only with the choice that refuses, and stays on the closed question", async () => {
+  const { transcript, questions } = conversation();
+  const asked = [questions.ask("A?", ["Yes", "Always", "No"]), questions.ask("B?", ["Yes", "No"]), questions.ask("C?", ["Yes"])] as const;
+  questions.refuse(asked[0].id, " Yes\n");
+  questions.refuse(asked[1].id, " ");
+  questions.refuse(asked[2].id, "Too risky.");
+  questions.withdrawAll();
+  assert.deepEqual(await Promise.all(asked.map(({ answer }) => answer)), [{ title: "No", reason: "Yes" }, { title: "No" }, undefined]);
+  assert.deepEqual(transcript.all().map((entry) => entry.kind === "question" && [entry.outcome, entry.reason]), [
+    ["No", "Yes"], ["No", undefined], ["Withdrawn", undefined],
+  ]);
+});
+
+test("a declined call is marked, without the words that were meant for the model", () => {
+  const { transcript, narrator } = conversation();
+  const declined = { type: "tool_result", tool: "edit_file", error: { code: "declined", message: "The person said no to: write a.go." } };
+  for (const event of [{ type: "tool_call", tool: "edit_file", args: { path: "a.go" } }, declined, declined]) {
+    narrator.tell(event);
+  }
+  assert.deepEqual(transcript.all(), [
+    { id: 1, kind: "tool", text: "edit_file a.go", state: "failed", error: undefined },
+    { id: 2, kind: "tool", text: "edit_file", state: "failed", error: undefined },
+  ]);
 });
 
 test("a preview goes with its own question only, and never on a guess", () => {

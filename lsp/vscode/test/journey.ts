@@ -125,6 +125,7 @@ async function journey(bench: Workbench): Promise<void> {
     await page.locator(".editor-actions").getByRole("button", { name: "Apply Change" }).click();
     await bench.question("go.mod").locator("summary", { hasText: "go.mod" }).click();
     await bench.question("+module sums").waitFor();
+    assert.equal(await bench.question("go.mod").getByRole("textbox").count(), 0, "no model is there to hear a reason");
   });
 
   await step("confirm by keyboard", async () => {
@@ -143,6 +144,19 @@ async function journey(bench: Workbench): Promise<void> {
     await bench.pick("Continue without saving");
     await view.locator(".tool.done", { hasText: "read_file NOTES.md" }).waitFor();
     await view.locator(".receipt", { hasText: "peek: succeeded" }).waitFor();
+  });
+
+  await step("refuse with a reason", async () => {
+    const why = view.getByRole("textbox", { name: "No, and tell the model why" });
+    await bench.ask("Improve the notes.");
+    await why.fill("Name the <b>new</b> module.");
+    await why.press("Enter");
+    await view.locator(".asked summary").getByText("Name the <b>new</b> module.").waitFor();
+    await why.fill("The old words were better.");
+    await view.getByRole("button", { name: "No, with this reason" }).click();
+    await view.locator(".receipt", { hasText: "write NOTES.md (declined)" }).waitFor();
+    assert.equal(await view.getByText("The person said no").count(), 0);
+    assert.equal(onDisk("NOTES.md"), "Renamed.\n");
   });
 
   await step("inert text and cancel", async () => {

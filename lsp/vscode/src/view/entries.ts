@@ -52,7 +52,7 @@ export function refill(node: HTMLElement, entry: Entry): HTMLElement {
   return node;
 }
 
-function question({ id, preview, choices, outcome }: Entry & { kind: "question" }, send: Send): HTMLElement {
+function question({ id, preview, choices, outcome, reason }: Entry & { kind: "question" }, send: Send): HTMLElement {
   const { change } = preview;
   const body = [
     ...(preview.details ?? []).map((line) => element("div", "detail", line)),
@@ -60,18 +60,43 @@ function question({ id, preview, choices, outcome }: Entry & { kind: "question" 
     ...(preview.warnings ?? []).map((line) => element("div", "note warning", line)),
   ];
   if (outcome !== undefined) {
-    return element("details", "asked", element("summary", "dim", `${preview.question} `, element("strong", "", outcome)), ...body);
+    const summary = element("summary", "dim", `${preview.question} `, element("strong", "", outcome), reason && element("div", "text reason", reason));
+    return element("details", "asked", summary, ...body);
   }
   const buttons = choices.map((title, choice) => button(choice === 0 ? "" : "secondary", title, () => send({ type: "answer", id, choice })));
+  let why: HTMLElement | undefined;
+  if (preview.origin === "model" && choices.length > 1) {
+    const { box, no } = refusal(choices.at(-1) ?? "", (typed) => send({ type: "refuse", id, reason: typed }));
+    buttons.splice(-1, 1, no);
+    why = box;
+  }
   buttons.forEach((each) => (each.disabled = true));
   setTimeout(() => buttons.forEach((each) => (each.disabled = false)), settlingTime);
   const several = preview.files?.length ?? 0;
   const diff = change && button("link", several > 1 ? `Show all ${several} files` : "Show diff", () => send({ type: "showDiff", change }));
-  const card = element("section", "question", element("strong", "", preview.question), ...body, element("div", "buttons", ...buttons, diff));
+  const card = element("section", "question", element("strong", "", preview.question), ...body, element("div", "buttons", ...buttons, diff, why));
   card.role = "group";
   card.ariaLabel = visibleLine(preview.question);
   card.tabIndex = -1;
   return card;
+}
+
+/** A box for a reason, and the button that refuses with whatever is in it. Enter in the box does too. */
+function refusal(title: string, refuse: (reason: string) => void): { box: HTMLTextAreaElement; no: HTMLButtonElement } {
+  const box = element("textarea", "");
+  const no = button("secondary", title, () => refuse(box.value));
+  box.rows = 1;
+  box.placeholder = box.ariaLabel = "No, and tell the model why";
+  box.addEventListener("input", () => (no.textContent = visibleLine(box.value.trim() === "" ? title : `${title}, with this reason`)));
+  box.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && !event.shiftKey && !event.isComposing) {
+      event.preventDefault();
+      if (box.value.trim() !== "") {
+        refuse(box.value);
+      }
+    }
+  });
+  return { box, no };
 }
 
 function fileDiff(file: FileDiff): HTMLElement {
