@@ -86,7 +86,9 @@ func (l *line) descend(word string, registry core.Registry) {
 	hint := "See the commands with: " + l.name() + " --help"
 	if closest := fault.Closest(word, l.command.memberNames()); closest != "" {
 		hint = "Did you mean: " + l.name() + " " + closest
-	} else if strings.Contains(word, " ") && l.path == nil {
+	} else if l.path != nil {
+		hint = fault.Suggest("", l.command.memberNames())
+	} else if strings.Contains(word, " ") {
 		hint = "To give the agent a task: localagent run " + strconv.Quote(word)
 	}
 	for _, group := range l.command.sub {

@@ -36,7 +36,7 @@ func (l recordList) Text() string {
 		deciding := record.Deciding()
 		what := string(deciding.Kind) + " " + deciding.Target
 		if len(record.Actions) > 1 {
-			what += fmt.Sprintf(" (+%d)", len(record.Actions)-1)
+			what += fmt.Sprintf(" and %d more", len(record.Actions)-1)
 		}
 		rows = append(rows, []string{strconv.FormatInt(record.Seq, 10), record.Time.Local().Format(time.DateTime), strings.TrimSuffix(record.Origin+":"+record.Agent, ":"),
 			record.Operation, cmp.Or(record.Outcome, string(record.Phase)), record.Answer, deciding.Rule, what})

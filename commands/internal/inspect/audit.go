@@ -48,7 +48,7 @@ func (l *look) record(r audit.Record) *node {
 	deciding := r.Deciding()
 	subject := deciding.Target
 	if len(r.Actions) > 1 {
-		subject += fmt.Sprintf(" (+%d)", len(r.Actions)-1)
+		subject += fmt.Sprintf(" and %d more", len(r.Actions)-1)
 	}
 	var decisions []trail.Decision
 	for _, action := range r.Actions {

@@ -47,8 +47,6 @@ function Write-Failure($Cmdlet, [string] $Code, [string] $Message, [string] $Hin
     }
     $text = ConvertTo-Visible "$Message $Hint".Trim()
     $record = [System.Management.Automation.ErrorRecord]::new([InvalidOperationException]::new($text), $Code, $category, $Result)
-    $record.ErrorDetails = [System.Management.Automation.ErrorDetails]::new($text)
-    $record.ErrorDetails.RecommendedAction = $Hint
     $Cmdlet.WriteError($record)
 }
 
