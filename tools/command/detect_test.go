@@ -163,6 +163,8 @@ func TestADefinitionCoversTheScriptsBehindIt(t *testing.T) {
 		"Makefile":           {files{"Makefile": "X = OLD\ntest:\n\t$(X)"}, true},
 		"included Makefile":  {files{"Makefile": "-include mk/*.mk\ntest:", "mk/a.mk": "include Makefile\nX = OLD"}, true},
 		"recipe's script":    {files{"Makefile": "test: a\na:\n\t@./t.sh", "t.sh": ". ./lib.sh", "lib.sh": "OLD"}, true},
+		"a shared rule":      {files{"Makefile": "test:\nlint:\ntest lint: a\na:\n\t./t.sh", "t.sh": "OLD"}, true},
+		"a new target in it": {files{"Makefile": "lint:\ntest lint:\n\t./t.sh", "t.sh": "OLD"}, true},
 		"program":            {run(`'./gradlew'`, "gradlew"), true},
 		"its Windows twin":   {run(`'.\gradlew'`, "gradlew.bat"), true},
 		"interpreted script": {run(`'python3', '-X', 'dev', 'check.py'`, "check.py"), true},

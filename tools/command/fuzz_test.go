@@ -1,6 +1,7 @@
 package command
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -22,6 +23,23 @@ func FuzzOutputIsCleanedTheSameInAnyPieces(f *testing.F) {
 		}
 		if digest := failures(whole); utf8.ValidString(whole) && !utf8.ValidString(digest) {
 			t.Errorf("the failures of %q are %q", whole, digest)
+		}
+	})
+}
+
+func FuzzARuleIsReachedWhateverStandsAroundIt(f *testing.F) {
+	f.Add("a:\n\techo\nb:\n", "b a: c\n", "b")
+	f.Add("X := 1\n-include b\nb:: a ; x # y", "\t\\\n", "")
+	f.Fuzz(func(t *testing.T, before, after, other string) {
+		if strings.HasSuffix(before, "\\") || strings.ContainsAny(other, ":=#\n") {
+			return
+		}
+		m := parseMakefile(fmt.Sprintf("%s\nwanted %s: needed\nneeded:\n\t./check\n%s", before, other, after))
+		if lines := m.reach([]string{"wanted"}); !slices.Contains(lines, "\t./check") {
+			t.Errorf("reached only %q", lines)
+		}
+		if again := m.reach([]string{"wanted", "needed"}); again != nil {
+			t.Errorf("reached %q twice", again)
 		}
 	})
 }

@@ -9,14 +9,16 @@ import (
 	"localagent/core/text"
 )
 
-// rule is all that a Makefile says about one target.
+// rule is one statement of a Makefile. A target may have several, and share them.
 type rule struct {
 	needs []string
 	lines []string
+	shown bool
 }
 
 type makefile struct {
-	rules    map[string]*rule
+	reached  map[string]bool
+	rules    map[string][]*rule
 	first    string
 	includes []string
 }
@@ -24,7 +26,7 @@ type makefile struct {
 // parseMakefile reads rules as they are written. It expands nothing, since that
 // can run programs.
 func parseMakefile(content string) makefile {
-	m := makefile{rules: map[string]*rule{}}
+	m := makefile{rules: map[string][]*rule{}, reached: map[string]bool{}}
 	current := &rule{}
 	for line := range strings.SplitSeq(strings.ReplaceAll(content, "\\\n", " "), "\n") {
 		if strings.HasPrefix(line, "\t") {
@@ -40,19 +42,32 @@ func parseMakefile(content string) makefile {
 		if needs, _, _ = strings.Cut(needs, ";"); !isRule || strings.Contains(targets+needs, "=") {
 			continue
 		}
-		current = &rule{}
+		current = &rule{needs: strings.Fields(needs), lines: []string{line}}
 		for _, target := range strings.Fields(targets) {
-			if earlier := m.rules[target]; earlier != nil {
-				current = earlier
-			}
-			m.rules[target] = current
+			m.rules[target] = append(m.rules[target], current)
 			if m.first == "" && target[0] != '.' {
 				m.first = target
 			}
 		}
-		current.needs, current.lines = append(current.needs, strings.Fields(needs)...), append(current.lines, line)
 	}
 	return m
+}
+
+// reach returns the lines of the rules that targets lead to, without those that
+// an earlier call returned.
+func (m makefile) reach(targets []string) (lines []string) {
+	for i := 0; i < len(targets); i++ {
+		if m.reached[targets[i]] {
+			continue
+		}
+		m.reached[targets[i]] = true
+		for _, r := range m.rules[targets[i]] {
+			if !r.shown {
+				r.shown, lines, targets = true, append(lines, r.lines...), append(targets, r.needs...)
+			}
+		}
+	}
+	return lines
 }
 
 func (c *catalogue) detectMake() {
@@ -107,13 +122,7 @@ func (t *tracer) makeRules(args []string) {
 	if targets == nil {
 		targets = []string{m.first}
 	}
-	var lines []string
-	for i := 0; i < len(targets); i++ {
-		if r := m.rules[targets[i]]; r != nil && t.first(file+" "+r.lines[0]) {
-			lines, targets = append(lines, r.lines...), append(targets, r.needs...)
-		}
-	}
-	if shown := strings.Join(lines, "\n"); shown != "" {
+	if shown := strings.Join(m.reach(targets), "\n"); shown != "" {
 		t.add(script{title: file, shown: shown})
 		t.shellText(strings.ReplaceAll(shown, "$(MAKE)", "make"))
 	}
