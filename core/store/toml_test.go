@@ -3,6 +3,7 @@ package store
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"strconv"
 	"strings"
 	"sync"
@@ -149,4 +150,23 @@ func TestWritingThroughALinkKeepsTheLink(t *testing.T) {
 	if got, _ := dotfiles.Read("mine.toml"); err != nil || cut != nil || string(got) != "count = 2\n" {
 		t.Errorf("%q, %v, %v", got, err, cut)
 	}
+}
+
+func FuzzSettingOrRemovingAKeyLeavesTheOthers(f *testing.F) {
+	f.Add("name = '''a\ncount = 2''' # c\n'Count' = 1\n[[item]]\nlabel = \"a\\\"\"\n")
+	f.Add("item = [\n{label = 'count = ]'},\n]")
+	f.Fuzz(func(t *testing.T, text string) {
+		var want sample
+		source, err := ParseTOML("f", []byte(text), &want)
+		if err != nil {
+			return
+		}
+		for count, edited := range map[int]string{7: source.Set("count", "7"), 0: source.Remove("count")} {
+			var got sample
+			want.Count = count
+			if _, err := ParseTOML("f", []byte(edited), &got); err != nil || !reflect.DeepEqual(got, want) {
+				t.Errorf("%q became %q: %+v, %v", text, edited, got, err)
+			}
+		}
+	})
 }

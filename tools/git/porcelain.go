@@ -58,6 +58,10 @@ func (r *repository) status(ctx context.Context, target string, options ...strin
 	if err != nil {
 		return nil, err
 	}
+	return r.parseStatus(out), nil
+}
+
+func (r *repository) parseStatus(out string) *state {
 	found := &state{}
 	byPath := map[string]*entry{}
 	for lines := records(out); len(lines) > 0; lines = lines[1:] {
@@ -83,7 +87,7 @@ func (r *repository) status(ctx context.Context, target string, options ...strin
 		}
 		byPath[e.path], found.entries = e, append(found.entries, e)
 	}
-	return found, nil
+	return found
 }
 
 func (s *state) readHeader(header string) {

@@ -82,3 +82,16 @@ func TestHalfTypedTextGivesCompletionsAroundTheCursor(t *testing.T) {
 		}
 	}
 }
+
+func FuzzACompletionReplacesOnlyTheWordAtTheCursor(f *testing.F) {
+	f.Add("\ufeffmode = 'a'\r\n[[step]]\ntools = [\n\"r", "\", # c\n]\nx = {a = '''b")
+	f.Fuzz(func(t *testing.T, before, after string) {
+		text := before + after
+		At(reflect.TypeFor[example](), choices, text, len(before))
+		for _, c := range Complete(reflect.TypeFor[example](), choices, text, len(before)) {
+			if c.Start > len(before) || c.End < len(before) || strings.ContainsAny(text[c.Start:c.End], " \n=#") {
+				t.Errorf("%q at %d: %+v", text, len(before), c)
+			}
+		}
+	})
+}

@@ -62,9 +62,10 @@ func TestAMarkFollowsItsQuotationOnce(t *testing.T) {
 	}
 }
 
+var unmark = strings.NewReplacer(" "+Quotation{Status: NotFound}.Mark(), "", " "+Quotation{Status: Elsewhere}.Mark(), "")
+
 func TestAnyAnswerOnlyGainsMarks(t *testing.T) {
 	pieces := strings.Split("\"|'|“|”|「|」|> |\n|\r\n|`|```|one two three|…|[x](|)|https://a|Source:| |— |\\|\xff|- ", "|")
-	unmark := strings.NewReplacer(" "+Quotation{Status: NotFound}.Mark(), "", " "+Quotation{Status: Elsewhere}.Mark(), "")
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 5000 {
 		answer := ""
@@ -75,4 +76,16 @@ func TestAnyAnswerOnlyGainsMarks(t *testing.T) {
 			t.Fatalf("%q became %q", answer, marked)
 		}
 	}
+}
+
+func FuzzAnAnswerOnlyGainsMarks(f *testing.F) {
+	f.Add("It says \"one two three four\" ([x](https://a)).\n> “a b … c d”\n> — https://b\n`\"`")
+	f.Fuzz(func(t *testing.T, answer string) {
+		if unmark.Replace(answer) != answer {
+			return
+		}
+		if marked, _ := Check(answer, sources()); unmark.Replace(marked) != answer {
+			t.Errorf("%q became %q", answer, marked)
+		}
+	})
 }

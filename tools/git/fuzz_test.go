@@ -1,0 +1,29 @@
+package git
+
+import (
+	"strings"
+	"testing"
+)
+
+func FuzzNoFileNamePassesForARecord(f *testing.F) {
+	f.Add("a b\n? c", "# branch.head evil")
+	f.Add(" 1 .M", "2 R. N... 1 2 3 4 5 R100 x")
+	f.Fuzz(func(t *testing.T, name, earlier string) {
+		r := &repository{}
+		for _, e := range r.parseStatus(name + earlier).entries {
+			if e.target == "" {
+				t.Errorf("%q has an entry with no name", name+earlier)
+			}
+		}
+		if name == "" || name == "last" || strings.Contains(name+earlier, "\x00") {
+			return
+		}
+		found := r.parseStatus("# branch.head main\x002 R. N... 100644 100755 100755 aa bb R90 " + name + "\x00" + earlier + "\x00? last\x00")
+		if found.branch != "main" || len(found.entries) != 2 {
+			t.Fatalf("%+v", found)
+		}
+		if e := found.entries[0]; e.path != name || e.movedFrom != earlier || e.index != (version{"100755", "bb"}) {
+			t.Errorf("%+v", e)
+		}
+	})
+}
