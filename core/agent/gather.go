@@ -86,32 +86,6 @@ func (t *turn) attachReadme(ctx context.Context, room int) string {
 	return ""
 }
 
-// stillHaving attaches the other files that hold a name which the task gives and an
-// edit has just taken out of one, as after the first step of a renaming.
-func (t *turn) stillHaving(ctx context.Context, before, after string) (targets []string, files string) {
-	var gone []string
-	for word := range strings.FieldsSeq(t.task.Text) {
-		word = strings.TrimFunc(word, func(r rune) bool { return !inName(r) })
-		if len(word) >= 4 && strings.Contains(before, word) && !strings.Contains(after, word) {
-			gone = append(gone, word)
-		}
-	}
-	if len(gone) == 0 || !t.readable(".") {
-		return nil, ""
-	}
-	for _, lead := range t.related(ctx, core.Clues{Words: strings.Fields(strings.ToLower(strings.Join(gone, " ")))}) {
-		if _, seen := t.seen[lead.Path]; !seen && t.readable(lead.Path) {
-			if file := t.attachWithin(ctx, lead.Path, gatheredTokens-tokens(files)); file != "" {
-				files += "\n\n" + file
-			}
-		}
-		if slices.ContainsFunc(gone, func(word string) bool { return strings.Contains(t.seen[lead.Path], word) }) {
-			targets = append(targets, lead.Path)
-		}
-	}
-	return targets, files
-}
-
 func (t *turn) related(ctx context.Context, clues core.Clues) core.Leads {
 	if len(clues.Words) == 0 {
 		return nil

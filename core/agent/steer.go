@@ -37,7 +37,8 @@ type steering struct {
 	// tries counts how often each file has been composed.
 	tries map[string]int
 	// focus is the part to write anew of a file that is too long to be written whole.
-	focus map[string]focus
+	focus    map[string]focus
+	renaming renaming
 	// settled files have been written or refused since the last failure.
 	settled []string
 	// suspects are the files, tests aside, that the last failure pointed at.
@@ -186,7 +187,7 @@ func (t *turn) steerAfterEdit(ctx context.Context, done *step, err error) {
 	s, target := &t.steer, t.target(argument(done.call, "path"))
 	before := t.seen[target]
 	s.refusal, s.revision, s.unexplained = "", revision{}, false
-	_, focused := s.focus[target]
+	written, focused := s.focus[target]
 	composed := focused || done.call.Name == writeOperation
 	if focused && err == nil {
 		t.notePart(target, argument(done.call, "new"))
@@ -197,6 +198,10 @@ func (t *turn) steerAfterEdit(ctx context.Context, done *step, err error) {
 	}
 	if t.person.Project.HasFile(target) && t.readable(target) {
 		t.reread(ctx, target)
+	}
+	if focused && err == nil && t.focusOnNextUse(ctx, target, written.part, argument(done.call, "new")) {
+		s.only, s.targets = changingTools(), []string{target}
+		return
 	}
 	// A larger model can mend a malformed edit too, and look for the place.
 	if fault.Is(err, fault.NoMatch) || fault.Is(err, fault.Invalid) && done.call.Name == editOperation && !t.small {
