@@ -63,6 +63,7 @@ func TestCommandsAreDetected(t *testing.T) {
 		"Make first":          {files{"go.mod": "", "Makefile": "X := 1\r\nlint test: a\r\n\techo\r\n"}, "make", test, "make test"},
 		"Make is missing":     {files{"go.mod": "", "Makefile": "test:\n"}, "", test, "go test ./..."},
 		"a variable of Make":  {files{"Makefile": "test := 1\n"}, "make", test, ""},
+		"a folder of Make":    {files{"Makefile": "B = build\nall: $(S:.c=.o)\n$(B):\n\tmkdir $@"}, "make", build, "make all"},
 		"unittest":            {files{"test_a.py": ""}, "python", test, "python -m unittest discover"},
 		"unittest in tests":   {files{"tests/a_test.py": ""}, "python", test, "python -m unittest discover -s tests -p *test*.py"},
 		"unittest in package": {files{"tests/test_a.py": "", "tests/__init__.py": ""}, "python", test, "python -m unittest discover"},

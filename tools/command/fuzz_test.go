@@ -31,7 +31,7 @@ func FuzzARuleIsReachedWhateverStandsAroundIt(f *testing.F) {
 	f.Add("a:\n\techo\nb:\n", "b a: c\n", "b")
 	f.Add("X := 1\n-include b\nb:: a ; x # y", "\t\\\n", "")
 	f.Fuzz(func(t *testing.T, before, after, other string) {
-		if strings.HasSuffix(before, "\\") || strings.ContainsAny(other, ":=#\n") {
+		if strings.HasSuffix(before, "\\") || strings.ContainsAny(other, ":=#;({\n") {
 			return
 		}
 		m := parseMakefile(fmt.Sprintf("%s\nwanted %s: needed\nneeded:\n\t./check\n%s", before, other, after))

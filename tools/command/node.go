@@ -75,7 +75,7 @@ func isPackageManager(program string) bool {
 // packageScripts adds the scripts that a package manager's arguments name, with
 // their pre and post scripts.
 func (t *tracer) packageScripts(args []string) {
-	folder := optionValue(args, "--prefix", "--dir", "--cwd", "-C")
+	folder := t.folderAt(optionValue(args, "--prefix", "--dir", "--cwd", "-C"))
 	file := path.Join(folder, "package.json")
 	if folder == "" {
 		file = t.has(file)
@@ -99,7 +99,7 @@ func (t *tracer) packageScripts(args []string) {
 			for _, name := range []string{"pre" + name, name, "post" + name} {
 				if body := m.script(name); body != "" && t.first(file+" "+name) {
 					t.add(script{title: file + ", script " + name, shown: body, content: body})
-					t.shellText(body)
+					t.within(folder, func() { t.shellText(body) })
 				}
 			}
 		}

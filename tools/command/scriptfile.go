@@ -15,6 +15,9 @@ import (
 
 // file adds a file of the project, and its Windows twins: ./gradlew is gradlew.bat there.
 func (t *tracer) file(name string) (found bool) {
+	if t.folder != "" {
+		name = path.Join(t.folder, name)
+	}
 	for _, extension := range []string{"", ".cmd", ".bat", ".exe", ".com", ".js"} {
 		target := t.project.Action(policy.Read, name+extension).Target
 		if policy.Outside(target) {

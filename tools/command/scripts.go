@@ -5,8 +5,11 @@ import (
 	"encoding/hex"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"unicode"
+
+	"localagent/policy"
 )
 
 // script is text that an argument list leads to.
@@ -26,6 +29,8 @@ type tracer struct {
 	makefiles map[string]makefile
 	// direct is the argument list itself.
 	direct []string
+	// folder is where the command in hand runs, from the project's root, which is "".
+	folder string
 }
 
 // behind returns a command's scripts, and the hash that its grants are bound to.
@@ -57,12 +62,41 @@ func (t *tracer) first(key string) bool {
 	return !met
 }
 
+// folderAt resolves a folder's name, so that links in a circle lead nowhere new.
+func (t *tracer) folderAt(name string) string {
+	if name == "" {
+		return t.folder
+	}
+	if target := t.project.Action(policy.Read, path.Join(t.folder, name)).Target; target != "." {
+		return target
+	}
+	return ""
+}
+
+func (t *tracer) within(folder string, trace func()) {
+	outer := t.folder
+	t.folder = folder
+	trace()
+	t.folder = outer
+}
+
+// shellText follows each command from every folder that it may run in, since
+// it cannot tell how long a cd lasts.
 func (t *tracer) shellText(body string) {
+	entered := t.folder
 	for piece := range strings.FieldsFuncSeq(body, func(r rune) bool { return strings.ContainsRune("\n;&|()`", r) }) {
 		words := strings.FieldsFunc(piece, func(r rune) bool { return unicode.IsSpace(r) || r == '"' || r == '\'' })
 		if len(words) > 0 && !strings.HasPrefix(words[0], "#") {
 			words[0] = strings.TrimLeft(words[0], "@+-")
-			t.words(words)
+			for _, folder := range slices.Compact([]string{"", t.folder, entered}) {
+				t.within(folder, func() { t.words(words) })
+			}
+			if len(words) > 1 && words[0] == "cd" {
+				t.within(entered, func() { entered = t.folderAt(words[1]) })
+				if policy.Outside(entered) || !t.exists(entered) {
+					entered = t.folderAt(words[1])
+				}
+			}
 		}
 	}
 }
