@@ -17,6 +17,12 @@ type renaming struct {
 	written []string
 }
 
+// spares reports whether a part was given back as it was, as is right where the
+// name is only a word of a comment or a string.
+func (r renaming) spares(target string, before part, after string) bool {
+	return r.path == target && after == before.text() && hasName(after, r.name)
+}
+
 // focusOnNextUse follows a renaming, once a part has been written, to the next part
 // that has the old name. It reports whether there is one.
 func (t *turn) focusOnNextUse(ctx context.Context, target string, before part, after string) bool {
@@ -41,10 +47,18 @@ func (t *turn) focusOnNextUse(ctx context.Context, target string, before part, a
 
 // renamedBy is the name, as the code spells it, that a part defined and its new text does not.
 func (t *turn) renamedBy(before part, after string) string {
-	if !says(t.task.Text, "rename") || before.defines() == "" || slices.Contains(definitionsIn(part{}.indented(after)), before.defines()) {
+	if !says(t.task.Text, "rename") || before.defines() == "" {
 		return ""
 	}
-	for word := range strings.FieldsFuncSeq(t.task.Text, func(r rune) bool { return !inName(r) }) {
+	words := strings.FieldsFunc(t.task.Text, func(r rune) bool { return !inName(r) })
+	// Definitions are compared in lower case, which hides parse becoming Parse.
+	recased := slices.ContainsFunc(words, func(word string) bool {
+		return strings.ToLower(word) == before.name() && hasName(after, word) && !hasName(before.text(), word)
+	})
+	if !recased && slices.Contains(definitionsIn(part{}.indented(after)), before.defines()) {
+		return ""
+	}
+	for _, word := range words {
 		if strings.ToLower(word) == before.name() && hasName(before.text(), word) {
 			return word
 		}

@@ -199,7 +199,9 @@ func (t *turn) steerAfterEdit(ctx context.Context, done *step, err error) {
 	if t.person.Project.HasFile(target) && t.readable(target) {
 		t.reread(ctx, target)
 	}
-	if focused && err == nil && t.focusOnNextUse(ctx, target, written.part, argument(done.call, "new")) {
+	after := argument(done.call, "new")
+	spared := fault.Is(err, fault.Invalid) && s.renaming.spares(target, written.part, after)
+	if focused && (err == nil || spared) && t.focusOnNextUse(ctx, target, written.part, after) {
 		s.only, s.targets = changingTools(), []string{target}
 		return
 	}
