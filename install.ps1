@@ -13,7 +13,7 @@ The folder for the program; %LOCALAPPDATA%\Programs\localagent by default.
 .PARAMETER Uninstall
 Removes the program and its entry in PATH. Settings, history and keys stay.
 .EXAMPLE
-.\install.ps1 .\localagent_1.0.0_windows_amd64.zip
+.\install.ps1 .\localagent_0.1.0_windows_amd64.zip
 #>
 [CmdletBinding(SupportsShouldProcess, PositionalBinding = $false)]
 param([Parameter(Position = 0)] [string] $Archive, [string] $Checksums, [string] $Sha256, [string] $Destination, [switch] $Uninstall)
@@ -121,7 +121,7 @@ if ($MyInvocation.InvocationName -eq '.') { return }
 
 $ErrorActionPreference = 'Stop'
 if ([Environment]::OSVersion.Platform -ne 'Win32NT') { throw 'This installer is for Windows. Here, unpack the .tar.gz into a folder on PATH.' }
-if ([bool] $Archive -eq [bool] $Uninstall) { throw 'Give an archive to install, or -Uninstall. For example: .\install.ps1 .\localagent_1.0.0_windows_amd64.zip' }
+if ([bool] $Archive -eq [bool] $Uninstall) { throw 'Give an archive to install, or -Uninstall. For example: .\install.ps1 .\localagent_0.1.0_windows_amd64.zip' }
 if (-not $Destination) { $Destination = Join-Path ([Environment]::GetFolderPath('LocalApplicationData')) 'Programs\localagent' }
 $Destination = $PSCmdlet.GetUnresolvedProviderPathFromPSPath($Destination).TrimEnd('\')
 if ($Uninstall) {

@@ -77,7 +77,7 @@ func (t *turn) stillHaving(ctx context.Context, before, after string) (targets [
 	var gone []string
 	for word := range strings.FieldsSeq(t.task.Text) {
 		word = strings.TrimFunc(word, func(r rune) bool { return !inName(r) })
-		if len(word) >= 4 && has(before, word) && !has(after, word) {
+		if len(word) >= 4 && has(before, word) && (!has(after, word) || word == t.steer.renaming.name) {
 			gone = append(gone, word)
 		}
 	}

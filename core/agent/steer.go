@@ -200,8 +200,10 @@ func (t *turn) steerAfterEdit(ctx context.Context, done *step, err error) {
 		t.reread(ctx, target)
 	}
 	after := argument(done.call, "new")
-	spared := fault.Is(err, fault.Invalid) && s.renaming.spares(target, written.part, after)
-	if focused && (err == nil || spared) && t.focusOnNextUse(ctx, target, written.part, after) {
+	if fault.Is(err, fault.Invalid) && s.renaming.spares(target, written.part, after) {
+		err = nil
+	}
+	if focused && err == nil && t.focusOnNextUse(ctx, target, written.part, after) {
 		s.only, s.targets = changingTools(), []string{target}
 		return
 	}
