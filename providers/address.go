@@ -60,6 +60,10 @@ func (p preset) address(typed string) (*url.URL, error) {
 		host = "[" + host + "]"
 	}
 	base := &url.URL{Scheme: address.Scheme, Host: host, Path: p.basePath(address.Path), RawQuery: address.RawQuery}
+	// Requests and stored keys go by its text, which net/url cannot read back for every host.
+	if again, err := url.Parse(base.String()); err != nil || again.Host != host {
+		return nil, refuse("is not an address")
+	}
 	if p.Name == "azure" {
 		base.Path, base.RawQuery = p.azureRoute(base.Path, base.RawQuery)
 	}
