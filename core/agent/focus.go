@@ -147,7 +147,7 @@ func subjectsOfTests(failure string) (subjects []string) {
 
 // composePart has the part in focus written anew, and makes an edit of that.
 func (t *turn) composePart(ctx context.Context, call model.Call, target string, focus focus) (utterance, error) {
-	content, slip, err := t.askForText(ctx, target, focus.flush())
+	content, slip, err := t.newTextOf(ctx, target, focus)
 	if slip != "" || err != nil {
 		// A part that is to go altogether has no new text, and can only be quoted.
 		if t.steer.tries[target] >= mostPartTries {
@@ -155,10 +155,20 @@ func (t *turn) composePart(ctx context.Context, call model.Call, target string, 
 		}
 		return utterance{flaw: slip}, err
 	}
-	content = focus.rewritten(content, t.mayTakeAway())
 	call.Name = editOperation
-	call.Arguments = `{"path":` + toJSON(target) + `,"old":` + toJSON(focus.text()) + `,"new":` + toJSON(focus.indented(content)) + "}"
+	call.Arguments = `{"path":` + toJSON(target) + `,"old":` + toJSON(focus.text()) + `,"new":` + toJSON(content) + "}"
 	return utterance{calls: []model.Call{call}}, nil
+}
+
+func (t *turn) newTextOf(ctx context.Context, target string, focus focus) (content string, slip flaw, err error) {
+	// An objection of the person's takes more than a new name.
+	if r := t.steer.renaming; r.path == target && r.next == focus.text() && t.steer.revision.path != target {
+		return t.renamedIn(ctx, target, focus.part)
+	}
+	if content, slip, err = t.askForText(ctx, target, focus.flush()); slip != "" || err != nil {
+		return "", slip, err
+	}
+	return focus.indented(focus.rewritten(content, t.mayTakeAway())), "", nil
 }
 
 func fencedPart(path, content string) string {

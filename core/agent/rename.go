@@ -1,9 +1,11 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"localagent/core"
@@ -12,9 +14,11 @@ import (
 // renaming is a definition of a long file that has its new name, while other parts
 // of that file may still use the old one.
 type renaming struct {
-	path, name string
+	path, name, to string
 	// written are the new texts so far. One may keep the name, in a comment or a string.
 	written []string
+	// next is the part that has been found to use it.
+	next string
 }
 
 // spares reports whether a part was given back as it was, as is right where the
@@ -27,8 +31,8 @@ func (r renaming) spares(target string, before part, after string) bool {
 // that has the old name. It reports whether there is one.
 func (t *turn) focusOnNextUse(ctx context.Context, target string, before part, after string) bool {
 	r := &t.steer.renaming
-	if name := t.renamedBy(before, after); name != "" {
-		*r = renaming{path: target, name: name}
+	if name, to := t.renamedBy(before, after); name != "" && to != "" && r.path != target {
+		*r = renaming{path: target, name: name, to: to}
 	}
 	if r.path != target {
 		return false
@@ -42,28 +46,64 @@ func (t *turn) focusOnNextUse(ctx context.Context, target string, before part, a
 		}
 		return part{}, false
 	})
+	if found {
+		r.next = t.steer.focus[target].text()
+	}
 	return found
 }
 
-// renamedBy is the name, as the code spells it, that a part defined and its new text does not.
-func (t *turn) renamedBy(before part, after string) string {
+// renamedBy is the name that a part defined and the one that its new text has instead,
+// as the code spells them.
+func (t *turn) renamedBy(before part, after string) (name, to string) {
 	if !says(t.task.Text, "rename") || before.defines() == "" {
-		return ""
+		return "", ""
 	}
-	words := strings.FieldsFunc(t.task.Text, func(r rune) bool { return !inName(r) })
+	name = spelling(before.name(), t.task.Text, func(word string) bool { return hasName(before.text(), word) })
+	inTask := func(word string) bool { return hasName(t.task.Text, word) }
 	// Definitions are compared in lower case, which hides parse becoming Parse.
-	recased := slices.ContainsFunc(words, func(word string) bool {
-		return strings.ToLower(word) == before.name() && hasName(after, word) && !hasName(before.text(), word)
-	})
-	if !recased && slices.Contains(definitionsIn(part{}.indented(after)), before.defines()) {
-		return ""
+	if slices.Contains(definitionsIn(part{}.indented(after)), before.defines()) {
+		return name, spelling(before.name(), after, func(word string) bool { return inTask(word) && !hasName(before.text(), word) })
 	}
-	for _, word := range words {
-		if strings.ToLower(word) == before.name() && hasName(before.text(), word) {
+	defined := part{lines: []string{part{}.indented(after)}}.name()
+	return name, cmp.Or(spelling(defined, after, inTask), spelling(defined, after, func(string) bool { return true }))
+}
+
+// spelling is the first word of a text that is the given one in some letter case, and fits.
+func spelling(lower, text string, fits func(word string) bool) string {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !inName(r) }) {
+		if strings.ToLower(word) == lower && fits(word) {
 			return word
 		}
 	}
 	return ""
+}
+
+// renamedIn gives a part the new name, and changes nothing else: a small model that
+// writes a caller anew also alters its arguments. A plain word may mean something
+// else there, so the model is asked, and says by the lines that it changes.
+func (t *turn) renamedIn(ctx context.Context, target string, p part) (content string, slip flaw, err error) {
+	r, reply := t.steer.renaming, ""
+	if isPlainWord(r.name) {
+		if reply, slip, err = t.askForText(ctx, target, p.flush()); slip != "" || err != nil {
+			return "", slip, err
+		}
+	}
+	kept := map[string]bool{}
+	for line := range strings.Lines(reply) {
+		kept[strings.TrimSpace(line)] = true
+	}
+	lines := slices.Clone(p.lines)
+	for i, line := range lines {
+		if !kept[strings.TrimSpace(line)] {
+			lines[i] = replaceName(line, r.name, r.to)
+		}
+	}
+	return strings.Join(lines, "\n"), "", nil
+}
+
+func isPlainWord(name string) bool {
+	first, size := utf8.DecodeRuneInString(name)
+	return unicode.IsLetter(first) && !strings.ContainsFunc(name[size:], func(r rune) bool { return !unicode.IsLower(r) })
 }
 
 // stillHaving attaches the other files that hold a name which the task gives and an
@@ -97,17 +137,28 @@ func (t *turn) stillHaving(ctx context.Context, before, after string) (targets [
 	return targets, files
 }
 
-// hasName reports whether text holds a name other than as a piece of a longer one.
-func hasName(text, name string) bool {
+// indexName finds a name other than as a piece of a longer one, or is -1.
+func indexName(text, name string) int {
 	for from := 0; ; from++ {
 		at := strings.Index(text[from:], name)
 		if at < 0 {
-			return false
+			return -1
 		}
 		from += at
 		last, _ := utf8.DecodeLastRuneInString(text[:from])
 		if next, _ := utf8.DecodeRuneInString(text[from+len(name):]); !inName(last) && !inName(next) {
-			return true
+			return from
 		}
 	}
+}
+
+func hasName(text, name string) bool { return indexName(text, name) >= 0 }
+
+func replaceName(text, name, to string) string {
+	var replaced strings.Builder
+	for at := indexName(text, name); at >= 0; at = indexName(text, name) {
+		replaced.WriteString(text[:at] + to)
+		text = text[at+len(name):]
+	}
+	return replaced.String() + text
 }
