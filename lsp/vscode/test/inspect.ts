@@ -29,7 +29,7 @@ async function open(browser: Browser, javaScriptEnabled = true): Promise<Page> {
 const see = (page: Page, selector: string, text: string | RegExp) => page.locator(selector, { hasText: text }).first().waitFor();
 
 /** Wants the hostile text as text, no credential, and a page that fits a narrow window. */
-async function inspect(page: Page, name: string, heading: string): Promise<void> {
+async function inspect(page: Page, name: string, heading: string | RegExp): Promise<void> {
   await see(page, "h1", heading);
   const text = (await page.locator("main").textContent()) ?? "";
   assert.ok(text.includes(hostile), `${name} lacks the hostile text: ${text}`);
@@ -63,7 +63,8 @@ async function everyView(page: Page): Promise<void> {
   await page.reload();
   await see(page, "h1", "Fix it");
 
-  for (const [key, name, heading, detail] of [["2", "changes", "Changes", "Change "], ["3", "workflows", "Workflow runs", "Workflow peek"]] as const) {
+  // A string is trimmed and may match part of a word, so "Change " would match the list's heading.
+  for (const [key, name, heading, detail] of [["2", "changes", "Changes", /Change [0-9a-f]{6}/], ["3", "workflows", "Workflow runs", "Workflow peek"]] as const) {
     await page.keyboard.press(key);
     await see(page, "h1", heading);
     await page.locator("a.row").first().click();
