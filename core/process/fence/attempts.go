@@ -17,6 +17,7 @@ import (
 const (
 	canaryFlag = "--fence-canary"
 	enterFlag  = "--fence-enter"
+	touchFlag  = "--fence-touch"
 )
 
 // ServeChild is called first by main, with its arguments. In a process that
@@ -29,6 +30,8 @@ func ServeChild(args []string) (handled bool, status int) {
 		if err = json.Unmarshal([]byte(args[1]), &s); err == nil {
 			err = s.attempt()
 		}
+	case len(args) == 2 && args[0] == touchFlag:
+		err = os.WriteFile(args[1], nil, 0o600)
 	case len(args) > 2 && args[0] == enterFlag:
 		err = enter(args[1], args[2:])
 	default:

@@ -1,6 +1,7 @@
 package fence
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"os/exec"
@@ -40,9 +41,13 @@ func underBubblewrap(program string, cmd *exec.Cmd, l layout) (release func(), e
 	if err != nil {
 		return nil, err
 	}
-	release, reserved, err := reserve(l.Guarded)
-	if err != nil {
-		return nil, err
+	// In a view, bubblewrap makes the missing mount points, and the project stays as it is.
+	reserved := slices.DeleteFunc(slices.Clone(l.Guarded), func(path string) bool { return !vacant(path) })
+	if l.view == (View{}) {
+		release, reserved, err = reserve(l.Guarded)
+		if err != nil {
+			return nil, err
+		}
 	}
 	if slices.Contains(reserved, filepath.Join(l.Project, ".git")) {
 		// Go takes any folder of that name for a repository, and fails when Git disagrees.
@@ -121,7 +126,8 @@ func (l layout) mounts(empty string, needed []string) (mounts []mount, sealed []
 			mounts, covered = append(mounts, mount{path, []string{"--symlink", resolved, path}}), append(covered, path)
 		}
 	}
-	for _, path := range slices.Concat(l.Writable, l.pinned()) {
+	mounts = append(mounts, l.projectMounts()...)
+	for _, path := range l.Writable[1:] {
 		if project.Within(path, "/dev") {
 			mounts = append(mounts, bind("--dev-bind", path))
 		} else {
@@ -129,7 +135,11 @@ func (l layout) mounts(empty string, needed []string) (mounts []mount, sealed []
 		}
 	}
 	for _, path := range l.Guarded {
-		mounts = append(mounts, bind("--ro-bind-try", path))
+		if l.view != (View{}) && vacant(path) {
+			mounts, sealed = append(mounts, mount{path, []string{"--tmpfs", path}}), append(sealed, path)
+		} else {
+			mounts = append(mounts, bind("--ro-bind-try", path))
+		}
 	}
 	for _, path := range l.hidden() {
 		info, err := os.Stat(path)
@@ -143,4 +153,35 @@ func (l layout) mounts(empty string, needed []string) (mounts []mount, sealed []
 	}
 	slices.SortStableFunc(mounts, func(a, b mount) int { return len(a.at) - len(b.at) })
 	return mounts, sealed
+}
+
+// projectMounts show the project or its view, and pin the folders above what is closed.
+func (l layout) projectMounts() (mounts []mount) {
+	if l.view.Upper != "" {
+		// An overlay itself refuses to rename a folder of the project.
+		return []mount{overlay(l.Project, l.view)}
+	}
+	top := project.Real(cmp.Or(l.view.Copy, l.Project))
+	for _, path := range append([]string{l.Project}, l.pinned()...) {
+		source := filepath.Join(top, strings.TrimPrefix(path, l.Project))
+		// A link in the copy could lead back to the project.
+		if path == l.Project || exists(source) && project.Real(source) == source {
+			mounts = append(mounts, mount{path, []string{"--bind", source, path}})
+		}
+	}
+	return mounts
+}
+
+func overlay(path string, v View) mount {
+	return mount{path, []string{"--overlay-src", path, "--overlay", v.Upper, v.Work, path}}
+}
+
+// vacant reports whether a path is missing, or only reserved by another command.
+func vacant(path string) bool {
+	info, err := os.Lstat(path)
+	if err != nil || !info.IsDir() || info.Mode()&os.ModeSticky == 0 {
+		return err != nil
+	}
+	entries, _ := os.ReadDir(path)
+	return len(entries) == 0
 }

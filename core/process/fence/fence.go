@@ -33,6 +33,7 @@ type Fence struct {
 	// means is nil when nothing confines.
 	means  *mechanism
 	layout layout
+	data   *store.Folder
 }
 
 // mechanism is one way in which a system confines.
@@ -82,7 +83,7 @@ func choose(ctx context.Context, data *store.Folder, candidates []*mechanism, re
 	for _, m := range candidates {
 		held, err := proven(ctx, data, m, l.Network)
 		if err == nil {
-			f := &Fence{Report: report(m, held, l), means: m, layout: l}
+			f := &Fence{Report: report(m, held, l), means: m, layout: l, data: data}
 			f.Report.Reason = strings.Join(reasons, "; ")
 			return f
 		}
@@ -93,11 +94,14 @@ func choose(ctx context.Context, data *store.Folder, candidates []*mechanism, re
 
 // Supervised reports whether the started process is not the program, but one
 // that waits for it and takes it along when it dies.
-func (f *Fence) Supervised() bool { return f != nil && f.means != nil && f.means.mounts }
+func (f *Fence) Supervised() bool { return f.Mounts() }
 
 // Enclose rewrites a command, whose Env is set, to start inside the fence. Call
 // release once all its processes have ended. A nil Fence changes nothing.
 func (f *Fence) Enclose(cmd *exec.Cmd) (release func(), err error) {
+	if f != nil && f.layout.view != (View{}) && !f.Mounts() {
+		return nil, fault.New(fault.Failed, "Not run, since only bubblewrap can show a fork at the project's path.")
+	}
 	if f == nil || f.means == nil {
 		return func() {}, nil
 	}

@@ -26,6 +26,8 @@ type layout struct {
 	Credentials, Agents []string
 	Network             bool
 
+	// view stands in for the project, unless it is zero.
+	view View
 	// wanted are the Writable folders to make if they are missing.
 	wanted []string
 	// shown stay in view where the fence replaces the folder above them.

@@ -71,7 +71,7 @@ func TestTheCanaryTrustsNoFenceThatDoesNothing(t *testing.T) {
 func TestAProofLastsOnlyWhileItsCircumstancesDo(t *testing.T) {
 	data, _ := store.At(tree(t, map[string]string{"program": "one"}))
 	m := &mechanism{name: "m", program: data.Path("program"), wrap: func(*exec.Cmd, layout) (func(), error) { return nil, os.ErrInvalid }}
-	_ = data.SaveJSON(proofsFile, proofs{1, map[string]proof{"m": {circumstances(m), []Name{Writes}}}})
+	_ = data.SaveJSON(proofsFile, proofs{1, map[string]proof{"m": {Circumstances: circumstances(m), Held: []Name{Writes}}}})
 	if held, err := proven(t.Context(), data, m, false); err != nil || len(held) != 1 {
 		t.Errorf("got %v, %v", held, err)
 	}

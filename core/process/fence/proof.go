@@ -24,33 +24,45 @@ type proof struct {
 	// Circumstances is a hash of everything that could change the outcome.
 	Circumstances string `json:"circumstances"`
 	Held          []Name `json:"held"`
+	// Works is the outcome of trying an overlay.
+	Works bool `json:"works,omitempty"`
 }
 
 // Forget makes the next fence prove itself anew.
 func Forget(data *store.Folder) { _ = data.Remove(proofsFile) }
 
 func proven(ctx context.Context, data *store.Folder, m *mechanism, network bool) ([]Name, error) {
+	key := m.name
+	if network {
+		key += " with network"
+	}
+	outcome, err := remember(data, key, circumstances(m), func() (proof, error) {
+		held, err := sendCanary(ctx, m, network)
+		return proof{Held: held}, err
+	})
+	return outcome.Held, err
+}
+
+// remember returns the proof that was kept under the same circumstances, or else makes and keeps one.
+func remember(data *store.Folder, key, now string, prove func() (proof, error)) (proof, error) {
 	var kept proofs
 	if _, err := data.LoadJSON(proofsFile, &kept); err != nil || kept.Proofs == nil {
 		kept.Proofs = map[string]proof{}
 	}
-	key, now := m.name, circumstances(m)
-	if network {
-		key += " with network"
-	}
 	if known := kept.Proofs[key]; known.Circumstances == now {
-		return known.Held, nil
+		return known, nil
 	}
-	held, err := sendCanary(ctx, m, network)
+	outcome, err := prove()
 	if err != nil {
-		return nil, err
+		return proof{}, err
 	}
+	outcome.Circumstances = now
 	if kept.Version <= store.Version {
-		kept.Version, kept.Proofs[key] = store.Version, proof{now, held}
+		kept.Version, kept.Proofs[key] = store.Version, outcome
 		raw, _ := json.Marshal(kept)
-		_ = data.WriteUnsynced(proofsFile, raw) // without it the canary is merely sent again
+		_ = data.WriteUnsynced(proofsFile, raw) // without it the proof is merely made again
 	}
-	return held, nil
+	return outcome, nil
 }
 
 func circumstances(m *mechanism) string {
