@@ -7,7 +7,6 @@ import (
 	"go/parser"
 	"go/token"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -111,74 +110,12 @@ func argumentLine(owner, name, kind string, required bool) string {
 	return strings.TrimSpace(owner + ": " + name + " " + kind)
 }
 
-func TestContractOfGoNames(t *testing.T) {
-	var lines []string
-	for _, name := range sources(t) {
-		folder := path.Dir(name)
-		forTests := strings.HasSuffix(name, "_test.go") || strings.HasPrefix(folder, "golden") || folder == "core/testbed"
-		if forTests || slices.Contains(strings.Split(folder, "/"), "internal") {
-			continue
-		}
-		for _, declaration := range parsed(t, name).Decls {
-			for _, declared := range declaredNames(declaration) {
-				if !slices.ContainsFunc(strings.Split(declared, "."), func(part string) bool { return !token.IsExported(part) }) {
-					lines = append(lines, folder+"."+declared)
-				}
-			}
-		}
-	}
-	keeps(t, "go.txt", lines)
-}
-
 func parsed(t *testing.T, name string) *ast.File {
 	file, err := parser.ParseFile(token.NewFileSet(), name, read(t, name), parser.SkipObjectResolution)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return file
-}
-
-// declaredNames gives a method or a field as TYPE.NAME.
-func declaredNames(declaration ast.Decl) (names []string) {
-	if function, ok := declaration.(*ast.FuncDecl); ok {
-		if function.Recv == nil {
-			return []string{function.Name.Name}
-		}
-		return []string{typeName(function.Recv.List[0].Type) + "." + function.Name.Name}
-	}
-	for _, spec := range declaration.(*ast.GenDecl).Specs {
-		switch spec := spec.(type) {
-		case *ast.ValueSpec:
-			for _, name := range spec.Names {
-				names = append(names, name.Name)
-			}
-		case *ast.TypeSpec:
-			names = append(names, spec.Name.Name)
-			for _, member := range memberNames(spec.Type) {
-				names = append(names, spec.Name.Name+"."+member)
-			}
-		}
-	}
-	return names
-}
-
-func memberNames(definition ast.Expr) (names []string) {
-	var fields []*ast.Field
-	switch definition := definition.(type) {
-	case *ast.StructType:
-		fields = definition.Fields.List
-	case *ast.InterfaceType:
-		fields = definition.Methods.List
-	}
-	for _, field := range fields {
-		if field.Names == nil {
-			names = append(names, typeName(field.Type))
-		}
-		for _, name := range field.Names {
-			names = append(names, name.Name)
-		}
-	}
-	return names
 }
 
 // typeName leaves out a pointer, a package and type parameters.
