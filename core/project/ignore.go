@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/git-pkgs/gitignore"
 
@@ -22,10 +23,12 @@ const (
 
 // ignoreRules are the ignore files in force in one folder, outermost first.
 type ignoreRules struct {
-	// prefix is the project's path inside its repository.
-	prefix  string
-	files   []ignoreSource
-	matcher *gitignore.Matcher
+	tree *workTree
+	// A target becomes a path of the work tree by losing strip, in a repository
+	// inside the project, or gaining prefix, in one around it. Each is empty or ends in a slash.
+	strip, prefix string
+	files         []ignoreSource
+	matcher       *gitignore.Matcher
 }
 
 type ignoreSource struct {
@@ -33,35 +36,99 @@ type ignoreSource struct {
 	patterns []byte
 }
 
-// ignoreRulesAbove gathers what applies in a folder, apart from its own file.
-// A folder that is itself ignored was asked for by name, so nothing applies.
-func (p *Project) ignoreRulesAbove(folder string) ignoreRules {
-	top := cmp.Or(p.Repository(), p.Root)
-	prefix, _ := filepath.Rel(top, p.Root)
-	rules := ignoreRules{prefix: filepath.ToSlash(prefix)}
-	if home, err := os.UserHomeDir(); err == nil {
-		rules = rules.withFile(filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "ignore"), ".")
-	}
-	rules = rules.withFile(filepath.Join(top, ".git", "info", "exclude"), ".")
-	if inside := path.Join(rules.prefix, folder); inside != "." {
-		above := "."
-		for name := range strings.SplitSeq(inside, "/") {
-			rules = rules.withFile(filepath.Join(top, filepath.FromSlash(above), ignoreFile), above)
-			above = path.Join(above, name)
+// Ignorer returns a function that reports whether Git would ignore a slash path
+// below the root, which need not exist. An ignored folder above the path counts.
+// A tracked file is never ignored, nor is a folder that holds one. The function
+// is safe for concurrent use, and reads each ignore file and index at most once.
+func (p *Project) Ignorer() func(target string, isFolder bool) bool {
+	var folders sync.Map
+	var rulesIn func(folder string) ignoreRules
+	rulesIn = func(folder string) ignoreRules {
+		load, known := folders.Load(folder)
+		if !known {
+			load, _ = folders.LoadOrStore(folder, sync.OnceValue(func() ignoreRules {
+				if path.Dir(folder) == folder {
+					return p.ignoreRulesOnDisk(".", p.ignoreRulesAbove("."))
+				}
+				above := rulesIn(path.Dir(folder))
+				if above.ignores(folder, true) {
+					return above
+				}
+				return p.ignoreRulesOnDisk(folder, above)
+			}))
 		}
-		if rules.ignores(folder, true) {
-			return ignoreRules{prefix: rules.prefix}
+		return load.(func() ignoreRules)()
+	}
+	return func(target string, isFolder bool) bool {
+		return target != "." && rulesIn(path.Dir(target)).ignores(target, isFolder)
+	}
+}
+
+// ignoreRulesAbove gathers what applies in a folder, apart from its own file.
+// A folder that the rules match was asked for by name, so none of them applies.
+func (p *Project) ignoreRulesAbove(folder string) ignoreRules {
+	rules := p.ignoreRulesAroundRoot()
+	above := "."
+	for name := range strings.SplitSeq(folder, "/") {
+		if name != "." {
+			rules = p.ignoreRulesOnDisk(above, rules).unlessMatching(path.Join(above, name))
+			above = path.Join(above, name)
 		}
 	}
 	return rules
 }
 
-// ignoreRulesIn adds a folder's own file, if its entries name one.
-func (p *Project) ignoreRulesIn(folder string, entries []fs.DirEntry, above ignoreRules) ignoreRules {
-	if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ignoreFile }) {
-		return above
+func (p *Project) ignoreRulesAroundRoot() ignoreRules {
+	top := cmp.Or(p.Repository(), p.Root)
+	rules := baseIgnoreRules(openWorkTree(top))
+	if top == p.Root {
+		return rules
 	}
-	return above.withFile(p.absolute(path.Join(folder, ignoreFile)), path.Join(above.prefix, folder))
+	inside, _ := filepath.Rel(top, p.Root)
+	for name := range strings.SplitSeq(filepath.ToSlash(inside), "/") {
+		rules = rules.withFile(filepath.Join(top, filepath.FromSlash(rules.prefix), ignoreFile), rules.prefix)
+		rules.prefix += name + "/"
+	}
+	return rules.unlessMatching(".")
+}
+
+// baseIgnoreRules are the person's own and the repository's, which no folder holds.
+func baseIgnoreRules(tree *workTree) ignoreRules {
+	rules := ignoreRules{tree: tree}
+	if home, err := os.UserHomeDir(); err == nil {
+		rules = rules.withFile(filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "ignore"), "")
+	}
+	return rules.withFile(tree.excludeFile(), "")
+}
+
+// ignoreRulesIn adds what a folder's entries bring.
+func (p *Project) ignoreRulesIn(folder string, entries []fs.DirEntry, above ignoreRules) ignoreRules {
+	return p.enterIgnoreRules(folder, above, func(name string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+	})
+}
+
+// ignoreRulesOnDisk is ignoreRulesIn for a folder that has not been listed.
+func (p *Project) ignoreRulesOnDisk(folder string, above ignoreRules) ignoreRules {
+	return p.enterIgnoreRules(folder, above, func(name string) bool {
+		_, err := os.Lstat(p.absolute(path.Join(folder, name)))
+		return err == nil
+	})
+}
+
+// enterIgnoreRules adds a folder's own file. As in Git, a nested repository starts afresh.
+func (p *Project) enterIgnoreRules(folder string, rules ignoreRules, has func(name string) bool) ignoreRules {
+	if folder != "." && has(".git") {
+		if tree := openWorkTree(p.absolute(folder)); tree.isRepository() {
+			rules = baseIgnoreRules(tree)
+			rules.strip = folder + "/"
+		}
+	}
+	if !has(ignoreFile) {
+		return rules
+	}
+	file := path.Join(folder, ignoreFile)
+	return rules.withFile(p.absolute(file), strings.TrimSuffix(rules.inTree(file), ignoreFile))
 }
 
 // passesOver reports whether an entry is Git's own, or one that Git would ignore.
@@ -69,7 +136,7 @@ func (p *Project) passesOver(target string, entry fs.DirEntry, rules ignoreRules
 	return strings.EqualFold(entry.Name(), ".git") || target == p.gitFolder() || rules.ignores(target, entry.IsDir())
 }
 
-// withFile adds an ignore file that lies in a folder of the repository. Like
+// withFile adds an ignore file that lies in a folder of the work tree. Like
 // Git, it passes over one that is a link or cannot be read.
 func (r ignoreRules) withFile(file, folder string) ignoreRules {
 	if info, err := os.Lstat(file); err != nil || !ordinary(info.Mode()) {
@@ -79,10 +146,7 @@ func (r ignoreRules) withFile(file, folder string) ignoreRules {
 	if err != nil {
 		return r
 	}
-	if folder == "." {
-		folder = ""
-	}
-	r.files = append(slices.Clip(r.files), ignoreSource{folder, []byte(text.Plain(raw))})
+	r.files = append(slices.Clip(r.files), ignoreSource{strings.TrimSuffix(folder, "/"), []byte(text.Plain(raw))})
 	r.matcher = gitignore.New("")
 	for _, source := range r.files {
 		r.matcher.AddPatterns(source.patterns, source.folder)
@@ -90,9 +154,19 @@ func (r ignoreRules) withFile(file, folder string) ignoreRules {
 	return r
 }
 
-func (r ignoreRules) ignores(target string, isFolder bool) bool {
-	if r.prefix != "." {
-		target = path.Join(r.prefix, target)
+func (r ignoreRules) unlessMatching(folder string) ignoreRules {
+	if r.matcher != nil && r.matcher.MatchPath(path.Clean(r.inTree(folder)), true) {
+		r.files, r.matcher = nil, nil
 	}
-	return r.matcher != nil && r.matcher.MatchPath(target, isFolder)
+	return r
+}
+
+func (r ignoreRules) inTree(target string) string {
+	return r.prefix + strings.TrimPrefix(target, r.strip)
+}
+
+// ignores asks the index last, so that it is read only once a rule has matched.
+func (r ignoreRules) ignores(target string, isFolder bool) bool {
+	name := r.inTree(target)
+	return r.matcher != nil && r.matcher.MatchPath(name, isFolder) && !r.tree.tracks(name, isFolder)
 }

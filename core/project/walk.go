@@ -23,10 +23,28 @@ func (p *Project) Walk(ctx context.Context, pm permit.Permit, folder string, vis
 	return p.walk(ctx, folder, walker{permit: pm, visit: visit, unseen: func(string) {}, list: readFolder})
 }
 
-// Glance is Walk for a caller who wants a few names at a fixed cost. Of a folder
+// Lister lists one folder at a time, for a caller who goes level by level. A folder
+// that it has itself shown keeps the ignore rules above it, as in one Walk.
+type Lister struct {
+	project *Project
+	permit  permit.Permit
+	shown   map[string]ignoreRules
+}
+
+// Lister returns a Lister that has listed nothing yet.
+func (p *Project) Lister(pm permit.Permit) *Lister {
+	return &Lister{project: p, permit: pm, shown: map[string]ignoreRules{}}
+}
+
+// List is Walk without entering any folder.
+func (l *Lister) List(ctx context.Context, folder string, visit func(target string, entry fs.DirEntry) error) (withheld int, err error) {
+	return l.project.walk(ctx, folder, walker{permit: l.permit, visit: visit, unseen: func(string) {}, list: readFolder, shown: l.shown})
+}
+
+// Glance is List for a caller who wants a few names at a fixed cost. Of a folder
 // with over a thousand entries it sees only those that the system names first.
-func (p *Project) Glance(ctx context.Context, pm permit.Permit, folder string, visit func(target string, entry fs.DirEntry) error) error {
-	_, err := p.walk(ctx, folder, walker{permit: pm, visit: visit, unseen: func(string) {}, list: skimFolder})
+func (l *Lister) Glance(ctx context.Context, folder string, visit func(target string, entry fs.DirEntry) error) error {
+	_, err := l.project.walk(ctx, folder, walker{permit: l.permit, visit: visit, unseen: func(string) {}, list: skimFolder, shown: l.shown})
 	return err
 }
 
@@ -48,7 +66,11 @@ func (p *Project) walk(ctx context.Context, folder string, w walker) (withheld i
 	}
 	defer start.Close()
 	w.project = p
-	if err = w.walk(ctx, start, folder, p.ignoreRulesAbove(folder)); errors.Is(err, fs.SkipAll) {
+	rules, shown := w.shown[folder]
+	if !shown {
+		rules = p.ignoreRulesAbove(folder)
+	}
+	if err = w.walk(ctx, start, folder, rules); errors.Is(err, fs.SkipAll) {
 		err = nil
 	}
 	return w.withheld, err
@@ -61,6 +83,8 @@ type walker struct {
 	unseen   func(string)
 	list     func(*os.Root) ([]fs.DirEntry, error)
 	withheld int
+	// shown, if set, takes the rules for each folder in place of entering it.
+	shown map[string]ignoreRules
 }
 
 func (w *walker) walk(ctx context.Context, dir *os.Root, folder string, rules ignoreRules) error {
@@ -97,6 +121,10 @@ func (w *walker) walk(ctx context.Context, dir *os.Root, folder string, rules ig
 }
 
 func (w *walker) enter(ctx context.Context, parent *os.Root, target string, rules ignoreRules) error {
+	if w.shown != nil {
+		w.shown[target] = rules
+		return nil
+	}
 	dir, err := parent.OpenRoot(path.Base(target))
 	if err != nil {
 		w.withheld++
@@ -123,9 +151,11 @@ func skimFolder(dir *os.Root) ([]fs.DirEntry, error) {
 		err = nil
 	}
 	if len(entries) == most {
-		// The folder's ignore file counts wherever it comes.
-		if info, err := dir.Lstat(ignoreFile); err == nil {
-			entries = append(entries, fs.FileInfoToDirEntry(info))
+		// What decides which files are ignored counts wherever it comes.
+		for _, name := range []string{ignoreFile, ".git"} {
+			if info, err := dir.Lstat(name); err == nil {
+				entries = append(entries, fs.FileInfoToDirEntry(info))
+			}
 		}
 	}
 	slices.SortFunc(entries, byName)

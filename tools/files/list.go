@@ -62,17 +62,17 @@ func list(_ context.Context, s *core.Session, args listArgs) (*core.Plan, error)
 // fill goes level by level, so that a cut listing shows the project's shape
 // and not the depths of its first folder.
 func (l *listing) fill(ctx context.Context, s *core.Session, p core.Permit) error {
-	folders := []string{l.Path}
+	folders, lister := []string{l.Path}, s.Project.Lister(p)
 	for len(folders) > 0 && !l.Truncated {
 		folder := folders[0]
 		folders = folders[1:]
-		withheld, err := s.Project.Walk(ctx, p, folder, func(target string, entry fs.DirEntry) error {
+		withheld, err := lister.List(ctx, folder, func(target string, entry fs.DirEntry) error {
 			if l.Truncated = len(l.Files)+len(folders) >= maxEntries; l.Truncated {
 				return fs.SkipAll
 			}
 			if entry.IsDir() {
 				folders = append(folders, target)
-				return fs.SkipDir
+				return nil
 			}
 			l.add(s, p, target)
 			return nil

@@ -38,11 +38,11 @@ func (o projectOutline) All() []string {
 func outline(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return core.Simple(policy.Read, ".", func(ctx context.Context, p core.Permit) (core.Result, error) {
 		result, size := projectOutline{Names: []string{}, Complete: true}, 0
-		folders := []string{"."}
+		folders, lister := []string{"."}, s.Project.Lister(p)
 		for ; len(folders) > 0 && result.Complete; folders = folders[1:] {
-			err := s.Project.Glance(ctx, p, folders[0], func(target string, entry fs.DirEntry) error {
+			err := lister.Glance(ctx, folders[0], func(target string, entry fs.DirEntry) error {
 				if strings.HasPrefix(path.Base(target), ".") {
-					return fs.SkipDir
+					return nil
 				}
 				if size += len(shownPath(target)) + len("/, "); size > outlineBytes {
 					result.Complete = false
@@ -53,7 +53,7 @@ func outline(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error)
 				} else {
 					result.Names = append(result.Names, shownPath(target))
 				}
-				return fs.SkipDir
+				return nil
 			})
 			if err != nil && folders[0] == "." {
 				return nil, err
