@@ -67,6 +67,9 @@ func (s *Session) denial(d Decided) error {
 	case policy.RuleOutside:
 		return denied.WithHint("Use a path inside the project, relative to its root.")
 	case policy.RuleCredential, policy.RuleProtected, policy.RulePersonal:
+		if d.Rule == policy.RuleCredential && policy.Exemptible(d.Action) {
+			return denied.WithHint("If it holds no secret, the user can open it with: %s", exemption(d.Action))
+		}
 		return denied.WithHint("No rule or grant changes this; it has to be done by hand.")
 	case "scope", "tool-list":
 		return denied.WithHint("See the profile with: localagent profile show NAME")
@@ -78,4 +81,15 @@ func (s *Session) denial(d Decided) error {
 		return denied.WithHint("Use another name.")
 	}
 	return denied.WithHint("See the rules with: localagent policy show")
+}
+
+// exemption is the command that opens a credential file to an action.
+func exemption(a policy.Action) string {
+	add := func(kind policy.Kind) string {
+		return `localagent policy add allow ` + string(kind) + ` "` + policy.ExemptingPattern(a.Target) + `"`
+	}
+	if a.Kind == policy.Read {
+		return add(policy.Read)
+	}
+	return add(policy.Read) + "; " + add(a.Kind)
 }

@@ -77,7 +77,7 @@ func (s *State) Decide(a Action) Decision {
 	return decision
 }
 
-// objection applies the checks that no rule or grant can lift.
+// objection applies the checks that come before the rules and grants.
 func (s *State) objection(a Action) (rule, reason string) {
 	switch {
 	case s.Stopped:
@@ -92,7 +92,7 @@ func (s *State) objection(a Action) (rule, reason string) {
 		return "", ""
 	case Outside(a.Target):
 		return RuleOutside, "The path leads outside the project."
-	case Credential(a.Target) || a.Via != "" && Credential(a.Via):
+	case (Credential(a.Target) || a.Via != "" && Credential(a.Via)) && !s.exempts(a):
 		return RuleCredential, "Credential files are never read or changed."
 	case a.Kind != Read && !s.ByPerson && (Protected(a.Target) || Protected(a.Via)):
 		return RuleProtected, "Only a person can change what is in .git or .localagent."

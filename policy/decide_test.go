@@ -83,6 +83,39 @@ func TestSomePathsAreDeniedWhateverIsGranted(t *testing.T) {
 	}
 }
 
+func TestOnlyTheUsersExactRuleOpensACredentialFile(t *testing.T) {
+	const target = "app/[id]/secrets.yaml"
+	allow := func(kind Kind, pattern string) Rule { return Rule{Kind: kind, Target: pattern, Effect: Allow} }
+	exact, read, write := ExemptingPattern(target), Action{Kind: Read, Target: target}, Action{Kind: Write, Target: target}
+	for name, c := range map[string]struct {
+		user, project []Rule
+		action        Action
+		want          Effect
+	}{
+		"exact":            {user: []Rule{allow(Read, exact)}, action: read, want: Allow},
+		"absolute":         {user: []Rule{allow(Read, "/p/"+exact)}, action: read, want: Allow},
+		"backslashes":      {user: []Rule{allow(Read, `.\app\[[]id]\secrets.yaml`)}, action: read, want: Allow},
+		"pattern":          {user: []Rule{allow(Read, "**/secrets.yaml"), allow(Read, "app"), allow(Read, "")}, action: read, want: Deny},
+		"any kind":         {user: []Rule{allow(AnyKind, exact)}, action: read, want: Deny},
+		"confirm":          {user: []Rule{{Kind: Read, Target: exact, Effect: Confirm}}, action: read, want: Deny},
+		"project":          {project: []Rule{allow(Read, exact)}, action: read, want: Deny},
+		"narrowed":         {user: []Rule{allow(Read, exact)}, project: []Rule{{Kind: Read, Effect: Deny}}, action: read, want: Deny},
+		"read is no write": {user: []Rule{allow(Read, exact)}, action: write, want: Deny},
+		"write is no read": {user: []Rule{allow(Write, exact)}, action: write, want: Deny},
+		"write":            {user: []Rule{allow(Read, exact), allow(Write, exact)}, action: write, want: Confirm},
+		"Git's own":        {user: []Rule{allow(Read, ".git/config")}, action: Action{Kind: Read, Target: ".git/config"}, want: Deny},
+		"source":           {action: Action{Kind: Read, Target: "keys/id_ed25519_test.go"}, want: Allow},
+		"declarations":     {action: Action{Kind: Read, Target: ".env.d.ts"}, want: Allow},
+		"library":          {action: Action{Kind: Read, Target: ".env/lib/site-packages/a/b.py"}, want: Allow},
+		"key as text":      {action: Action{Kind: Read, Target: "keys/id_ed25519.txt"}, want: Deny},
+	} {
+		state := State{Place: Place{Root: "/p"}, Approved: true, User: Layer{Rules: c.user}, Narrowing: []Layer{{Rules: c.project}}}
+		if got := state.Decide(c.action); got.Effect != c.want {
+			t.Errorf("%s: %v, want %s", name, got, c.want)
+		}
+	}
+}
+
 func TestOnlyLoopbackIsThisMachine(t *testing.T) {
 	for host, want := range map[string]bool{
 		"localhost": true, "LOCALHOST.": true, "127.0.0.1": true, "127.9.9.9": true, "::1": true, "[::1]": true, "::ffff:127.0.0.1": true,

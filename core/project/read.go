@@ -82,6 +82,8 @@ func notOrdinary(target string) error {
 // credentialBehind refuses an open file that is a credential file by another name.
 func (p *Project) credentialBehind(target string, otherNames bool, same func(os.FileInfo) bool) error {
 	switch {
+	case policy.Credential(target):
+		return nil // the policy has judged it by this name
 	case otherNames && slices.ContainsFunc(p.credentials(), same):
 		return fault.New(fault.Denied, "%s is a hard link to a credential file.", target).WithHint("Credential files are never read.")
 	case slices.ContainsFunc(p.linked(), same):

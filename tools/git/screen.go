@@ -58,7 +58,7 @@ func (r *repository) changes(ctx context.Context, target string) (*state, []omis
 func (r *repository) unreadable(path string) string {
 	target, inside := r.target(path)
 	switch {
-	case inside && policy.Credential(target), !inside && policy.Credential(path):
+	case inside && policy.Credential(target) && !r.permit.Covers(policy.Read, target), !inside && policy.Credential(path):
 		return "a credential file"
 	case inside && !r.permit.Covers(policy.Read, target):
 		return "a file that the policy does not allow reading"
