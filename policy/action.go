@@ -15,7 +15,7 @@ type Action struct {
 	Via string `json:"via,omitempty"`
 	// Definition is the hash that a grant for this action is bound to.
 	Definition string `json:"definition,omitempty"`
-	// Bulk marks clearing, importing or exporting memory.
+	// Bulk marks an action on a whole store, such as clearing memory or history.
 	Bulk bool `json:"bulk,omitempty"`
 	// ReadOnly marks an MCP tool that the user has listed as read-only.
 	ReadOnly bool `json:"read_only,omitempty"`

@@ -106,7 +106,7 @@ func deleteConversations(_ context.Context, s *core.Session, args deleteArgs) (*
 	if err != nil {
 		return nil, err
 	}
-	return core.Simple(policy.StateWrite, historyTarget, func(ctx context.Context, _ core.Permit) (core.Result, error) {
+	plan := core.Simple(policy.StateWrite, historyTarget, func(ctx context.Context, _ core.Permit) (core.Result, error) {
 		result := deleted{IDs: []string{}}
 		if args.All {
 			// A run that was killed has a trail and no conversation.
@@ -124,7 +124,13 @@ func deleteConversations(_ context.Context, s *core.Session, args deleteArgs) (*
 			return result, s.Data.Remove(typedFile(s))
 		}
 		return result, forgetTyped(ctx, s, ids[0])
-	}), nil
+	})
+	if !args.All {
+		return plan, nil
+	}
+	plan.Actions[0].Bulk = true
+	return plan.Asking("Delete all of this project's history, "+core.Counted(len(ids), "conversation")+"?",
+		"The trails of its runs, and what was typed, go too. This cannot be undone."), nil
 }
 
 func deleteRun(s *core.Session, id string) (*core.Plan, error) {
