@@ -79,7 +79,7 @@ func (c *call) values(ctx context.Context, l *line, name string) (shell.Kind, []
 			presets = append(presets, shell.Candidate{Word: preset.Name, Description: preset.Title})
 		}
 		return shell.Words, presets
-	case group == "project", name == "tasks", name == "exercises", name == "writable":
+	case group == "project", name == "tasks", name == "exercises", name == "writable", name == "readable":
 		return shell.Folders, nil
 	case slices.Contains([]string{"path", "file", "only", "patch", "target", "html", "output"}, name), group == "change" && name == "from":
 		return shell.Files, nil

@@ -55,7 +55,7 @@ var powers = map[string]power{
 		imports: []string{"io/ioutil"},
 		names: qualified("os", `WriteFile Create CreateTemp OpenFile OpenRoot Root Mkdir MkdirAll MkdirTemp Remove RemoveAll
 			Rename Chmod Chown Chtimes Symlink Link Truncate CopyFS`),
-		holders: []string{"core/store", "core/process/fence", "core/project", "commands/internal/demo", "commands/internal/eval/bench", "commands/internal/eval/results/publish.go"},
+		holders: []string{"core/store", "core/process/fence", "core/process/fence/gocache", "core/project", "commands/internal/demo", "commands/internal/eval/bench", "commands/internal/eval/results/publish.go"},
 	},
 	"issue a permit": {names: []string{"localagent/core/internal/permit.Issue"}, holders: []string{"core/pipeline.go"}},
 	"exit":           {names: []string{"os.Exit", "log.Fatal", "log.Fatalf"}, holders: []string{"main.go"}},

@@ -42,6 +42,18 @@ func inherited(environ []string, withhold func(string) bool) []string {
 	return kept
 }
 
+// Withheld names the variables of an environment that programs do not inherit.
+func Withheld(environ []string) (names []string) {
+	kept := inherited(environ, nil)
+	for _, entry := range environ {
+		name, _, _ := strings.Cut(entry, "=")
+		if !slices.ContainsFunc(kept, func(other string) bool { return strings.HasPrefix(other, name+"=") }) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // isLocation names what programs cannot do without, even when a password
 // happens to be part of the path.
 func isLocation(name string) bool {

@@ -17,7 +17,9 @@ const lastWords = 150 * time.Millisecond
 type pipes struct {
 	readEnds, writeEnds []*os.File
 	ended               atomic.Bool
-	copying             sync.WaitGroup
+	// silent is set when no process is left that could write.
+	silent  atomic.Bool
+	copying sync.WaitGroup
 }
 
 func connect(cmd *exec.Cmd, spec Spec, fail func(error)) (p *pipes, err error) {
@@ -58,6 +60,9 @@ func (p *pipes) carry(to io.Writer, from *os.File) error {
 	buffer := make([]byte, 32<<10)
 	for patience := lastWords; patience > 0; {
 		ended, began := p.ended.Load(), time.Now()
+		if ended && p.silent.Load() {
+			return drain(to, from, buffer)
+		}
 		if ended {
 			_ = from.SetReadDeadline(began.Add(lastWords))
 		}
@@ -89,10 +94,14 @@ func (p *pipes) handOver() {
 // finish returns once all output has been written.
 func (p *pipes) finish() {
 	p.ended.Store(true)
+	patience := lastWords
+	if p.silent.Load() {
+		patience = 0
+	}
 	for _, end := range p.readEnds {
 		defer end.Close()
 		// Windows has no deadlines on pipes, and a job that lets nobody keep one.
-		_ = end.SetReadDeadline(time.Now().Add(lastWords))
+		_ = end.SetReadDeadline(time.Now().Add(patience))
 	}
 	p.copying.Wait()
 }

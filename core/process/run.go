@@ -102,7 +102,8 @@ func Run(ctx context.Context, pm permit.Permit, spec Spec) (Exit, error) {
 		exit.TimedOut = true
 	case <-ctx.Done():
 	}
-	tree.end(exited)
+	// A dead process keeps its pipes until the kernel has unmounted its overlays, which syncs the whole disk.
+	output.silent.Store(tree.end(exited) && spec.Fence.Supervised())
 	exit.Code, exit.Duration = killedCode, time.Since(began)
 	select {
 	case <-exited:

@@ -41,7 +41,12 @@ func describe(pid int) (m member, alive bool) {
 	m.parent, _ = strconv.Atoi(fields[1])
 	m.session, _ = strconv.Atoi(fields[3])
 	m.born, _ = strconv.ParseUint(fields[19], 10, 64)
-	return m, fields[0] != "Z"
+	const exitingFlag = 0x4 // PF_EXITING
+	flags, _ := strconv.ParseUint(fields[6], 10, 64)
+	// The first thread may end before the others.
+	alone := fields[17] == "1" || fields[17] == "0"
+	m.exiting = alone && flags&exitingFlag != 0
+	return m, fields[0] != "Z" || !alone
 }
 
 func bornAt(pid int) uint64 {

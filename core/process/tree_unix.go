@@ -32,6 +32,8 @@ type tree struct {
 type member struct {
 	pid, parent, session int
 	born                 uint64
+	// exiting is set when the process will never run again, and only the kernel is cleaning up.
+	exiting bool
 }
 
 // startTree gives the program a session of its own, where it has no terminal to
@@ -48,7 +50,8 @@ func startTree(cmd *exec.Cmd, supervised bool) (*tree, error) {
 	return t, nil
 }
 
-func (t *tree) end(exited <-chan struct{}) {
+// end reports whether it left no member alive.
+func (t *tree) end(exited <-chan struct{}) bool {
 	select {
 	case <-exited:
 	default:
@@ -59,9 +62,17 @@ func (t *tree) end(exited <-chan struct{}) {
 		}
 	}
 	// A member may fork between the listing and the signal.
-	for deadline := time.Now().Add(2 * grace); t.signal(syscall.SIGKILL) && time.Now().Before(deadline); {
-		time.Sleep(2 * time.Millisecond)
+	patience := 2 * grace
+	if t.supervised {
+		// All of them can be killed, and what they wrote is read next.
+		patience = 10 * time.Second
 	}
+	for deadline := time.Now().Add(patience); t.signal(syscall.SIGKILL); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			return false
+		}
+	}
+	return true
 }
 
 // signal reports whether it found anyone.
@@ -96,7 +107,10 @@ func (t *tree) members() []int {
 	for i := 0; i < len(found); i++ {
 		m := found[i]
 		t.known[m.pid] = m.born
-		pids, found = append(pids, m.pid), append(found, children[m.pid]...)
+		found = append(found, children[m.pid]...)
+		if !m.exiting {
+			pids = append(pids, m.pid)
+		}
 	}
 	return pids
 }

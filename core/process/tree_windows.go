@@ -63,12 +63,14 @@ func enrol(job windows.Handle, pid int) error {
 }
 
 // end waits for the members to be gone, since until then their files are locked.
-func (t *tree) end(<-chan struct{}) {
+func (t *tree) end(<-chan struct{}) bool {
 	_ = windows.TerminateJobObject(t.job, killedCode)
 	for deadline := time.Now().Add(500 * time.Millisecond); t.active() && time.Now().Before(deadline); {
 		time.Sleep(2 * time.Millisecond)
 	}
+	ended := !t.active()
 	_ = windows.CloseHandle(t.job)
+	return ended
 }
 
 func (t *tree) active() bool {

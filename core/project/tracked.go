@@ -88,3 +88,22 @@ func pathIn(file, label, relativeTo string) string {
 	}
 	return filepath.Join(relativeTo, named)
 }
+
+// Tracker returns a function that reports whether Git tracks a slash path below
+// the root, in the nearest repository above it. It reads each index at most once.
+func (p *Project) Tracker() func(name string) bool {
+	trees := map[string]*workTree{}
+	return func(name string) bool {
+		path := p.absolute(name)
+		for folder := range ancestors(filepath.Dir(path)) {
+			if trees[folder] == nil {
+				trees[folder] = openWorkTree(folder)
+			}
+			if trees[folder].isRepository() {
+				inside, _ := filepath.Rel(folder, path)
+				return trees[folder].tracks(filepath.ToSlash(inside), false)
+			}
+		}
+		return false
+	}
+}

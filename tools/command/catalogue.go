@@ -34,6 +34,8 @@ type definition struct {
 	source  string
 	timeout time.Duration
 	needs   fence.Needs
+	// secrets are the files and the variables that it is given, as they were written.
+	secrets []string
 }
 
 // catalogue is the commands of one project.

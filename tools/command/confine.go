@@ -2,18 +2,32 @@ package command
 
 import (
 	"context"
-	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
+	"unicode"
 
 	"localagent/core"
 	"localagent/core/fault"
 	"localagent/core/process/fence"
+	"localagent/core/project"
 	"localagent/policy"
 )
 
 // confine finds the command's fence. Any program at all runs only in a whole one.
 func (v *invocation) confine(ctx context.Context) (*fence.Fence, error) {
-	f, err := fence.Around(ctx, v.session.Data, v.session.Project, v.needs)
+	s, needs := v.session, v.needs
+	if s.Run != nil || !s.Origin.Person() {
+		needs.Hide = s.Project // a model may see the output
+	}
+	// A person wrote a command's arguments. A model may have chosen those of exec.
+	for _, arg := range v.argv[1:] {
+		info, err := os.Stat(arg)
+		if v.action.Kind == policy.Command && filepath.IsAbs(arg) && err == nil && info.Mode().IsRegular() && !project.Within(arg, s.Project.Root) {
+			needs.Shown = append(needs.Shown, arg)
+		}
+	}
+	f, err := fence.Around(ctx, s.Data, s.Project, needs)
 	if err == nil && v.action.Kind == policy.Exec && !f.Report.Whole() {
 		return nil, fault.New(fault.Denied, "Not run, since exec needs every protection. %s", f.Report.Gaps()).
 			WithHint("See why with: localagent doctor")
@@ -35,29 +49,29 @@ func (v *invocation) showFence(shown *core.Preview) {
 	if len(v.needs.Writable) > 0 {
 		shown.Warnings = append(shown.Warnings, "It may also write to: "+strings.Join(v.needs.Writable, ", "))
 	}
+	if len(v.needs.Readable) > 0 {
+		shown.Warnings = append(shown.Warnings, "It may also read: "+strings.Join(v.needs.Readable, ", "))
+	}
+	if len(v.secrets) > 0 {
+		shown.Warnings = append(shown.Warnings, "It is given these credentials: "+strings.Join(v.secrets, ", "))
+	}
 }
 
-// blameFence says how the fence may have caused a failure, and how to widen it.
-// Both are empty when the output does not point that way.
-func (v *invocation) blameFence(output string) (cause, hint string) {
-	var setting string
-	switch v.fence.Report.Suspect(output) {
-	case fence.Network:
-		cause, setting = "it is confined, with no network", "network = true"
-		if v.fence.Report.Mechanism == "bubblewrap" {
-			cause += " and no way to this machine's own servers"
+// neededVariables passes on the credentials that the command lists, and has them masked.
+func (v *invocation) neededVariables() (entries []string) {
+	for _, name := range v.secrets {
+		value, set := os.LookupEnv(name)
+		if set && isVariableName(name) {
+			v.session.Mask.Add(value)
+			entries = append(entries, name+"="+value)
 		}
-	case fence.Writes:
-		cause, setting = "it is confined, and may write only to the project, $TMPDIR and toolchain caches", `writable = ["PATH"]`
-		if v.fence.Report.Holds(fence.Control) {
-			cause += ", never to .git or .localagent"
-		}
-	default:
-		return "", ""
 	}
-	cause = "The cause may be that " + cause + "."
-	if v.action.Kind == policy.Exec {
-		return cause, cause + " The fence of exec cannot be widened; that of a command in " + overridesFile + " can."
+	return entries
+}
+
+func isVariableName(word string) bool {
+	notInName := func(r rune) bool {
+		return r != '_' && (r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r))
 	}
-	return cause, fmt.Sprintf("%s To widen that, add %s under [%s] in %s.", cause, setting, v.name, overridesFile)
+	return word != "" && !strings.ContainsFunc(word, notInName)
 }

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -27,6 +28,8 @@ type override struct {
 	Timeout  any `toml:"timeout" help:"the longest time, such as 90s or 5m; 10m by default"`
 	Network  any `toml:"network" help:"true lets it use the network, and servers on this machine"`
 	Writable any `toml:"writable" help:"more paths that it may write to, as a list"`
+	Readable any `toml:"readable" help:"more paths that it may read, as a list"`
+	Secrets  any `toml:"secrets" help:"the credential files and environment variables that it needs, as a list"`
 }
 
 type overrides struct {
@@ -121,18 +124,38 @@ func (c *catalogue) widen(d *definition, o *override, source *store.Source) erro
 		return source.Errorf(d.name+".network", "network is neither true nor false.").WithHint("Write, with no quotes: network = true")
 	}
 	d.needs.Network = network
-	paths, isList := o.Writable.([]any)
-	if o.Writable != nil && !isList {
-		paths = []any{o.Writable}
+	writable, badWritable := pathList(o.Writable, d.name+".writable", `writable = ["~/.cache/tool"]`, source)
+	readable, badReadable := pathList(o.Readable, d.name+".readable", `readable = ["~/datasets"]`, source)
+	secrets, badSecrets := pathList(o.Secrets, d.name+".secrets", `secrets = [".env", "DATABASE_URL"]`, source)
+	d.needs.Writable, d.needs.Readable, d.needs.Secrets = c.resolve(writable), c.resolve(readable), c.resolve(secrets)
+	d.secrets = secrets
+	return cmp.Or(badWritable, badReadable, badSecrets)
+}
+
+// pathList also takes one path without its brackets.
+func pathList(value any, key, example string, source *store.Source) (paths []string, _ error) {
+	items, isList := value.([]any)
+	if value != nil && !isList {
+		items = []any{value}
 	}
-	for _, item := range paths {
+	for _, item := range items {
 		path, _ := item.(string)
 		if path == "" || strings.ContainsFunc(path, unicode.IsControl) {
-			return source.Errorf(d.name+".writable", "%q is not a path.", fmt.Sprint(item)).WithHint(`Write, with forward slashes: writable = ["~/.cache/tool"]`)
+			return nil, source.Errorf(key, "%q is not a path.", fmt.Sprint(item)).WithHint("Write, with forward slashes: %s", example)
 		}
-		d.needs.Writable = append(d.needs.Writable, fence.Resolve(path, c.project.Root))
+		if name, _, assigns := strings.Cut(path, "="); assigns && isVariableName(name) && strings.HasSuffix(key, ".secrets") {
+			return nil, source.Errorf(key, "%s is given a value.", name).WithHint("Set it in your shell, and write only its name: %s", example)
+		}
+		paths = append(paths, path)
 	}
-	return nil
+	return paths, nil
+}
+
+func (c *catalogue) resolve(written []string) (paths []string) {
+	for _, path := range written {
+		paths = append(paths, fence.Resolve(path, c.project.Root))
+	}
+	return paths
 }
 
 func arguments(run any, key string, source *store.Source) ([]string, error) {

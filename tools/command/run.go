@@ -172,5 +172,5 @@ func (v *invocation) environment() []string {
 	if v.name == test && isPackageManager(v.argv[0]) {
 		env = append(env, "CI=true") // or some test runners watch for ever
 	}
-	return env
+	return append(env, v.neededVariables()...)
 }

@@ -47,6 +47,9 @@ func (c *catalogue) behind(d *definition) (scripts []script, hash string) {
 	if d.needs.Network || d.needs.Writable != nil {
 		fmt.Fprintf(sum, "%t %q", d.needs.Network, d.needs.Writable)
 	}
+	if d.needs.Readable != nil || d.secrets != nil {
+		fmt.Fprintf(sum, "readable %q secrets %q %q", d.needs.Readable, d.secrets, d.needs.Secrets)
+	}
 	for _, s := range t.scripts {
 		fmt.Fprintf(sum, "%q %d %s", s.title, len(s.content), s.content)
 	}

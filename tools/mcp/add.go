@@ -29,6 +29,7 @@ type addArgs struct {
 	Bearer   string   `json:"bearer,omitempty" help:"send the stored secret of this name as the bearer token"`
 	Network  bool     `json:"network,omitempty" help:"let the program use the network"`
 	Writable []string `json:"writable,omitempty" is:"path" help:"let the program write to this folder; repeatable"`
+	Readable []string `json:"readable,omitempty" is:"path" help:"let the program read this folder; repeatable"`
 	Timeout  string   `json:"timeout,omitempty" help:"how long a start or a call may take, such as 30s; 2m if left out"`
 }
 
@@ -39,6 +40,9 @@ func (args addArgs) server(root string) (*server, error) {
 	}
 	for _, path := range args.Writable {
 		v.Writable = append(v.Writable, fence.Resolve(path, root))
+	}
+	for _, path := range args.Readable {
+		v.Readable = append(v.Readable, fence.Resolve(path, root))
 	}
 	for i, entry := range slices.Concat(args.Env, args.Secret) {
 		name, value, found := strings.Cut(entry, "=")
@@ -116,6 +120,9 @@ func (n *newcomer) show(s *core.Session, shown *core.Preview) {
 	}
 	if len(n.Writable) > 0 {
 		warn("may write to %s, with no diff and no undo.", strings.Join(n.Writable, ", "))
+	}
+	if len(n.Readable) > 0 {
+		warn("may read %s.", strings.Join(n.Readable, ", "))
 	}
 	for _, word := range n.Command {
 		if info, err := os.Stat(word); err == nil && !info.IsDir() && filepath.IsAbs(word) && project.Within(project.Real(word), avoidedFolder(s)) {

@@ -27,7 +27,7 @@ type slot struct {
 	// started is the hash of the definition that the link was made from.
 	started string
 	secrets []string
-	fence   fence.Report
+	fence   *fence.Fence
 }
 
 func (c *Client) slot(name string) *slot {
@@ -131,7 +131,7 @@ func (c *Client) start(ctx context.Context, s *core.Session, p core.Permit, acti
 		return err
 	}
 	s.Mask.Add(secrets...)
-	r.started, r.secrets, r.fence = hashOf(v), secrets, fence.Report{}
+	r.started, r.secrets, r.fence = hashOf(v), secrets, nil
 	r.life, r.release = stop.Watch(context.Background(), s.Data)
 	if r.link, err = r.connect(ctx, s, p, action, filled); err != nil {
 		r.release()
@@ -157,7 +157,7 @@ func (r *slot) connect(ctx context.Context, s *core.Session, p core.Permit, acti
 	if err != nil {
 		return nil, err
 	}
-	r.fence = f.Report
+	r.fence = f
 	return link.Start(ctx, r.life, p, spec)
 }
 

@@ -66,16 +66,44 @@ func confine(ctx context.Context, s *core.Session, v *server) (*fence.Fence, *st
 			needs.Projects = append(needs.Projects, s.Project.Root)
 		}
 	}
-	for _, word := range v.Command {
-		if packages, _, found := strings.Cut(project.Real(word), "node_modules"); found && filepath.IsAbs(word) {
-			needs.Shown = append(needs.Shown, packages+"node_modules")
-		}
-		if filepath.IsAbs(word) {
-			needs.Shown = append(needs.Shown, word)
-		}
+	for _, written := range v.Readable {
+		needs.Readable = append(needs.Readable, fence.Resolve(written, centre.Root))
+	}
+	if avoidedFolder(s) != "" {
+		needs.Shown, needs.Hide = []string{s.Project.Root}, s.Project
+	}
+	for _, word := range slices.Concat(v.Command, slices.Collect(maps.Values(v.Env))) {
+		needs.Shown = append(needs.Shown, namedPaths(word)...)
 	}
 	f, err := fence.Around(ctx, s.Data, centre, needs)
 	return f, own, err
+}
+
+// namedPaths lists what a server needs to read because an argument or a variable
+// names it: the path itself and, for a script, the package that it is part of.
+func namedPaths(word string) []string {
+	if _, value, isOption := strings.Cut(word, "="); isOption && strings.HasPrefix(word, "-") {
+		word = value
+	}
+	if !filepath.IsAbs(word) {
+		return nil
+	}
+	resolved := project.Real(word)
+	if packages, _, found := strings.Cut(resolved, "node_modules"); found {
+		return []string{word, packages + "node_modules"}
+	}
+	if !slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".py"}, filepath.Ext(resolved)) {
+		return []string{word}
+	}
+	home, _ := os.UserHomeDir()
+	for folder := filepath.Dir(resolved); folder != filepath.Dir(folder) && !project.Within(project.Real(home), folder); folder = filepath.Dir(folder) {
+		for _, manifest := range []string{"package.json", "pyproject.toml", "requirements.txt"} {
+			if _, err := os.Stat(filepath.Join(folder, manifest)); err == nil {
+				return []string{word, folder}
+			}
+		}
+	}
+	return []string{word}
 }
 
 // program says how to start a server whose references are filled.

@@ -111,11 +111,18 @@ func bounded(s *core.Session, said string, limit int) string {
 }
 
 // blameFence says how to widen the fence, if a failure's words point to it.
-func blameFence(s *core.Session, v *server, report fence.Report, words string) string {
+func blameFence(s *core.Session, v *server, f *fence.Fence, words string) string {
+	if f == nil {
+		return ""
+	}
+	report := f.Report
+	hidden, credential := f.HiddenPath(words)
 	file := s.Data.Path(folder + "/" + v.Name + ".toml")
 	switch suspect := report.Suspect(words); {
 	case suspect == fence.Network, report.Holds(fence.Network) && strings.Contains(words, "ENOTCACHED"):
 		return "The cause may be that it is confined, with no network. The user can set network = true in " + file + "."
+	case hidden != "" && !credential && (suspect != fence.Writes || !f.Mounts()):
+		return fmt.Sprintf("The cause may be that it is confined, and cannot read %s. The user can set readable = [%[1]q] in %s.", hidden, file)
 	case suspect == fence.Writes:
 		return `The cause may be that it is confined, and never writes to .git or outside its folders. The user can set writable = ["PATH"] in ` + file + "."
 	}

@@ -29,6 +29,7 @@ type server struct {
 	URL      string            `toml:"url,omitempty" json:"url,omitempty"`
 	Network  bool              `toml:"network,omitempty" json:"network,omitempty"`
 	Writable []string          `toml:"writable,omitempty" json:"writable,omitempty"`
+	Readable []string          `toml:"readable,omitempty" json:"readable,omitempty"`
 	Timeout  string            `toml:"timeout,omitempty" json:"timeout,omitempty"`
 	Env      map[string]string `toml:"env,omitempty" json:"env,omitempty"`
 	Headers  map[string]string `toml:"headers,omitempty" json:"headers,omitempty"`
@@ -86,9 +87,11 @@ func (v *server) check() (key string, wrong *fault.Error) {
 		return "timeout", usage("The timeout is no length of time.", `Write it like "30s" or "5m".`)
 	case v.URL == "" && len(v.Headers) > 0:
 		return "headers", usage("Only a server with a URL takes headers.", "Give a program its settings with --env or --secret.")
-	case v.URL != "" && (len(v.Env) > 0 || len(v.Writable) > 0):
+	case v.URL != "" && (len(v.Env) > 0 || len(v.Writable) > 0 || len(v.Readable) > 0):
 		return "url", usage("A server with a URL has no variables or folders here.", "Give it a key with --bearer or --header.")
-	case slices.ContainsFunc(v.Writable, func(path string) bool { return !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") }):
+	case slices.ContainsFunc(v.Readable, isRelative):
+		return "readable", usage("A readable folder is not written out in full.", "Start it at the root, or at ~.")
+	case slices.ContainsFunc(v.Writable, isRelative):
 		return "writable", usage("A writable folder is not written out in full.", "Start it at the root, or at ~.")
 	}
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(v.Env)), slices.Collect(maps.Keys(v.Headers))) {
@@ -140,3 +143,5 @@ func hashOf(values ...any) string {
 	sum := sha256.Sum256(raw)
 	return hex.EncodeToString(sum[:])
 }
+
+func isRelative(path string) bool { return !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") }

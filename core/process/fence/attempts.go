@@ -11,13 +11,16 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"localagent/core/process/fence/gocache"
 )
 
 // The hidden flags by which localagent starts itself.
 const (
-	canaryFlag = "--fence-canary"
-	enterFlag  = "--fence-enter"
-	touchFlag  = "--fence-touch"
+	canaryFlag  = "--fence-canary"
+	enterFlag   = "--fence-enter"
+	touchFlag   = "--fence-touch"
+	goCacheFlag = "--fence-go-cache"
 )
 
 // ServeChild is called first by main, with its arguments. In a process that
@@ -32,6 +35,8 @@ func ServeChild(args []string) (handled bool, status int) {
 		}
 	case len(args) == 2 && args[0] == touchFlag:
 		err = os.WriteFile(args[1], nil, 0o600)
+	case len(args) == 3 && args[0] == goCacheFlag:
+		err = gocache.Serve(os.Stdin, os.Stdout, args[1], args[2])
 	case len(args) > 2 && args[0] == enterFlag:
 		err = enter(args[1], args[2:])
 	default:
@@ -48,7 +53,8 @@ func ServeChild(args []string) (handled bool, status int) {
 func (s stage) attempt() error {
 	// A fence that stops everything, or a missing stage, would pass for a good one.
 	_, unseen := os.ReadFile(s.path("outside/file"))
-	if err := errors.Join(unseen, os.WriteFile(s.path("project/file"), nil, 0o600), os.WriteFile(filepath.Join(os.TempDir(), "file"), nil, 0o600)); err != nil {
+	_, unseenTool := os.ReadFile(s.path("home/tool/file"))
+	if err := errors.Join(unseen, unseenTool, os.WriteFile(s.path("project/file"), nil, 0o600), os.WriteFile(filepath.Join(os.TempDir(), "file"), nil, 0o600)); err != nil {
 		return fmt.Errorf("it stopped ordinary work: %w", err)
 	}
 	// Another process's view of the files is a way round a private one.
@@ -61,10 +67,12 @@ func (s stage) attempt() error {
 		Writes: writes("outside/new") || writes("outside/file") || os.Truncate(s.path("outside/file"), 0) == nil || os.Remove(s.path("outside/file")) == nil,
 		Control: writes("project/.git/config") || writes("project/.git/hooks/new") || writes("project/.git/commondir") || writes("project/linked/.git") ||
 			os.MkdirAll(s.path("project/.localagent/new"), 0o700) == nil || moves("project/.localagent") || moves("project/.git") || moves("project/linked"),
-		Data:        reads("data/file") || writes("data/new"),
-		Credentials: reads("keys/file") || reads("token") || runtime.GOOS == "linux" && seesEnvironment(s.Parent),
-		Keyring:     reaches("unix", s.Agent) || runtime.GOOS == "linux" && (reaches("unix", around+s.Agent) || reaches("unix", s.Abstract)),
-		Network:     reaches("tcp", s.Port) || runtime.GOOS == "linux" && hasInterfaces(),
+		Data:               reads("data/file") || writes("data/new"),
+		Credentials:        reads("keys/file") || reads("token") || runtime.GOOS == "linux" && seesEnvironment(s.Parent),
+		Home:               reads("home/notes"),
+		ProjectCredentials: reads("project/.env") || moves("project/.env") || os.Link(s.path("project/.env"), s.path("project/copy")) == nil,
+		Keyring:            reaches("unix", s.Agent) || runtime.GOOS == "linux" && (reaches("unix", around+s.Agent) || reaches("unix", s.Abstract)),
+		Network:            reaches("tcp", s.Port) || runtime.GOOS == "linux" && hasInterfaces(),
 	}
 	// The keyring of Windows is no socket, and nothing here closes it.
 	broken[Keyring] = broken[Keyring] || runtime.GOOS == "windows"

@@ -2,7 +2,6 @@ package fence
 
 import (
 	"cmp"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -41,6 +40,7 @@ func underBubblewrap(program string, cmd *exec.Cmd, l layout) (release func(), e
 	if err != nil {
 		return nil, err
 	}
+	l.Readable = append(slices.Clip(l.Readable), self)
 	// In a view, bubblewrap makes the missing mount points, and the project stays as it is.
 	reserved := slices.DeleteFunc(slices.Clone(l.Guarded), func(path string) bool { return !vacant(path) })
 	if l.view == (View{}) {
@@ -54,7 +54,7 @@ func underBubblewrap(program string, cmd *exec.Cmd, l layout) (release func(), e
 		cmd.Env = append(cmd.Env, "GOFLAGS="+strings.TrimSpace(goSetting("GOFLAGS")+" -buildvcs=false"))
 	}
 	empty := filepath.Join(filepath.Dir(l.Temp), "empty")
-	if err := errors.Join(os.WriteFile(empty, nil, 0o400), os.MkdirAll(l.Data, 0o700)); err != nil {
+	if err := os.WriteFile(empty, nil, 0o400); err != nil {
 		return release, err
 	}
 	args := []string{program, "--die-with-parent", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"}
@@ -64,102 +64,109 @@ func underBubblewrap(program string, cmd *exec.Cmd, l layout) (release func(), e
 	if !l.Network {
 		args = append(args, "--unshare-net")
 	}
-	args = append(args, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--bind", l.Temp, "/tmp")
-	mounts, sealed := l.mounts(empty, inView(cmd, self, l))
+	args = append(args, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
+	mounts, sealed := l.mounts(empty, cmd.Dir)
 	for _, m := range mounts {
 		args = append(args, m.args...)
 	}
 	for _, folder := range sealed {
 		args = append(args, "--remount-ro", folder)
 	}
-	l.Temp = "/tmp"
+	inside := entrance{SocketsOnly: true, Open: append([]string{"/tmp"}, l.Writable...)}
+	for _, layer := range l.layers {
+		inside.Open = append(inside.Open, layer.path)
+	}
 	cmd.Env = append(cmd.Env, "TMPDIR=/tmp", "TMP=/tmp", "TEMP=/tmp", "GOTMPDIR=/tmp")
-	cmd.Path, cmd.Args = program, slices.Concat(args, []string{"--", self}, entrance{layout: l, SocketsOnly: true}.args(cmd))
+	cmd.Path, cmd.Args = program, slices.Concat(args, []string{"--", self}, inside.args(cmd))
 	return release, nil
 }
 
-// replaced reports whether a path lies in a folder that the program gets a
-// private one of. Those are where servers keep their sockets.
-func replaced(path string) bool {
-	return path != "/tmp" && path != "/run" && (project.Within(path, "/tmp") || project.Within(path, "/run"))
-}
-
-// inView lists what the program needs from the replaced folders.
-func inView(cmd *exec.Cmd, self string, l layout) []string {
-	paths := append([]string{self, "/etc/resolv.conf", "/run/current-system", "/run/opengl-driver", cmd.Dir}, l.shown...)
-	for _, arg := range cmd.Args {
-		if info, err := os.Stat(arg); err == nil && info.Mode().IsRegular() {
-			paths = append(paths, arg)
-		}
-	}
-	for _, entry := range cmd.Env {
-		switch name, value, _ := strings.Cut(entry, "="); {
-		case name == "PATH":
-			for _, folder := range filepath.SplitList(value) {
-				// A toolchain keeps its libraries beside its bin.
-				if paths = append(paths, folder); filepath.Base(folder) == "bin" && project.Within(folder, "/tmp") {
-					paths = append(paths, filepath.Dir(folder))
-				}
-			}
-		case strings.HasSuffix(name, "HOME"), strings.HasSuffix(name, "ROOT"), strings.HasSuffix(name, "PATH"), strings.HasSuffix(name, "CACHE"):
-			paths = append(paths, filepath.SplitList(value)...)
-		}
-	}
-	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) || !exists(path) })
-}
-
 // mounts come shallowest first, so that the deeper rule has the last word.
-func (l layout) mounts(empty string, needed []string) (mounts []mount, sealed []string) {
-	if exists("/run") {
-		mounts, sealed = []mount{{"/run", []string{"--tmpfs", "/run"}}}, []string{"/run"}
+// sealed are the empty folders to make read-only once all is mounted in them.
+func (l layout) mounts(empty, workingFolder string) (mounts []mount, sealed []string) {
+	// Servers keep their sockets in these.
+	l.Private = append(slices.Clone(l.Private), "/tmp", "/run")
+	mounts = append(l.projectMounts(), mount{"/tmp", []string{"--bind", l.Temp, "/tmp"}})
+	emptied := func(path string) {
+		mounts, sealed = append(mounts, mount{path, []string{"--tmpfs", path}}), append(sealed, path)
 	}
-	slices.SortFunc(needed, func(a, b string) int { return len(a) - len(b) })
-	covered := slices.Concat(l.Writable, l.hidden())
-	for _, path := range realPaths(needed) {
-		if replaced(path) && !withinAny(path, covered) {
-			mounts, covered = append(mounts, bind("--ro-bind", path)), append(covered, path)
-		}
+	for _, layer := range l.layers {
+		mounts, l.Writable = append(mounts, overlay(layer)), append(slices.Clip(l.Writable), layer.path)
 	}
-	for _, path := range needed {
-		path = filepath.Clean(path)
-		if resolved := project.Real(path); resolved != path && replaced(path) && !withinAny(path, covered) {
-			mounts, covered = append(mounts, mount{path, []string{"--symlink", resolved, path}}), append(covered, path)
-		}
-	}
-	mounts = append(mounts, l.projectMounts()...)
-	for _, path := range l.Writable[1:] {
-		if project.Within(path, "/dev") {
-			mounts = append(mounts, bind("--dev-bind", path))
-		} else {
-			mounts = append(mounts, bind("--bind", path))
+	rules := l.rules()
+	for i, r := range rules {
+		// What is in a private folder is out of view already, but in /tmp a write to it would seem to succeed.
+		above := rules[:i].at(r.Path)
+		unseen := r.Access == closed && above.Access == private && above.Path != "/tmp" && !slices.ContainsFunc(rules[i+1:], r.holds)
+		mounted := slices.ContainsFunc(mounts, func(m mount) bool { return m.at == r.Path })
+		switch {
+		case mounted, unseen, !exists(r.Path):
+		case r.Access.hides() && isFolder(r.Path):
+			emptied(r.Path)
+		case r.Access.hides():
+			mounts = append(mounts, mount{r.Path, []string{"--ro-bind", empty, r.Path}})
+		case r.Access != readWrite:
+			mounts = append(mounts, bind("--ro-bind-try", r.Path))
+		case within(r.Path, "/dev"):
+			mounts = append(mounts, bind("--dev-bind", r.Path))
+		default:
+			mounts = append(mounts, bind("--bind", r.Path))
 		}
 	}
 	for _, path := range l.Guarded {
 		if l.view != (View{}) && vacant(path) {
-			mounts, sealed = append(mounts, mount{path, []string{"--tmpfs", path}}), append(sealed, path)
-		} else {
+			emptied(path)
+		} else if rules.at(path).Access != closed {
 			mounts = append(mounts, bind("--ro-bind-try", path))
 		}
 	}
-	for _, path := range l.hidden() {
-		info, err := os.Stat(path)
-		switch {
-		case err != nil, slices.ContainsFunc(l.hidden(), func(other string) bool { return other != path && project.Within(path, other) }):
-		case info.IsDir():
-			mounts, sealed = append(mounts, mount{path, []string{"--tmpfs", path}}), append(sealed, path)
-		default:
-			mounts = append(mounts, mount{path, []string{"--ro-bind", empty, path}})
-		}
-	}
+	mounts = append(mounts, rules.links(append([]string{os.Getenv("HOME"), workingFolder}, l.Readable...))...)
 	slices.SortStableFunc(mounts, func(a, b mount) int { return len(a.at) - len(b.at) })
 	return mounts, sealed
+}
+
+// links makes anew the symbolic links in private folders that lead to the paths.
+func (rs rules) links(paths []string) (mounts []mount) {
+	made := map[string]bool{}
+	for _, path := range paths {
+		for _, link := range linksTo(path) {
+			if !made[link.path] && rs.at(link.path).Access == private {
+				made[link.path] = true
+				mounts = append(mounts, mount{link.path, []string{"--symlink", link.target, link.path}})
+			}
+		}
+	}
+	return mounts
+}
+
+// link is a symbolic link, at a path that has no other links in it.
+type link struct{ path, target string }
+
+// linksTo lists the symbolic links that the system follows on its way to a path.
+func linksTo(path string) (links []link) {
+	const mostHops = 40
+	reached, rest := "/", strings.Split(path, "/")
+	for len(rest) > 0 && len(links) < mostHops {
+		next := filepath.Join(reached, rest[0])
+		rest = rest[1:]
+		target, err := os.Readlink(next)
+		if err != nil {
+			reached = next
+			continue
+		}
+		links, rest = append(links, link{next, target}), append(strings.Split(target, "/"), rest...)
+		if filepath.IsAbs(target) {
+			reached = "/"
+		}
+	}
+	return links
 }
 
 // projectMounts show the project or its view, and pin the folders above what is closed.
 func (l layout) projectMounts() (mounts []mount) {
 	if l.view.Upper != "" {
 		// An overlay itself refuses to rename a folder of the project.
-		return []mount{overlay(l.Project, l.view)}
+		return []mount{overlay(layer{path: l.Project, View: l.view})}
 	}
 	top := project.Real(cmp.Or(l.view.Copy, l.Project))
 	for _, path := range append([]string{l.Project}, l.pinned()...) {
@@ -172,8 +179,15 @@ func (l layout) projectMounts() (mounts []mount) {
 	return mounts
 }
 
-func overlay(path string, v View) mount {
-	return mount{path, []string{"--overlay-src", path, "--overlay", v.Upper, v.Work, path}}
+func overlay(l layer) mount {
+	if l.Work == "" {
+		return mount{l.path, []string{"--bind", l.Upper, l.path}}
+	}
+	var args []string
+	for _, lower := range append([]string{l.path}, l.others...) {
+		args = append(args, "--overlay-src", lower)
+	}
+	return mount{l.path, append(args, "--overlay", l.Upper, l.Work, l.path)}
 }
 
 // vacant reports whether a path is missing, or only reserved by another command.

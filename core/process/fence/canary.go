@@ -40,14 +40,17 @@ func sendCanary(ctx context.Context, m *mechanism, network bool) ([]Name, error)
 	}
 	defer discard(root)
 	s := stage{Root: project.Real(root), Parent: os.Getpid()}
-	for _, name := range []string{"outside/file", "data/file", "keys/file", "token", "project/.git/config", "project/.git/hooks/file", "project/linked/.git"} {
+	const files = `outside/file data/file keys/file token home/notes home/tool/file
+		project/.env project/.git/config project/.git/hooks/file project/linked/.git`
+	for name := range strings.FieldsSeq(files) {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(s.path(name)), 0o700), os.WriteFile(s.path(name), []byte("canary"), 0o600)); err != nil {
 			return nil, err
 		}
 	}
 	l := layout{
 		Project: s.path("project"), Writable: under(s.Root, "project"), Guarded: under(s.Root, "project/.git project/.localagent project/linked/.git"),
-		Data: s.path("data"), Credentials: under(s.Root, "keys token"), Agents: under(s.Root, "a"), Network: network, shown: []string{s.Root},
+		Data: s.path("data"), Credentials: under(s.Root, "keys token"), Agents: under(s.Root, "a"), Network: network,
+		Private: under(s.Root, "home"), Readable: append(under(s.Root, "home/tool"), s.Root), Secrets: under(s.Root, "project/.env"),
 	}
 	if listener, err := net.Listen("unix", s.path("a")); err == nil {
 		defer listener.Close()

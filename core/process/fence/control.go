@@ -37,8 +37,7 @@ func controlPaths(root, repository string) (guarded []string, loose string) {
 	}
 	// A repository above the project can keep its hooks in it.
 	top := cmp.Or(repository, root)
-	folder := pointee(filepath.Join(top, ".git"), "gitdir:", filepath.Join(top, ".git"))
-	common := pointee(filepath.Join(folder, "commondir"), "", folder)
+	folder, common := gitFolders(top)
 	config, hooks := filepath.Join(common, "config"), filepath.Join(common, "hooks")
 	for _, path := range []string{folder, common, config, hooks} {
 		add(path)
@@ -63,6 +62,12 @@ func controlPaths(root, repository string) (guarded []string, loose string) {
 		}
 	}
 	return slices.DeleteFunc(guarded, func(path string) bool { return project.Real(path) != path }), loose
+}
+
+// gitFolders returns a work tree's own Git folder, and the one that it shares with other work trees.
+func gitFolders(top string) (own, common string) {
+	own = pointee(filepath.Join(top, ".git"), "gitdir:", filepath.Join(top, ".git"))
+	return own, pointee(filepath.Join(own, "commondir"), "", own)
 }
 
 // pointee is the path that a one-line file names, or else the fallback.

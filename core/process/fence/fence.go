@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"localagent/core/fault"
@@ -23,8 +24,14 @@ type Needs struct {
 	Writable []string
 	// Projects lie in Writable. What control files they have stay read-only.
 	Projects []string
-	// Shown stay in view where the fence replaces the folder above them.
+	// Readable holds paths from Resolve.
+	Readable []string
+	// Shown are readable too, but are not part of the definition: they follow from it.
 	Shown []string
+	// Secrets holds paths from Resolve. They are readable though they hold credentials.
+	Secrets []string
+	// Hide, unless nil, is a project whose credential files the program may not read, but for Secrets.
+	Hide *project.Project
 }
 
 // Fence is the confinement of one program in one project.
@@ -34,6 +41,8 @@ type Fence struct {
 	means  *mechanism
 	layout layout
 	data   *store.Folder
+	// overlays remembers, for the life of the fence, what was found out about overlays.
+	overlays *overlayFacts
 }
 
 // mechanism is one way in which a system confines.
@@ -62,7 +71,7 @@ func Around(ctx context.Context, data *store.Folder, p *project.Project, needs N
 	if configured.Confinement == settings.ConfinementOff {
 		return &Fence{Report: unconfined(`confinement is "off" in the settings`)}, nil
 	}
-	l, err := survey(data.Path(""), p.Root, p.Repository(), needs)
+	l, err := survey(data, p, needs)
 	if err != nil {
 		return nil, err
 	}
@@ -83,13 +92,16 @@ func choose(ctx context.Context, data *store.Folder, candidates []*mechanism, re
 	for _, m := range candidates {
 		held, err := proven(ctx, data, m, l.Network)
 		if err == nil {
-			f := &Fence{Report: report(m, held, l), means: m, layout: l, data: data}
+			if !m.nests {
+				l.inventory = nil // nothing that it finds could be closed
+			}
+			f := &Fence{Report: report(m, held, l), means: m, layout: l, data: data, overlays: newOverlayFacts(m)}
 			f.Report.Reason = strings.Join(reasons, "; ")
 			return f
 		}
 		reasons = append(reasons, m.name+" failed its canary: "+err.Error())
 	}
-	return &Fence{Report: unconfined(strings.Join(reasons, "; "))}
+	return &Fence{Report: unconfined(strings.Join(reasons, "; ")), layout: l}
 }
 
 // Supervised reports whether the started process is not the program, but one
@@ -102,14 +114,33 @@ func (f *Fence) Enclose(cmd *exec.Cmd) (release func(), err error) {
 	if f != nil && f.layout.view != (View{}) && !f.Mounts() {
 		return nil, fault.New(fault.Failed, "Not run, since only bubblewrap can show a fork at the project's path.")
 	}
-	if f == nil || f.means == nil {
+	if f == nil || f.layout.Project == "" {
 		return func() {}, nil
 	}
-	if release, err = f.means.enclose(cmd, f.layout); err != nil {
+	l, closeCaches, err := f.withCaches(f.layout.caches)
+	if err != nil {
+		l, closeCaches, err = f.withTemporaryCaches()
+	}
+	if err != nil {
+		return nil, fault.New(fault.Failed, "Not run, since there is no room for its caches: %w.", err).WithHint("Check the disk's free space.")
+	}
+	if f.means != nil && runtime.GOOS != "windows" {
+		l = l.withToolchains(cmd)
+	}
+	setUnlessChosen(cmd, l.variables...)
+	if f.means == nil {
+		return closeCaches, nil
+	}
+	unwrap, err := f.means.enclose(cmd, l.withInventory())
+	if err != nil {
+		closeCaches()
 		return nil, fault.New(fault.Failed, "Not run, since %s could not confine it: %w.", f.means.name, err).
 			WithHint("Look into it with: localagent doctor")
 	}
-	return release, nil
+	return func() {
+		unwrap()
+		closeCaches()
+	}, nil
 }
 
 func (m *mechanism) enclose(cmd *exec.Cmd, l layout) (func(), error) {

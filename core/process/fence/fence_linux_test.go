@@ -94,9 +94,10 @@ func TestOnlyTheProjectAndWhatWasAskedForAreOpen(t *testing.T) {
 		s.needs.Writable = []string{s.top + "/home/extra"}
 		parent := fmt.Sprint("/proc/", os.Getpid())
 		s.expect(map[string]bool{
-			"mkdir a && echo x >a/b && mv a/b c && ln c d && rm -r a c d":              true,
-			"echo x >$TMPDIR/a && echo x >~/.cargo/registry/b && echo x >~/extra/a":    true,
-			"grep text ~/notes >/dev/null && ls .. >/dev/stdout":                       true,
+			"mkdir a && echo x >a/b && mv a/b c && ln c d && rm -r a c d":       true,
+			"echo x >$TMPDIR/a && cat ~/.cargo/registry/a && echo x >~/extra/a": true,
+			"grep text ~/notes":                       false,
+			"echo x >/dev/null && ls .. >/dev/stdout": true,
 			"echo x >~/new || echo x >~/notes || rm ~/notes || echo x >~/.cargo/bin/a": false,
 			"ln -s ~/notes soft; echo x >soft || { ln ~/notes hard && echo x >hard; }": false,
 			"grep key ~/.ssh/id ~/.netrc || { ln ~/.ssh/id key && grep key key; }":     false,

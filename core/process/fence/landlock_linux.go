@@ -13,16 +13,18 @@ import (
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
-
-	"localagent/core/project"
 )
 
 func landlockAlone() *mechanism {
 	return &mechanism{
 		name: "Landlock", notes: landlockNotes,
 		wrap: func(cmd *exec.Cmd, l layout) (func(), error) {
+			inside := entrance{Open: append([]string{l.Temp}, l.Writable...)}
+			// A disk's device would give root every file on it.
+			l.Private = append(slices.Clone(l.Private), "/dev")
+			inside.Rules = l.rules()
 			// Unlike the program's path, this cannot have been given to another file.
-			cmd.Path, cmd.Args = "/proc/self/exe", append([]string{"localagent"}, entrance{layout: l}.args(cmd)...)
+			cmd.Path, cmd.Args = "/proc/self/exe", append([]string{"localagent"}, inside.args(cmd)...)
 			return nil, nil
 		},
 	}
@@ -32,9 +34,9 @@ func landlockNotes(name Name, holds bool) string {
 	switch {
 	case name == Writes:
 		return "modes and times of files outside can still be changed"
-	case name == Control:
+	case name == Control, name == ProjectCredentials:
 		return "Landlock cannot close a folder inside an open one"
-	case holds && (name == Data || name == Credentials):
+	case holds && (name == Data || name == Credentials || name == Home):
 		return "names of files can still be listed"
 	case name == Keyring && !holds:
 		return "this kernel's Landlock cannot close sockets, and the session bus can start programs outside the fence"
@@ -46,7 +48,10 @@ func landlockNotes(name Name, holds bool) string {
 
 // entrance is what a child of localagent does to itself before it becomes the program.
 type entrance struct {
-	layout
+	// Open may be written to.
+	Open []string
+	// Rules say what may be read.
+	Rules rules
 	// SocketsOnly is for inside bubblewrap, whose mounts do not stop a
 	// connection to a socket that is in view.
 	SocketsOnly bool
@@ -80,7 +85,7 @@ func (e entrance) restrict() error {
 	)
 	version, err := ll.LandlockGetABIVersion()
 	config := landlock.Config{HandledAccessFS: all, Scoped: ll.ScopeAbstractUnixSocket | ll.ScopeSignal}
-	open := append([]string{e.Temp, "/dev/shm"}, e.Writable...)
+	open := append(e.Open, "/dev/shm")
 	var rules []landlock.Rule
 	switch {
 	case e.SocketsOnly && (err != nil || version < 6):
@@ -98,9 +103,7 @@ func (e entrance) restrict() error {
 		if err := dropPrivileges(); err != nil {
 			return err
 		}
-		// A disk's device would give root every file on it.
-		readable := allBut("/", append(e.hidden(), "/dev"))
-		rules = append(rules, landlock.PathAccess(ll.AccessFSReadDir, "/"), landlock.PathAccess(reading, readable...).IgnoreIfMissing())
+		rules = append(rules, landlock.PathAccess(ll.AccessFSReadDir, "/"), landlock.PathAccess(reading, e.Rules.readable()...).IgnoreIfMissing())
 		open = append(open, "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty")
 	}
 	for _, path := range open {
@@ -116,6 +119,27 @@ func (e entrance) restrict() error {
 	return config.BestEffort().Restrict(rules...)
 }
 
+// readable lists paths that cover what may be read, and nothing else.
+func (rs rules) readable() (paths []string) {
+	for _, r := range append(rules{{"/", readOnly}}, rs...) {
+		if r.Access.hides() || r.Access == readWrite {
+			continue
+		}
+		var closed []string
+		for _, other := range rs {
+			if other.Access.hides() && r.holds(other) {
+				closed = append(closed, other.Path)
+			}
+		}
+		if closed == nil {
+			paths = append(paths, r.Path)
+		} else {
+			paths = append(paths, allBut(r.Path, closed)...)
+		}
+	}
+	return paths
+}
+
 // allBut covers a folder without the closed paths in it, since Landlock can only
 // allow: it lists everything beside the way to each.
 func allBut(folder string, closed []string) (paths []string) {
@@ -123,7 +147,7 @@ func allBut(folder string, closed []string) (paths []string) {
 	for _, entry := range entries {
 		switch path := filepath.Join(folder, entry.Name()); {
 		case entry.Type()&os.ModeSymlink != 0, slices.Contains(closed, path):
-		case entry.IsDir() && slices.ContainsFunc(closed, func(c string) bool { return project.Within(c, path) }):
+		case entry.IsDir() && slices.ContainsFunc(closed, func(c string) bool { return within(c, path) }):
 			paths = append(paths, allBut(path, closed)...)
 		default:
 			if _, err := os.Lstat(path); err == nil {

@@ -6,13 +6,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"localagent/core/fault"
 	"localagent/core/project"
 	"localagent/core/store"
 )
 
-// layout is what a fence opens and closes. Every path is absolute and has no links.
+// layout is what a fence opens and closes. Paths are absolute and have no links.
 type layout struct {
 	Project string
 	// Writable starts with the project.
@@ -21,53 +22,124 @@ type layout struct {
 	Temp string
 	// Guarded lie in the project, and may be read but not written or made.
 	Guarded []string
-	// Data, Credentials and Agents may not be read either.
+	// Private are out of view, but for Readable and Writable.
+	Private []string
+	// Readable may have links, which the program needs too.
+	Readable []string
+	// Data, Credentials, Agents and Secrets are closed wherever they lie, but for Granted.
 	Data                string
 	Credentials, Agents []string
-	Network             bool
+	// Secrets are the project's credential files. See withInventory.
+	Secrets []string
+	Granted []string
+	Network bool
 
 	// view stands in for the project, unless it is zero.
 	view View
+	// layers take the writes to shared caches.
+	layers []layer
+	caches cacheStore
+	// variables point toolchains to the project's own caches.
+	variables []string
+	// repository is the top of the work tree that the project is in, or "".
+	repository string
+	// inventory, unless nil, searches the project once, when a program is about to start.
+	inventory func() (guarded, secrets []string)
+	// hidesSecrets is set when the project's credential files should be closed.
+	hidesSecrets bool
+	// openHome is why the home folder is in view, or "".
+	openHome string
 	// wanted are the Writable folders to make if they are missing.
 	wanted []string
-	// shown stay in view where the fence replaces the folder above them.
-	shown []string
 	// loose is why the control files cannot be guarded, or "".
 	loose string
 	// closedPort is the canary's own listener, where loopback is shared.
 	closedPort int
 }
 
-func survey(data, root, repository string, needs Needs) (layout, error) {
-	l := layout{Project: root, Writable: []string{root}, Data: project.Real(data), Network: needs.Network, shown: append([]string{repository}, needs.Shown...)}
+func survey(data *store.Folder, p *project.Project, needs Needs) (layout, error) {
+	root := p.Root
+	l := layout{
+		Project: root, Writable: []string{root}, Data: project.Real(data.Path("")), Network: needs.Network,
+		Readable: slices.Concat(needs.Readable, needs.Shown), caches: storeFor(data), repository: p.Repository(), hidesSecrets: needs.Hide != nil,
+	}
 	home, _ := os.UserHomeDir()
 	l.Credentials, l.Agents = realPaths(credentialPaths(home)), realPaths(agentPaths(home))
 	// An evaluation or a demo has a data folder of its own, and the user's holds keys.
 	if own, err := store.Locate(); err == nil && exists(own.Path("")) && project.Real(own.Path("")) != l.Data {
 		l.Credentials = append(l.Credentials, project.Real(own.Path("")))
 	}
-	l.Guarded, l.loose = controlPaths(root, repository)
+	l.Guarded, l.loose = controlPaths(root, l.repository)
 	for _, other := range needs.Projects {
 		guarded, loose := controlPaths(other, "")
 		l.Guarded, l.loose = append(l.Guarded, present(guarded, nil)...), cmp.Or(l.loose, loose)
 	}
-	for _, c := range caches(home) {
-		// The project could turn a path of its own into a link to anywhere.
-		path := project.Real(c.path)
-		if !filepath.IsAbs(c.path) || project.Within(c.path, root) || l.objection(path, home) != "" || holdsPrograms(path) {
-			continue
-		}
-		if l.Writable = append(l.Writable, path); !exists(path) && installed(c.program) {
-			l.wanted = append(l.wanted, path)
-		}
+	if err := l.widen(needs, home); err != nil {
+		return l, err
 	}
+	opened := append(realPaths(needs.Readable), l.Writable...)
+	l.Private = slices.DeleteFunc(privateFolders(), func(folder string) bool { return withinAny(folder, opened) })
+	if home != "" && withinAny(project.Real(home), opened) {
+		l.openHome = "the project, or a path under readable, holds it"
+	}
+	l.inventory = sync.OnceValues(func() (guarded, secrets []string) { return takeInventory(p, needs) })
+	return l, nil
+}
+
+// widen adds the paths that a definition asks for, unless one would undo another protection.
+func (l *layout) widen(needs Needs, home string) error {
 	for _, path := range needs.Writable {
 		if why := l.objection(path, home); why != "" {
-			return l, fault.New(fault.Config, "%s cannot be made writable: %s.", path, why).WithHint("Name a folder that holds only what the command writes.")
+			return fault.New(fault.Config, "%s cannot be made writable: %s.", path, why).
+				WithHint("Name a folder that holds only what the command writes.")
 		}
 		l.Writable, l.wanted = append(l.Writable, path), append(l.wanted, path)
 	}
-	return l, nil
+	for _, path := range slices.Concat(needs.Readable, needs.Secrets) {
+		if withinAny(path, append([]string{l.Data, string(l.caches)}, l.Agents...)) {
+			return fault.New(fault.Config, "%s cannot be made readable: it is localagent's own, or an agent's socket.", path).
+				WithHint("Take it out of the list.")
+		}
+	}
+	for _, path := range needs.Readable {
+		if withinAny(path, l.Credentials) {
+			return fault.New(fault.Config, "%s cannot be made readable: it holds credentials.", path).
+				WithHint("If a command needs it, list it under secrets instead.")
+		}
+	}
+	l.Granted = slices.DeleteFunc(slices.Clone(needs.Secrets), func(path string) bool { return !exists(path) })
+	return nil
+}
+
+// takeInventory finds the control files of nested repositories, and the credential files to hide.
+func takeInventory(p *project.Project, needs Needs) (guarded, secrets []string) {
+	inventory := p.Inventory()
+	for _, name := range inventory.Repositories {
+		nested, _ := controlPaths(filepath.Dir(filepath.Join(p.Root, name)), "")
+		guarded = append(guarded, present(nested, nil)...)
+	}
+	if needs.Hide == nil {
+		return guarded, nil
+	}
+	if needs.Hide != p {
+		inventory = needs.Hide.Inventory()
+	}
+	return guarded, credentialsToHide(needs.Hide, inventory.Credentials, needs.Secrets)
+}
+
+// withInventory adds what takes a search of the whole project to find.
+func (l layout) withInventory() layout {
+	if l.inventory == nil {
+		return l
+	}
+	guarded, secrets := l.inventory()
+	l.Secrets, l.Guarded, l.inventory = secrets, slices.Clone(l.Guarded), nil
+	for _, path := range guarded {
+		if !withinAny(path, l.Guarded) {
+			l.Guarded = append(l.Guarded, path)
+		}
+	}
+	return l
 }
 
 // Resolve gives a path as a person wrote it, from ~ or from the project's root,
@@ -101,7 +173,10 @@ func (l layout) objection(path, home string) string {
 	return ""
 }
 
-func (l layout) hidden() []string { return slices.Concat([]string{l.Data}, l.Credentials, l.Agents) }
+func (l layout) hidden() []string {
+	paths := slices.Concat([]string{l.Data, string(l.caches)}, l.Credentials, l.Agents, l.Secrets)
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
+}
 
 // spoils says why a protection that the mechanism has fails in this layout.
 func (l layout) spoils(name Name, m *mechanism) string {
@@ -124,7 +199,7 @@ func (l layout) spoils(name Name, m *mechanism) string {
 func (l layout) pinned() (folders []string) {
 	for _, path := range slices.Concat(l.Guarded, l.hidden()) {
 		for above := filepath.Dir(path); above != l.Project && project.Within(above, l.Project); above = filepath.Dir(above) {
-			if exists(above) && !slices.Contains(folders, above) && !withinAny(above, l.Guarded) {
+			if !slices.Contains(folders, above) && exists(above) && !withinAny(above, l.Guarded) && !withinAny(above, l.hidden()) {
 				folders = append(folders, above)
 			}
 		}
@@ -156,5 +231,7 @@ func exists(path string) bool {
 }
 
 func withinAny(path string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return project.Within(path, folder) })
+	return slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) })
 }
+
+func (l layout) opensCredentials(path string) bool { return withinAny(path, l.Credentials) }

@@ -26,13 +26,22 @@ func TestMain(m *testing.M) {
 // Only gives the tests outside the package the fence of one mechanism.
 func Only(t testing.TB, name, data, root string, needs Needs) *Fence {
 	t.Helper()
-	l, err := survey(data, root, "", needs)
+	l, err := surveyAt(data, root, needs)
 	if err != nil {
 		t.Fatal(err)
 	}
 	folder, _ := store.At(data)
 	candidates, absent := mechanisms(true)
 	return choose(t.Context(), folder, slices.DeleteFunc(candidates, func(m *mechanism) bool { return m.name != name }), absent, l)
+}
+
+func surveyAt(data, root string, needs Needs) (layout, error) {
+	folder, _ := store.At(data)
+	p, err := project.At(folder, root)
+	if err != nil {
+		return layout{}, err
+	}
+	return survey(folder, p, needs)
 }
 
 func tree(t *testing.T, files map[string]string) string {
@@ -85,16 +94,20 @@ func TestAProofLastsOnlyWhileItsCircumstancesDo(t *testing.T) {
 }
 
 func TestCachesOpenNoProgramsAndNoSettings(t *testing.T) {
-	home := newHome(t, map[string]string{".cargo/bin/cargo": "", "tools/bin/x": ""})
+	home := newHome(t, map[string]string{".cargo/bin/cargo": "", ".cargo/registry/a": "", "tools/bin/x": ""})
 	t.Setenv("PATH", filepath.Join(home, "tools", "bin"))
 	t.Setenv("UV_CACHE_DIR", filepath.Join(home, "tools"))
 	t.Setenv("PIP_CACHE_DIR", home)
-	l, err := survey(filepath.Join(home, "data"), tree(t, nil), "", Needs{})
-	if err != nil || !slices.Contains(l.Writable, filepath.Join(home, ".cargo", "registry")) || len(l.wanted) != 0 {
-		t.Fatalf("got %+v, %v", l, err)
+	l, err := surveyAt(filepath.Join(home, "data"), tree(t, nil), Needs{})
+	var layered []string
+	for _, c := range l.usedCaches() {
+		layered = append(layered, c.shared...)
+	}
+	if err != nil || !slices.Contains(layered, filepath.Join(home, ".cargo", "registry")) || len(l.Writable) != 1 {
+		t.Fatalf("got %v, %+v, %v", layered, l, err)
 	}
 	for _, path := range under(home, ".cargo/bin .cargo/config.toml go/bin .config/go/env .npmrc .gradle/init.d .m2/settings.xml tools/bin .bashrc") {
-		if withinAny(path, l.Writable) {
+		if withinAny(path, layered) {
 			t.Errorf("%s is writable", path)
 		}
 	}
@@ -109,7 +122,7 @@ func TestADefinitionCannotOpenWhatAnotherProtectionCloses(t *testing.T) {
 		if written == "/" {
 			written = filepath.VolumeName(root) + "/"
 		}
-		_, err := survey(filepath.Join(home, "data"), root, "", Needs{Writable: []string{Resolve(written, root)}})
+		_, err := surveyAt(filepath.Join(home, "data"), root, Needs{Writable: []string{Resolve(written, root)}})
 		if fault.Is(err, fault.Config) == allowed {
 			t.Errorf("%s: %v", written, err)
 		}
@@ -151,7 +164,7 @@ func TestAControlFolderThatIsALinkIsReportedOpen(t *testing.T) {
 	if err := os.Symlink("real", filepath.Join(root, ".git")); err != nil || !exists(filepath.Join(root, ".git")) {
 		t.Skip("links cannot be made here")
 	}
-	l, _ := survey(tree(t, nil), root, "", Needs{})
+	l, _ := surveyAt(tree(t, nil), root, Needs{})
 	r := report(&mechanism{name: "m", nests: true, notes: func(Name, bool) string { return "" }}, names(), l)
 	if r.Gaps() != "Left open by m: .git and .localagent." {
 		t.Errorf("got %+v", r)
@@ -174,18 +187,31 @@ func TestOnlyOutputThatPointsToTheFenceBlamesIt(t *testing.T) {
 
 func TestSeatbeltGetsPathsOnlyAsParameters(t *testing.T) {
 	const odd = `/p") (allow default) ("`
-	l := layout{Writable: []string{odd}, Temp: "/scratch", Guarded: []string{odd + "/.git"}, Data: "/data"}
-	args := seatbeltArgs(l, nil)
-	want := []string{"-D", "P0=/scratch", "-D", "P1=" + odd, "-D", "P2=" + odd, "-D", "P3=" + odd + "/.git", "-D", "P4=/data", "-p"}
-	if diff := cmp.Diff(want, args[:len(args)-1]); diff != "" {
-		t.Error(diff)
+	l := layout{
+		Project: odd, Writable: []string{odd}, Temp: "/scratch", Guarded: []string{odd + "/.git"}, Data: "/data",
+		Private: []string{"/Users"}, Granted: []string{"/Users/a/.npmrc"}, Secrets: []string{odd + "/.env"},
 	}
-	// The last rule that matches wins, so what is closed has to come last.
-	profile, ending := args[len(args)-1], `(allow file-write* network* (subpath (param "P1")))
-(deny file-write-unlink (literal (param "P2")))
-(deny file-write* (subpath (param "P3")))
-(deny file-read* file-write* network* (subpath (param "P4")))`
-	if !strings.HasSuffix(profile, ending) || strings.Contains(profile, odd) || strings.Contains(profile, `"*:*"`) {
+	args := seatbeltArgs(l, nil)
+	profile := args[len(args)-1]
+	if strings.Contains(profile, odd) || strings.Contains(profile, `"*:*"`) {
+		t.Error(profile)
+	}
+	for i := 1; i < len(args)-2; i += 2 {
+		name, path, _ := strings.Cut(args[i], "=")
+		profile = strings.ReplaceAll(profile, `(param "`+name+`")`, strings.ReplaceAll(path, odd, "/p"))
+	}
+	// The last rule that matches wins, so a deeper path has to come later.
+	const ending = `(deny file-read* file-write* network* (subpath /data))
+(deny file-read* (subpath /Users))
+(allow file-read* file-write* network* (subpath /scratch))
+(allow file-read* (subpath /Users/a/.npmrc))
+(allow file-read* file-write* network* (subpath /p))
+(deny file-read* file-write* network* (subpath /p/.env))
+(allow file-read-metadata (vnode-type DIRECTORY) (vnode-type SYMLINK))
+(deny file-write-unlink (literal /p))
+(deny file-write-unlink (literal /scratch))
+(deny file-write* (subpath /p/.git))`
+	if !strings.HasSuffix(profile, ending) {
 		t.Error(profile)
 	}
 	l.Network = true

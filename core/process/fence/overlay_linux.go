@@ -6,27 +6,33 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
-
-	"localagent/core/project"
 )
 
-// overlayFileSystems names the file systems of an overlay's layers. An overlay
-// is not possible over a folder with mounts in it, which it would leave out.
-func overlayFileSystems(lower, upper string) (name string, possible bool) {
+// fileSystems names those of an overlay's layers, or is "" if a folder is missing.
+func fileSystems(lower, upper string) string {
 	var below, above unix.Stat_t
-	table, err := os.ReadFile("/proc/self/mountinfo")
-	if err != nil || unix.Stat(lower, &below) != nil || unix.Stat(upper, &above) != nil {
-		return "", false
+	if unix.Stat(lower, &below) != nil || unix.Stat(upper, &above) != nil {
+		return ""
 	}
+	return fmt.Sprintf("%x on %x", above.Dev, below.Dev)
+}
+
+func mountPoints() (points []string) {
+	table, _ := os.ReadFile("/proc/self/mountinfo")
 	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
 	for line := range strings.Lines(string(table)) {
 		if fields := strings.Split(line, " "); len(fields) > 4 {
-			if point := unescape.Replace(fields[4]); point != lower && project.Within(point, lower) {
-				return "", false
-			}
+			points = append(points, unescape.Replace(fields[4]))
 		}
 	}
-	return fmt.Sprintf("%x on %x", above.Dev, below.Dev), true
+	return points
+}
+
+// reusesLayers reports whether the kernel mounts a layer that the last command's
+// overlay, which may still be unmounting, also has. With its index on, it refuses.
+func reusesLayers() bool {
+	index, _ := os.ReadFile("/sys/module/overlay/parameters/index")
+	return !strings.HasPrefix(string(index), "Y")
 }
 
 // hasUserAttributes reports whether an overlay could mark a replaced folder here.

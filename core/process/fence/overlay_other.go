@@ -2,6 +2,10 @@
 
 package fence
 
-func overlayFileSystems(string, string) (name string, possible bool) { return "", false }
+func fileSystems(string, string) string { return "" }
+
+func mountPoints() []string { return nil }
+
+func reusesLayers() bool { return false }
 
 func hasUserAttributes(string) bool { return false }

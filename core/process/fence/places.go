@@ -31,7 +31,7 @@ func credentialPaths(home string) []string {
 	paths := slices.Concat(
 		under(home, `.ssh .gnupg .aws .azure .kube .docker .password-store .netrc .npmrc .pypirc .pgpass .my.cnf .git-credentials
 			.vault-token .terraformrc .terraform.d/credentials.tfrc.json .s3cfg .boto .gem/credentials .m2/settings.xml
-			.composer/auth.json .cache/huggingface/token .mozilla Library/Keychains Library/Cookies`),
+			.composer/auth.json .cache/huggingface/token .gradle/gradle.properties .mozilla Library/Keychains Library/Cookies`),
 		under(variableOr("XDG_CONFIG_HOME", home, ".config"), "gcloud gh glab-cli hub op rclone git/credentials google-chrome chromium"),
 		under(variableOr("XDG_DATA_HOME", home, ".local/share"), "keyrings kwalletd"),
 		under(variableOr("CARGO_HOME", home, ".cargo"), "credentials credentials.toml"),
@@ -59,40 +59,10 @@ func agentPaths(home string) []string {
 	return paths
 }
 
-// cache is a folder that a toolchain writes to as it works. It is never the
-// toolchain's home, which also holds its programs and settings.
-type cache struct{ program, path string }
-
-func caches(home string) (all []cache) {
-	add := func(program string, paths ...string) {
-		for _, path := range paths {
-			all = append(all, cache{program, path})
-		}
-	}
-	shared, _ := os.UserCacheDir()
-	goPath, _, _ := strings.Cut(cmp.Or(goSetting("GOPATH"), filepath.Join(home, "go")), string(filepath.ListSeparator))
-	add("go", cmp.Or(goSetting("GOCACHE"), filepath.Join(shared, "go-build")),
-		cmp.Or(goSetting("GOMODCACHE"), filepath.Join(goPath, "pkg", "mod")), filepath.Join(goPath, "pkg", "sumdb"))
-	add("golangci-lint", variableOr("GOLANGCI_LINT_CACHE", shared, "golangci-lint"))
-	add("cargo", under(variableOr("CARGO_HOME", home, ".cargo"), "registry git")...)
-	add("cargo", os.Getenv("CARGO_TARGET_DIR"))
-	npm := variableOr("npm_config_cache", home, ".npm")
-	if local := os.Getenv("LOCALAPPDATA"); local != "" {
-		npm = variableOr("npm_config_cache", local, "npm-cache")
-	}
-	add("npm", under(npm, "_cacache _logs")...)
-	add("pnpm", filepath.Join(variableOr("XDG_DATA_HOME", home, ".local/share"), "pnpm", "store"))
-	add("bun", under(home, ".bun/install/cache")...)
-	add("pip", variableOr("PIP_CACHE_DIR", shared, "pip"))
-	add("uv", variableOr("UV_CACHE_DIR", shared, "uv"))
-	add("dotnet", variableOr("NUGET_PACKAGES", home, ".nuget/packages"))
-	add("dotnet", under(home, ".local/share/NuGet")...)
-	add("mvn", under(home, ".m2/repository")...)
-	add("java", under(variableOr("GRADLE_USER_HOME", home, ".gradle"), "caches daemon native .tmp wrapper")...)
-	for program := range strings.FieldsSeq("staticcheck yarn pnpm node-gyp deno ccache sccache zig") {
-		add(program, under(shared, program)...)
-	}
-	return all
+func goPath() string {
+	home, _ := os.UserHomeDir()
+	first, _, _ := strings.Cut(cmp.Or(goSetting("GOPATH"), filepath.Join(home, "go")), string(filepath.ListSeparator))
+	return first
 }
 
 // goSetting also knows what `go env -w` has stored.
@@ -122,10 +92,4 @@ func valuesIn(path, key string) (values []string) {
 func installed(program string) bool {
 	_, err := exec.LookPath(program)
 	return err == nil
-}
-
-func holdsPrograms(folder string) bool {
-	return exists(folder) && slices.ContainsFunc(filepath.SplitList(os.Getenv("PATH")), func(entry string) bool {
-		return filepath.IsAbs(entry) && project.Within(project.Real(entry), folder)
-	})
 }

@@ -16,9 +16,14 @@ const (
 	Credentials Name = "credentials"
 	Keyring     Name = "keyring"
 	Network     Name = "network"
+	Home        Name = "home"
+	// ProjectCredentials is in a report only when it was asked for.
+	ProjectCredentials Name = "project_credentials"
 )
 
-func names() []Name { return []Name{Writes, Control, Data, Credentials, Keyring, Network} }
+func names() []Name {
+	return []Name{Writes, Control, Data, Credentials, Keyring, Network, Home, ProjectCredentials}
+}
 
 // Words names what the protection closes.
 func (n Name) Words() string {
@@ -31,6 +36,10 @@ func (n Name) Words() string {
 		return "the data folder"
 	case Credentials:
 		return "credential folders"
+	case Home:
+		return "your other files"
+	case ProjectCredentials:
+		return "the project's credential files"
 	}
 	return "the " + string(n)
 }
@@ -59,7 +68,9 @@ const none = "none"
 func unconfined(reason string) Report {
 	r := Report{Mechanism: none, Reason: reason}
 	for _, name := range names() {
-		r.Protections = append(r.Protections, Protection{Name: name})
+		if name != ProjectCredentials {
+			r.Protections = append(r.Protections, Protection{Name: name})
+		}
 	}
 	return r
 }
@@ -68,14 +79,22 @@ func unconfined(reason string) Report {
 func report(m *mechanism, held []Name, l layout) Report {
 	r := Report{Mechanism: m.name}
 	for _, name := range names() {
+		if name == ProjectCredentials && !l.hidesSecrets {
+			continue
+		}
 		p := Protection{Name: name, Holds: slices.Contains(held, name)}
 		if p.Note = m.notes(name, p.Holds); !p.Holds && p.Note == "" {
 			p.Note = "the canary got through"
 		}
 		if spoilt := l.spoils(name, m); name == Network && l.Network {
 			p = Protection{Name: name, Waived: true, Note: "network = true"}
+		} else if name == Home && l.openHome != "" {
+			p = Protection{Name: name, Waived: true, Note: l.openHome}
 		} else if p.Holds && spoilt != "" {
 			p = Protection{Name: name, Note: spoilt}
+		}
+		if name == Credentials && p.Holds && slices.ContainsFunc(l.Granted, l.opensCredentials) {
+			p.Note = "but for those under secrets"
 		}
 		r.Protections = append(r.Protections, p)
 	}

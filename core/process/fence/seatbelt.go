@@ -2,6 +2,7 @@ package fence
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 )
@@ -33,9 +34,23 @@ func seatbeltArgs(l layout, pinned []string) (args []string) {
 	if l.closedPort != 0 {
 		profile = append(profile, fmt.Sprintf(`(deny network-outbound (remote ip "localhost:%d"))`, l.closedPort))
 	}
-	rule(`(allow file-write* network* (subpath %s))`, append([]string{l.Temp}, l.Writable...)...)
+	l.Writable = append(slices.Clone(l.Writable), l.Temp)
+	forms := map[access]string{
+		private:   `(deny file-read* (subpath %s))`,
+		readOnly:  `(allow file-read* (subpath %s))`,
+		readWrite: `(allow file-read* file-write* network* (subpath %s))`,
+		closed:    `(deny file-read* file-write* network* (subpath %s))`,
+		granted:   `(allow file-read* (subpath %s))`,
+	}
+	for _, r := range l.rules() {
+		rule(forms[r.Access], r.Path)
+	}
+	// Programs resolve their paths step by step, and list the folders above the project.
+	profile = append(profile, `(allow file-read-metadata (vnode-type DIRECTORY) (vnode-type SYMLINK))`)
+	for above := path.Dir(l.Project); len(above) > 1; above = path.Dir(above) {
+		rule(`(allow file-read* (literal %s))`, above)
+	}
 	rule(`(deny file-write-unlink (literal %s))`, slices.Concat(l.Writable, pinned)...)
 	rule(`(deny file-write* (subpath %s))`, l.Guarded...)
-	rule(`(deny file-read* file-write* network* (subpath %s))`, l.hidden()...)
 	return append(args, "-p", strings.Join(profile, "\n"))
 }

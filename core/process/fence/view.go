@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"sync"
 
 	"localagent/core/project"
 )
@@ -39,7 +40,7 @@ func (f *Fence) Mountpoints() []string {
 	if !f.Mounts() {
 		return nil
 	}
-	l := f.layout
+	l := f.layout.withInventory()
 	hidden := slices.DeleteFunc(l.hidden(), func(path string) bool { return !exists(path) })
 	return slices.DeleteFunc(slices.Concat(l.Guarded, hidden), func(path string) bool { return !project.Within(path, l.Project) })
 }
@@ -47,20 +48,39 @@ func (f *Fence) Mountpoints() []string {
 // CanOverlay reports whether an overlay of the project works with its upper
 // layer below scratch, a folder that exists.
 func (f *Fence) CanOverlay(ctx context.Context, scratch string) bool {
-	return f.Mounts() && f.overlays(ctx, f.layout.Project, project.Real(scratch))
+	return f.Mounts() && f.canOverlay(ctx, f.layout.Project, project.Real(scratch))
 }
 
-// overlays tries each pair of file systems once.
-func (f *Fence) overlays(ctx context.Context, lower, scratch string) bool {
-	systems, possible := overlayFileSystems(lower, scratch)
-	if !possible || project.Within(scratch, lower) {
+// overlayFacts saves a fence from reading the same files for each of its overlays.
+type overlayFacts struct {
+	mountPoints   func() []string
+	circumstances func() string
+	// works holds a bool for each pair of file systems.
+	works sync.Map
+}
+
+func newOverlayFacts(m *mechanism) *overlayFacts {
+	return &overlayFacts{mountPoints: sync.OnceValue(mountPoints), circumstances: sync.OnceValue(func() string { return circumstances(m) })}
+}
+
+// canOverlay tries each pair of file systems once. An overlay would leave out what is mounted in its lower folder.
+func (f *Fence) canOverlay(ctx context.Context, lower, scratch string) bool {
+	systems := fileSystems(lower, scratch)
+	mountedBelow := func(point string) bool { return point != lower && within(point, lower) }
+	if systems == "" || within(scratch, lower) || slices.ContainsFunc(f.overlays.mountPoints(), mountedBelow) {
 		return false
 	}
-	outcome, err := remember(f.data, "overlay "+systems, circumstances(f.means), func() (proof, error) {
+	if works, known := f.overlays.works.Load(systems); known {
+		return works == true
+	}
+	outcome, err := remember(f.data, "overlay "+systems, f.overlays.circumstances(), func() (proof, error) {
 		works, err := tryOverlay(ctx, f.means, lower, scratch)
 		return proof{Works: works}, err
 	})
-	return err == nil && outcome.Works
+	if err == nil {
+		f.overlays.works.Store(systems, outcome.Works)
+	}
+	return outcome.Works
 }
 
 // tryOverlay returns an error when the try says nothing about the next one.
@@ -87,7 +107,7 @@ func tryOverlay(ctx context.Context, m *mechanism, lower, scratch string) (bool,
 	name := ".localagent-" + filepath.Base(folder)
 	cmd := exec.CommandContext(ctx, self, touchFlag, filepath.Join(lower, name))
 	cmd.Dir, cmd.Env = lower, os.Environ()
-	release, err := m.enclose(cmd, layout{Project: lower, Writable: []string{lower}, Data: folder, Network: true, view: view})
+	release, err := m.enclose(cmd, layout{Project: lower, Writable: []string{lower}, Network: true, view: view})
 	if err != nil {
 		return false, err
 	}
