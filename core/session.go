@@ -5,6 +5,7 @@ import (
 
 	"localagent/core/mask"
 	"localagent/core/project"
+	"localagent/core/seen"
 	"localagent/core/store"
 	"localagent/policy"
 )
@@ -47,6 +48,9 @@ type Session struct {
 	// Agent is empty unless a sub-agent is working. It is then the profiles that
 	// the work was handed to, from the first, joined by slashes.
 	Agent string
+	// Seen is what the model that is asking has been shown. It is nil for a person
+	// and for a workflow's own steps, whose edits are not bound by it.
+	Seen *seen.Files
 	// Mask hides secrets. It may be nil, and then hides only what looks like one.
 	Mask    *mask.Masker
 	Observe func(Event)

@@ -173,6 +173,9 @@ func (t *turn) perform(ctx context.Context, group []*step) error {
 			t.guards.called[signature(s.call)], t.guards.inThisReply[signature(s.call)] = true, true
 		}
 	}
+	if group[0].tool.JoinedBy != "" {
+		t.guards.editRefused(err)
+	}
 	if name == commandOperation && argument(group[0].call, "name") == t.task.Verify {
 		t.noteVerdict(result, err)
 	}

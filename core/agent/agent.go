@@ -14,6 +14,7 @@ import (
 	"localagent/core/history"
 	"localagent/core/model"
 	"localagent/core/profile"
+	"localagent/core/seen"
 	"localagent/core/settings"
 	"localagent/core/trail"
 	"localagent/policy"
@@ -96,6 +97,7 @@ func (a *Agent) Run(ctx context.Context, s *core.Session, conversation *history.
 		return nil, fault.New(fault.Usage, "The task is empty.").WithHint(`Say what to do: localagent run "make the failing test pass"`)
 	}
 	s, recorder := trail.Begin(a.Profile.Narrow(s), trail.Opening{Task: task.Text, Conversation: conversation.ID, Model: a.Client.Model})
+	conversation.Seen = cmp.Or(conversation.Seen, &seen.Files{})
 	person := *s
 	if task.Plan {
 		person.Narrowing = append([]policy.Layer{ReadOnly()}, s.Narrowing...)
@@ -151,5 +153,6 @@ func (t *turn) timed(ctx context.Context) (_ context.Context, stop func()) {
 	ctx, clock := startClock(ctx, t.limits.Duration(), t.person.Confirmer)
 	t.person.Confirmer = clock
 	t.model = t.person.As(core.FromModel)
+	t.model.Seen = t.conversation.Seen
 	return ctx, clock.stop
 }

@@ -33,6 +33,9 @@ func (t *turn) ask(ctx context.Context) (utterance, error) {
 		request := t.request()
 		said, err := t.send(ctx, request)
 		if err == nil {
+			for _, message := range t.conversation.Unanswered() {
+				t.model.Seen.Shown(message.Content)
+			}
 			said, err = t.compose(ctx, said)
 		}
 		overflow, tooLong := errors.AsType[*model.Overflow](err)

@@ -101,6 +101,7 @@ func (t *turn) projectNotes(ctx context.Context) string {
 		if notes != plain.Plain() {
 			t.person.Notice("%s was cut to a quarter of the model's context.", name)
 		}
+		t.model.Seen.Shown("\n" + notes)
 		return "\n\nThe project's own notes (AGENTS.md):\n" + strings.TrimSpace(notes)
 	}
 	return ""

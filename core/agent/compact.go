@@ -53,6 +53,7 @@ func (t *turn) fit(ctx context.Context) error {
 	}
 	clear(t.guards.called)
 	clear(t.attached)
+	c.Seen.Forget()
 	// What was dropped has to be open to reading again.
 	t.steer.files = nil
 	return t.squeeze(size)
@@ -149,5 +150,6 @@ func (a *Agent) Compact(ctx context.Context, s *core.Session, conversation *hist
 		return before, before, err
 	}
 	conversation.Working = shorter
+	conversation.Seen.Forget()
 	return before, messageTokens(shorter), conversation.Save(s)
 }

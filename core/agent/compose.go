@@ -70,6 +70,7 @@ func (t *turn) composeFile(ctx context.Context, call model.Call) (utterance, err
 		if t.outdated(ctx, path) {
 			continue
 		}
+		t.model.Seen.Shown(fenced(path, t.seen[path]))
 		if before, seen := t.seen[path]; seen && !t.mayTakeAway() {
 			content = spliced(before, content)
 		}

@@ -1,6 +1,9 @@
 package agent
 
 import (
+	"maps"
+	"strings"
+
 	"localagent/core/agent/internal/reply"
 	"localagent/core/fault"
 )
@@ -49,6 +52,17 @@ func (g *guards) progress() {
 func (g *guards) forgetCalls() {
 	clear(g.called)
 	clear(g.inThisReply)
+}
+
+// editRefused lets the model look again after an edit that did not fit the file,
+// which someone else may have changed. After a stale one it may also try the same again.
+func (g *guards) editRefused(err error) {
+	switch {
+	case fault.Is(err, fault.Stale):
+		clear(g.called)
+	case fault.Is(err, fault.NoMatch, fault.NotFound, fault.Invalid, fault.Conflict):
+		maps.DeleteFunc(g.called, func(call string, _ bool) bool { return strings.HasPrefix(call, readOperation+" ") })
+	}
 }
 
 func (g *guards) beginReply() {

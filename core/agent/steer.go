@@ -208,7 +208,7 @@ func (t *turn) steerAfterEdit(ctx context.Context, done *step, err error) {
 		return
 	}
 	// A larger model can mend a malformed edit too, and look for the place.
-	if fault.Is(err, fault.NoMatch) || fault.Is(err, fault.Invalid) && done.call.Name == editOperation && !t.small {
+	if fault.Is(err, fault.NoMatch, fault.Stale) || fault.Is(err, fault.Invalid) && done.call.Name == editOperation && !t.small {
 		if s.only, s.targets = append(changingTools(), answerTool), []string{target}; !t.small && !t.rewritable(target) {
 			s.only = append(s.only, readOperation, "search_text")
 		}

@@ -13,6 +13,7 @@ import (
 	"localagent/core"
 	"localagent/core/fault"
 	"localagent/core/model"
+	"localagent/core/seen"
 	"localagent/core/store"
 	"localagent/core/trail"
 )
@@ -39,6 +40,8 @@ type Conversation struct {
 	Loaded []string `json:"loaded,omitempty"`
 	// Todo is the model's to-do list.
 	Todo core.TodoList `json:"todo,omitempty"`
+	// Seen is what the model has been shown of the project's files.
+	Seen *seen.Files `json:"seen,omitempty"`
 	// Agent is set in a sub-agent's conversation, as core.Session.Agent is.
 	Agent string `json:"agent,omitempty"`
 	// Delegated are the ids of the conversations that it handed work to.
@@ -72,6 +75,16 @@ func (c *Conversation) Context() []model.Message {
 		return c.Working
 	}
 	return c.Messages
+}
+
+// Unanswered are the messages in the model's context since it last replied.
+func (c *Conversation) Unanswered() []model.Message {
+	messages := c.Context()
+	first := len(messages)
+	for first > 0 && messages[first-1].Role != model.Assistant {
+		first--
+	}
+	return messages[first:]
 }
 
 // Add appends messages.

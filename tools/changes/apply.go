@@ -193,6 +193,7 @@ func (a *application) execute(ctx context.Context, permit core.Permit) (core.Res
 	if err := d.commit(ctx, journal); err != nil {
 		return nil, err
 	}
+	a.noteWritten(d)
 	a.notes = append(a.notes, d.notes...)
 	return a.outcome(&applied, message), nil
 }

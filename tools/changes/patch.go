@@ -34,7 +34,7 @@ func (p patched) request(s *core.Session) (request, error) {
 	}}, err
 }
 
-func (p patched) apply(f *file, raw []byte, _ []string) (edit.Result, error) {
+func (p patched) apply(_ *draft, f *file, raw []byte, _ []string) (edit.Result, error) {
 	switch {
 	case p.OldPath != "" && f.now == nil:
 		return edit.Result{}, fault.New(fault.NotFound, "There is no such file.").WithHint("A patch's paths start at the project's root.")

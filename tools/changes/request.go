@@ -27,8 +27,11 @@ func resolve(s *core.Session, kind policy.Kind, name string) (policy.Action, err
 	return s.Project.Action(kind, name), nil
 }
 
+// A rewriter makes a file's new content from its present one and the texts that were sent.
+type rewriter func(d *draft, f *file, raw []byte, sent []string) (edit.Result, error)
+
 // rewriting asks for new content, made from a file and the texts that were sent.
-func rewriting(s *core.Session, name string, sent []string, work func(f *file, raw []byte, sent []string) (edit.Result, error)) (request, error) {
+func rewriting(s *core.Session, name string, sent []string, work rewriter) (request, error) {
 	action, err := resolve(s, policy.Write, name)
 	for _, part := range sent {
 		if len(part) > MaxFile {
@@ -48,7 +51,7 @@ func rewriting(s *core.Session, name string, sent []string, work func(f *file, r
 				}
 			}
 		}
-		result, err := work(f, raw, sent)
+		result, err := work(d, f, raw, sent)
 		if err != nil {
 			return about(f.path, err)
 		}
@@ -64,27 +67,42 @@ func about(name string, err error) error {
 }
 
 func (a editArgs) request(s *core.Session) (request, error) {
-	return rewriting(s, a.Path, []string{a.Old, a.New}, func(f *file, raw []byte, sent []string) (edit.Result, error) {
+	return rewriting(s, a.Path, []string{a.Old, a.New}, func(d *draft, f *file, raw []byte, sent []string) (edit.Result, error) {
 		switch {
 		case f.now != nil:
-			return edit.Replace(raw, sent[0], sent[1])
+			return d.editor(f).Replace(raw, sent[0], sent[1])
 		case a.Old == "":
-			return edit.Result{Bytes: []byte(sent[1])}, nil
+			return d.rewrite(f, nil, sent[1])
 		}
 		return edit.Result{}, fault.New(fault.NotFound, "There is no such file.").WithHint("Check the path. To create the file, leave the old text empty.")
 	})
 }
 
 func (a writeArgs) request(s *core.Session) (request, error) {
-	return rewriting(s, a.Path, []string{a.Content}, func(_ *file, raw []byte, sent []string) (edit.Result, error) {
-		return edit.Rewrite(raw, sent[0])
+	return rewriting(s, a.Path, []string{a.Content}, func(d *draft, f *file, raw []byte, sent []string) (edit.Result, error) {
+		return d.rewrite(f, raw, sent[0])
 	})
+}
+
+// rewrite works out a file's whole new content.
+func (d *draft) rewrite(f *file, raw []byte, content string) (edit.Result, error) {
+	if err := d.refuseUnseen(f); err != nil {
+		return edit.Result{}, err
+	}
+	return d.editor(f).Rewrite(raw, content)
+}
+
+func (d *draft) editor(f *file) edit.Editor {
+	return edit.Editor{Path: f.path, ForModel: d.session.Origin == core.FromModel || d.session.Origin == core.FromMCP}
 }
 
 func (a deleteArgs) request(s *core.Session) (request, error) {
 	action, err := resolve(s, policy.Delete, a.Path)
 	return request{[]policy.Action{action}, func(d *draft) error {
 		f, err := d.existing(action)
+		if err == nil {
+			err = d.refuseChanged(f)
+		}
 		if err == nil {
 			f.now, f.from = nil, nil
 		}

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"strconv"
 	"strings"
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/seen"
 	"localagent/core/text"
 	"localagent/policy"
 )
@@ -38,11 +38,7 @@ func (e excerpt) Text() string {
 	var page strings.Builder
 	number := e.StartLine
 	for line := range strings.Lines(e.Content) {
-		page.WriteString(strconv.Itoa(number) + "|")
-		if line = strings.TrimSuffix(line, "\n"); line != "" {
-			page.WriteString(" " + line)
-		}
-		page.WriteByte('\n')
+		page.WriteString(seen.Line(number, line) + "\n")
 		number++
 	}
 	if e.EndLine < e.TotalLines {
@@ -72,7 +68,9 @@ func read(_ context.Context, s *core.Session, args readArgs) (*core.Plan, error)
 			return nil, fault.New(fault.Invalid, "%s is a binary file.", action.Target).WithHint("Only text can be read.")
 		}
 		result := excerpt{Path: action.Target, StartLine: max(args.StartLine, 1), Encoding: document.Encoding()}
-		result.take(visible(s, document.Text()), args.EndLine)
+		content := visible(s, document.Text())
+		s.Seen.Read(action.Target, content)
+		result.take(content, args.EndLine)
 		if result.StartLine > max(result.TotalLines, 1) {
 			return nil, fault.New(fault.Invalid, "%s ends at line %d.", action.Target, result.TotalLines).WithHint("Use a smaller start_line.")
 		}

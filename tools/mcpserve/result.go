@@ -48,6 +48,7 @@ func (c *call) report(result core.Result, err error) *mcp.CallToolResult {
 	if said.Text = c.session.Mask.Text(said.Text); len(said.Text) > longestResult {
 		said.Text = fmt.Sprintf("%s\n[Cut: %d more bytes.]", text.Head(said.Text, longestResult), len(said.Text)-longestResult)
 	}
+	c.session.Seen.Shown(said.Text)
 	reported := &mcp.CallToolResult{IsError: err != nil, Content: []mcp.Content{&mcp.TextContent{Text: said.Text}}}
 	if err != nil || change != nil {
 		reported.StructuredContent = said

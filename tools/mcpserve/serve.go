@@ -16,6 +16,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/seen"
 )
 
 // The limits that docs/limits.md states.
@@ -52,6 +53,7 @@ type server struct {
 func Serve(ctx context.Context, in io.Reader, out io.Writer, session *core.Session, options Options) error {
 	life, end := context.WithCancel(ctx)
 	s := &server{Options: options, session: session.As(core.FromMCP), life: life, slots: make(chan struct{}, maxCalls)}
+	s.session.Seen = &seen.Files{}
 	defer s.running.Wait()
 	defer end()
 

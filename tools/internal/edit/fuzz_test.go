@@ -20,7 +20,7 @@ func FuzzALooseMatchChangesOnlyItsOwnLines(f *testing.F) {
 		if strings.ContainsAny(lines+old, "↑↓") || strings.TrimSpace(old) == "" {
 			return
 		}
-		got, err := Replace(raw, old, replacement)
+		got, err := model.Replace(raw, old, replacement)
 		if err != nil {
 			return
 		}
@@ -53,6 +53,16 @@ func FuzzAWarningAboutBracketsNamesALineOfTheFile(f *testing.F) {
 			if line, reason := spelling.check(source); reason != "" && (line < 1 || line > 1+strings.Count(source, "\n")) {
 				t.Errorf("%s: line %d: %s", extension, line, reason)
 			}
+		}
+	})
+}
+
+func FuzzMendingAMakefileChangesOnlyIndents(f *testing.F) {
+	f.Add("a: b\n  c \\\n  d\nifdef A\n  B = 1\nendif\n")
+	f.Fuzz(func(t *testing.T, source string) {
+		mended, _ := Editor{"Makefile", true}.withRecipeTabs("", source)
+		if line, _ := checkMakefile(mended); line != 0 || text.OneLine(mended) != text.OneLine(source) {
+			t.Errorf("it gave %q", mended)
 		}
 	})
 }

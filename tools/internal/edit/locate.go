@@ -2,8 +2,6 @@ package edit
 
 import (
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"localagent/core/diff"
 	"localagent/core/text"
@@ -28,33 +26,56 @@ type request struct {
 	old, replacement string
 	// fromLineStart holds for text that had line numbers.
 	fromLineStart bool
+	fromModel     bool
 }
 
 // locate tries ever looser readings of old. The first that matches at all decides.
-func locate(content, old, replacement string) (match, error) {
+func (e Editor) locate(content, old, replacement string) (match, error) {
 	if content == "" && old == "" {
 		return match{span: text.Span{New: replacement}}, nil
 	}
-	requests := []request{{old: old, replacement: replacement}}
+	requests := []request{{old: old, replacement: replacement, fromModel: e.ForModel}}
 	if bare, ok := withoutLineNumbers(requests[0]); ok {
 		requests = append(requests, bare)
 	}
 	for _, r := range requests {
-		for _, allowed := range []leeway{0, endings, endings | trailingSpace, endings | trailingSpace | indentation,
-			endings | trailingSpace | quotes, endings | trailingSpace | indentation | quotes} {
-			found, starts := r.find(content, allowed)
-			if len(starts) > 1 {
-				return match{}, ambiguous(content, starts)
-			}
-			if len(starts) == 1 {
-				if r.fromLineStart {
-					found.notes = append(found.notes, "Line numbers were taken off the text; they are not part of the file.")
-				}
-				return found, nil
-			}
+		if found, ok, err := r.locate(content); ok || err != nil {
+			return found, err
+		}
+	}
+	for _, r := range requests {
+		r, ok, err := r.respelled(content)
+		var found match
+		if ok {
+			found, ok, err = r.locate(content)
+		}
+		if ok || err != nil {
+			found.notes = append(found.notes, "The old text had characters that only look like the file's; the file's were kept.")
+			return found, err
 		}
 	}
 	return match{}, notFound(content, requests[len(requests)-1])
+}
+
+// locate overlooks ever more of the space in old. ok is false if there is no one match.
+func (r request) locate(content string) (found match, ok bool, err error) {
+	for _, allowed := range []leeway{0, endings, endings | trailingSpace, endings | trailingSpace | indentation} {
+		found, starts := r.find(content, allowed)
+		if len(starts) > 1 {
+			return match{}, false, ambiguous(content, starts)
+		}
+		if len(starts) == 0 {
+			continue
+		}
+		if r.fromLineStart {
+			found.notes = append(found.notes, "Line numbers were taken off the text; they are not part of the file.")
+		}
+		if allowed&indentation == 0 {
+			found, err = r.realigned(content, found)
+		}
+		return found, err == nil, err
+	}
+	return match{}, false, nil
 }
 
 // find returns where the first few matches start, and the first of them in full.
@@ -118,7 +139,7 @@ func (r request) fit(content string, start, end int, allowed leeway) (match, boo
 			end = len(content) - len(rest)
 		}
 	}
-	if allowed != 0 && (splitsWord(content, start) || splitsWord(content, end)) {
+	if (allowed != 0 || r.fromModel) && (splitsWord(content, start) || splitsWord(content, end)) {
 		return match{}, false
 	}
 	lineStart := len(strings.TrimRight(content[:start], blank))
@@ -135,11 +156,6 @@ func (r request) fit(content string, start, end int, allowed leeway) (match, boo
 		}
 	}
 	return match{span: text.Span{Start: start, End: end, New: r.replacement}}, true
-}
-
-func splitsWord(content string, at int) bool {
-	inWord := func(r rune) bool { return r < utf8.RuneSelf && (r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r)) }
-	return at > 0 && at < len(content) && inWord(rune(content[at-1])) && inWord(rune(content[at]))
 }
 
 // adapt is the text for a loose match. Lines that old and new share are taken
@@ -168,8 +184,27 @@ func (r request) adapt(content string, span text.Span, allowed leeway) string {
 				out.WriteByte('\n')
 			}
 		}
-		out.WriteString(strings.Join(written[change.NewStart:change.NewEnd], ""))
+		for i, line := range written[change.NewStart:change.NewEnd] {
+			if was := change.OldStart + i; was < change.OldEnd && change.OldEnd-change.OldStart == change.NewEnd-change.NewStart {
+				line = withTrailingSpace(line, sent[was], actual[was])
+			}
+			out.WriteString(line)
+		}
 		oldAt, newAt = change.OldEnd, change.NewEnd
 	}
 	return out.String()
+}
+
+// withTrailingSpace ends a changed line as the file's line ends, unless the edit
+// itself changes that. In Markdown, two spaces there are a line break.
+func withTrailingSpace(line, sent, actual string) string {
+	trailing := func(line string) string {
+		line = strings.TrimSuffix(line, "\n")
+		return line[len(strings.TrimRight(line, blank)):]
+	}
+	if isBlank(line) || isBlank(actual) || trailing(line) != trailing(sent) {
+		return line
+	}
+	body := strings.TrimRight(line, blank+"\n")
+	return body + trailing(actual) + line[len(body)+len(trailing(line)):]
 }

@@ -40,6 +40,9 @@ func ambiguous(content string, starts []int) error {
 
 func notFound(content string, r request) error {
 	message := "The old text is not in the file."
+	if at := strings.Index(content, r.old); at >= 0 && (splitsWord(content, at) || splitsWord(content, at+len(r.old))) {
+		message = fmt.Sprintf("The old text is only part of a longer word or number, at line %d.", lineAt(content, at))
+	}
 	if wanted := strings.TrimSpace(r.replacement); len(wanted) >= 8 && !strings.Contains(r.old, wanted) {
 		if at := strings.Index(content, wanted); at >= 0 {
 			message += fmt.Sprintf(" The new text is already at line %d.", lineAt(content, at))
@@ -54,6 +57,9 @@ func notFound(content string, r request) error {
 	same := 0
 	for same < len(sent) && start+same < len(lines) && strings.TrimSpace(sent[same]) == strings.TrimSpace(lines[start+same]) {
 		same++
+	}
+	if same < len(sent) && start+same < len(lines) {
+		message += oddCharacter(start+same+1, lines[start+same], sent[same])
 	}
 	first, end := max(0, start-1), min(len(lines), start+len(sent)+1)
 	if end-first > shownLines && same < len(sent) {

@@ -14,7 +14,7 @@ func withoutLineNumbers(r request) (request, bool) {
 		old, unnumbered := cutNumbers(r.old, separator)
 		if unnumbered == 0 && strings.TrimSpace(old) != "" {
 			replacement, _ := cutNumbers(r.replacement, separator)
-			return request{old: old, replacement: replacement, fromLineStart: true}, true
+			return request{old: old, replacement: replacement, fromLineStart: true, fromModel: r.fromModel}, true
 		}
 	}
 	return r, false

@@ -4,6 +4,7 @@
 package edit
 
 import (
+	"slices"
 	"strings"
 
 	"localagent/core/fault"
@@ -17,8 +18,17 @@ type Result struct {
 	Notes []string
 }
 
-// Replace puts replacement, literally, in the one place where old occurs.
-func Replace(raw []byte, old, replacement string) (Result, error) {
+// An Editor makes edits to one file.
+type Editor struct {
+	// Path tells what kind of file it is.
+	Path string
+	// ForModel is set when a model wrote the edit. Its old text must then match whole
+	// words, and its usual slips are mended. A person is taken at their word.
+	ForModel bool
+}
+
+// Replace puts replacement in the one place where old occurs.
+func (e Editor) Replace(raw []byte, old, replacement string) (Result, error) {
 	doc, err := text.Decode(raw)
 	if err != nil {
 		return Result{}, err
@@ -33,22 +43,26 @@ func Replace(raw []byte, old, replacement string) (Result, error) {
 		return Result{}, fault.New(fault.Invalid, "The old text is empty, but the file is not.").
 			WithHint("To insert, send a neighbouring line in old, and that line with the addition in new.")
 	}
-	found, err := locate(content, old, replacement)
+	found, err := e.locate(content, old, replacement)
 	if err != nil {
 		return Result{}, err
 	}
-	span := keepOpenEnd(content, found.span)
+	span, escaped := e.escapedForNotebook(content, keepOpenEnd(content, found.span))
 	replaced := content[span.Start:span.End]
 	if replaced == span.New {
 		return Result{}, fault.New(fault.Invalid, "Line %d already reads as the new text, so nothing would change.", lineAt(content, span.Start)).
 			WithHint("Read the file to see whether an edit is still needed.")
 	}
-	change := compare(replaced, span.New)
-	if err := change.refusePlaceholder(content); err != nil {
+	if err := e.refuseOmission(content, replaced, span.New, droppedByEdit); err != nil {
 		return Result{}, err
 	}
-	edited, err := doc.Splice(change.spans(span.Start))
-	return Result{Bytes: edited, Notes: found.notes}, err
+	spans := compare(replaced, span.New).spans(span.Start)
+	mended, tabbed := e.withRecipeTabs(content, content[:span.Start]+span.New+content[span.End:])
+	if tabbed != nil {
+		spans = compare(content, mended).spans(0)
+	}
+	edited, err := doc.Splice(spans)
+	return Result{Bytes: edited, Notes: slices.Concat(found.notes, escaped, tabbed)}, err
 }
 
 // withLF gives sent the endings of content, which holds CR LF only where the

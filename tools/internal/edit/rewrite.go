@@ -11,9 +11,10 @@ import (
 // Rewrite gives a file new content. It keeps the encoding, the byte order mark,
 // the bytes of unchanged lines and the presence or absence of a final newline.
 // An empty file has none of these to keep, and takes content as it is.
-func Rewrite(raw []byte, content string) (Result, error) {
+func (e Editor) Rewrite(raw []byte, content string) (Result, error) {
 	if len(raw) == 0 {
-		return Result{Bytes: []byte(content)}, nil
+		content, notes := e.withRecipeTabs("", content)
+		return Result{Bytes: []byte(content), Notes: notes}, nil
 	}
 	doc, err := text.Decode(raw)
 	if err != nil {
@@ -34,12 +35,12 @@ func Rewrite(raw []byte, content string) (Result, error) {
 	if err := refuseNumbered(before, content); err != nil {
 		return Result{}, err
 	}
-	change := compare(before, content)
-	if err := change.refusePlaceholder(before); err != nil {
+	if err := e.refuseOmission(before, before, content, droppedByRewrite); err != nil {
 		return Result{}, err
 	}
-	rewritten, err := doc.Splice(change.spans(0))
-	return Result{Bytes: rewritten}, err
+	content, notes := e.withRecipeTabs(before, content)
+	rewritten, err := doc.Splice(compare(before, content).spans(0))
+	return Result{Bytes: rewritten, Notes: notes}, err
 }
 
 // SetText is Rewrite for content that a person or a program made: its final

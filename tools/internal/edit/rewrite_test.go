@@ -16,7 +16,7 @@ func TestRewriteKeepsTheFormOfTheFile(t *testing.T) {
 		{"a\n", "", "", ""},
 		{"", "a\r\nb", "a\r\nb", "a\r\nb"},
 	} {
-		if got, err := Rewrite([]byte(c.raw), c.content); err != nil || string(got.Bytes) != c.rewritten {
+		if got, err := model.Rewrite([]byte(c.raw), c.content); err != nil || string(got.Bytes) != c.rewritten {
 			t.Errorf("Rewrite of %q gave %q, %v", c.raw, got.Bytes, err)
 		}
 		if got, err := SetText([]byte(c.raw), c.content); err != nil || string(got) != c.set {
@@ -36,14 +36,15 @@ func TestAPlaceholderForDroppedCodeIsRefused(t *testing.T) {
 		"func b() { /* ... unchanged ... */ }", "// (keep the rest of the handlers as before)", "Rest of the file unchanged.",
 		"// ... (the other validation helpers)", "; no changes below", "// ... 其余代码保持不变", "// Your existing code here",
 		"// everything else stays the same", "// other methods...",
+		"# El resto de las funciones no cambia", "// 以下同じ", "/* Остальное без изменений */", "[der Rest bleibt gleich]",
 	} {
-		if _, err := Rewrite([]byte(program), "first()\n\n\t"+line+"\n"); !fault.Is(err, fault.Invalid) {
+		if _, err := model.Rewrite([]byte(program), "first()\n\n\t"+line+"\n"); !fault.Is(err, fault.Invalid) {
 			t.Errorf("%q replaced code", line)
 		}
-		if _, err := Rewrite([]byte(program), program+line+"\n"); err != nil {
+		if _, err := model.Rewrite([]byte(program), program+line+"\n"); err != nil {
 			t.Errorf("%q dropped nothing: %v", line, err)
 		}
-		if _, err := Rewrite([]byte(line+"\n"+program), "first()\n"+line+"\n"); err != nil {
+		if _, err := model.Rewrite([]byte(line+"\n"+program), "first()\n"+line+"\n"); err != nil {
 			t.Errorf("%q was there before: %v", line, err)
 		}
 	}
@@ -57,11 +58,11 @@ func TestARewriteCopiedFromAToolsListingIsRefused(t *testing.T) {
 		long + "\n[Truncated: 2 bytes were cut here to fit the context.]\nc\n": "Truncated",
 		"1| " + long + "\n2|\n3| d\n":                                          "line number",
 	} {
-		if _, err := Rewrite([]byte(long+"\nb\nc\n"), content); !fault.Is(err, fault.Invalid) || !strings.Contains(err.Error(), want) {
+		if _, err := model.Rewrite([]byte(long+"\nb\nc\n"), content); !fault.Is(err, fault.Invalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %.200v", want, err)
 		}
 	}
-	if got, err := Rewrite([]byte("1| a\n2| b\n"), "1| a\n2| c\n"); err != nil || string(got.Bytes) != "1| a\n2| c\n" {
+	if got, err := model.Rewrite([]byte("1| a\n2| b\n"), "1| a\n2| c\n"); err != nil || string(got.Bytes) != "1| a\n2| c\n" {
 		t.Errorf("a numbered file became %q: %v", got.Bytes, err)
 	}
 }
@@ -69,12 +70,33 @@ func TestARewriteCopiedFromAToolsListingIsRefused(t *testing.T) {
 func TestOrdinaryLinesAreNotPlaceholders(t *testing.T) {
 	for _, line := range []string{
 		"...rest,", "const {a, ...rest} = props", "f(rest...)", "...other", `print("rest of the file unchanged")`,
-		"// Read the rest of the file into memory.", "// Other methods", "# Loading...", "return unchanged", "unchanged",
-		"// The input is returned unchanged if it is empty.", "## Existing users", "// Update existing records", "[same]",
-		"case same: // unchanged", "rest = lines[1:]", "same(rest)",
+		"return unchanged", "unchanged", "[same]", "case same: // unchanged", "rest = lines[1:]", "same(rest)",
+		"return None  # no changes", "#include <rest.h>", "// Read the rest of the file\n//\n// into memory.\nread()",
+		"// second()\n// third()\n// fourth()", "", "// Reordered.\n\nfourth()\nthird()\nsecond()",
 	} {
-		if _, err := Rewrite([]byte(program), "first()\n"+line+"\n"); err != nil {
+		if _, err := model.Rewrite([]byte(program), "first()\n"+line+"\n"); err != nil {
 			t.Errorf("%q: %v", line, err)
+		}
+	}
+}
+
+func TestAnOmissionIsJudgedByWhatIsDropped(t *testing.T) {
+	const functions = "def a():\n    return 1\n\n# Two.\ndef b():\n    return 2\n\ndef c():\n    return 3\n"
+	const page = "# A\n\nOne.\n\nTwo.\n\nThree.\n"
+	for _, c := range []struct {
+		path, before, after string
+		refused             bool
+	}{
+		{"a.py", functions, "def a():\n    return 10\n\n# lo demás sigue igual\n", true},
+		{"a.py", functions, "# igual que antes\n\ndef c():\n    return 30\n", true},
+		{"a.py", functions, "def a():\n    # igual\n\ndef b():\n    # igual\n\ndef c():\n    return 30\n", true},
+		{"a.py", functions, "# The second.\ndef b():\n    return 2\n\ndef c():\n    return 3\n", false},
+		{"a.py", functions, "def c():\n    return 3\n", false},
+		{"a.md", page, "# A\n\n*El resto no cambia*\n", true},
+		{"a.md", page, "# A\n\n## Empty for now\n", false},
+	} {
+		if _, err := (Editor{c.path, true}).Rewrite([]byte(c.before), c.after); (err != nil) != c.refused {
+			t.Errorf("%q: %v", c.after, err)
 		}
 	}
 }
@@ -83,6 +105,8 @@ func TestSyntaxWarningFlagsOnlyWhatTheEditBroke(t *testing.T) {
 	for _, c := range []struct{ path, good, bad string }{
 		{"a.go", "package a\n", "package a\nfunc f( {\n"},
 		{"A.JSON", "\ufeff{}\r\n", "{\"a\": 1,\n}\n"},
+		{"a.ipynb", "{}", "[\n\"f(\"n\")\"]"},
+		{"Makefile", "A = b \\\n  c\nall:\n\tx\n", "all:\n    x\n"},
 		{"a.Toml", "\xff\xfea\x00=\x001\x00", "a = 1\na = 2\n"},
 		{"a.py", "x = [')', \"\"\"(\n\"\"\"]  # {\r\n", "x = 1\nf(x})\n"},
 		{"a.PY", "x = 'it\\'s'\n", "x = 1\ny = 'open\nz = 2\n"},

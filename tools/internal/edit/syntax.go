@@ -17,8 +17,8 @@ import (
 
 // SyntaxWarning says where and why a file no longer parses. It is empty if the
 // file parses, did not parse before, or is deleted (after is nil). For a new
-// file, before is nil. Go, JSON and TOML are parsed; of other code, only the
-// brackets and quotes are looked at.
+// file, before is nil. Go, JSON, notebooks and TOML are parsed; of other code, only
+// the brackets and quotes are looked at, and of a Makefile the recipes' tabs.
 func SyntaxWarning(path string, before, after []byte) string {
 	var language string
 	var check func(source string) (line int, reason string)
@@ -26,7 +26,7 @@ func SyntaxWarning(path string, before, after []byte) string {
 	switch extension := strings.ToLower(filepath.Ext(path)); extension {
 	case ".go":
 		language, check = "Go", checkGo
-	case ".json":
+	case ".json", ".ipynb":
 		language, check = "JSON", checkJSON
 	case ".toml":
 		language, check = "TOML", checkTOML
@@ -35,6 +35,9 @@ func SyntaxWarning(path string, before, after []byte) string {
 			language, check = spelling.language, spelling.check
 			verdict, since = "may not parse", "may no longer parse"
 		}
+	}
+	if isMakefile(path) {
+		language, check = "a Makefile", checkMakefile
 	}
 	if check == nil || after == nil {
 		return ""

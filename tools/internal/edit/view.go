@@ -16,15 +16,11 @@ const (
 	endings leeway = 1 << iota
 	trailingSpace
 	indentation
-	quotes
 )
 
 func (l leeway) notes() (notes []string) {
 	if l&indentation != 0 {
 		notes = append(notes, "The old text was indented differently; the new text was indented to fit the file.")
-	}
-	if l&quotes != 0 {
-		notes = append(notes, "The old text had other quotation marks than the file; changed lines have those that were sent.")
 	}
 	if l == endings|trailingSpace {
 		notes = append(notes, "The old text differed from the file in space at the ends of lines.")
@@ -54,9 +50,6 @@ func newView(content string, allowed leeway) view {
 			skipped = len(indentOf(body))
 		}
 		for i, r := range body[skipped:] {
-			if allowed&quotes != 0 {
-				r = straighten(r)
-			}
 			for kept = utf8.AppendRune(kept, r); len(origin) < len(kept); {
 				origin = append(origin, int32(offset+skipped+i))
 			}
@@ -76,16 +69,6 @@ func (v view) source(content string, start, end int) (int, int) {
 	last := int(v.origin[end-1])
 	_, size := utf8.DecodeRuneInString(content[last:])
 	return int(v.origin[start]), last + size
-}
-
-func straighten(r rune) rune {
-	switch r {
-	case '‘', '’', '‚', '‛':
-		return '\''
-	case '“', '”', '„', '‟':
-		return '"'
-	}
-	return r
 }
 
 func indentOf(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
