@@ -34,7 +34,7 @@ func (t *turn) ask(ctx context.Context) (utterance, error) {
 		said, err := t.send(ctx, request)
 		if err == nil {
 			for _, message := range t.conversation.Unanswered() {
-				t.model.Seen.Shown(message.Content)
+				t.conversation.Seen.Shown(message.Content)
 			}
 			said, err = t.compose(ctx, said)
 		}
