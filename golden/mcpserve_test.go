@@ -137,3 +137,28 @@ func TestTheTypeScriptSDKsClientDoesTheMainJob(t *testing.T) {
 		})
 	}
 }
+
+func TestAnMCPClientReplacesOnlyWhatItHasSeen(t *testing.T) {
+	t.Parallel()
+	w := newLSPWorkspace(t, map[string]string{"a.txt": "one\n", "b.txt": "one\n"}, "say Unused.")
+	server := &mcp.CommandTransport{Command: w.command(binary, "mcp", "serve", "--allow", "write")}
+	client, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), server, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	call := func(tool string, arguments lspObject, want string) {
+		t.Helper()
+		result, err := client.CallTool(t.Context(), &mcp.CallToolParams{Name: tool, Arguments: arguments})
+		if said, _ := json.Marshal(result); !strings.Contains(string(said), want) {
+			t.Fatalf("%s: %s, %v", tool, said, err)
+		}
+	}
+	call("change_propose", lspObject{"path": "b.txt", "content": "two\n"}, "have not seen")
+	call("read_file", lspObject{"path": "a.txt"}, "1| one")
+	call("write_file", lspObject{"path": "a.txt", "content": "two\n"}, "Applied")
+	testbed.WriteFiles(t, server.Command.Dir, map[string]string{"a.txt": "two\nmine\n"})
+	call("write_file", lspObject{"path": "a.txt", "content": "three\n"}, "2| mine")
+	w.holds("a.txt", "two\nmine\n")
+	call("write_file", lspObject{"path": "a.txt", "content": "three\nmine\n"}, "Applied")
+}

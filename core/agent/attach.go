@@ -115,7 +115,7 @@ func (t *turn) attach(ctx context.Context, name string, budget int) (string, err
 // existing keeps the first few names that are files which may be read unasked.
 func (t *turn) existing(names []string, most int) (targets []string) {
 	for _, name := range names[:min(len(names), mostLookups)] {
-		if len(targets) == most || !t.person.Project.HasFile(name) {
+		if len(targets) == most || !t.person.Project.HasFile(t.target(name)) {
 			continue
 		}
 		if target := t.target(name); !slices.Contains(targets, target) && t.readable(target) {

@@ -84,14 +84,20 @@ func (t *turn) composeFile(ctx context.Context, call model.Call) (utterance, err
 
 // askForText gets what is to stand in place of before, asking twice if need be.
 func (t *turn) askForText(ctx context.Context, path, before string) (content string, slip flaw, err error) {
-	if content, slip, err = t.askOnce(ctx, path, before); slip == brokenCall && err == nil {
-		return t.askOnce(ctx, path, before)
+	if content, slip, err = t.askOnce(ctx, path, before, true); slip == brokenCall && err == nil {
+		return t.askOnce(ctx, path, before, false)
 	}
 	return content, slip, err
 }
 
-func (t *turn) askOnce(ctx context.Context, path, before string) (content string, slip flaw, err error) {
-	err = t.exchange(ctx, t.fileRequest(path, before), newDisplay(t.person, true), func(got model.Reply) string {
+func (t *turn) askOnce(ctx context.Context, path, before string, first bool) (content string, slip flaw, err error) {
+	request := t.fileRequest(path, before)
+	// Told not to, small models explain their code all the same, for as long as they may.
+	// The stop would also cut at a block within the file, which prose often has.
+	if t.small && first && !reply.IsProse(path) {
+		request.Stop = "\n```\n\n"
+	}
+	err = t.exchange(ctx, request, newDisplay(t.person, true), func(got model.Reply) string {
 		text, _ := reply.SplitReasoning(got.Message.Content)
 		if content = reply.FileIn(text, path, before, !got.CutOff); content == "" && got.CutOff {
 			slip = cutOff
@@ -129,11 +135,6 @@ func (t *turn) fileRequest(path, content string) (request model.Request) {
 	// Asked the same way, it would write the same again.
 	if t.steer.tries[path]++; t.steer.tries[path] > 1 && t.Settings.Temperature == nil {
 		request.Temperature = new(0.7)
-	}
-	// Told not to, small models explain their code all the same, for as long as they may.
-	// In Markdown the stop may have cut at a block within the file, so it is used only once.
-	if t.small && (exists && t.steer.tries[path] == 1 || !reply.IsMarkdown(path)) {
-		request.Stop = "\n```\n\n"
 	}
 	return request
 }

@@ -42,7 +42,7 @@ func newSight() sight {
 func (s *sight) seenPaths() []string { return slices.Sorted(maps.Keys(s.seen)) }
 
 // target is the one spelling of a path.
-func (t *turn) target(name string) string { return t.person.Project.Action(policy.Read, name).Target }
+func (t *turn) target(name string) string { return t.person.Project.Named(policy.Read, name).Target }
 
 // noteSeen remembers what a read showed.
 func (t *turn) noteSeen(target string, result core.Result) {

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"bytes"
 	"iter"
 	"strings"
 	"unicode"
@@ -12,6 +13,17 @@ import (
 // Normal removes the differences that cannot be seen: accents are composed, every
 // kind of space becomes a plain one, and characters of no width are dropped.
 func Normal(s string) string { return norm.NFC.String(strings.Map(plainSpace, s)) }
+
+// IsNormal reports whether Normal would leave UTF-8 text as it is.
+func IsNormal(s []byte) bool {
+	// Most lines are ASCII, which is much quicker to see.
+	for line := range bytes.Lines(s) {
+		if !IsASCII(line) && (bytes.ContainsFunc(line, func(r rune) bool { return plainSpace(r) != r }) || !norm.NFC.IsNormal(line)) {
+			return false
+		}
+	}
+	return true
+}
 
 // Fold is Normal, and also makes typographic quotation marks and dashes plain.
 func Fold(s string) string {

@@ -5,6 +5,7 @@ package text
 
 import (
 	"bytes"
+	"encoding/binary"
 	"strings"
 	"unicode/utf8"
 )
@@ -20,12 +21,18 @@ func Plain(raw []byte) string {
 // IsBinary reports whether raw starts like something other than text. The first
 // 8,000 bytes decide, so a caller may pass just those.
 func IsBinary(raw []byte) bool {
-	_, _, binary := sniff(raw)
-	return binary
+	_, _, isBinary := sniff(raw)
+	return isBinary
 }
 
 // IsASCII reports whether s holds nothing but ASCII.
 func IsASCII[T string | []byte](s T) bool {
+	// Search asks this of whole files, so it goes eight bytes at a time.
+	for ; len(s) >= 8; s = s[8:] {
+		if binary.LittleEndian.Uint64([]byte(s[:8]))&0x8080808080808080 != 0 {
+			return false
+		}
+	}
 	for i := range len(s) {
 		if s[i] >= utf8.RuneSelf {
 			return false

@@ -85,6 +85,8 @@ func (d *draft) open(name string) (f *file, raw []byte, err error) {
 		err = fault.New(fault.Invalid, "%s is %s, and only files can be changed, moved or deleted.", name, f.other).WithHint("Name an ordinary file.")
 	case f.was != nil && f.was.ReadOnly():
 		err = readOnly(name)
+	case d.session.Project.Foreign(name):
+		err = notYours(name)
 	case d.size > maxChangeBytes:
 		err = store.TooLarge("This change", maxChangeBytes)
 	case f.now != nil:
@@ -95,6 +97,11 @@ func (d *draft) open(name string) (f *file, raw []byte, err error) {
 
 func readOnly(name string) error {
 	return fault.New(fault.Failed, "%s is read-only, so it was left alone.", name).WithHint("If it is meant to change, make it writable first.")
+}
+
+func notYours(name string) error {
+	return fault.New(fault.Failed, "%s belongs to another user and you may not write to it, so it was left alone.", name).
+		WithHint("If it is meant to change, have its owner give you the right first.")
 }
 
 // existing returns a file that is to be moved or deleted.

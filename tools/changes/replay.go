@@ -58,6 +58,9 @@ func (d *draft) replay(change archive.File, merging bool) error {
 	if present != nil && present.ReadOnly() && !change.Before.ReadOnly() {
 		return readOnly(source.path)
 	}
+	if d.session.Project.Foreign(source.path) {
+		return notYours(source.path)
+	}
 	next, err := d.next(source, change)
 	if err != nil {
 		return err

@@ -24,7 +24,7 @@ func resolve(s *core.Session, kind policy.Kind, name string) (policy.Action, err
 	if strings.TrimSpace(name) == "" || strings.ContainsRune(name, 0) || strings.HasSuffix(name, "/") || strings.HasSuffix(name, `\`) {
 		return policy.Action{}, fault.New(fault.Invalid, "%q is not the path of a file.", name).WithHint("Name one file, such as src/app.go.")
 	}
-	return s.Project.Action(kind, name), nil
+	return s.Project.Named(kind, name), nil
 }
 
 // A rewriter makes a file's new content from its present one and the texts that were sent.
@@ -113,6 +113,10 @@ func (a deleteArgs) request(s *core.Session) (request, error) {
 func (a moveArgs) request(s *core.Session) (request, error) {
 	from, fromErr := resolve(s, policy.Delete, a.From)
 	to, toErr := resolve(s, policy.Write, a.To)
+	// A move may be meant to mend how a name is spelt.
+	if to.Target == from.Target {
+		to = s.Project.Action(policy.Write, a.To)
+	}
 	// Windows resolves a name that differs only in letter case to the old one.
 	if to.Target == from.Target && strings.EqualFold(path.Base(to.Via), path.Base(to.Target)) {
 		to.Target, to.Via = path.Join(path.Dir(to.Target), path.Base(to.Via)), ""

@@ -44,7 +44,7 @@ func (l listing) Text() string {
 }
 
 func list(_ context.Context, s *core.Session, args listArgs) (*core.Plan, error) {
-	action := s.Project.Action(policy.Read, args.Path)
+	action := s.Project.Named(policy.Read, args.Path)
 	return &core.Plan{Actions: []policy.Action{action}, Execute: func(ctx context.Context, p core.Permit) (core.Result, error) {
 		info, err := s.Project.Stat(p, action.Target)
 		if err != nil {

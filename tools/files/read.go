@@ -57,7 +57,7 @@ func read(_ context.Context, s *core.Session, args readArgs) (*core.Plan, error)
 	if args.EndLine > 0 && args.EndLine < args.StartLine {
 		return nil, fault.New(fault.Usage, "end_line %d comes before start_line %d.", args.EndLine, args.StartLine).WithHint("Swap them.")
 	}
-	action := s.Project.Action(policy.Read, args.Path)
+	action := s.Project.Named(policy.Read, args.Path)
 	return &core.Plan{Actions: []policy.Action{action}, Execute: func(ctx context.Context, p core.Permit) (core.Result, error) {
 		raw, _, err := s.Project.ReadCurrent(p, action.Target, maxFile)
 		if err != nil {

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"localagent/core"
 	"localagent/core/fault"
 	"localagent/core/project"
+	"localagent/core/text"
 	"localagent/policy"
 	"localagent/tools/files/internal/grep"
 )
@@ -57,15 +60,20 @@ func search(_ context.Context, s *core.Session, args searchArgs) (*core.Plan, er
 	case strings.Contains(args.Pattern, "\n"):
 		return nil, fault.New(fault.Usage, "The pattern has a line break, and search looks at single lines.").WithHint("Look for one of its lines.")
 	}
-	action := s.Project.Action(policy.Read, args.Path)
+	action := s.Project.Named(policy.Read, args.Path)
 	return &core.Plan{Actions: []policy.Action{action}, Execute: func(ctx context.Context, p core.Permit) (core.Result, error) {
 		info, err := s.Project.Stat(p, action.Target)
 		if err != nil {
 			return nil, missing(ctx, s, p, action.Target, err)
 		}
 		pattern, result := grep.Compile(args.Pattern), findings{Matches: []match{}}
+		normal := normalPattern(args.Pattern)
 		newSearcher := func() func(string, project.Opener) searched {
-			return (&searcher{session: s, permit: p, matcher: pattern.Matcher()}).file
+			one := &searcher{session: s, permit: p, matcher: pattern.Matcher()}
+			if normal != nil {
+				one.normal = normal.Matcher()
+			}
+			return one.file
 		}
 		if info.IsDir() {
 			withheld, err := project.Scan(ctx, s.Project, p, action.Target, newSearcher, result.gather)
@@ -81,6 +89,15 @@ func search(_ context.Context, s *core.Session, args searchArgs) (*core.Plan, er
 		result.gather(file)
 		return result, nil
 	}}, nil
+}
+
+// normalPattern is the pattern for text whose accents and spaces were made normal,
+// or nil if it has neither. A no-break space in it still finds only those.
+func normalPattern(typed string) *grep.Pattern {
+	if text.IsASCII(typed) && !strings.Contains(typed, " ") && !strings.Contains(typed, `\s`) {
+		return nil
+	}
+	return grep.Compile(norm.NFC.String(typed))
 }
 
 // gather takes in one file's part, and reports whether there is room for more.

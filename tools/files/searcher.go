@@ -34,7 +34,9 @@ type searcher struct {
 	session *core.Session
 	permit  core.Permit
 	matcher *grep.Matcher
-	buffer  []byte
+	// normal, if set, is tried as well, on the text as text.Normal spells it.
+	normal *grep.Matcher
+	buffer []byte
 }
 
 func (s *searcher) file(target string, open project.Opener) (result searched) {
@@ -45,7 +47,7 @@ func (s *searcher) file(target string, open project.Opener) (result searched) {
 	} else {
 		content, result.tooLarge, result.err = s.read(open)
 	}
-	if result.err != nil || len(content) == 0 || s.matcher.Absent(content) || text.IsBinary(content) {
+	if result.err != nil || len(content) == 0 || s.absent(content) || text.IsBinary(content) {
 		return result
 	}
 	if !utf8.Valid(content) || bytes.IndexByte(content, '\r') >= 0 || !text.KeepsASCII(content) || bytes.HasPrefix(content, []byte("\ufeff")) {
@@ -56,6 +58,16 @@ func (s *searcher) file(target string, open project.Opener) (result searched) {
 		result.matches = s.lines(target, []byte(visible(s.session, string(content))))
 	}
 	return result
+}
+
+// absent is grep's Absent, which cannot speak for a file that may spell the pattern another way.
+func (s *searcher) absent(raw []byte) bool {
+	return s.matcher.Absent(raw) && (s.normal == nil || !mayDiffer(raw))
+}
+
+// mayDiffer reports whether text.Normal may change a file's text.
+func mayDiffer(raw []byte) bool {
+	return !text.IsASCII(raw) && (!utf8.Valid(raw) || !text.IsNormal(raw))
 }
 
 // read gives no content for a large file that is binary, or too large.
@@ -94,8 +106,22 @@ func (s *searcher) fill(file io.Reader, size int64, limit int) error {
 }
 
 // lines returns the matching lines, at most one more than a result holds.
-func (s *searcher) lines(target string, content []byte) (matches []match) {
-	for line := range s.matcher.Lines(content) {
+func (s *searcher) lines(target string, content []byte) []match {
+	matches := matching(s.matcher, target, content)
+	if s.normal == nil || text.IsASCII(content) {
+		return matches
+	}
+	if !text.IsNormal(content) {
+		content = []byte(text.Normal(string(content)))
+	}
+	matches = append(matches, matching(s.normal, target, content)...)
+	slices.SortStableFunc(matches, func(a, b match) int { return a.Line - b.Line })
+	matches = slices.CompactFunc(matches, func(a, b match) bool { return a.Line == b.Line })
+	return matches[:min(len(matches), maxMatches+1)]
+}
+
+func matching(matcher *grep.Matcher, target string, content []byte) (matches []match) {
+	for line := range matcher.Lines(content) {
 		if matches = append(matches, match{target, line.Number, around(line.Text, line.At)}); len(matches) > maxMatches {
 			break
 		}

@@ -11,7 +11,7 @@ import (
 // else the first that differs from before. A reply that is not whole was cut off,
 // and only its closed blocks count.
 func FileIn(reply, path, before string, whole bool) string {
-	blocks := blocksIn(reply, whole, IsMarkdown(path))
+	blocks := blocksIn(reply, before, whole, IsProse(path))
 	// Some models leave the fences out, or the first of them.
 	if bare, _, fenced := strings.Cut(reply, "```"); len(blocks) == 0 && (whole || fenced) && resembles(bare, before) {
 		blocks = []codeBlock{{text: strings.TrimRight(bare, "\n") + "\n"}}
@@ -32,9 +32,11 @@ func FileIn(reply, path, before string, whole bool) string {
 	return found
 }
 
-// IsMarkdown reports whether a file is likely to have code blocks of its own.
-func IsMarkdown(name string) bool {
-	return slices.Contains([]string{".md", ".markdown", ".mdx"}, strings.ToLower(path.Ext(name)))
+// IsProse reports whether a file is likely to have code blocks of its own.
+func IsProse(name string) bool {
+	name = strings.ToLower(path.Base(name))
+	return strings.HasPrefix(name, "readme") ||
+		slices.Contains([]string{".md", ".markdown", ".mdx", ".qmd", ".rmd", ".rst", ".adoc", ".txt"}, path.Ext(name))
 }
 
 // IsEmptyBlock reports whether a reply's first code block holds nothing.
@@ -50,7 +52,7 @@ type codeBlock struct{ lead, text string }
 
 // blocksIn finds the outermost blocks. With nests, one may hold others whose fences
 // are no shorter, as models write them.
-func blocksIn(reply string, whole, nests bool) (blocks []codeBlock) {
+func blocksIn(reply, before string, whole, nests bool) (blocks []codeBlock) {
 	var lead, fence string
 	var indent int
 	var within bool
@@ -72,12 +74,10 @@ func blocksIn(reply string, whole, nests bool) (blocks []codeBlock) {
 			if bare != "" {
 				lead = bare
 			}
-		case marks < len(fence), depth >= indent+4:
+		case marks < len(fence), depth >= indent+4, nests && depth >= indent+2:
 			body.WriteString(line)
-		case within || nests && (marks < len(bare) || opensBlock(lines, i)):
+		case within, marks < len(bare), nests && (opensBlock(lines, i, whole) || goesOn(body.String(), lines[i+1:], before)):
 			within = !within
-			body.WriteString(line)
-		case marks < len(bare):
 			body.WriteString(line)
 		default:
 			finish()
@@ -91,9 +91,10 @@ func blocksIn(reply string, whole, nests bool) (blocks []codeBlock) {
 }
 
 // opensBlock tells a bare fence that starts a block within Markdown from the one that
-// ends the file: text follows at once, and either a colon leads up to it or two more
-// bare fences come after it.
-func opensBlock(lines []string, at int) bool {
+// ends the file. Text follows it at once, and a colon leads up to it, or two more bare
+// fences come after it, or a blank line stands before it and the reply goes on to a
+// fence or was cut off.
+func opensBlock(lines []string, at int, whole bool) bool {
 	filled := func(i int) bool { return i < len(lines) && strings.TrimSpace(lines[i]) != "" }
 	lead := at - 1
 	for !filled(lead) {
@@ -105,7 +106,24 @@ func opensBlock(lines []string, at int) bool {
 			later++
 		}
 	}
-	return filled(at+1) && (strings.HasSuffix(strings.TrimSpace(lines[lead]), ":") || later == 2)
+	setApart := lead < at-1 && (later > 0 || !whole)
+	return filled(at+1) && (strings.HasSuffix(strings.TrimSpace(lines[lead]), ":") || later == 2 || setApart)
+}
+
+// goesOn reports whether the rest of a reply holds lines of the file that the block
+// so far lacks. The fence between them then cannot be the file's end, unless the
+// rest starts the file anew.
+func goesOn(body string, rest []string, before string) bool {
+	old, have, later := filledLines(before), filledLines(body), filledLines(strings.Join(rest, ""))
+	if len(old) == 0 || slices.Contains(later, old[0]) {
+		return false
+	}
+	// What stands in the next block may be a quotation of what was taken out.
+	next := slices.IndexFunc(later, func(line string) bool { return strings.TrimSpace(line) == "```" })
+	if next < 0 || strings.TrimSpace(rest[0]) == "" && strings.HasSuffix(later[max(next-1, 0)], ":") {
+		return false
+	}
+	return slices.ContainsFunc(later[next+1:], func(line string) bool { return slices.Contains(old, line) && !slices.Contains(have, line) })
 }
 
 // resembles reports whether text has the first line of a file, and half of its lines.

@@ -69,3 +69,26 @@ func TestAFileKeepsTheCodeBlocksWithinIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAddedBlockDoesNotEndTheFile(t *testing.T) {
+	const before, tail = "# A\n\n## Install\n\n## Licence\n\nMIT\n", "\n## Licence\n\nMIT\n"
+	for _, block := range []string{
+		"\n'''\nmake\n'''\n", "'''\nmake\n'''\n", "\n'''sh\nmake\n'''\n", "\n'''\n\nmake\n'''\n", "\n1. Run\n   '''\n   make\n   '''\n",
+		"\n'''\nmake\n'''\n\nor\n\n'''\njust\n'''\n",
+	} {
+		want := strings.ReplaceAll("# A\n\n## Install\n"+block+tail, "'", "`")
+		for _, path := range []string{"README.md", "README", "notes.txt"} {
+			for _, end := range []string{"", "```", "```\n\nI added a block."} {
+				if got := FileIn("```\n"+want+end, path, before, true); got != want {
+					t.Errorf("%s, ending in %q: got %q, want %q", path, end, got, want)
+				}
+			}
+		}
+	}
+	if got := FileIn("```\n# A\n\n## Install\n\n```\nmake ins", "README.md", before, false); got != "" {
+		t.Errorf("A reply that was cut off within a block gave %q.", got)
+	}
+	if got := FileIn("```\n# A\n## Install\n```\n\nI removed:\n```\n## Licence\n```", "README.md", before, true); got != "# A\n## Install\n" {
+		t.Errorf("A quotation of what was removed gave %q.", got)
+	}
+}
