@@ -73,7 +73,7 @@ func (c *call) openIn(data *store.Folder, dir string) error {
 	c.dir = project.Real(dir)
 	c.session = &core.Session{
 		Data: data, Project: here, Registry: c.registry, Origin: core.FromCLI, Confirmer: core.Unattended{},
-		Mask: mask.New(mask.FromEnvironment(os.Environ())...), Observe: c.progress.Observe,
+		Mask: mask.New(mask.FromEnvironment(os.Environ())...).WithSource(here.Secrets()), Observe: c.progress.Observe,
 	}
 	if c.streams.Interactive() {
 		c.session.Confirmer = &terminal.Confirmer{Streams: c.streams, Progress: c.progress, Edit: c.editText}

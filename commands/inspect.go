@@ -9,6 +9,7 @@ import (
 	"localagent/commands/internal/terminal"
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/secret"
 )
 
 func inspectCommand() subcommand {
@@ -25,6 +26,7 @@ func inspectCommand() subcommand {
 					return nil, fault.New(fault.Usage, "--%s is empty.", flag).WithHint("For example: localagent inspect --export latest --output run.html")
 				}
 			}
+			secret.MaskAll(ctx, c.session)
 			switch {
 			case c.flags.IsSet("export"):
 				return exportRun(ctx, c)

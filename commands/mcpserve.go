@@ -10,6 +10,7 @@ import (
 	"localagent/core/agent"
 	"localagent/core/fault"
 	"localagent/core/profile"
+	"localagent/core/secret"
 	"localagent/tools/mcpserve"
 )
 
@@ -49,6 +50,7 @@ func serveAgent(ctx context.Context, c *call) (core.Result, error) {
 	if err := c.allow(); err != nil {
 		return nil, err
 	}
+	secret.MaskAll(ctx, c.session)
 	return nil, mcpserve.Serve(ctx, c.streams.In, c.streams.Out.File, chosen.Narrow(c.session), mcpserve.Options{
 		Version: version().Version, Instructions: chosen.Instructions, NoElicitation: c.flags.Bool("no-elicitation"),
 	})

@@ -124,6 +124,8 @@ type Plan struct {
 	// Recheck runs after a prompt, which may have stayed open for an hour.
 	Recheck func(context.Context, Permit) error
 	Execute func(context.Context, Permit) (Result, error)
+	// NamesOnly marks a read that opens no file, and so need not wait for a search for secrets.
+	NamesOnly bool
 	// Lasting makes one yes hold for the run, as for a model's host.
 	Lasting bool
 	// Proposes ends the plan after Prepare, with the preview's Kept as its result.

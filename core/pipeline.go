@@ -15,11 +15,13 @@ import (
 // line, an editor, a workflow and a model all call it. args is the operation's
 // own argument type, a map, or a json.RawMessage.
 func (s *Session) Do(ctx context.Context, name string, args any) (result Result, err error) {
+	s.Mask.Expire()
 	p := &passage{session: s, operation: name, tell: s.follow(name, args), confirmed: map[policy.Action]Choice{}}
 	defer func() { p.tell(Passing{Stage: StageFinished, Preview: p.preview, Result: result, Err: err}) }()
 	if err := p.describe(ctx, args); err != nil {
 		return nil, err
 	}
+	s.learnSecrets(p.plan)
 	if slices.ContainsFunc(p.plan.Actions, func(a policy.Action) bool { return !a.Kind.Unblockable() }) {
 		var release func()
 		ctx, release = stop.Watch(ctx, s.Data)

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -24,8 +25,8 @@ func verbs() map[string]verb {
 	var servers serverSet
 	return map[string]verb{
 		"exits": exits, "json": jsonField, "keep": keep, "put": put, "bytes": hasBytes, "replace": replace,
-		"website": website,
-		"model":   servers.start, "sent": servers.sent, "requests": servers.count,
+		"website": website, "nowhere": nowhere,
+		"model": servers.start, "sent": servers.sent, "requests": servers.count,
 	}
 }
 
@@ -113,6 +114,28 @@ func replace(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("%s does not match %s", args[0], args[1])
 	}
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(pattern.ReplaceAllString(content, unescape(ts, args[2]))), 0o644))
+}
+
+// nowhere FOLDER REGEXP wants no match in any file below a folder, but for the
+// copies of the project's own files that undo needs.
+func nowhere(ts *testscript.TestScript, _ bool, args []string) {
+	pattern, files := regexp.MustCompile(args[1]), 0
+	ts.Check(filepath.WalkDir(ts.MkAbs(args[0]), func(name string, entry os.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && slices.Contains([]string{"backups", "snapshot", "workspace"}, entry.Name()):
+			return filepath.SkipDir
+		case entry.Type().IsRegular():
+			if files++; pattern.MatchString(ts.ReadFile(name)) {
+				ts.Fatalf("%s holds %s", name, pattern.FindString(ts.ReadFile(name)))
+			}
+		}
+		return nil
+	}))
+	if files == 0 {
+		ts.Fatalf("%s holds no file", args[0])
+	}
 }
 
 // serverSet finds a transcript's model server by its address.

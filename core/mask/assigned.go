@@ -38,6 +38,9 @@ func assignedValue(s string, separator int) (span, bool) {
 	if kind == ordinary {
 		return span{}, false
 	}
+	if found, ok := punctuatedKey(s, start); ok && quoted && kind != anyKey {
+		return found, true
+	}
 	end := literalEnd(s, start)
 	if kind == password {
 		end = skip(s, start, func(c byte) bool { return isLiteral(c) || strings.IndexByte("!@#$%^*?", c) >= 0 || quoted && c == '&' })
@@ -48,6 +51,17 @@ func assignedValue(s string, separator int) (span, bool) {
 		return span{}, false
 	}
 	return span{start, end}, isSecretLiteral(kind, value)
+}
+
+// punctuatedKey reads a quoted key such as Django and WordPress generate.
+func punctuatedKey(s string, start int) (span, bool) {
+	const shortest, longest = 32, 128
+	rest := s[start:min(len(s), start+longest)]
+	value, _, closed := strings.Cut(rest, s[start-1:start])
+	if !closed || len(value) < shortest || !some(value, isOddSign) || some(value, endsWord) || isReference(value) || strings.Contains(value, `\`) {
+		return span{}, false
+	}
+	return span{start, start + len(value)}, !isOrdinary(value) && isOpaque(strings.TrimPrefix(value, "django-insecure-"))
 }
 
 func isLiteral(c byte) bool { return isDotted(c) || c == '+' || c == '/' || c == '~' }

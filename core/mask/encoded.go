@@ -21,16 +21,17 @@ func (m *Masker) Reveals(s string) bool {
 		readings = append(readings, s, bare(s))
 		s = unescaped(s)
 	}
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	for _, value := range m.known {
-		for _, spelling := range spellings(value) {
-			if slices.ContainsFunc(readings, func(reading string) bool { return strings.Contains(reading, spelling) }) {
-				return true
+	revealed := slices.ContainsFunc(readings, func(reading string) bool { return len(m.findKnown(reading)) > 0 })
+	m.consult(func(x *index) {
+		for _, value := range x.values {
+			if !revealed && value.original {
+				revealed = slices.ContainsFunc(spellings(value.text), func(spelling string) bool {
+					return slices.ContainsFunc(readings, func(reading string) bool { return strings.Contains(reading, spelling) })
+				})
 			}
 		}
-	}
-	return false
+	})
+	return revealed
 }
 
 func spellings(value string) []string {
@@ -42,7 +43,7 @@ func spellings(value string) []string {
 		inner := func(encoded string, bits int) string { return bare(encoded[(8*lead+bits-1)/bits : 8*len(padded)/bits]) }
 		all = append(all, inner(base64.StdEncoding.EncodeToString(padded), 6), inner(base32.StdEncoding.EncodeToString(padded), 5))
 	}
-	return append(slices.DeleteFunc(all, func(spelling string) bool { return len(spelling) < shortestKnown }), value)
+	return slices.DeleteFunc(all, func(spelling string) bool { return len(spelling) < shortestKnown })
 }
 
 // bare keeps the ASCII letters, in lower case, and the digits.

@@ -1,6 +1,6 @@
 // Package mask replaces credentials in text by placeholders, and puts them
-// back when a model edits that text. It does no I/O, and never puts a value
-// in an error.
+// back when a model edits that text. It does no I/O of its own, and never puts
+// a value in an error.
 package mask
 
 import (
@@ -20,7 +20,15 @@ const maxPasses = 8
 // concurrent use. A nil Masker hides shapes only.
 type Masker struct {
 	mu    sync.RWMutex
-	known []string
+	known *index
+	// waiting are the values to fingerprint even if no text is seen to hold them.
+	waiting []*knownValue
+
+	// sourceMu guards the rest, and is taken before mu.
+	sourceMu sync.Mutex
+	source   Source
+	expired  bool
+	unstored []string
 }
 
 // span is the byte range of one credential.
@@ -35,17 +43,17 @@ func New(known ...string) *Masker {
 
 // Add hides more values from now on. Those too short to be keys are ignored.
 func (m *Masker) Add(values ...string) {
-	if m == nil {
-		return
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, value := range values {
-		value = strings.TrimSpace(value)
-		if len(value) >= shortestKnown && !slices.Contains(m.known, value) {
-			m.known = append(m.known, value)
+	m.change(func(x *index) {
+		for _, value := range values {
+			if value = strings.TrimSpace(value); len(value) < shortestKnown {
+				continue
+			}
+			// A fingerprint would help to guess a passphrase, so that gets one only if it is met.
+			if known := x.addSpellings(secret{text: value}); !known.recorded && len(value) >= shortestLiteral && isOpaque(value) {
+				m.waiting = append(m.waiting, known)
+			}
 		}
-	}
+	})
 }
 
 // Text returns s with each credential replaced by a placeholder such as
@@ -108,21 +116,42 @@ func (m *Masker) find(s string) []span {
 }
 
 func (m *Masker) findKnown(s string) []span {
-	if m == nil {
-		return nil
-	}
-	m.mu.RLock()
-	defer m.mu.RUnlock()
 	var spans []span
-	for _, value := range m.known {
-		for from := 0; ; {
-			at := strings.Index(s[from:], value)
-			if at < 0 {
-				break
-			}
-			from += at + len(value)
-			spans = append(spans, span{from - len(value), from})
-		}
+	var news []secret
+	m.consult(func(x *index) { spans, news = x.find(s) })
+	if len(news) > 0 {
+		m.note(news)
 	}
 	return spans
+}
+
+func (m *Masker) unfinished(s string) int {
+	start := len(s)
+	m.consult(func(x *index) { start = x.unfinished(s) })
+	return start
+}
+
+// consult reads the index, brought up to date, if there is anything in it.
+func (m *Masker) consult(read func(*index)) {
+	if m == nil {
+		return
+	}
+	m.catchUp()
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	if m.known != nil && len(m.known.values)+len(m.known.prints) > 0 {
+		read(m.known)
+	}
+}
+
+func (m *Masker) change(write func(*index)) {
+	if m == nil {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.known == nil {
+		m.known = newIndex()
+	}
+	write(m.known)
 }

@@ -30,7 +30,7 @@ type Project struct {
 	credentials func() []os.FileInfo
 	linked      func() []os.FileInfo
 	gitFolder   func() string
-	inventory   *inventoryCache
+	inventory   *listingCache
 	editor      Editor
 }
 
@@ -67,7 +67,7 @@ func At(data *store.Folder, dir string) (*Project, error) {
 
 func newProject(data *store.Folder, root string) *Project {
 	hash := sha256.Sum256([]byte(canonical(root)))
-	p := &Project{Root: root, ID: hex.EncodeToString(hash[:8]), data: data, inventory: &inventoryCache{}}
+	p := &Project{Root: root, ID: hex.EncodeToString(hash[:8]), data: data, inventory: &listingCache{}}
 	p.root = sync.OnceValues(func() (*os.Root, error) { return os.OpenRoot(root) })
 	p.credentials = sync.OnceValue(p.findCredentials)
 	p.linked = sync.OnceValue(p.findLinkedCredentials)

@@ -7,8 +7,17 @@ import (
 	"time"
 
 	"localagent/core"
+	"localagent/core/mask"
 	"localagent/core/settings"
 )
+
+// MaskAll is for a front end that shows the project or its records to others with
+// no model's run to prepare the masker: it adds the stored keys, and searches the project.
+func MaskAll(ctx context.Context, s *core.Session) {
+	configured, _ := settings.Load(s.Data) // broken settings name no keys
+	MaskStored(ctx, s, configured)
+	s.Mask.Refresh(mask.Everywhere)
+}
 
 // MaskStored teaches the masker every key that can be had without asking,
 // so that no provider or site is sent another's.

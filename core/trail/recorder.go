@@ -27,6 +27,7 @@ func Begin(s *core.Session, opening Opening) (*core.Session, *Recorder) {
 	if opening.Run = cmp.Or(opening.Run, s.RunID()); opening.Run == "" {
 		return s, nil
 	}
+	s.Mask.Expire() // a chat may have waited for its task while a secret changed
 	r, parent := &Recorder{session: s, workflow: opening.Workflow != ""}, Of(s)
 	opening.Task, opening.Model, opening.Origin = r.text(opening.Task), r.text(opening.Model), s.Origin
 	opening.Agent = s.Agent

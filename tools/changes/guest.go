@@ -44,7 +44,8 @@ func discreet(s *core.Session, shown []diff.File, files []archive.File, content 
 			continue
 		}
 		original := text.Plain(before)
-		from, to := strings.Split(s.Mask.Text(original), "\n"), strings.Split(s.Mask.Derived(text.Plain(after), original), "\n")
+		s.Mask.Learn(string(files[i].Path), text.Plain(after))
+		from, to := strings.Split(s.Mask.File(string(files[i].Path), original), "\n"), strings.Split(s.Mask.Derived(text.Plain(after), original), "\n")
 		for _, hunk := range shown[i].Hunks {
 			masked[i].Hunks = append(masked[i].Hunks, withLinesOf(hunk, from, to))
 		}

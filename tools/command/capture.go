@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
+
+	"localagent/core/mask"
 )
 
 // keptAtEachEnd bounds the memory that a command's output takes, in bytes.
@@ -22,6 +24,8 @@ const (
 // it on, and keeps its head and tail.
 type capture struct {
 	emit       func(string)
+	secrets    *mask.Masker
+	stream     *mask.Stream
 	head, tail []byte
 	total      int64
 
@@ -30,12 +34,20 @@ type capture struct {
 	midLine     bool
 }
 
+// add masks before anything is cut, since half a secret is no longer recognised.
 func (c *capture) add(text string) {
-	clean := c.clean(text)
+	if c.stream == nil {
+		c.stream = c.secrets.Stream()
+	}
+	c.secrets.Refresh(mask.Known) // the command may have written a credential file itself
+	c.keep(c.stream.Write(string(c.clean(text))))
+}
+
+func (c *capture) keep(clean string) {
 	if len(clean) == 0 {
 		return
 	}
-	c.emit(string(clean))
+	c.emit(clean)
 	c.total += int64(len(clean))
 	room := min(len(clean), keptAtEachEnd-len(c.head))
 	c.head, c.tail = append(c.head, clean[:room]...), append(c.tail, clean[room:]...)
@@ -44,8 +56,16 @@ func (c *capture) add(text string) {
 	}
 }
 
+// flush passes on the last word, which masking held back.
+func (c *capture) flush() {
+	if c.stream != nil {
+		c.keep(c.stream.Flush())
+	}
+}
+
 // endLine keeps what is printed next off the command's last line.
 func (c *capture) endLine() {
+	c.flush()
 	if c.midLine {
 		c.emit("\n")
 	}
@@ -90,6 +110,7 @@ func (c *capture) inSequence(b byte) bool {
 
 // text cuts between lines where it can, and never inside a character.
 func (c *capture) text() (kept string, truncated bool) {
+	c.flush()
 	if c.total <= 2*keptAtEachEnd {
 		return string(c.head) + string(c.tail), false
 	}

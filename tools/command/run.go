@@ -8,6 +8,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/mask"
 	"localagent/core/process"
 	"localagent/core/process/fence"
 	"localagent/policy"
@@ -108,6 +109,9 @@ func (v *invocation) execute(ctx context.Context, pm core.Permit) (core.Result, 
 	if result == nil {
 		return nil, cmp.Or(notRun, err)
 	}
+	// Only now is a credential file that the command made sure to be in the project.
+	v.session.Mask.Refresh(mask.Everywhere)
+	result.Output = v.session.Mask.Text(result.Output)
 	if result.Unsaved = unsaved; change != nil {
 		result.Change = change.ID
 	}
@@ -121,6 +125,7 @@ func (v *invocation) execute(ctx context.Context, pm core.Permit) (core.Result, 
 func (v *invocation) run(ctx context.Context, pm core.Permit) (*outcome, error) {
 	s := v.session
 	output := &capture{emit: func(text string) { s.Emit(core.Event{Type: core.EventOutput, Text: text, Command: v.name}) }}
+	output.secrets = s.Mask
 	decoder := process.NewDecoder(output.add)
 	exit, err := process.Run(ctx, pm, process.Spec{
 		Action: v.action, Argv: v.argv, Dir: s.Project.Root, Env: v.environment(), Timeout: v.timeout, Stdout: decoder, Combined: true, Fence: v.fence,

@@ -36,7 +36,7 @@ func (o projectOutline) All() []string {
 // outline names files level by level until its budget is spent. It opens none,
 // so its cost does not grow with the project.
 func outline(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
-	return core.Simple(policy.Read, ".", func(ctx context.Context, p core.Permit) (core.Result, error) {
+	plan := core.Simple(policy.Read, ".", func(ctx context.Context, p core.Permit) (core.Result, error) {
 		result, size := projectOutline{Names: []string{}, Complete: true}, 0
 		folders, lister := []string{"."}, s.Project.Lister(p)
 		for ; len(folders) > 0 && result.Complete; folders = folders[1:] {
@@ -63,5 +63,7 @@ func outline(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error)
 			result.Names = append(result.Names, shownPath(folder)+"/")
 		}
 		return result, nil
-	}), nil
+	})
+	plan.NamesOnly = true
+	return plan, nil
 }

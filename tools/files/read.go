@@ -68,7 +68,7 @@ func read(_ context.Context, s *core.Session, args readArgs) (*core.Plan, error)
 			return nil, fault.New(fault.Invalid, "%s is a binary file.", action.Target).WithHint("Only text can be read.")
 		}
 		result := excerpt{Path: action.Target, StartLine: max(args.StartLine, 1), Encoding: document.Encoding()}
-		content := visible(s, document.Text())
+		content := visible(s, action.Target, document.Text())
 		s.Seen.Read(action.Target, content)
 		result.take(content, args.EndLine)
 		if result.StartLine > max(result.TotalLines, 1) {
@@ -80,11 +80,11 @@ func read(_ context.Context, s *core.Session, args readArgs) (*core.Plan, error)
 
 // visible masks a file for a model as a whole, before any cut or line range can
 // part a secret from what gives it away.
-func visible(s *core.Session, content string) string {
+func visible(s *core.Session, target, content string) string {
 	if s.Origin.Person() {
 		return content
 	}
-	return s.Mask.Text(content)
+	return s.Mask.File(target, content)
 }
 
 func (e *excerpt) take(content string, endLine int) {

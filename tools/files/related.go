@@ -48,7 +48,7 @@ func related(_ context.Context, s *core.Session, clues core.Clues) (*core.Plan, 
 					return found
 				}
 				// The ranking must not tell what a masked secret holds.
-				return mentionsIn(target, visible(s, plain), clues)
+				return mentionsIn(target, visible(s, target, plain), clues)
 			}
 		}
 		var files []mentions

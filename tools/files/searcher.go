@@ -55,7 +55,7 @@ func (s *searcher) file(target string, open project.Opener) (result searched) {
 	}
 	if result.matches = s.lines(target, content); len(result.matches) > 0 && !s.session.Origin.Person() {
 		// Matching the masked text keeps a model from guessing a secret letter by letter.
-		result.matches = s.lines(target, []byte(visible(s.session, string(content))))
+		result.matches = s.lines(target, []byte(visible(s.session, target, string(content))))
 	}
 	return result
 }

@@ -143,7 +143,7 @@ func (r *repository) compare(file *diff.File, e *entry, committed map[string][]b
 	if file.Binary = e.binary || text.IsBinary(before) || text.IsBinary(after); file.Binary {
 		return true
 	}
-	compared := diff.Compare(e.target, r.readable(before), r.readable(after))
+	compared := diff.Compare(e.target, r.readable(e.target, before), r.readable(e.target, after))
 	file.Added, file.Removed, file.Hunks = compared.Added, compared.Removed, compared.Hunks
 	if len(file.Hunks) == 0 && file.Status == diff.Modified && file.Note == "" {
 		file.Note = "only line endings or the encoding differ"
@@ -152,11 +152,11 @@ func (r *repository) compare(file *diff.File, e *entry, committed map[string][]b
 }
 
 // readable masks a whole file, since a hunk may hold too little of a key to know it by.
-func (r *repository) readable(raw []byte) string {
+func (r *repository) readable(target string, raw []byte) string {
 	if r.session.Origin.Person() {
 		return text.Plain(raw)
 	}
-	return r.session.Mask.Text(text.Plain(raw))
+	return r.session.Mask.File(target, text.Plain(raw))
 }
 
 // keepLines drops the hunks for which there is no room, and returns what room is left.

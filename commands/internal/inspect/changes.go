@@ -115,7 +115,10 @@ func (l *look) loadChange(ctx context.Context, id string) (*changes.Outcome, []d
 	}
 	masked := map[string][]diff.Hunk{}
 	for _, file := range whole.Files {
-		if before, after := l.clean(file.Before), l.clean(file.After); before != file.Before || after != file.After {
+		l.session.Mask.Learn(file.Path, file.Before)
+		l.session.Mask.Learn(file.Path, file.After)
+		before, after := l.clean(file.Before), l.clean(l.session.Mask.Derived(file.After, file.Before))
+		if before != file.Before || after != file.After {
 			masked[file.Path] = diff.Hunks(before, after)
 		}
 	}

@@ -1,0 +1,114 @@
+package project
+
+import (
+	"hash/crc32"
+	"maps"
+	"strconv"
+	"strings"
+	"sync"
+
+	"localagent/core/mask"
+)
+
+const (
+	// allListings holds every folder of a large project, and nearListings only the
+	// root and the folders with credentials, so that a run's start reads little.
+	allListings  = "inventory/all.index"
+	nearListings = "inventory/near.index"
+	// listingsFormat changes whenever listingOf would give another answer.
+	listingsFormat = "1"
+	// A project is large from this many entries, a folder counting as folderCost.
+	largeProject = 3000
+	folderCost   = 20
+)
+
+// listingCache holds the listings of the last search. Those of a large project are also stored.
+type listingCache struct {
+	mu        sync.Mutex
+	all, near listings
+	large     bool
+}
+
+// listings brings the cache up to date, as far as the depth asks. The result is not to be changed.
+func (p *Project) listings(depth mask.Depth) listings {
+	cache := p.inventory
+	cache.mu.Lock()
+	defer cache.mu.Unlock()
+	if cache.near == nil {
+		cache.near = p.loadListings(nearListings)
+		cache.large = cache.near != nil
+	}
+	if cache.near != nil && (depth == mask.Known || depth == mask.Nearby && cache.large) {
+		near := make(listings, len(cache.near))
+		for folder, before := range cache.near {
+			near[folder] = p.list(folder, before)
+		}
+		cache.near = near
+		return near
+	}
+	if cache.all == nil && cache.large {
+		cache.all = p.loadListings(allListings)
+	}
+	before := cache.all
+	all, changed := p.searchTree(before)
+	size := 0
+	cache.all, cache.near = all, listings{}
+	for folder, listed := range all {
+		if size += folderCost + listed.entries; folder == "." || len(listed.credentials) > 0 {
+			cache.near[folder] = listed
+		}
+	}
+	if cache.large = cache.large || size > largeProject; cache.large && changed && !maps.EqualFunc(before, all, sameListing) {
+		p.saveListings(allListings, all)
+		p.saveListings(nearListings, cache.near)
+	}
+	return all
+}
+
+func sameListing(a, b listing) bool { return a.modified == b.modified && a.entries == b.entries }
+
+// saveListings may fail, since a cache only saves time. Its fields end in a zero
+// byte, and its lists are joined by slashes, which no name holds.
+func (p *Project) saveListings(name string, all listings) {
+	var body strings.Builder
+	for folder, l := range all {
+		for _, field := range [listingFields]string{
+			folder, strconv.FormatInt(l.modified, 10), strconv.Itoa(l.entries), strconv.FormatBool(l.repository),
+			strings.Join(l.folders, "/"), strings.Join(l.credentials, "/"), strings.Join(l.settings, "/"),
+		} {
+			body.WriteString(field)
+			body.WriteByte(0)
+		}
+	}
+	if p.data != nil {
+		_ = p.data.WriteUnsynced(p.Stored(name), []byte(listingsHeader(body.String())+"\n"+body.String()))
+	}
+}
+
+const listingFields = 7
+
+func listingsHeader(body string) string {
+	return listingsFormat + " " + strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(body))), 16)
+}
+
+// loadListings gives nil for a cache that is missing or damaged.
+func (p *Project) loadListings(name string) listings {
+	if p.data == nil {
+		return nil
+	}
+	raw, _ := p.data.Read(p.Stored(name))
+	header, body, whole := strings.Cut(string(raw), "\n")
+	if !whole || header != listingsHeader(body) {
+		return nil
+	}
+	names := func(joined string) []string { return strings.FieldsFunc(joined, func(r rune) bool { return r == '/' }) }
+	fields := strings.Split(body, "\x00")
+	all := make(listings, len(fields)/listingFields)
+	for ; len(fields) >= listingFields; fields = fields[listingFields:] {
+		l := listing{repository: fields[3] == "true", folders: names(fields[4]), credentials: names(fields[5]), settings: names(fields[6])}
+		l.modified, _ = strconv.ParseInt(fields[1], 10, 64)
+		l.entries, _ = strconv.Atoi(fields[2])
+		all[fields[0]] = l
+	}
+	return all
+}
