@@ -2,6 +2,7 @@ package commands
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/text"
+	"localagent/core/trail"
 	"localagent/tools/command"
 )
 
@@ -125,10 +127,14 @@ func (c *call) turn(ctx context.Context, worker *agent.Agent, conversation *hist
 	return runResult{outcome, streamed}, err
 }
 
-// printEvent masks an event's text, since a stream of events usually ends in a log.
+// printEvent masks all of an event, a preview's diff too, since a stream of events usually ends in a log.
 func (c *call) printEvent(event core.Event) {
-	event.Text = c.session.Mask.Text(event.Text)
-	c.printJSON(event)
+	raw, err := text.JSON(event)
+	if err != nil {
+		event = core.Event{Type: event.Type, Error: c.session.Masked(err)}
+		raw, _ = text.JSON(event)
+	}
+	c.printJSON(json.RawMessage(trail.MapStrings(raw, c.session.Mask.Text)))
 }
 
 type runResult struct {

@@ -92,7 +92,7 @@ func resumeWorkflow(ctx context.Context, c *call) (core.Result, error) {
 // startWorkflow applies the flags that run and resume share, and returns the inputs.
 func (c *call) startWorkflow(ctx context.Context) (map[string]string, error) {
 	if c.events = c.flags.Bool("events"); c.events {
-		c.session.Observe = func(event core.Event) { c.printJSON(event) }
+		c.session.Observe = c.printEvent
 	}
 	if c.progress.Output = c.streams.Err; c.yes {
 		return nil, fault.New(fault.Usage, "--yes never answers for a workflow's steps.").

@@ -85,11 +85,13 @@ func translated(stem string) bool {
 const mostRecorded = 200
 
 // Learn hides, from now on and in any text, the secrets in a credential or
-// settings file. It does nothing for a file with another name.
+// settings file. Of a file with another name it takes only the rows of private keys.
 func (m *Masker) Learn(name, content string) {
+	var found []secret
 	if policy.Credential(name) || SettingsFile(name) {
-		m.learn(secretsIn(content, syntaxOf(name)), content)
+		found = secretsIn(content, syntaxOf(name))
 	}
+	m.learn(found, content)
 }
 
 // File is Text for a version of a file that may not be the one on disk.
@@ -107,7 +109,9 @@ func (m *Masker) learn(found []secret, content string) {
 			}
 		}
 		for _, row := range rows {
-			x.add(secret{text: content[row.start:row.end]})
+			if row.end-row.start >= shortestLiteral {
+				x.add(secret{text: content[row.start:row.end]})
+			}
 		}
 	})
 }
