@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -53,8 +54,19 @@ func (v *invocation) showFence(shown *core.Preview) {
 		shown.Warnings = append(shown.Warnings, "It may also read: "+strings.Join(v.needs.Readable, ", "))
 	}
 	if len(v.secrets) > 0 {
-		shown.Warnings = append(shown.Warnings, "It is given these credentials: "+strings.Join(v.secrets, ", "))
+		shown.Warnings = append(shown.Warnings, "It is given these credentials: "+strings.Join(v.shownSecrets(), ", "))
 	}
+}
+
+// shownSecrets gives a path outside the project in full, since a link may lead there.
+func (v *invocation) shownSecrets() []string {
+	shown := slices.Clone(v.secrets)
+	for i, path := range v.needs.Secrets {
+		if !project.Within(path, v.session.Project.Root) {
+			shown[i] = path
+		}
+	}
+	return shown
 }
 
 // neededVariables passes on the credentials that the command lists, and has them masked.

@@ -91,7 +91,7 @@ func knownCaches() []cache {
 // usedCaches lists the caches of the toolchains that are here, with real paths.
 // It leaves out a folder that is more than a cache, or that is writable anyway.
 func (l layout) usedCaches() (used []cache) {
-	mixed := slices.Concat(mixedFolders(l.Private), realPaths(filepath.SplitList(os.Getenv("PATH"))), []string{l.Project})
+	mixed := slices.Concat(l.mixed, realPaths(filepath.SplitList(os.Getenv("PATH"))), []string{l.Project})
 	for _, c := range knownCaches() {
 		var folders []string
 		for _, named := range c.shared {

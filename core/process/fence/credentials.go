@@ -32,6 +32,17 @@ func credentialsToHide(p *project.Project, names, asked []string) (paths []strin
 	return paths
 }
 
+// credentialsAround is credentialsToHide for the rest of the repository that a project is part of.
+func credentialsAround(data *store.Folder, p *project.Project, asked []string) []string {
+	whole, err := project.At(data, p.Repository())
+	if err != nil {
+		return nil
+	}
+	defer whole.Close()
+	inProject := func(name string) bool { return within(filepath.Join(whole.Root, name), p.Root) }
+	return credentialsToHide(whole, slices.DeleteFunc(whole.Inventory().Credentials, inProject), asked)
+}
+
 // harmless reports whether a file with a credential's name is one that test
 // suites commonly need and that keeps nothing from anyone.
 func harmless(file, name string, tracked func(string) bool) bool {

@@ -92,8 +92,9 @@ func choose(ctx context.Context, data *store.Folder, candidates []*mechanism, re
 	for _, m := range candidates {
 		held, err := proven(ctx, data, m, l.Network)
 		if err == nil {
-			if !m.nests {
-				l.inventory = nil // nothing that it finds could be closed
+			// What it would find could not be closed, unless it lies outside the project.
+			if !m.nests && !l.hidesSecrets {
+				l.inventory = nil
 			}
 			f := &Fence{Report: report(m, held, l), means: m, layout: l, data: data, overlays: newOverlayFacts(m)}
 			f.Report.Reason = strings.Join(reasons, "; ")

@@ -262,15 +262,27 @@ func TestAllOfItHoldsForAnOrdinaryUser(t *testing.T) {
 
 // BenchmarkStart finds the fence, with its proof at hand, and runs a program that does nothing.
 func BenchmarkStart(b *testing.B) {
-	for _, mechanism := range []string{"none", "bubblewrap", "Landlock"} {
-		b.Run(mechanism, func(b *testing.B) {
+	for _, name := range []string{"none", "bubblewrap", "bubblewrap+overlay", "Landlock"} {
+		b.Run(name, func(b *testing.B) {
+			mechanism, _, overlaid := strings.Cut(name, "+")
 			data, root, action := b.TempDir(), b.TempDir(), policy.Action{Kind: policy.Command, Target: "test"}
-			fence.Only(b, mechanism, data, root, fence.Needs{})
-			for b.Loop() {
-				spec := process.Spec{Action: action, Argv: []string{"true"}, Dir: root, Fence: fence.Only(b, mechanism, data, root, fence.Needs{})}
+			run := func() {
+				f := fence.Only(b, mechanism, data, root, fence.Needs{})
+				if overlaid && f.CanOverlay(b.Context(), data) {
+					upper, _ := os.MkdirTemp(data, "upper")
+					work, _ := os.MkdirTemp(data, "work")
+					f = f.WithView(fence.View{Upper: upper, Work: work})
+				} else if overlaid {
+					b.Skip("no overlay can be mounted")
+				}
+				spec := process.Spec{Action: action, Argv: []string{"true"}, Dir: root, Fence: f, Stdout: io.Discard}
 				if exit, err := process.Run(b.Context(), testbed.Permit(b, action), spec); err != nil || exit.Code != 0 {
 					b.Fatal(exit, err)
 				}
+			}
+			run()
+			for b.Loop() {
+				run()
 			}
 		})
 	}

@@ -47,6 +47,8 @@ type layout struct {
 	inventory func() (guarded, secrets []string)
 	// hidesSecrets is set when the project's credential files should be closed.
 	hidesSecrets bool
+	// mixed hold the files of many programs, and are never shown or layered whole.
+	mixed []string
 	// openHome is why the home folder is in view, or "".
 	openHome string
 	// wanted are the Writable folders to make if they are missing.
@@ -79,10 +81,17 @@ func survey(data *store.Folder, p *project.Project, needs Needs) (layout, error)
 	}
 	opened := append(realPaths(needs.Readable), l.Writable...)
 	l.Private = slices.DeleteFunc(privateFolders(), func(folder string) bool { return withinAny(folder, opened) })
+	l.mixed = mixedFolders(l.Private)
 	if home != "" && withinAny(project.Real(home), opened) {
 		l.openHome = "the project, or a path under readable, holds it"
 	}
-	l.inventory = sync.OnceValues(func() (guarded, secrets []string) { return takeInventory(p, needs) })
+	l.inventory = sync.OnceValues(func() (guarded, secrets []string) {
+		guarded, secrets = takeInventory(p, needs)
+		if needs.Hide != nil && needs.Hide.Root == root && l.repository != root && l.showsRepository() {
+			secrets = append(secrets, credentialsAround(data, p, needs.Secrets)...)
+		}
+		return guarded, secrets
+	})
 	return l, nil
 }
 
@@ -107,6 +116,12 @@ func (l *layout) widen(needs Needs, home string) error {
 				WithHint("If a command needs it, list it under secrets instead.")
 		}
 	}
+	for _, path := range needs.Secrets {
+		if home != "" && within(project.Real(home), path) {
+			return fault.New(fault.Config, "%s cannot be listed under secrets: it holds your home folder.", path).
+				WithHint("Name the files that the command needs.")
+		}
+	}
 	l.Granted = slices.DeleteFunc(slices.Clone(needs.Secrets), func(path string) bool { return !exists(path) })
 	return nil
 }
@@ -121,7 +136,7 @@ func takeInventory(p *project.Project, needs Needs) (guarded, secrets []string) 
 	if needs.Hide == nil {
 		return guarded, nil
 	}
-	if needs.Hide != p {
+	if needs.Hide.Root != p.Root {
 		inventory = needs.Hide.Inventory()
 	}
 	return guarded, credentialsToHide(needs.Hide, inventory.Credentials, needs.Secrets)
@@ -235,3 +250,6 @@ func withinAny(path string, folders []string) bool {
 }
 
 func (l layout) opensCredentials(path string) bool { return withinAny(path, l.Credentials) }
+
+// showsRepository is false of one that is the home folder, as for dotfiles.
+func (l layout) showsRepository() bool { return l.repository != "" && !holdsAny(l.repository, l.mixed) }

@@ -46,7 +46,7 @@ func privateFolders() []string {
 	}
 	entries, _ := os.ReadDir("/")
 	for _, entry := range entries {
-		if entry.IsDir() && !isSystemFolder(entry.Name()) {
+		if entry.IsDir() && !isSystemFolder(entry.Name()) && entry.Name() != "lost+found" {
 			folders = append(folders, "/"+entry.Name())
 		}
 	}
@@ -56,7 +56,7 @@ func privateFolders() []string {
 
 // mixedFolders hold the files of many programs. No toolchain is one, or holds one.
 func mixedFolders(private []string) []string {
-	folders := slices.Clone(private)
+	var folders []string
 	for _, home := range homes() {
 		folders = append(folders, under(home, `.local/share .local/state .config .cache Library/Caches Desktop Documents Downloads`)...)
 		folders = append(folders, filepath.Join(home, "Library", "Application Support"))
@@ -64,7 +64,7 @@ func mixedFolders(private []string) []string {
 	for name := range strings.FieldsSeq("XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_CACHE_HOME") {
 		folders = append(folders, os.Getenv(name))
 	}
-	return realPaths(folders)
+	return append(realPaths(folders), private...)
 }
 
 func holdsAny(folder string, paths []string) bool {

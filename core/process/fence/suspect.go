@@ -21,12 +21,12 @@ func (f *Fence) HiddenPath(output string) (path string, credential bool) {
 	for _, c := range l.usedCaches() {
 		l.Readable = append(l.Readable, c.shared...)
 	}
-	rules, mixed := l.rules(), mixedFolders(l.Private)
+	rules := l.rules()
 	for _, word := range slices.Concat(pathWords(output), editableInstalls(l.Project, output)) {
 		path := Resolve(word, l.Project)
 		decided := rules.at(path)
 		open := !decided.Access.hides() || within(path, l.Project) && !f.means.nests
-		if open || !exists(path) || holdsAny(path, append(mixed, l.Project)) || withinAny(path, append(l.Agents, l.Data, string(l.caches))) {
+		if open || !exists(path) || holdsAny(path, slices.Concat(l.mixed, []string{l.Project})) || withinAny(path, slices.Concat(l.Agents, []string{l.Data, string(l.caches)})) {
 			continue
 		}
 		// A dependency is more than the manifest that was missed first.

@@ -12,7 +12,6 @@ import (
 
 	"localagent/core/project"
 	"localagent/core/store"
-	"localagent/policy"
 )
 
 // finder collects what a program needs to read in the private folders. What it
@@ -20,7 +19,7 @@ import (
 // toolchain, or else one command could open any file to the next.
 type finder struct {
 	layout
-	mixed, homes []string
+	homes []string
 	// found are paths as they were named, with their links.
 	found []string
 	// whole are the folders that were found, without links.
@@ -30,7 +29,7 @@ type finder struct {
 
 // withToolchains adds to the layout what a command's toolchains need to read.
 func (l layout) withToolchains(cmd *exec.Cmd) layout {
-	f := &finder{layout: l, mixed: mixedFolders(l.Private), homes: homes(), seen: map[string]bool{}}
+	f := &finder{layout: l, homes: homes(), seen: map[string]bool{}}
 	self, _ := os.Executable()
 	f.show(self, "/etc/resolv.conf", "/run/current-system", "/run/opengl-driver")
 	f.usualPlaces()
@@ -58,12 +57,16 @@ func (f *finder) show(paths ...string) {
 		if !f.first("show", path) {
 			continue
 		}
-		resolved, err := filepath.EvalSymlinks(path)
-		if err != nil || holdsAny(resolved, f.mixed) {
+		info, err := os.Stat(path)
+		if err != nil {
+			continue
+		}
+		resolved := project.Real(path)
+		if holdsAny(resolved, f.mixed) {
 			continue
 		}
 		f.found = append(f.found, path)
-		if f.isPrivate(resolved) && isFolder(resolved) {
+		if info.IsDir() && f.isPrivate(resolved) {
 			f.whole = append(f.whole, resolved)
 		}
 	}
@@ -174,9 +177,9 @@ func (f *finder) programFolder(folder string) {
 		f.virtualEnvironment(filepath.Dir(folder))
 		return
 	}
-	installed := f.besidePrograms(folder)
+	installed := f.isPrivate(resolved) && f.besidePrograms(folder)
 	f.show(folder)
-	if installed && f.isPrivate(resolved) || resolved == "/usr/bin" || resolved == "/usr/sbin" || resolved == "/bin" || resolved == "/sbin" {
+	if installed || resolved == "/usr/bin" || resolved == "/usr/sbin" || resolved == "/bin" || resolved == "/sbin" {
 		return
 	}
 	entries, _ := os.ReadDir(folder)
@@ -215,9 +218,11 @@ func (f *finder) program(path string) {
 	if !f.first("program", path) || err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
 		return
 	}
-	f.show(path)
-	f.virtualEnvironment(filepath.Dir(filepath.Dir(path)))
 	resolved := project.Real(path)
+	if resolved != path || !withinAny(path, f.whole) {
+		f.show(path)
+	}
+	f.virtualEnvironment(filepath.Dir(filepath.Dir(path)))
 	if folder := filepath.Dir(resolved); f.isPrivate(resolved) && !within(path, f.Project) && f.first("beside", folder) {
 		// A program in a folder of its own among an application's data keeps its parts there.
 		if !f.besidePrograms(folder) && strings.Contains(folder, "/.") {
@@ -270,7 +275,7 @@ func (f *finder) git() {
 			}
 		}
 	}
-	if f.repository == "" || holdsAny(f.repository, f.mixed) {
+	if !f.showsRepository() {
 		return
 	}
 	f.show(f.repository)
@@ -292,12 +297,11 @@ func (f *finder) git() {
 // strayCredentials finds files such as .env at the top of the folders that were
 // found, since one of those may be another project after all.
 func (f *finder) strayCredentials() (paths []string) {
-	asked := realPaths(f.Readable)
+	asked := append(realPaths(f.Readable), f.repository)
 	for _, folder := range f.whole {
-		candidates, _ := filepath.Glob(filepath.Join(folder, ".env*"))
-		for _, path := range candidates {
+		for _, path := range under(folder, ".env .env.local .env.production .envrc") {
 			info, err := os.Lstat(path)
-			if err == nil && info.Mode().IsRegular() && policy.Credential(info.Name()) && !withinAny(path, asked) {
+			if err == nil && info.Mode().IsRegular() && !withinAny(path, asked) {
 				paths = append(paths, path)
 			}
 		}

@@ -198,3 +198,14 @@ func TestNestedRepositoriesAreGuardedLikeTheOuterOne(t *testing.T) {
 		})
 	})
 }
+
+func TestAProjectInALargerRepositorySeesItButNotItsCredentials(t *testing.T) {
+	inEach(t, func(s site) {
+		home := s.newHome(files{"all/.git/HEAD": "", "all/api/a": "", "all/web/source": "text", "all/web/.env": "A=private"})
+		s.root = home + "/all/api"
+		data, _ := store.At(s.top + "/data")
+		s.expect(map[string]bool{"grep private ../web/.env": true})
+		s.needs.Hide, _ = project.At(data, s.root)
+		s.expect(map[string]bool{"grep text ../web/source": true, "grep private ../web/.env": false})
+	})
+}

@@ -61,3 +61,20 @@ func TestAnOverlayIsOfferedOnlyWhereItWorks(t *testing.T) {
 		}
 	})
 }
+
+func TestNoProcessOutlivesARunAndNoOutputIsLost(t *testing.T) {
+	testbed.Program(t, "setsid")
+	top := t.TempDir()
+	testbed.WriteFiles(t, top, files{"project/file": "", "data/.keep": ""})
+	s := site{T: t, mechanism: "bubblewrap", top: top, root: top + "/project"}
+	const script = `setsid env -i /bin/sh -c 'while :; do echo x >>file; done' & until [ -s file ]; do :; done; head -c 300000 /dev/zero`
+	var out bytes.Buffer
+	if _, err := s.start(t.Context(), s.fence(), &out, "sh", "-c", script); err != nil || out.Len() != 300000 {
+		t.Fatal(err, out.Len())
+	}
+	before, _ := os.ReadFile(s.root + "/file")
+	s.expect(map[string]bool{"true": true})
+	if after, _ := os.ReadFile(s.root + "/file"); len(after) != len(before) {
+		t.Errorf("the file grew from %d to %d bytes", len(before), len(after))
+	}
+}
