@@ -16,7 +16,9 @@ func processes() []member {
 	for i := range all {
 		if p := &all[i]; p.Proc.P_stat != zombie && p.Proc.P_pid > 1 {
 			session, _ := unix.Getsid(int(p.Proc.P_pid))
-			live = append(live, member{int(p.Proc.P_pid), int(p.Eproc.Ppid), session, uint64(p.Proc.P_starttime.Nano())})
+			live = append(live, member{
+				pid: int(p.Proc.P_pid), parent: int(p.Eproc.Ppid), session: session, born: uint64(p.Proc.P_starttime.Nano()),
+			})
 		}
 	}
 	return live

@@ -36,6 +36,7 @@ type cache struct {
 func knownCaches() []cache {
 	home, _ := os.UserHomeDir()
 	shared, _ := os.UserCacheDir()
+	goPackages := filepath.Join(goPath(), "pkg")
 	npm := variableOr("npm_config_cache", home, ".npm")
 	if local := os.Getenv("LOCALAPPDATA"); local != "" {
 		npm = variableOr("npm_config_cache", local, "npm-cache")
@@ -55,7 +56,7 @@ func knownCaches() []cache {
 		},
 		{
 			name: "go", program: "go", prepare: prepareGoModules, downloads: true, unconfined: true,
-			shared: []string{cmp.Or(goSetting("GOMODCACHE"), filepath.Join(goPath(), "pkg", "mod")), filepath.Join(goPath(), "pkg", "sumdb")},
+			shared: []string{cmp.Or(goSetting("GOMODCACHE"), filepath.Join(goPackages, "mod")), filepath.Join(goPackages, "sumdb")},
 		},
 		{
 			name: "cargo", program: "cargo", shared: under(variableOr("CARGO_HOME", home, ".cargo"), "registry git"),
@@ -78,11 +79,12 @@ func knownCaches() []cache {
 		},
 		{name: "maven", program: "mvn", shared: under(home, ".m2/repository"), prepare: prepareMaven, downloads: true},
 		{
-			name: "gradle", program: "gradle", shared: under(variableOr("GRADLE_USER_HOME", home, ".gradle"), "caches wrapper daemon native .tmp"),
-			variables: "GRADLE_USER_HOME", prepare: prepareGradle,
+			name: "gradle", program: "gradle", variables: "GRADLE_USER_HOME", prepare: prepareGradle,
+			shared: under(variableOr("GRADLE_USER_HOME", home, ".gradle"), "caches wrapper daemon native .tmp"),
 		},
 		{name: "deno", program: "deno", shared: []string{variableOr("DENO_DIR", shared, "deno")}, variables: "DENO_DIR", downloads: true},
-		simple("uv", "UV_CACHE_DIR"), simple("node-gyp", "npm_config_devdir"), simple("zig", "ZIG_GLOBAL_CACHE_DIR"), simple("sccache", "SCCACHE_DIR"),
+		simple("uv", "UV_CACHE_DIR"), simple("node-gyp", "npm_config_devdir"),
+		simple("zig", "ZIG_GLOBAL_CACHE_DIR"), simple("sccache", "SCCACHE_DIR"),
 		disposable("pip", "PIP_CACHE_DIR"), disposable("ccache", "CCACHE_DIR"),
 		disposable("golangci-lint", "GOLANGCI_LINT_CACHE"), disposable("staticcheck", "STATICCHECK_CACHE"),
 	}

@@ -94,7 +94,8 @@ func TestGoModulesAreSharedForReadingOnly(t *testing.T) {
 		s.needs.Network = false
 		s.expect(map[string]bool{"go build . example.test/new": true})
 
-		s.run("sh", "-c", "for f in ~/go/pkg/mod/*/old*/a.go $(go list -f {{.Dir}} example.test/old)/a.go; do chmod u+w $f; echo bad >$f; done")
+		s.run("sh", "-c", "for f in ~/go/pkg/mod/*/old*/a.go $(go list -f {{.Dir}} example.test/old)/a.go; do "+
+			"chmod u+w $f; echo bad >$f; done")
 		s.outside("grep original ~/go/pkg/mod/example.test/old@v1.0.0/a.go; test ! -e ~/go/pkg/mod/example.test/new@v1.0.0")
 		data, _ := store.At(s.top + "/data")
 		if fence.ClearCaches(data) == 0 {
@@ -142,7 +143,8 @@ func TestCratesAreSharedForReadingOnly(t *testing.T) {
 	}
 	inEach(t, func(s site) {
 		registry := serve(s.T, crates("old", "new"))
-		s.newHome(files{".cargo/config.toml": "source.crates-io.replace-with = 'own'\nsource.own.registry = 'sparse+" + registry.URL + "/'"})
+		settings := "source.crates-io.replace-with = 'own'\nsource.own.registry = 'sparse+" + registry.URL + "/'"
+		s.newHome(files{".cargo/config.toml": settings})
 		const manifest = "[package]\nname = 'a'\nversion = '0.1.0'\n[dependencies]\nold = '1'\n"
 		testbed.WriteFiles(s.T, s.root, files{"Cargo.toml": manifest, "src/lib.rs": ""})
 		s.outside("cargo build")

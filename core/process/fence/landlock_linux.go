@@ -85,7 +85,7 @@ func (e entrance) restrict() error {
 	)
 	version, err := ll.LandlockGetABIVersion()
 	config := landlock.Config{HandledAccessFS: all, Scoped: ll.ScopeAbstractUnixSocket | ll.ScopeSignal}
-	open := append(e.Open, "/dev/shm")
+	open := append([]string{"/dev/shm"}, e.Open...)
 	var rules []landlock.Rule
 	switch {
 	case e.SocketsOnly && (err != nil || version < 6):

@@ -22,11 +22,12 @@ func (f *Fence) HiddenPath(output string) (path string, credential bool) {
 		l.Readable = append(l.Readable, c.shared...)
 	}
 	rules := l.rules()
+	tooWide, neverOpen := append([]string{l.Project}, l.mixed...), append([]string{l.Data, string(l.caches)}, l.Agents...)
 	for _, word := range slices.Concat(pathWords(output), editableInstalls(l.Project, output)) {
 		path := Resolve(word, l.Project)
 		decided := rules.at(path)
 		open := !decided.Access.hides() || within(path, l.Project) && !f.means.nests
-		if open || !exists(path) || holdsAny(path, slices.Concat(l.mixed, []string{l.Project})) || withinAny(path, slices.Concat(l.Agents, []string{l.Data, string(l.caches)})) {
+		if open || !exists(path) || holdsAny(path, tooWide) || withinAny(path, neverOpen) {
 			continue
 		}
 		// A dependency is more than the manifest that was missed first.

@@ -96,7 +96,8 @@ func (f *finder) usualPlaces() {
 	f.show(os.Getenv("PLAYWRIGHT_BROWSERS_PATH"), os.Getenv("COREPACK_HOME"))
 	downloadedGo, _ := filepath.Glob(filepath.Join(home, "sdk", "go*"))
 	f.show(downloadedGo...)
-	settings := append(under(home, ".condarc .pip/pip.conf .yarnrc .yarnrc.yml"), under(xdgConfig, "pip/pip.conf uv/uv.toml mise/config.toml")...)
+	settings := under(home, ".condarc .pip/pip.conf .yarnrc .yarnrc.yml")
+	settings = append(settings, under(xdgConfig, "pip/pip.conf uv/uv.toml mise/config.toml")...)
 	for _, file := range append(settings, os.Getenv("PIP_CONFIG_FILE"), os.Getenv("UV_CONFIG_FILE")) {
 		raw, err := store.ReadLimited(file, 1<<20)
 		if err == nil && !tokenSetting().Match(raw) {
@@ -119,7 +120,8 @@ func (f *finder) variable(name, value string) {
 		case name == "PATH":
 			f.programFolder(path)
 		case name == "HOME", name == "CDPATH", strings.HasPrefix(name, "XDG_"), strings.HasSuffix(name, "TMPDIR"):
-		case hasAnySuffix(name, "LIBRARY_PATH PYTHONPATH NODE_PATH CLASSPATH CPATH INCLUDE_PATH CONFIG_PATH PREFIX_PATH GEM_PATH GEM_HOME PERL5LIB"),
+		case hasAnySuffix(name, "LIBRARY_PATH PYTHONPATH NODE_PATH CLASSPATH GEM_PATH GEM_HOME PERL5LIB"),
+			hasAnySuffix(name, "CPATH INCLUDE_PATH PKG_CONFIG_PATH CMAKE_PREFIX_PATH"),
 			hasAnySuffix(name, "CERT CERTS CERT_FILE CERT_DIR CERTS_FILE CA_BUNDLE CAINFO CAFILE FIND_LINKS"):
 			f.show(path)
 		case !hasAnySuffix(name, "HOME ROOT PATH DIR PREFIX ENV CACHE"):
@@ -259,7 +261,8 @@ func (f *finder) aroundProject() {
 	}
 	for above := filepath.Dir(f.Project); above != filepath.Dir(above); above = filepath.Dir(above) {
 		f.show(under(above, `node_modules package.json tsconfig.json .nvmrc .node-version .tool-versions .editorconfig go.work go.work.sum
-			.python-version pyproject.toml setup.cfg tox.ini pytest.ini Cargo.toml rust-toolchain rust-toolchain.toml .cargo/config.toml`)...)
+			.python-version pyproject.toml setup.cfg tox.ini pytest.ini
+			Cargo.toml rust-toolchain rust-toolchain.toml .cargo/config.toml`)...)
 	}
 }
 

@@ -179,8 +179,8 @@ func TestTheProjectsCredentialsAreHiddenExactlyAsReported(t *testing.T) {
 			s.Errorf("got %+v", s.fence().Report)
 		}
 		s.expect(map[string]bool{
-			"for f in tests/certs/server.key .env.test web/.env ca.pem .npmrc; do grep private $f || exit 1; done; cat .env": true,
-			"grep private .env deploy/.env tests/own.key api/.aws/credentials certs/a.pem web/.npmrc -q":                     open,
+			"cat .env && test $(cat tests/certs/server.key .env.test web/.env ca.pem .npmrc | grep -o private | wc -l) = 5": true,
+			"grep private .env deploy/.env tests/own.key api/.aws/credentials certs/a.pem web/.npmrc -q":                    open,
 		})
 		s.needs.Secrets = []string{s.root + "/.env", s.root + "/certs/*.pem", s.root + "/api/.aws/credentials"}
 		s.expect(map[string]bool{

@@ -18,7 +18,9 @@ func TestNoWriteInAViewReachesTheProject(t *testing.T) {
 			s := site{T: t, mechanism: "bubblewrap", top: top, root: top + "/project"}
 			content := files{"file": "old", "tools/a": "old", "tools/hooks/a": "old"}
 			testbed.WriteFiles(t, s.root, content)
-			testbed.WriteFiles(t, top, files{"project/.git/config": "hooksPath = tools/hooks", "data/work/.keep": "", "data/view/.keep": ""})
+			testbed.WriteFiles(t, top, files{
+				"project/.git/config": "hooksPath = tools/hooks", "data/work/.keep": "", "data/view/.keep": "",
+			})
 			written := top + "/data/view"
 			f, view := s.fence(), fence.View{Upper: written, Work: top + "/data/work"}
 			if kind == "copy" {
