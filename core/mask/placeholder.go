@@ -52,11 +52,12 @@ func touchesPlaceholder(s string, within span) bool {
 func (m *Masker) Derived(s, original string) string {
 	hidden := map[string]string{}
 	m.replace(original, func(placeholder, value string) { hidden[value] = placeholder })
-	var pairs []string
+	pairs := []string{placeholderStart, placeholderStart}
 	for _, value := range slices.SortedFunc(maps.Keys(hidden), func(a, b string) int { return len(b) - len(a) }) {
 		pairs = append(pairs, value, hidden[value])
 	}
-	return m.Text(strings.NewReplacer(pairs...).Replace(s))
+	// Masking comes first, since a changed row of a key is known by the rows around it.
+	return m.Text(strings.NewReplacer(pairs...).Replace(m.Text(s)))
 }
 
 // Restore undoes Text for an edit: a model saw Text(original) and wrote s.

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"bytes"
 	"fmt"
 	"io/fs"
 	"os"
@@ -9,6 +10,9 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"localagent/core/mask"
+	"localagent/core/store"
 )
 
 func plant(t testing.TB, root string, names ...string) {
@@ -74,6 +78,36 @@ func TestInventoryFollowsCredentialLinks(t *testing.T) {
 	}
 }
 
+func TestALargeProjectStartsFromWhatWasFoundBefore(t *testing.T) {
+	data, err := store.At(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	root := Real(t.TempDir())
+	for i := range largeProject / folderCost {
+		plant(t, root, fmt.Sprintf("p%d/a.go", i))
+	}
+	plant(t, root, "p1/.env")
+	age(t, root)
+	newProject(data, root).Inventory()
+	plant(t, root, "p2/.env", ".env")
+	p := newProject(data, root)
+	if near := p.listings(mask.Nearby); len(near) != 2 || len(near["."].credentials) != 1 || len(near["p1"].credentials) != 1 {
+		t.Errorf("a start looked at %v", near)
+	}
+	want := []string{".env", "p1/.env", "p2/.env"}
+	if diff := cmp.Diff(want, p.Inventory().Credentials); diff != "" {
+		t.Error(diff)
+	}
+	raw, _ := data.Read(p.Stored(allListings))
+	if err := data.WriteUnsynced(p.Stored(allListings), bytes.ReplaceAll(raw, []byte(".env"), []byte(".xyz"))); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(want, newProject(data, root).Inventory().Credentials); diff != "" {
+		t.Error("with a damaged cache:", diff)
+	}
+}
+
 func BenchmarkInventory(b *testing.B) {
 	root := Real(b.TempDir())
 	for i := range 50_000 {
@@ -83,6 +117,13 @@ func BenchmarkInventory(b *testing.B) {
 	b.Run("cold", func(b *testing.B) {
 		for b.Loop() {
 			newProject(nil, root).Inventory()
+		}
+	})
+	b.Run("stored", func(b *testing.B) {
+		data, _ := store.At(b.TempDir())
+		newProject(data, root).Inventory()
+		for b.Loop() {
+			newProject(data, root).Inventory()
 		}
 	})
 	b.Run("warm", func(b *testing.B) {

@@ -117,7 +117,8 @@ func (l *look) loadChange(ctx context.Context, id string) (*changes.Outcome, []d
 	for _, file := range whole.Files {
 		l.session.Mask.Learn(file.Path, file.Before)
 		l.session.Mask.Learn(file.Path, file.After)
-		before, after := l.clean(file.Before), l.clean(l.session.Mask.Derived(file.After, file.Before))
+		hide := func(text string) string { return l.clean(l.session.Mask.Derived(text, file.Before)) }
+		before, after := hide(file.Before), hide(file.After)
 		if before != file.Before || after != file.After {
 			masked[file.Path] = diff.Hunks(before, after)
 		}
