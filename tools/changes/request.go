@@ -45,6 +45,8 @@ func rewriting(s *core.Session, name string, sent []string, work rewriter) (requ
 		}
 		if !s.Origin.Person() {
 			seen := text.Plain(raw)
+			// A refusal quotes the file, which the model may never have read.
+			s.Mask.Learn(f.path, seen)
 			for i := range sent {
 				if sent[i], err = s.Mask.Restore(sent[i], seen); err != nil {
 					return about(f.path, err)

@@ -18,7 +18,9 @@ import (
 const maxUnseenShown = 32 << 10
 
 // asModelSees is a file's text as read_file gives it to a model.
-func asModelSees(s *core.Session, raw []byte) string { return s.Mask.Text(text.Plain(raw)) }
+func asModelSees(s *core.Session, path string, raw []byte) string {
+	return s.Mask.File(path, text.Plain(raw))
+}
 
 // onDisk returns the file whose present text would be lost if f were replaced or
 // deleted, and that text. It is nil if there is none, or if no model is asking.
@@ -32,7 +34,7 @@ func (d *draft) onDisk(f *file) (origin *file, content string, err error) {
 	if err != nil || text.IsBinary(raw) {
 		return nil, "", err
 	}
-	return origin, asModelSees(d.session, raw), nil
+	return origin, asModelSees(d.session, origin.path, raw), nil
 }
 
 // refuseUnseen keeps a model from replacing a whole file unless it has seen all
@@ -98,7 +100,8 @@ func (a *application) noteWritten(d *draft) {
 		own := slices.ContainsFunc(a.change.Files, func(asked archive.File) bool { return asked.Path == f.Path && asked.After.Same(f.After) })
 		before, after, err := sides(f, d.content)
 		if own && err == nil && !text.IsBinary(before) {
-			a.session.Seen.Wrote(string(f.Source()), asModelSees(a.session, before), string(f.Path), asModelSees(a.session, after))
+			from, to := string(f.Source()), string(f.Path)
+			a.session.Seen.Wrote(from, asModelSees(a.session, from, before), to, asModelSees(a.session, to, after))
 		}
 	}
 }
