@@ -5,8 +5,15 @@
 // It knows no particular operation, model server or front end.
 package core
 
-import "localagent/core/internal/permit"
+import (
+	"localagent/core/internal/permit"
+	"localagent/policy"
+)
 
 // Permit is what code needs in order to write, spawn or connect. Only the
 // pipeline makes one, and it is void once its operation returns.
 type Permit = permit.Permit
+
+// OverProject widens the permit for a command to every path in the project, so
+// that what it wrote in a fork can be brought home.
+func OverProject(p Permit, command policy.Action) Permit { return permit.OverProject(p, command) }

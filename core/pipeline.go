@@ -128,7 +128,16 @@ func (p *passage) prepare(ctx context.Context) error {
 
 // reading lends a permit for the plan's reads alone.
 func (p *passage) reading(use func(Permit) error) error {
-	reads, revoke := permit.Issue(p.state, slices.DeleteFunc(slices.Clone(p.plan.Actions), func(a policy.Action) bool { return !isRead(a) }))
+	var actions []policy.Action
+	for _, action := range p.plan.Actions {
+		if action.Opaque {
+			action.Kind = policy.Read // which lets it be described, and no more
+		}
+		if isRead(action) {
+			actions = append(actions, action)
+		}
+	}
+	reads, revoke := permit.Issue(p.state, actions)
 	defer revoke()
 	return use(reads)
 }
@@ -169,7 +178,7 @@ func (p *passage) recheck(ctx context.Context) error {
 			return p.refuse(ctx, fault.New(fault.NeedsConfirmation, "Not done: the authority to %s lapsed meanwhile.", d.Action).
 				WithHint("Ask for it again."), d)
 		}
-		if d.Kind.OnPath() && !p.session.Project.Direct(d.Target) {
+		if d.Kind.OnPath() && !d.Opaque && !p.session.Project.Direct(d.Target) {
 			return p.refuse(ctx, fault.New(fault.Stale, "Not done: %s leads somewhere else now.", d.Target).WithHint("Ask for it again."), d)
 		}
 	}

@@ -2,6 +2,7 @@ package core
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"localagent/core/fault"
@@ -57,6 +58,9 @@ type ChangeNote struct {
 	Files  []FileNote `json:"files"`
 	// Command names the project command that made the change, if one did.
 	Command string `json:"command,omitempty"`
+	// Unattributed is set when the command ran in place, so that the change may
+	// be someone else's work. Only its id undoes it.
+	Unattributed bool `json:"unattributed,omitempty"`
 }
 
 // FileNote is what a change does to one file.
@@ -76,6 +80,53 @@ type CommandNote struct {
 	Seconds  float64  `json:"seconds"`
 	// Confinement is what held while it ran.
 	Confinement *fence.Report `json:"confinement,omitempty"`
+	Writes
+}
+
+// Writes is what became of all that a command wrote in the project.
+type Writes struct {
+	// Workspace is overlay, copy or in_place.
+	Workspace string `json:"workspace,omitempty"`
+	// Change is the id of the applied change, and Unattributed is as in its note.
+	Change       string `json:"change,omitempty"`
+	Unattributed bool   `json:"unattributed,omitempty"`
+	// Pending is the id of a change that holds what was not brought home.
+	Pending string `json:"pending,omitempty"`
+	// IgnoredFiles counts the ignored files that it made or rebuilt, outside Change.
+	// Rebuilt is the id of a change that restores the rebuilt ones.
+	IgnoredFiles int    `json:"ignored_files,omitempty"`
+	Rebuilt      string `json:"rebuilt,omitempty"`
+	// Lost are files or folders that changed and cannot be restored.
+	Lost []string `json:"lost,omitempty"`
+	// Unchecked is why nothing is known of what it changed.
+	Unchecked string `json:"unchecked,omitempty"`
+}
+
+// Unrecorded says, in a phrase each, what commands did or may have done that no
+// change of the run holds. Where it is empty, the changes are the whole story.
+func (d Deeds) Unrecorded() (phrases []string) {
+	ignored := ""
+	for _, command := range d.Commands {
+		if command.Unchecked != "" {
+			phrases = append(phrases, "not checked, after the "+command.Name+" command: "+command.Unchecked)
+		}
+		if lost := command.Lost; lost != nil {
+			const mostNamed = 5
+			if len(lost) > mostNamed {
+				lost = append(lost[:mostNamed:mostNamed], "and more")
+			}
+			phrases = append(phrases, strings.Join(lost, ", ")+", while the "+command.Name+" command ran; no copy was kept")
+		}
+		if command.IgnoredFiles > 0 {
+			if ignored = Counted(command.IgnoredFiles, "ignored file") + ", made by the " + command.Name + " command"; command.Rebuilt != "" {
+				ignored += "; for the earlier ones: localagent change undo " + command.Rebuilt
+			}
+		}
+	}
+	if ignored != "" {
+		phrases = append(phrases, ignored)
+	}
+	return phrases
 }
 
 // Refusal is something that was asked for and did not happen.

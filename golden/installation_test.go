@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -19,6 +20,8 @@ import (
 type installation struct {
 	*testing.T
 	work, data, project string
+	// launcher, if set, is the program and arguments that start localagent.
+	launcher []string
 }
 
 func installAt(t *testing.T, work string) *installation {
@@ -57,7 +60,8 @@ func (in *installation) read(name string) string {
 }
 
 func (in *installation) command(args ...string) *exec.Cmd {
-	command := exec.Command(binary, args...)
+	argv := slices.Concat(in.launcher, []string{binary}, args)
+	command := exec.Command(argv[0], argv[1:]...)
 	command.Dir = in.project
 	command.Env = append(environment(in.work), "LOCALAGENT_KEYRING_PASSPHRASE=not a secret")
 	return command

@@ -55,11 +55,15 @@ var powers = map[string]power{
 		imports: []string{"io/ioutil"},
 		names: qualified("os", `WriteFile Create CreateTemp OpenFile OpenRoot Root Mkdir MkdirAll MkdirTemp Remove RemoveAll
 			Rename Chmod Chown Chtimes Symlink Link Truncate CopyFS`),
-		holders: []string{"core/store", "core/process/fence", "core/process/fence/gocache", "core/project", "commands/internal/demo", "commands/internal/eval/bench", "commands/internal/eval/results/publish.go"},
+		holders: []string{"core/store", "core/process/fence", "core/process/fence/gocache", "core/project", "core/workspace", "commands/internal/demo", "commands/internal/eval/bench", "commands/internal/eval/results/publish.go"},
 	},
 	"issue a permit": {names: []string{"localagent/core/internal/permit.Issue"}, holders: []string{"core/pipeline.go"}},
-	"exit":           {names: []string{"os.Exit", "log.Fatal", "log.Fatalf"}, holders: []string{"main.go"}},
-	"prompt":         {imports: []string{"github.com/AlecAivazis/survey/v2"}, holders: []string{"commands/internal/terminal/prompt.go"}},
+	"widen a permit": {
+		names:   []string{"localagent/core/internal/permit.OverProject", "localagent/core.OverProject"},
+		holders: []string{"core/permit.go", "tools/changes"},
+	},
+	"exit":   {names: []string{"os.Exit", "log.Fatal", "log.Fatalf"}, holders: []string{"main.go"}},
+	"prompt": {imports: []string{"github.com/AlecAivazis/survey/v2"}, holders: []string{"commands/internal/terminal/prompt.go"}},
 }
 
 // forTests reports whether a package exists only to help tests.

@@ -13,10 +13,13 @@ import (
 	"localagent/golden/fakeeditor"
 )
 
-// watchChildren makes the pipe "alive" in a folder, for a command to hold. It ends
+// watchChildren makes the pipe "alive" beside a project, for a command to hold. It ends
 // only when every process that holds it has ended.
-func watchChildren(t *testing.T, folder string) (awaitEnd func()) {
-	pipe := filepath.Join(folder, "alive")
+func watchChildren(t *testing.T, project string) (awaitEnd func()) {
+	pipe := filepath.Join(project, "..", "watch", "alive")
+	if err := os.Mkdir(filepath.Dir(pipe), 0o755); err != nil {
+		t.Fatal(err)
+	}
 	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -44,7 +47,7 @@ func watchChildren(t *testing.T, folder string) (awaitEnd func()) {
 func TestTheServerAndItsChildrenEndWhenTheEditorGoesAway(t *testing.T) {
 	t.Parallel()
 	w := newLSPWorkspace(t, map[string]string{
-		".localagent/commands.toml": "[test]\nrun = ['sh', '-c', 'exec 3>alive; sleep 600 & echo started; wait']\n",
+		".localagent/commands.toml": "[test]\nrun = ['sh', '-c', 'exec 3>../watch/alive; sleep 600 & echo started; wait']\nwritable = ['../watch']\n",
 	}, "say Unused.")
 	awaitEnd := watchChildren(t, w.root)
 	editor, wait := w.editor(fakeeditor.Options{})

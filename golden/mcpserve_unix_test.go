@@ -30,7 +30,7 @@ func TestAServedCommandAndItsChildrenEndWithWhateverEndsTheCall(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newLSPWorkspace(t, map[string]string{
-				".localagent/commands.toml": "[test]\nrun = ['sh', '-c', 'exec 3>alive; sleep 600 & echo started password=q8Zr2LmX9vTb4KwP; wait']\n",
+				".localagent/commands.toml": "[test]\nrun = ['sh', '-c', 'exec 3>../watch/alive; sleep 600 & echo started password=q8Zr2LmX9vTb4KwP; wait']\nwritable = ['../watch']\n",
 			}, "say Unused.")
 			awaitEnd := watchChildren(t, w.root)
 			c := startServing(t, w, "--allow", "command:test")

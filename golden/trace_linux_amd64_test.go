@@ -39,6 +39,7 @@ func init() {
 	calls := []uint32{
 		unix.SYS_WRITE, unix.SYS_PWRITE64, unix.SYS_FSYNC, unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2, unix.SYS_LINKAT,
 		unix.SYS_UNLINKAT, unix.SYS_MKDIRAT, unix.SYS_FCHMOD, unix.SYS_FCHOWN, unix.SYS_FSETXATTR, unix.SYS_FTRUNCATE,
+		unix.SYS_SYMLINKAT, unix.SYS_COPY_FILE_RANGE,
 	}
 	const load, ifEqual, ifAnyBit = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, unix.BPF_JMP | unix.BPF_JEQ, unix.BPF_JMP | unix.BPF_JSET
 	const numberOffset, thirdArgumentOffset = 0, 32
@@ -77,28 +78,34 @@ func trace(t *testing.T, command *exec.Cmd, decide func(point int, waits bool) f
 	}
 	pid := command.Process.Pid
 	defer func() { _ = command.Process.Release() }()
-	points, started, killed := 0, false, false
+	points, exit, started, killed := 0, 0, false, false
+	// The programs that it starts inherit the filter, so they are traced too, and never held.
+	own := func(thread int) bool { return unix.Access(fmt.Sprintf("/proc/%d/task/%d", pid, thread), unix.F_OK) == nil }
 	for {
 		var status unix.WaitStatus
-		thread, err := unix.Wait4(-pid, &status, unix.WALL, nil)
+		thread, err := unix.Wait4(-1, &status, unix.WALL|unix.WNOTHREAD, nil)
 		switch {
+		case errors.Is(err, unix.ECHILD):
+			return exit
 		case errors.Is(err, unix.EINTR):
 			continue
 		case err != nil:
 			t.Fatal(err)
 		case !status.Stopped() && thread == pid:
-			return status.ExitStatus()
-		case !status.Stopped() || killed:
+			exit = status.ExitStatus()
+			continue
+		case !status.Stopped() || killed && own(thread):
 			continue
 		case !started:
 			started = true
-			options := unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEEXEC | unix.PTRACE_O_TRACESECCOMP | unix.PTRACE_O_EXITKILL
+			options := unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEEXEC | unix.PTRACE_O_TRACESECCOMP | unix.PTRACE_O_EXITKILL |
+				unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK
 			if err := unix.PtraceSetOptions(pid, options); err != nil {
 				t.Fatal(err)
 			}
 		}
 		var call unix.PtraceRegs
-		if status.TrapCause() == unix.PTRACE_EVENT_SECCOMP && unix.PtraceGetRegs(thread, &call) == nil && touchesFile(thread, &call) {
+		if status.TrapCause() == unix.PTRACE_EVENT_SECCOMP && own(thread) && unix.PtraceGetRegs(thread, &call) == nil && touchesFile(thread, &call) {
 			points++
 			switch decide(points, call.Orig_rax == unix.SYS_FSYNC) {
 			case kill:

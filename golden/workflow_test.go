@@ -15,16 +15,16 @@ import (
 )
 
 // gated is a project whose test command writes a file, and then waits for
-// another. The files of the gate are ignored, so that no change records them.
+// another, outside its fork. Only what a command wrote in a fork is rolled back.
 func gated(t *testing.T, workflow string) *desk {
 	t.Helper()
-	testbed.Program(t, "sh")
+	needBubblewrap(t)
 	d := newDesk(t, map[string]string{
 		"a.txt":                     "one\n",
-		".gitignore":                "gate.*\n",
+		"../gate/here":              "",
 		"../data/workflows/w.toml":  workflow,
-		".localagent/commands.toml": "[test]\nrun = ['sh', 'wait.sh']\n",
-		"wait.sh":                   "echo made > made.txt; touch gate.started; n=0; while [ ! -e gate.open ] && [ $((n+=1)) -lt 1500 ]; do sleep 0.02; done\n",
+		".localagent/commands.toml": "[test]\nrun = ['sh', 'wait.sh']\nwritable = ['../gate']\n",
+		"wait.sh":                   "echo made > made.txt; touch ../gate/started; n=0; while [ ! -e ../gate/open ] && [ $((n+=1)) -lt 1500 ]; do sleep 0.02; done\n",
 	})
 	d.run("project", "approve", ".", "--yes")
 	d.run("workflow", "approve", "w", "--allow", "write", "--allow", "command:test", "--yes")
@@ -47,7 +47,7 @@ tool = "write_file"
 args = { path = "last.txt", content = "x" }
 `
 
-func (d *desk) openGate() { d.check(os.WriteFile(d.path("gate.open"), nil, 0o644)) }
+func (d *desk) openGate() { d.check(os.WriteFile(d.path("../gate/open"), nil, 0o644)) }
 
 func (d *desk) present(name string) bool {
 	_, err := os.Stat(d.path(name))
@@ -83,7 +83,7 @@ func (d *desk) unattended(args ...string) *unattended {
 func (d *desk) atGate() *unattended {
 	d.t.Helper()
 	u := d.unattended("workflow", "run", "w")
-	d.eventually("the command", func() bool { return d.present("gate.started") })
+	d.eventually("the command", func() bool { return d.present("../gate/started") })
 	return u
 }
 
@@ -162,7 +162,7 @@ func TestACancelledRunIsRolledBackWithWhatItsCommandChanged(t *testing.T) {
 	run.ends(130, "Rolled back 2 changes")
 	d.untouched()
 
-	d.check(os.Remove(d.path("gate.started")))
+	d.check(os.Remove(d.path("../gate/started")))
 	run = d.atGate()
 	d.check(run.Process.Signal(os.Interrupt))
 	run.ends(130, "Rolled back 2 changes")

@@ -48,7 +48,7 @@ func (e eraser) folder(ctx context.Context, s *core.Session, folder string) (fil
 		}
 		name, changed := folder+"/"+entry.Name(), 0
 		switch kind := path.Ext(name); {
-		case entry.Name() == "changes" || entry.Name() == "snapshot":
+		case entry.Name() == "changes" || entry.Name() == "workspace" || entry.Name() == "snapshot":
 			// These hold the project's own files, which undo needs byte for byte.
 		case entry.IsDir():
 			changed, err = e.folder(ctx, s, name)

@@ -19,6 +19,9 @@ type Action struct {
 	Bulk bool `json:"bulk,omitempty"`
 	// ReadOnly marks an MCP tool that the user has listed as read-only.
 	ReadOnly bool `json:"read_only,omitempty"`
+	// Opaque marks a step of a command's stored change that moves a file or a link
+	// whole, without reading it. A person may confirm that for a credential file too.
+	Opaque bool `json:"-"`
 }
 
 func (a Action) String() string { return strings.TrimSpace(string(a.Kind) + " " + a.Target) }

@@ -69,7 +69,7 @@ func (s *State) Decide(a Action) Decision {
 		reason := fmt.Sprintf("The rule %s allows this, but %s always needs a confirmation or a grant.", decision.Rule, a.Kind)
 		decision = Decision{Effect: Confirm, Rule: RuleFloor, Reason: reason}
 	}
-	if decision.Effect == Confirm {
+	if decision.Effect == Confirm && (!a.Opaque || !Credential(a.Target)) {
 		if grant, ok := s.grantFor(a); ok {
 			return Decision{Effect: Allow, Rule: "grant:" + grant.ID, Reason: "This was confirmed in advance.", Granted: true}
 		}
@@ -92,7 +92,7 @@ func (s *State) objection(a Action) (rule, reason string) {
 		return "", ""
 	case Outside(a.Target):
 		return RuleOutside, "The path leads outside the project."
-	case (Credential(a.Target) || a.Via != "" && Credential(a.Via)) && !s.exempts(a):
+	case (Credential(a.Target) || a.Via != "" && Credential(a.Via)) && !s.exempts(a) && (!a.Opaque || a.Kind == Read):
 		return RuleCredential, "Credential files are never read or changed."
 	case a.Kind != Read && !s.ByPerson && (Protected(a.Target) || Protected(a.Via)):
 		return RuleProtected, "Only a person can change what is in .git or .localagent."

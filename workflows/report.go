@@ -40,7 +40,7 @@ func (r *record) summary() string {
 	applied := false
 	for _, step := range r.Steps {
 		row := []string{"", step.ID, string(step.Status), step.remarks()}
-		applied = applied || slices.ContainsFunc(step.Changes, func(c core.ChangeNote) bool { return c.Status == "applied" })
+		applied = applied || slices.ContainsFunc(step.Changes, func(c core.ChangeNote) bool { return c.Status == "applied" && !c.Unattributed })
 		rows = append(rows, row)
 	}
 	page := fmt.Sprintf("Run %s of %s %s.\n%s", r.ID, text.EscapeLine(r.Name), r.Status.past(), core.Table(rows))
@@ -53,6 +53,16 @@ func (r *record) summary() string {
 		page += "Nothing was rolled back. To end it and roll it back: localagent workflow cancel " + r.ID + "\n"
 	case applied && r.Status != running:
 		page += "Undo its changes with: localagent change undo --run " + r.ID + "\n"
+	}
+	for _, step := range r.Steps {
+		for _, change := range step.Changes {
+			if change.Unattributed && change.Status == "applied" {
+				page += fmt.Sprintf("Files changed while the %s command ran, and were left so. If that was not you: localagent change undo %s\n", change.Command, change.ID)
+			}
+		}
+		for _, what := range step.Unrecorded() {
+			page += "Changed in " + text.EscapeLine(step.ID+": "+what) + ".\n"
+		}
 	}
 	return page
 }

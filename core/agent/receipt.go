@@ -76,11 +76,13 @@ func (t *turn) outcome(err error) *Outcome {
 	outcome := &Outcome{Answer: t.person.Mask.Text(t.answer), Changes: []string{}, Run: receipt.Run, Conversation: t.conversation.ID, Tokens: t.spent()}
 	outcome.generating = t.usage.Generating
 	for _, change := range receipt.Changes {
-		if change.Status == "applied" {
-			if receipt.Undo = "localagent change undo " + change.ID; receipt.Changed {
-				receipt.Undo = "localagent change undo --run " + receipt.Run
-			}
+		switch applied := change.Status == "applied"; {
+		case applied && change.Unattributed:
 			receipt.Changed = true
+		case applied && receipt.Undo != "":
+			receipt.Undo = "localagent change undo --run " + receipt.Run
+		case applied:
+			receipt.Changed, receipt.Undo = true, "localagent change undo "+change.ID
 		}
 		if change.Status != "rejected" {
 			outcome.Changes = append(outcome.Changes, change.ID)
@@ -100,13 +102,19 @@ func (r Receipt) Text() string {
 		case change.Status == "pending":
 			rows = append(rows, []string{"Proposed", files + "; apply with: localagent change apply " + change.ID})
 		case change.Status != "applied":
+		case change.Unattributed:
+			rows = append(rows, []string{"Changed", files + ", while the " + change.Command + " command ran; if that was not you: localagent change undo " + change.ID})
 		case change.Command != "":
 			rows = append(rows, []string{"Changed", files + ", by the " + change.Command + " command"})
 		default:
 			rows = append(rows, []string{"Changed", files})
 		}
 	}
-	if !r.Changed && slices.ContainsFunc(r.MCP, func(call core.MCPNote) bool { return !call.ReadOnly }) {
+	if unrecorded := r.Unrecorded(); unrecorded != nil {
+		for _, what := range unrecorded {
+			rows = append(rows, []string{"Changed", what})
+		}
+	} else if !r.Changed && slices.ContainsFunc(r.MCP, func(call core.MCPNote) bool { return !call.ReadOnly }) {
 		rows = append([][]string{{"Changed", "nothing, apart from what the MCP tools did"}}, rows...)
 	} else if !r.Changed {
 		rows = append([][]string{{"Changed", "nothing"}}, rows...)

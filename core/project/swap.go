@@ -27,6 +27,8 @@ const (
 	Returning Spare = "back"
 )
 
+const sparePrefix = ".localagent-"
+
 // Swap replaces, creates or deletes one file, in steps that can each be taken
 // back. It is the only code that writes into a project. Taking a step back is
 // covered by the same action as the step.
@@ -47,7 +49,7 @@ func (p *Project) Swap(pm permit.Permit, kind policy.Kind, target, folder, tag s
 	if kind != policy.Delete {
 		kind = policy.Write
 	}
-	return Swap{p, pm, kind, target, path.Join(folder, ".localagent-"+filepath.Base(tag))}
+	return Swap{p, pm, kind, target, path.Join(folder, sparePrefix+filepath.Base(tag))}
 }
 
 func above(folder, target string) bool { return folder == "." || strings.HasPrefix(target, folder+"/") }

@@ -11,6 +11,8 @@ import (
 // promptly changes nothing for an ordinary file, but saves Go four calls in opening one.
 const promptly = syscall.O_NONBLOCK
 
+const syncFlags = os.O_RDONLY | promptly
+
 // Patiently runs a file operation. On Windows it retries for a while when a
 // scanner or an editor holds the file.
 func Patiently(operation func() error) error { return operation() }

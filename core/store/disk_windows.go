@@ -9,6 +9,9 @@ import (
 
 const promptly = 0
 
+// Windows flushes only a file that is open for writing.
+const syncFlags = windows.O_WRONLY
+
 // Patiently runs a file operation. On Windows it retries for a while when a
 // scanner or an editor holds the file.
 func Patiently(operation func() error) error {

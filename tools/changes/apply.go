@@ -11,6 +11,7 @@ import (
 	"localagent/core/fault"
 	"localagent/policy"
 	"localagent/tools/changes/internal/archive"
+	"localagent/tools/changes/internal/transaction"
 )
 
 type applyArgs struct {
@@ -50,7 +51,7 @@ func describeApply(_ context.Context, s *core.Session, args applyArgs) (*core.Pl
 	if a.change.Status != archive.Pending {
 		return answering(func() (core.Result, error) { return notPending(a.change) }), nil
 	}
-	plan := a.plan(actionsOf(a.taken))
+	plan := a.plan(append(actionsOf(a.taken), dirActions(a.dirs())...))
 	plan.Prepare = func(ctx context.Context, permit core.Permit) (*core.Preview, error) {
 		return locked(ctx, s, func() (*core.Preview, error) {
 			d, settled, err := a.check(permit)
@@ -79,10 +80,10 @@ func answering(answer func() (core.Result, error)) *core.Plan {
 func actionsOf(files []archive.File) (actions []policy.Action) {
 	for _, f := range files {
 		if f.From != "" || f.After == nil {
-			actions = append(actions, policy.Action{Kind: policy.Delete, Target: string(f.Source())})
+			actions = append(actions, policy.Action{Kind: policy.Delete, Target: string(f.Source()), Opaque: f.IsOpaque()})
 		}
 		if f.After != nil {
-			actions = append(actions, policy.Action{Kind: policy.Write, Target: string(f.Path)})
+			actions = append(actions, policy.Action{Kind: policy.Write, Target: string(f.Path), Opaque: f.IsOpaque()})
 		}
 	}
 	return actions
@@ -93,10 +94,26 @@ func actionsOf(files []archive.File) (actions []policy.Action) {
 func withReads(actions []policy.Action) []policy.Action {
 	all := slices.Clone(actions)
 	for _, action := range actions {
-		action.Kind = policy.Read
-		all = append(all, action)
+		if action.Kind = policy.Read; !action.Opaque {
+			all = append(all, action)
+		}
 	}
 	return all
+}
+
+func dirActions(dirs []archive.Dir) (actions []policy.Action) {
+	for _, dir := range dirs {
+		actions = append(actions, transaction.DirAction(dir))
+	}
+	return actions
+}
+
+// dirs are the change's folders, which go with its last part.
+func (a *application) dirs() []archive.Dir {
+	if len(a.left) > 0 {
+		return nil
+	}
+	return a.change.Dirs
 }
 
 func (a *application) plan(actions []policy.Action) *core.Plan {
@@ -150,7 +167,7 @@ func (a *application) check(permit core.Permit) (d *draft, settled core.Result, 
 		}
 		return nil, settled, err
 	}
-	d = newDraft(a.session, permit, actionsOf(a.taken))
+	d = newDraft(a.session, permit, actionsOf(a.taken)).withDirs(a.dirs())
 	for hash, content := range a.amended {
 		d.hold(hash, content)
 	}
@@ -181,6 +198,7 @@ func (a *application) execute(ctx context.Context, permit core.Permit) (core.Res
 	}
 	applied := *a.change
 	applied.Status, applied.Files, applied.Folders = archive.Applied, a.taken, journal.Made
+	applied.Dirs = a.dirs()
 	applied.Run = cmp.Or(a.session.RunID(), applied.Run)
 	journal.Verb, journal.Changes = "apply", []*archive.Change{&applied}
 	message := fmt.Sprintf("Applied change %s. Undo it with: localagent change undo %s", applied.ID, applied.ID)

@@ -54,13 +54,16 @@ func locked[T any](ctx context.Context, s *core.Session, work func() (T, error))
 		return none, err
 	}
 	defer unlock()
-	if transaction.Outstanding(s.Data, s.Project.ID) != "" {
+	if unsettled(s) {
 		if err := resumeProject(ctx, s, s.Project.ID); err != nil {
 			return none, fault.Within(err, "An interrupted change must be settled first.")
 		}
 	}
 	return work()
 }
+
+// unsettled reports whether a transaction is half done.
+func unsettled(s *core.Session) bool { return transaction.Outstanding(s.Data, s.Project.ID) != "" }
 
 // begin gives a new change its identity. Now and then it clears out old ones.
 func begin(s *core.Session, c *archive.Change) {

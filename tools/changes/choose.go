@@ -20,7 +20,9 @@ func (r *reversal) choose(args undoArgs) (settled []*archive.Change, err error) 
 		named = make([]*archive.Change, 1)
 		named[0], err = archiveOf(r.session).Find(args.ID)
 	case args.Run != "":
-		named, err = ofRun(r.session, args.Run)
+		if named, err = ofRun(r.session, args.Run); err == nil {
+			named, err = r.attributed(named)
+		}
 	default:
 		named, err = r.latest()
 	}
@@ -56,15 +58,52 @@ func allChanges(s *core.Session) ([]*archive.Change, error) {
 
 func (r *reversal) latest() ([]*archive.Change, error) {
 	s := r.session
-	latest, err := archiveOf(s).Latest(func(c *archive.Change) bool { return c.Status == r.from && !foreign(s, c) }, passingOver(s))
-	if err != nil {
+	var doubtful *archive.Change
+	latest, err := archiveOf(s).Latest(func(c *archive.Change) bool {
+		if c.Status != r.from || foreign(s, c) || c.OnlyOutput() {
+			return false
+		}
+		if c.Unattributed && (doubtful == nil || c.Order > doubtful.Order) {
+			doubtful = c
+		}
+		return !c.Unattributed
+	}, passingOver(s))
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if latest == nil {
+	case doubtful != nil && latest == nil:
+		return nil, r.onlyByID(doubtful)
+	case doubtful != nil && doubtful.Order > latest.Order:
+		r.passOver(doubtful)
+	case latest == nil:
 		return nil, fault.New(fault.NotFound, "There is nothing to %s: this project has no %s change.", r.verb, r.from).
 			WithHint("See where things stand with: localagent change list")
 	}
 	return []*archive.Change{latest}, nil
+}
+
+// attributed leaves out of a run's changes those that may be someone else's work.
+func (r *reversal) attributed(all []*archive.Change) ([]*archive.Change, error) {
+	own := slices.DeleteFunc(slices.Clone(all), func(c *archive.Change) bool { return c.Unattributed })
+	if len(own) == 0 {
+		return nil, r.onlyByID(all[0])
+	}
+	for _, c := range all {
+		if c.Unattributed && c.Status == archive.Applied && r.from == archive.Applied {
+			r.passOver(c)
+		}
+	}
+	return own, nil
+}
+
+func (r *reversal) onlyByID(c *archive.Change) *fault.Error {
+	return fault.New(fault.NotFound, "Change %s was passed over: %s changed while the %s command ran, which may be your own work.",
+		c.ID, pathsOf(c), c.Command).WithHint("If it is not, name it: localagent change %s %s", r.verb, c.ID)
+}
+
+func (r *reversal) passOver(c *archive.Change) {
+	why := r.onlyByID(c)
+	r.session.Notice("%s %s", why.Message, why.Hint)
 }
 
 // ofRun returns the changes of the run with an id, or with the only id that starts so.

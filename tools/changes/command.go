@@ -3,147 +3,120 @@ package changes
 import (
 	"context"
 	"fmt"
-	"slices"
-	"sync"
+	"path/filepath"
 
 	"localagent/core"
 	"localagent/core/fault"
-	"localagent/tools/changes/internal/archive"
-	"localagent/tools/changes/internal/snapshot"
+	"localagent/core/process/fence"
+	"localagent/core/workspace"
+	"localagent/policy"
 )
 
-// Tree says how much of the project a command's undo would cover.
-type Tree struct {
-	skipped   string
-	uncovered bool
+// Command is a program whose writes to the project become a change.
+type Command struct {
+	Name   string
+	Action policy.Action
+	Fence  *fence.Fence
+	// Repeatable is set when the program can affect nothing but the project.
+	Repeatable bool
+	// Run runs the program in a fence, and returns its output if it failed.
+	Run func(*fence.Fence) (failure string)
 }
 
-// Survey looks at the project's size, without reading a file.
-func Survey(ctx context.Context, s *core.Session, p core.Permit) (*Tree, error) {
-	tree, _, err := survey(ctx, s, p)
-	return tree, err
+// Recorder runs one command in the best workspace that it can have.
+type Recorder struct {
+	session *core.Session
+	plan    *workspace.Plan
 }
 
-func survey(ctx context.Context, s *core.Session, p core.Permit) (*Tree, *snapshot.Tree, error) {
-	const cannot = "What this command changes cannot be undone"
-	listed, err := snapshot.Walk(ctx, s, p)
-	switch {
-	case fault.Is(err, fault.Denied):
-		return &Tree{cannot + ": the policy does not allow reading the project.", true}, nil, nil
-	case err != nil:
-		return nil, nil, err
-	case listed.TooMany:
-		return &Tree{fmt.Sprintf("%s: the project has more than %d files or %d GiB that are not ignored.", cannot, snapshot.MaxFiles, snapshot.MaxBytes>>30), true}, nil, nil
-	case len(listed.Large) > 0:
-		return &Tree{skipped: fmt.Sprintf("%s in files over %d MiB: %s.", cannot, MaxFile>>20, some(listed.Large))}, listed, nil
-	}
-	return &Tree{}, listed, nil
+// NewRecorder chooses the workspace, and reads no file.
+func NewRecorder(ctx context.Context, s *core.Session, f *fence.Fence) (*Recorder, error) {
+	plan, err := workspace.Choose(ctx, s.Data, s.Project, f)
+	return &Recorder{s, plan}, err
 }
 
-// Skipped is a sentence for the prompt, or empty if everything is covered.
-func (t *Tree) Skipped() string { return t.skipped }
-
-// Record calls run between two looks at the project, stores what changed as an
-// applied change, and notes it on the run. The note is nil if nothing did, or if
-// the whole tree is skipped. After an error, run has not been called.
-func (t *Tree) Record(ctx context.Context, s *core.Session, p core.Permit, commandName string, run func()) (*core.ChangeNote, error) {
-	before, err := t.copy(ctx, s, p)
-	if err != nil {
-		return nil, err
+// Risk is a sentence for the prompt if the command could destroy something for
+// good. Until a person has agreed to that once, no grant may answer for them.
+func (r *Recorder) Risk() (warning string, mustAsk bool) {
+	if len(r.plan.Unkept) == 0 {
+		return "", false
 	}
-	if before == nil {
-		run()
-		return nil, nil
-	}
-	// While it is watched, another process makes the record if this one dies.
-	end, err := before.Watch(s, commandName)
-	if err != nil {
-		before.Close()
-		return nil, err
-	}
-	defer end()
-	defer before.Close()
-	run()
-	note, err := recordSince(ctx, s, p, before, commandName)
-	if err != nil {
-		s.Notice("What %s changed cannot be undone: %v", commandName, err)
-	}
-	return note, nil
+	return fmt.Sprintf("The project is too large to copy whole. If the command overwrites or deletes %s, that cannot be undone.",
+		some(r.plan.Unkept)), !r.plan.Accepted()
 }
 
-func (t *Tree) copy(ctx context.Context, s *core.Session, p core.Permit) (*snapshot.Copy, error) {
-	if t.uncovered {
-		return nil, nil
+// Record runs the command and stores what it changed, however it ended. After an
+// error, the command has not run.
+func (r *Recorder) Record(ctx context.Context, pm core.Permit, command Command) (core.Writes, error) {
+	s := r.session
+	if err := r.plan.Accept(); err != nil {
+		return core.Writes{}, err
 	}
-	now, listed, err := survey(ctx, s, p)
-	if err != nil {
-		return nil, err
-	}
-	if now.skipped != t.skipped && now.skipped != "" {
-		s.Notice("%s", now.skipped)
-	}
-	if now.uncovered {
-		return nil, nil
-	}
-	return snapshot.Take(ctx, s, p, listed)
-}
-
-// recordSince outlasts a cancellation: a command that was cut short is the one most worth undoing.
-func recordSince(ctx context.Context, s *core.Session, p core.Permit, before *snapshot.Copy, commandName string) (*core.ChangeNote, error) {
-	ctx = context.WithoutCancel(ctx)
-	found, err := before.Compare(ctx, s, p)
-	if err != nil {
-		return nil, err
-	}
-	c := &archive.Change{Status: archive.Applied, Command: commandName, Files: found.Files, Folders: found.Folders}
-	if len(c.Files) > 0 {
-		_, err = locked(ctx, s, func() (any, error) { return nil, keepDifference(ctx, s, c, found) })
-	}
-	if len(found.Missed) > 0 {
-		s.Notice("What %s did to %s cannot be undone: too large, unreadable or still being written.", commandName, some(found.Missed))
-	}
-	if err != nil || len(c.Files) == 0 {
-		return nil, err
-	}
-	return new(noteOf(c)), nil
-}
-
-// keepDifference stores a command's change. One file that cannot be read any
-// more is left out, and does not cost the undo of all the others.
-func keepDifference(ctx context.Context, s *core.Session, c *archive.Change, found *snapshot.Difference) error {
-	kept := archiveOf(s)
-	begin(s, c)
-	var lost sync.Map
-	err := kept.Back(ctx, c, c.Hashes(), func(hash string) ([]byte, error) {
-		content, err := found.Content(hash)
-		if err == nil {
-			return content, nil
+	job := workspace.Job{Name: command.Name, Origin: string(s.Origin), Action: command.Action}
+	for _, path := range command.Fence.Mountpoints() {
+		if relative, err := filepath.Rel(s.Project.Root, path); err == nil && r.plan.Kind != workspace.InPlace {
+			job.Mountpoints = append(job.Mountpoints, filepath.ToSlash(relative))
 		}
-		if lost.Store(hash, true); fault.Is(err, fault.Damaged) {
-			snapshot.Forget(ctx, s)
-		}
-		return nil, archive.ErrSkip
-	})
-	if err != nil {
-		return err
 	}
-	c.Files = slices.DeleteFunc(c.Files, func(f archive.File) bool {
-		for _, version := range []*archive.Version{f.Before, f.After} {
-			if version == nil {
-				continue
-			}
-			if _, gone := lost.Load(version.Hash); gone {
-				found.Missed = append(found.Missed, string(f.Path))
-				return true
-			}
-		}
+	w, err := workspace.Open(ctx, pm, r.plan, job)
+	if err != nil {
+		return core.Writes{}, err
+	}
+	failure := command.Run(showFork(command.Fence, w))
+	if w.Kind == workspace.Overlay && ctx.Err() == nil && workspace.OverlayFailed(failure) && r.switchToCopy(ctx, command) {
+		w.Close()
+		return r.Record(ctx, pm, command)
+	}
+	// A command that was cut short is the one most worth undoing.
+	h := newHarvest(s, pm, w)
+	if err := h.take(context.WithoutCancel(ctx)); err != nil {
+		w.Leave()
+		h.writes.Unchecked = fault.From(err).Message
+		s.Notice("What the %s command changed was not checked. %v The next command tries again.", command.Name, err)
+		return h.writes, nil
+	}
+	w.Close()
+	r.offer(ctx, h.guarded)
+	return h.writes, nil
+}
+
+func showFork(f *fence.Fence, w *workspace.Workspace) *fence.Fence {
+	switch w.Kind {
+	case workspace.Overlay:
+		return f.WithView(fence.View{Upper: w.Dir(), Work: w.Work()})
+	case workspace.Copy:
+		return f.WithView(fence.View{Copy: w.Dir()})
+	}
+	return f
+}
+
+// switchToCopy gives up overlays for the project, and reports whether the command can simply run again.
+func (r *Recorder) switchToCopy(ctx context.Context, command Command) bool {
+	s := r.session
+	if workspace.AvoidOverlay(s.Data, s.Project) != nil {
 		return false
-	})
-	if len(c.Files) == 0 {
-		return nil
 	}
-	if _, err := compareAll(c.Files, kept.Content); err != nil {
-		return err
+	const cause = "The %s command did something that an overlay of the project does not allow, such as renaming a folder. "
+	next, err := NewRecorder(ctx, s, command.Fence)
+	if err != nil || !command.Repeatable || !next.plan.Accepted() {
+		s.Notice(cause+"Run it again: it will then use no overlay.", command.Name)
+		return false
 	}
-	return save(s, c)
+	s.Notice(cause+"It is run again without one.", command.Name)
+	r.plan = next.plan
+	return true
+}
+
+// offer asks the person who ran a command about what was held back from it. In a
+// run, or with nobody to ask, that stays pending.
+func (r *Recorder) offer(ctx context.Context, id string) {
+	s := r.session
+	if _, unattended := s.Confirmer.(core.Unattended); id == "" || unattended || !s.Origin.Person() || ctx.Err() != nil {
+		return
+	}
+	if result, err := s.Do(ctx, "change.apply", applyArgs{ID: id}); err == nil {
+		s.Notice("%s", result.Text())
+	} else if !fault.Is(err, fault.Declined, fault.NeedsConfirmation) {
+		s.Notice("%v", err)
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"localagent/core"
 	"localagent/core/diff"
 	"localagent/core/text"
+	"localagent/policy"
 	"localagent/tools/changes/internal/archive"
 	"localagent/tools/internal/edit"
 )
@@ -14,9 +15,13 @@ import (
 // contents returns the bytes that have a hash.
 type contents = func(hash string) ([]byte, error)
 
-// sides returns a file's bytes before and after: nil where there is no file.
+// sides returns a file's bytes before and after: nil where there is no file, and
+// none of an opaque one.
 func sides(f archive.File, content contents) (before, after []byte, err error) {
 	read := func(version *archive.Version) (raw []byte) {
+		if version.IsOpaque() {
+			return []byte{}
+		}
 		if version != nil && err == nil {
 			if raw, err = content(version.Hash); raw == nil {
 				raw = []byte{}
@@ -67,6 +72,8 @@ func compare(f archive.File, before, after []byte) diff.File {
 	to, toErr := text.Decode(after)
 	switch both := f.Before != nil && f.After != nil; {
 	case f.Before.SameContent(f.After):
+	case f.IsOpaque():
+		shown.Binary, notes = true, append(notes, describeOpaque(f))
 	case fromErr != nil || toErr != nil:
 		shown.Binary = true
 	default:
@@ -84,16 +91,33 @@ func compare(f archive.File, before, after []byte) diff.File {
 	return shown
 }
 
+func describeOpaque(f archive.File) string {
+	var versions []string
+	for _, v := range []*archive.Version{f.Before, f.After} {
+		switch {
+		case v == nil:
+		case v.Opaque != nil && v.Opaque.Link != "":
+			versions = append(versions, "a link to "+string(v.Opaque.Link))
+		case v.Opaque != nil:
+			versions = append(versions, "a file of "+core.Counted(int(v.Opaque.Size), "byte"))
+		}
+	}
+	return "The content is not shown: " + strings.Join(versions, " becomes ") + "."
+}
+
 // warningsOf lists what a person should know before taking the files.
 func warningsOf(s *core.Session, files []archive.File, content contents) (warnings []string) {
 	for _, f := range files {
+		if f.IsOpaque() && policy.Credential(string(f.Path)) {
+			warnings = append(warnings, fmt.Sprintf("%s is a credential file.", f.Path))
+		}
 		if f.After == nil {
 			continue
 		}
 		if f.After.Mode&0o111 != 0 && (f.Before == nil || f.Before.Mode&0o111 == 0) {
 			warnings = append(warnings, fmt.Sprintf("%s becomes executable.", f.Path))
 		}
-		if before, after, err := sides(f, content); err == nil {
+		if before, after, err := sides(f, content); err == nil && !f.IsOpaque() {
 			if warning := edit.SyntaxWarning(string(f.Path), before, after); warning != "" {
 				if !s.Origin.Person() {
 					warning = s.Mask.Derived(warning, text.Plain(before)) // a parser quotes what it trips over

@@ -23,6 +23,8 @@ type draft struct {
 	held  map[string][]byte
 	size  int
 	notes []string
+	// dirs are the folders to make, remove or give a mode, in order of path.
+	dirs []archive.Dir
 }
 
 // A file is one path of a draft.
@@ -37,11 +39,14 @@ type file struct {
 }
 
 func newDraft(s *core.Session, permit core.Permit, actions []policy.Action) *draft {
-	paths := make([]string, len(actions))
-	for i, action := range actions {
-		paths[i] = action.Target
-	}
-	return &draft{session: s, permit: permit, view: transaction.NewView(s.Project, permit, paths), files: map[string]*file{}, held: map[string][]byte{}}
+	return &draft{session: s, permit: permit, view: transaction.NewView(s.Project, permit, actions), files: map[string]*file{}, held: map[string][]byte{}}
+}
+
+// withDirs adds what a command's change does to folders.
+func (d *draft) withDirs(dirs []archive.Dir) *draft {
+	d.dirs = dirs
+	d.view.Expect(dirs)
+	return d
 }
 
 // look reads a path once. In a very large draft, a content that is backed up as
@@ -54,7 +59,7 @@ func (d *draft) look(name string, known *archive.Version) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	if found.Version != nil && (d.size < maxChangeBytes || !found.Holds(known)) {
+	if found.Version != nil && !found.Version.IsOpaque() && (d.size < maxChangeBytes || !found.Holds(known)) {
 		d.hold(found.Version.Hash, found.Content)
 	}
 	f := &file{path: name, was: found.Version, now: found.Version, other: found.Other}
@@ -193,7 +198,7 @@ func (d *draft) altered() (files []archive.File) {
 func (d *draft) plan() (*transaction.Journal, error) {
 	var steps []transaction.Step
 	for _, f := range d.order {
-		if !f.was.Same(f.now) || f.now == nil && d.permit.Covers(policy.Delete, f.path) {
+		if !f.was.Same(f.now) || f.now == nil && d.permit.Covers(policy.Delete, f.path) && d.permit.Covers(policy.Read, f.path) {
 			steps = append(steps, transaction.Step{Path: archive.Name(f.path), Before: f.was, After: f.now})
 		}
 	}
@@ -201,5 +206,6 @@ func (d *draft) plan() (*transaction.Journal, error) {
 	if err != nil {
 		return nil, err
 	}
+	journal.Dirs = d.dirs
 	return journal, journal.Divert(d.session.Project, d.permit, d.content)
 }

@@ -20,7 +20,7 @@ func isGuest(s *core.Session) bool { return s.Origin == core.FromMCP }
 // foreign reports whether a change is none of a guest's business. Otherwise a
 // grant to write would let it apply what a person held back, or undo their work.
 func foreign(s *core.Session, c *archive.Change) bool {
-	return isGuest(s) && (c.Run == "" || c.Run != s.RunID())
+	return isGuest(s) && (c.Run == "" || c.Run != s.RunID() || c.Unattributed || c.Command != "" && c.Status == archive.Pending)
 }
 
 // leftToAPerson is a plan that the pipeline denies to a guest, and records.

@@ -9,9 +9,10 @@ import (
 	"localagent/core"
 	"localagent/core/diff"
 	"localagent/core/fault"
+	"localagent/core/process/fence"
+	"localagent/core/workspace"
 	"localagent/policy"
 	"localagent/tools/changes/internal/archive"
-	"localagent/tools/changes/internal/snapshot"
 )
 
 type idArgs struct {
@@ -34,7 +35,7 @@ func staleness(s *core.Session, permit core.Permit, c *archive.Change) string {
 	if c.Status != archive.Pending {
 		return ""
 	}
-	d := newDraft(s, permit, actionsOf(c.Files))
+	d := newDraft(s, permit, actionsOf(c.Files)).withDirs(c.Dirs)
 	for _, f := range c.Files {
 		if err := d.replay(f, false); fault.Is(err, fault.Conflict) {
 			return err.Error()
@@ -142,11 +143,17 @@ func describePrune(_ context.Context, s *core.Session, args pruneArgs) (*core.Pl
 	case args.Days != nil:
 		cutoff = s.Now().AddDate(0, 0, -*args.Days)
 	}
-	return &core.Plan{Actions: onRecords(policy.StateWrite), Execute: func(ctx context.Context, _ core.Permit) (core.Result, error) {
+	actions := onRecords(policy.StateWrite)
+	actions[0].Bulk = args.All || args.Days != nil && *args.Days == 0
+	preview := core.Preview{Question: "Remove every change of this project?", Details: []string{"None of them can be applied, undone or redone afterwards."}}
+	if !actions[0].Bulk {
+		preview = core.Preview{}
+	}
+	return &core.Plan{Actions: actions, Preview: preview, Execute: func(ctx context.Context, _ core.Permit) (core.Result, error) {
 		return locked(ctx, s, func() (core.Result, error) {
 			removed, err := archiveOf(s).Prune(cutoff, func(err error) { s.Notice("A change and the backups of its week were kept. %v", err) })
 			if args.All {
-				removed.Bytes += snapshot.Forget(ctx, s)
+				removed.Bytes += workspace.Forget(s.Data, s.Project) + fence.ClearCaches(s.Data)
 			}
 			return pruned{removed}, err
 		})

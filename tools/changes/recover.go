@@ -58,6 +58,9 @@ func resumeProject(ctx context.Context, s *core.Session, id string) error {
 
 func describeResume(_ context.Context, s *core.Session, journal *transaction.Journal) (*core.Plan, error) {
 	return &core.Plan{Actions: journal.Actions(), Resumes: true, Execute: func(_ context.Context, permit core.Permit) (core.Result, error) {
+		if journal.Command != nil {
+			permit = core.OverProject(permit, *journal.Command)
+		}
 		resumed, err := journal.Resume(s, permit)
 		if err != nil {
 			return nil, err

@@ -3,10 +3,12 @@ package changes
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"strings"
 
 	"localagent/core/diff"
 	"localagent/core/fault"
+	"localagent/core/project"
 	"localagent/core/text"
 	"localagent/tools/changes/internal/archive"
 	"localagent/tools/changes/internal/transaction"
@@ -52,7 +54,7 @@ func (d *draft) replay(change archive.File, merging bool) error {
 		return clashing(nil, "%s was created", target.path)
 	case present == nil:
 		return clashing(nil, "%s was deleted", source.path)
-	case !merging || change.After == nil:
+	case !merging || change.After == nil || change.IsOpaque() || present.IsOpaque():
 		return clashing(nil, "%s changed", source.path)
 	}
 	if present != nil && present.ReadOnly() && !change.Before.ReadOnly() {
@@ -77,7 +79,7 @@ func (d *draft) replay(change archive.File, merging bool) error {
 // next is what a change makes of a file. The file keeps the traits that it has
 // now, apart from the bits of its mode that the change itself alters.
 func (d *draft) next(f *file, change archive.File) (*archive.Version, error) {
-	if f.now == nil || change.After == nil {
+	if f.now == nil || change.After == nil || change.IsOpaque() {
 		return change.After, nil
 	}
 	next := &archive.Version{Hash: change.After.Hash, Traits: f.now.Traits}
@@ -144,8 +146,15 @@ func (d *draft) commit(ctx context.Context, journal *transaction.Journal) error 
 	var hashes []string
 	for _, step := range journal.Steps {
 		for _, version := range []*archive.Version{step.Before, step.After} {
-			if version != nil {
+			if version != nil && !version.IsOpaque() {
 				hashes = append(hashes, version.Hash)
+			}
+		}
+		if step.Before.IsOpaque() {
+			// Windows lets a held file be linked, and then lets neither name be removed.
+			replaced := project.Entry{File: s.Project.Location(string(step.Path)), Movable: runtime.GOOS != "windows", Durable: true}
+			if err := kept.Keep(journal.Changes[0], step.Before, replaced); err != nil {
+				return err
 			}
 		}
 	}

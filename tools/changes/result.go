@@ -2,6 +2,7 @@ package changes
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -53,7 +54,39 @@ func fileNotes(files []archive.File) []core.FileNote {
 }
 
 func noteOf(c *archive.Change) core.ChangeNote {
-	return core.ChangeNote{ID: c.ID, Status: string(c.Status), Files: fileNotes(c.Files), Command: c.Command}
+	files := append(fileNotes(c.Files), dirNotes(c)...)
+	// What was only rebuilt comes last, so that a short list names the rest.
+	output := map[string]int{}
+	for _, f := range c.Files {
+		if f.Output {
+			output[string(f.Path)] = 1
+		}
+	}
+	slices.SortStableFunc(files, func(a, b core.FileNote) int { return output[a.Path] - output[b.Path] })
+	return core.ChangeNote{ID: c.ID, Status: string(c.Status), Files: files, Command: c.Command, Unattributed: c.Unattributed}
+}
+
+// dirNotes names, with a slash, the folders whose change no other path implies.
+func dirNotes(c *archive.Change) (notes []core.FileNote) {
+	implied := map[string]bool{}
+	for _, f := range c.Files {
+		implied[path.Dir(string(f.Path))] = true
+	}
+	for _, dir := range c.Dirs {
+		implied[path.Dir(string(dir.Path))] = true
+	}
+	for _, dir := range c.Dirs {
+		status := diff.Modified
+		if dir.Before == 0 {
+			status = diff.Added
+		} else if dir.After == 0 {
+			status = diff.Deleted
+		}
+		if status == diff.Modified || !implied[string(dir.Path)] {
+			notes = append(notes, core.FileNote{Path: string(dir.Path) + "/", Status: string(status)})
+		}
+	}
+	return notes
 }
 
 func summaryOf(c *archive.Change) Summary {
@@ -64,6 +97,9 @@ func (s Summary) maker() string {
 	maker := s.Origin
 	if s.Command != "" {
 		maker = "command " + s.Command
+	}
+	if s.Unattributed {
+		maker += " or someone else"
 	}
 	if s.Run != "" {
 		maker += " in run " + s.Run

@@ -1,9 +1,11 @@
 package changes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -40,6 +42,8 @@ type reversal struct {
 	// subject is "change ID" or "run ID", and argument how a command line says so.
 	subject, argument string
 	shown             []archive.File
+	// left are the ignored files that have changed since, and are left alone.
+	left map[*archive.Change][]archive.Name
 }
 
 func (way direction) describe(_ context.Context, s *core.Session, args undoArgs) (*core.Plan, error) {
@@ -57,7 +61,7 @@ func (way direction) describe(_ context.Context, s *core.Session, args undoArgs)
 		return answering(func() (core.Result, error) { return r.already(settled), nil }), nil
 	}
 	return &core.Plan{
-		Actions: withReads(r.actions()),
+		Actions: append(withReads(r.actions()), dirActions(r.dirs())...),
 		Prepare: func(ctx context.Context, permit core.Permit) (*core.Preview, error) {
 			return locked(ctx, s, func() (*core.Preview, error) { return r.prepare(permit) })
 		},
@@ -83,6 +87,7 @@ func (r *reversal) actions() (actions []policy.Action) {
 	for _, c := range r.changes {
 		for _, action := range actionsOf(r.files(c)) {
 			if i, seen := at[action.Target]; seen {
+				action.Opaque = action.Opaque || actions[i].Opaque
 				actions[i] = action
 			} else {
 				at[action.Target], actions = len(actions), append(actions, action)
@@ -92,9 +97,27 @@ func (r *reversal) actions() (actions []policy.Action) {
 	return actions
 }
 
+// dirs is what the reversal does to folders, in order of path.
+func (r *reversal) dirs() []archive.Dir {
+	byPath := map[archive.Name]archive.Dir{}
+	for _, c := range r.changes {
+		for _, dir := range c.Dirs {
+			if r.to == archive.Undone {
+				dir = dir.Reversed()
+			}
+			if first, seen := byPath[dir.Path]; seen {
+				dir.Before = first.Before
+			}
+			byPath[dir.Path] = dir
+		}
+	}
+	return slices.SortedFunc(maps.Values(byPath), func(a, b archive.Dir) int { return cmp.Compare(a.Path, b.Path) })
+}
+
 // draft replays the changes on the files as they are now.
 func (r *reversal) draft(permit core.Permit) (*draft, error) {
-	d := newDraft(r.session, permit, r.actions())
+	d := newDraft(r.session, permit, r.actions()).withDirs(r.dirs())
+	r.left = map[*archive.Change][]archive.Name{}
 	for _, c := range r.changes {
 		stored, err := archiveOf(r.session).Reload(c)
 		if err != nil {
@@ -104,13 +127,64 @@ func (r *reversal) draft(permit core.Permit) (*draft, error) {
 			return nil, fault.New(fault.Stale, "Not %s: another localagent has just made change %s %s.", r.participle, c.ID, stored.Status).
 				WithHint("Nothing was written. See where things stand with: localagent change list")
 		}
-		for _, f := range r.files(c) {
-			if err := d.replay(f, true); err != nil {
-				return nil, r.refusal(c, err)
-			}
+		if err := r.replay(d, c); err != nil {
+			return nil, r.refusal(c, err)
 		}
 	}
 	return d, nil
+}
+
+// replay does not let an ignored file that has changed since, as logs and builds
+// do all the time, stand in the way of the sources. Output goes back whole or not at all.
+func (r *reversal) replay(d *draft, c *archive.Change) error {
+	hasSources := slices.ContainsFunc(r.changes, func(c *archive.Change) bool {
+		return slices.ContainsFunc(c.Files, func(f archive.File) bool { return !f.Ignored })
+	})
+	files := r.files(c)
+	rebuilt := hasSources && slices.ContainsFunc(files, func(f archive.File) bool {
+		if !f.Output {
+			return false
+		}
+		found, err := d.look(string(f.Path), nil)
+		return err != nil || !found.now.SameContent(f.Before)
+	})
+	if rebuilt {
+		d.notes = append(d.notes, "Build output was left alone, since it has changed since.")
+	}
+	for _, f := range files {
+		if f.Output && rebuilt {
+			r.left[c] = append(r.left[c], f.Path)
+			continue
+		}
+		err := d.replay(f, true)
+		if _, clashed := errors.AsType[*clash](err); clashed && f.Ignored && hasSources {
+			r.left[c], d.notes = append(r.left[c], f.Path), append(d.notes, fmt.Sprintf("Left alone: %v since.", err))
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// split returns a change without the files that were left alone, and those as a change
+// of their own that keeps its status. Either is nil if it would be empty.
+func (r *reversal) split(c *archive.Change) (done, rest *archive.Change) {
+	left := map[archive.Name]bool{}
+	for _, path := range r.left[c] {
+		left[path] = true
+	}
+	done, rest = new(*c), new(*c)
+	done.Files = slices.DeleteFunc(slices.Clone(c.Files), func(f archive.File) bool { return left[f.Path] })
+	rest.Files = slices.DeleteFunc(slices.Clone(c.Files), func(f archive.File) bool { return !left[f.Path] || f.Output })
+	switch {
+	case len(done.Files)+len(done.Dirs) == 0:
+		return nil, nil
+	case len(rest.Files) == 0:
+		return done, nil
+	}
+	rest.ID, rest.Run, rest.Dirs = archiveOf(r.session).NewID(), "", nil
+	done.Rest = rest.ID
+	return done, rest
 }
 
 func (r *reversal) refusal(c *archive.Change, err error) error {
@@ -148,6 +222,11 @@ func (r *reversal) prepare(permit core.Permit) (*core.Preview, error) {
 	r.shown = d.altered()
 	shown, err := compareAll(r.shown, d.content)
 	shown = discreet(r.session, shown, r.shown, d.content)
+	for _, c := range r.changes {
+		for _, dir := range dirNotes(c) {
+			d.notes = append(d.notes, fmt.Sprintf("It also takes the folder %s, which was %s.", dir.Path, dir.Status))
+		}
+	}
 	question := strings.ToUpper(r.verb[:1]) + r.verb[1:] + " " + r.subject + "?"
 	return &core.Preview{Question: question, Details: slices.Compact(d.notes), Files: shown, Change: r.changes[0].ID}, err
 }
@@ -168,19 +247,28 @@ func (r *reversal) execute(ctx context.Context, permit core.Permit) (core.Result
 		return nil, err
 	}
 	journal.Verb = r.verb
+	var rests []*archive.Change
 	for _, c := range r.changes {
-		next := *c
+		next, rest := r.split(c)
+		if next == nil {
+			continue
+		}
+		if rest != nil {
+			rests, d.notes = append(rests, rest), append(d.notes, fmt.Sprintf("What was left alone is now change %s.", rest.ID))
+		}
 		if next.Status = r.to; r.to == archive.Undone {
 			journal.Vacated = append(journal.Vacated, c.Folders...)
 		} else {
 			next.Folders = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Folders, journal.Made))))
 		}
-		journal.Changes = append(journal.Changes, &next)
+		journal.Changes = append(journal.Changes, next)
 	}
+	reversed := journal.Changes
+	journal.Changes = append(journal.Changes, rests...)
 	if err := d.commit(ctx, journal); err != nil {
 		return nil, err
 	}
-	outcome := r.outcome(journal.Changes, fmt.Sprintf("%s %s. To take that back: localagent change %s %s", r.past, r.subject, r.opposite, r.argument))
+	outcome := r.outcome(reversed, fmt.Sprintf("%s %s. To take that back: localagent change %s %s", r.past, r.subject, r.opposite, r.argument))
 	outcome.Files, outcome.Notes = fileNotes(r.shown), slices.Compact(d.notes)
 	return outcome, nil
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"localagent/core"
 	"localagent/core/process/fence"
 )
 
@@ -19,8 +20,7 @@ type outcome struct {
 	Seconds   float64 `json:"seconds"`
 	Output    string  `json:"output"`
 	Truncated bool    `json:"truncated"`
-	// Change is the id under which what the command changed was recorded.
-	Change      string       `json:"change,omitempty"`
+	core.Writes
 	Confinement fence.Report `json:"confinement"`
 	// Unsaved are the open documents whose edits the command could not see.
 	Unsaved []string `json:"unsaved,omitempty"`
@@ -48,8 +48,13 @@ func (o *outcome) verdict() string {
 // Text leaves out the output, which has been streamed.
 func (o *outcome) Text() string {
 	line := fmt.Sprintf("%s %s (%.1f s).", o.Name, o.verdict(), o.Seconds)
-	if o.Change != "" {
+	switch {
+	case o.Unattributed:
+		line += " Files changed while it ran; if that was not you, undo it with: localagent change undo " + o.Change
+	case o.Change != "":
 		line += " It changed files; undo that with: localagent change undo " + o.Change
+	case o.Rebuilt != "":
+		line += " It rebuilt ignored files; the earlier ones come back with: localagent change undo " + o.Rebuilt
 	}
 	return line
 }
@@ -59,6 +64,9 @@ func (o *outcome) ForModel() string {
 	summary := o.Name + " " + o.verdict() + "."
 	if o.Unsaved != nil {
 		summary += " It did not see the unsaved edits to " + strings.Join(o.Unsaved, ", ") + ": ask the person to save."
+	}
+	if o.Pending != "" {
+		summary += " Some of what it wrote was held back for the person to decide."
 	}
 	if o.ExitCode == 0 && o.Name != execName {
 		return summary

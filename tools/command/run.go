@@ -25,9 +25,9 @@ type invocation struct {
 	plan    *core.Plan
 	action  policy.Action
 	*definition
-	scripts []script
-	tree    *changes.Tree
-	fence   *fence.Fence
+	scripts  []script
+	recorder *changes.Recorder
+	fence    *fence.Fence
 	// undefined is why there is no definition. It is reported only after the
 	// decision, so that a denial comes first.
 	undefined error
@@ -69,17 +69,17 @@ func (v *invocation) prepare(ctx context.Context, pm core.Permit) (_ *core.Previ
 	if v.fence, err = v.confine(ctx); err != nil {
 		return nil, err
 	}
-	if v.tree, err = changes.Survey(ctx, v.session, pm); err != nil {
+	if v.recorder, err = changes.NewRecorder(ctx, v.session, v.fence); err != nil {
 		return nil, err
 	}
 	shown := preview(v.definition, v.scripts)
-	if skipped := v.tree.Skipped(); skipped != "" {
-		shown.Warnings = []string{skipped}
+	if risk, mustAsk := v.recorder.Risk(); risk != "" {
+		shown.Warnings, v.plan.Insists = []string{risk}, mustAsk
 	}
 	if unsaved := v.session.Project.Unsaved(pm); unsaved != nil {
 		shown.Warnings = append(shown.Warnings, "The command sees the files on disk, without the unsaved edits to "+strings.Join(unsaved, ", ")+". Save first.")
 		// Under a grant, a run would otherwise judge its own edits by files that lack them.
-		v.plan.Insists = v.session.Run != nil
+		v.plan.Insists = v.plan.Insists || v.session.Run != nil
 	}
 	v.showFence(shown)
 	return shown, nil
@@ -105,16 +105,26 @@ func (v *invocation) execute(ctx context.Context, pm core.Permit) (core.Result, 
 	var result *outcome
 	var err error
 	unsaved := v.session.Project.Unsaved(pm)
-	change, notRun := v.tree.Record(ctx, v.session, pm, v.name, func() { result, err = v.run(ctx, pm) })
-	if result == nil {
+	writes, notRun := v.recorder.Record(ctx, pm, changes.Command{
+		Name: v.name, Action: v.action, Fence: v.fence, Repeatable: !v.needs.Network && len(v.needs.Writable) == 0,
+		Run: func(f *fence.Fence) string {
+			if result, err = v.run(ctx, pm, f); result != nil && result.ExitCode != 0 {
+				return result.Output
+			}
+			return ""
+		},
+	})
+	if result == nil || notRun != nil {
 		return nil, cmp.Or(notRun, err)
 	}
 	// Only now is a credential file that the command made sure to be in the project.
 	v.session.Mask.Refresh(mask.Everywhere)
 	result.Output = v.session.Mask.Text(result.Output)
-	if result.Unsaved = unsaved; change != nil {
-		result.Change = change.ID
-	}
+	result.Unsaved, result.Writes = unsaved, writes
+	v.session.Run.NoteCommand(core.CommandNote{
+		Name: v.name, Argv: v.argv, ExitCode: result.ExitCode, TimedOut: result.TimedOut, Seconds: result.Seconds,
+		Confinement: &result.Confinement, Writes: writes,
+	})
 	if unsaved != nil && fault.Is(err, fault.CommandFailed) {
 		why := fault.From(err)
 		err = fault.New(why.Code, "%s", why.Message).WithHint("%s It did not see the unsaved edits to %s.", why.Hint, strings.Join(unsaved, ", "))
@@ -122,13 +132,13 @@ func (v *invocation) execute(ctx context.Context, pm core.Permit) (core.Result, 
 	return result, err
 }
 
-func (v *invocation) run(ctx context.Context, pm core.Permit) (*outcome, error) {
+func (v *invocation) run(ctx context.Context, pm core.Permit, f *fence.Fence) (*outcome, error) {
 	s := v.session
 	output := &capture{emit: func(text string) { s.Emit(core.Event{Type: core.EventOutput, Text: text, Command: v.name}) }}
 	output.secrets = s.Mask
 	decoder := process.NewDecoder(output.add)
 	exit, err := process.Run(ctx, pm, process.Spec{
-		Action: v.action, Argv: v.argv, Dir: s.Project.Root, Env: v.environment(), Timeout: v.timeout, Stdout: decoder, Combined: true, Fence: v.fence,
+		Action: v.action, Argv: v.argv, Dir: s.Project.Root, Env: v.environment(), Timeout: v.timeout, Stdout: decoder, Combined: true, Fence: f,
 	})
 	if !exit.Started {
 		return nil, err
@@ -147,9 +157,6 @@ func (v *invocation) run(ctx context.Context, pm core.Permit) (*outcome, error) 
 			result.ExitCode = 1
 		}
 	}
-	s.Run.NoteCommand(core.CommandNote{
-		Name: v.name, Argv: v.argv, ExitCode: result.ExitCode, TimedOut: exit.TimedOut, Seconds: result.Seconds, Confinement: &result.Confinement,
-	})
 	switch {
 	case err != nil:
 		return result, err

@@ -74,8 +74,8 @@ func TestACommandRunsWhereReadingIsDenied(t *testing.T) {
 	if ran, err := runNamed(t.Context(), s, test); err != nil || ran.ForModel() != "test passed." {
 		t.Fatalf("got %+v, %v", ran, err)
 	}
-	if warnings := person.Asked()[0].Preview.Warnings; len(warnings) == 0 || !strings.Contains(warnings[0], "cannot be undone") {
-		t.Errorf("the prompt warned of %q", warnings)
+	if warnings := person.Asked()[0].Preview.Warnings; strings.Contains(strings.Join(warnings, " "), "cannot be undone") {
+		t.Errorf("undo covers what may not be read, but the prompt warned of %q", warnings)
 	}
 }
 

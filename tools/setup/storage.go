@@ -84,6 +84,9 @@ func judgedElsewhere(name string) bool {
 	switch base := path.Base(name); {
 	case strings.HasPrefix(base, "."), strings.HasSuffix(base, ".tmp"), strings.Contains(base, ".damaged-"), base == "shown":
 		return true
+	case path.Base(path.Dir(path.Dir(name))) == "workspace" && strings.HasPrefix(name, "projects/"):
+		// The rest of a workspace is the project's own files, and a cache.
+		return base != "state.json"
 	case strings.HasPrefix(name, "audit/"):
 		return !strings.HasSuffix(name, ".lock")
 	}
@@ -127,7 +130,7 @@ func namesAFile(name string) bool {
 func wayBack(name string) (whole []string, loss string) {
 	folder, in := path.Dir(name), func(part string) bool { return strings.Contains("/"+name, "/"+part) }
 	switch {
-	case slices.Contains([]string{".lock", ".index", ".vectors"}, path.Ext(name)), in("snapshot/"), in("changes/order"), name == "models.toml":
+	case slices.Contains([]string{".lock", ".index", ".vectors"}, path.Ext(name)), in("snapshot/"), in("changes/order"), in("changes/output"), name == "models.toml":
 		loss = "Nothing is lost."
 	case name == "audit.head":
 		return []string{"audit", name}, "A new log is started."
@@ -135,7 +138,7 @@ func wayBack(name string) (whole []string, loss string) {
 		return []string{folder}, "The run is forgotten, and its changes can still be undone."
 	case in("changes/"):
 		loss = "The change that needs it can then not be applied or undone."
-	case in("running/"):
+	case in("workspace/"):
 		loss = "What an interrupted command changed can then not be undone."
 	case in("journals/"):
 		loss = "Then check the project by hand: a change may be half applied, with .localagent-* files beside it."

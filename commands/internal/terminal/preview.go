@@ -28,6 +28,9 @@ func (w *Writer) Diff(files []diff.File) {
 			}
 			out.WriteString(w.paint(style, text.EscapeLine(strings.TrimSuffix(line, "\n"))) + "\n")
 		}
+		if note := files[i].Note; note != "" {
+			out.WriteString(w.paint(Yellow, text.EscapeLine("# "+files[i].Path+": "+note)) + "\n")
+		}
 	}
 	w.raw(out.String())
 }

@@ -50,7 +50,7 @@ function summary(result: unknown): string {
 function receiptRows(receipt: Receipt): Row[] {
   const tokens = receipt.prompt_tokens + receipt.reply_tokens > 0 ? `, ${receipt.prompt_tokens} tokens in, ${receipt.reply_tokens} out` : "";
   return [
-    ...(receipt.changed ? [] : [{ label: "Changed", text: "nothing" }]),
+    ...(receipt.changed || receipt.commands?.some((command) => unrecorded(command).length > 0) ? [] : [{ label: "Changed", text: "nothing" }]),
     ...deedRows(receipt),
     ...(receipt.notes?.length ? [{ label: "Notes", text: receipt.notes.map(({ id }) => id).join(", ") }] : []),
     { label: "Model", text: `${receipt.model}: ${counted(receipt.steps, "step")}, ${receipt.seconds.toFixed(1)} s${tokens}` },
@@ -67,14 +67,16 @@ function workflowRows({ name, status, steps, rollback }: WorkflowRun): Row[] {
 
 function deedRows({ changes, commands, checkpoints, refusals }: Deeds): Row[] {
   const rows: Row[] = [];
-  for (const { id, status, files, command } of changes ?? []) {
+  for (const { id, status, files, command, unattributed } of changes ?? []) {
     if (status === "applied" || status === "pending") {
-      const text = describeFiles(files) + (command ? `, by the ${command} command` : "");
+      const maker = unattributed ? `, while the ${command} command ran` : `, by the ${command} command`;
+      const text = describeFiles(files) + (command ? maker : "");
       rows.push({ label: status === "applied" ? "Changed" : "Proposed", text, change: id });
     }
   }
   for (const command of commands ?? []) {
     rows.push({ label: "Ran", text: `${command.argv.join(" ")}: ${verdict(command)}` });
+    rows.push(...unrecorded(command).map((text) => ({ label: "Changed", text })));
   }
   for (const hash of checkpoints ?? []) {
     rows.push({ label: "Committed", text: hash.slice(0, 12) });
@@ -83,6 +85,15 @@ function deedRows({ changes, commands, checkpoints, refusals }: Deeds): Row[] {
     rows.push({ label: "Not done", text: `${kind} ${target} (${code === "denied" ? `denied by ${rule}` : code.replaceAll("_", " ")})` });
   }
   return rows;
+}
+
+/** What a command did, or may have done, that no change holds. */
+function unrecorded({ ignored_files, lost, unchecked }: CommandNote): string[] {
+  return [
+    ...(unchecked ? [`not checked: ${unchecked}`] : []),
+    ...(lost?.length ? [`${lost.join(", ")}; no copy was kept`] : []),
+    ...(ignored_files ? [counted(ignored_files, "ignored file")] : []),
+  ];
 }
 
 function verdict({ timed_out, reason, exit_code, seconds }: CommandNote): string {

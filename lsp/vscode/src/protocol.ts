@@ -82,11 +82,14 @@ export interface CommandNote {
   timed_out?: boolean;
   reason?: string;
   seconds: number;
+  ignored_files?: number;
+  lost?: string[];
+  unchecked?: string;
 }
 
 /** What the executor did. */
 export interface Deeds {
-  changes: { id: string; status: string; files: FileNote[]; command?: string }[] | null;
+  changes: { id: string; status: string; files: FileNote[]; command?: string; unattributed?: boolean }[] | null;
   commands: CommandNote[] | null;
   refusals: { kind: string; target: string; code: string; rule: string }[] | null;
   checkpoints: string[] | null;

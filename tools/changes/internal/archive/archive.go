@@ -81,7 +81,7 @@ func (a *Archive) load(name string) (*Change, error) {
 		return nil, unknown(idOf(name))
 	}
 	broken := func(f File) bool { return f.Path == "" || f.Before == nil && f.After == nil }
-	if a.name(&c) != name || len(c.Files) == 0 || slices.ContainsFunc(c.Files, broken) {
+	if a.name(&c) != name || len(c.Files)+len(c.Dirs) == 0 || slices.ContainsFunc(c.Files, broken) {
 		return nil, fault.New(fault.Damaged, "%s is damaged: it is not the record of a change.", a.data.Path(name)).
 			WithHint("Restore it from a backup, or move it away.")
 	}

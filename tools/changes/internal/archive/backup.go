@@ -10,7 +10,6 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/sync/errgroup"
 
-	"localagent/core/fault"
 	"localagent/core/store"
 )
 
@@ -67,8 +66,7 @@ func (a *Archive) Content(hash string) ([]byte, error) {
 			return content, nil
 		}
 	}
-	return nil, fault.New(fault.Damaged, "The backup %.12s is missing or damaged.", hash).
-		WithHint("Restore %s from a backup of your own.", a.data.Path(a.folder))
+	return nil, a.missing(hash)
 }
 
 // ErrSkip is how a source of contents tells Back to go on without one.

@@ -13,6 +13,21 @@ import (
 // coarsestTime is twice the step in which FAT keeps a file's time.
 const coarsestTime = 4 * time.Second
 
+// Since returns the changes that were updated after a time, oldest first.
+func (a *Archive) Since(began time.Time) (found []*Change) {
+	names, _ := a.names("")
+	for _, name := range names {
+		if info, err := os.Stat(a.data.Path(name)); err != nil || info.ModTime().Add(coarsestTime).Before(began) {
+			continue
+		}
+		if c, err := a.load(name); err == nil && c.Updated.After(began) {
+			found = append(found, c)
+		}
+	}
+	slices.SortFunc(found, func(x, y *Change) int { return cmp.Compare(x.Order, y.Order) })
+	return found
+}
+
 // Latest returns the first of All that is wanted, or nil. An Order is a time in
 // microseconds that is never past that of the record's file, so reading goes from
 // the newest file back and ends at one too old to matter.

@@ -54,7 +54,7 @@ func (a *Archive) pruneShelf(shelf string, cutoff time.Time, pruned *Pruned, ski
 	if err != nil {
 		return err
 	}
-	needed, unsure := map[string]bool{}, false
+	needed, inUse, unsure := map[string]bool{}, false, false
 	for _, entry := range entries {
 		name := shelf + "/" + entry.Name()
 		if !strings.HasSuffix(name, ".json") {
@@ -65,8 +65,9 @@ func (a *Archive) pruneShelf(shelf string, cutoff time.Time, pruned *Pruned, ski
 			skipped(err)
 			unsure = true
 		case c.Updated.After(cutoff):
-			for _, hash := range c.Hashes() {
-				needed[hash+".zst"] = true
+			inUse = true
+			for _, version := range c.Versions() {
+				needed[version.Hash] = true
 			}
 		default:
 			if err := a.data.Remove(name); err != nil {
@@ -80,7 +81,7 @@ func (a *Archive) pruneShelf(shelf string, cutoff time.Time, pruned *Pruned, ski
 		return err
 	}
 	for _, backup := range backups {
-		if needed[backup.Name()] {
+		if needed[strings.TrimSuffix(backup.Name(), path.Ext(backup.Name()))] {
 			continue
 		}
 		if info, err := backup.Info(); err == nil {
@@ -91,7 +92,7 @@ func (a *Archive) pruneShelf(shelf string, cutoff time.Time, pruned *Pruned, ski
 		}
 		pruned.Backups++
 	}
-	if len(needed) == 0 {
+	if !inUse {
 		return a.data.RemoveFolder(shelf)
 	}
 	return nil

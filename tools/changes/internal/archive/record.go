@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"io/fs"
 	"time"
 	"unicode/utf8"
 
@@ -40,12 +41,27 @@ type Change struct {
 	Origin  string `json:"origin"`
 	Run     string `json:"run,omitempty"`
 	Command string `json:"command,omitempty"`
+	// Unattributed marks what differed after a command ran in place, which may be
+	// someone else's work. It is undone and redone only by its id.
+	Unattributed bool `json:"unattributed,omitempty"`
 	// Rest is the change that holds what was left out of this one.
 	Rest  string `json:"rest,omitempty"`
 	Files []File `json:"files"`
 	// Folders were made for the change, and go with it if they are empty.
 	Folders []Name `json:"folders,omitempty"`
+	// Dirs are what a command did to folders themselves, in order of path.
+	Dirs []Dir `json:"dirs,omitempty"`
 }
+
+// Dir is a folder's mode before and after a change. Zero stands for no folder.
+type Dir struct {
+	Path   Name        `json:"path"`
+	Before fs.FileMode `json:"before,omitempty"`
+	After  fs.FileMode `json:"after,omitempty"`
+}
+
+// Reversed is the Dir that takes d back.
+func (d Dir) Reversed() Dir { return Dir{d.Path, d.After, d.Before} }
 
 // File is what a change does to one file. No path is in two Files of a change.
 type File struct {
@@ -57,6 +73,9 @@ type File struct {
 	After   *Version `json:"after,omitempty"`
 	Added   int      `json:"added"`
 	Removed int      `json:"removed"`
+	// Ignored is set when Git ignores the file, and Output when a command only rebuilt it.
+	Ignored bool `json:"ignored,omitempty"`
+	Output  bool `json:"output,omitempty"`
 }
 
 // Source is the path that Before belongs to.
@@ -64,7 +83,8 @@ func (f File) Source() Name { return cmp.Or(f.From, f.Path) }
 
 // Reversed is the File that takes f back.
 func (f File) Reversed() File {
-	back := File{Path: f.Source(), Before: f.After, After: f.Before, Added: f.Removed, Removed: f.Added}
+	back := f
+	back.Path, back.Before, back.After, back.Added, back.Removed = f.Source(), f.After, f.Before, f.Removed, f.Added
 	if f.From != "" {
 		back.From = f.Path
 	}
@@ -75,6 +95,7 @@ func (f File) Reversed() File {
 type Version struct {
 	Hash string `json:"hash"`
 	project.Traits
+	Opaque *Opaque `json:"opaque,omitempty"`
 }
 
 // Hash is the name of a content.
@@ -96,13 +117,23 @@ func (v *Version) Same(other *Version) bool {
 	return v.SameContent(other) && (v == nil || v.Mode == other.Mode)
 }
 
-// Hashes lists the contents that the change needs.
-func (c *Change) Hashes() (hashes []string) {
+// Versions lists the versions that the change names.
+func (c *Change) Versions() (versions []*Version) {
 	for _, file := range c.Files {
 		for _, version := range []*Version{file.Before, file.After} {
 			if version != nil {
-				hashes = append(hashes, version.Hash)
+				versions = append(versions, version)
 			}
+		}
+	}
+	return versions
+}
+
+// Hashes lists the contents that the change needs, apart from the opaque ones.
+func (c *Change) Hashes() (hashes []string) {
+	for _, version := range c.Versions() {
+		if !version.IsOpaque() {
+			hashes = append(hashes, version.Hash)
 		}
 	}
 	return hashes
@@ -112,7 +143,7 @@ func (c *Change) Hashes() (hashes []string) {
 // stored as {"bytes": BASE64}.
 type Name string
 
-type rawName struct {
+type bytesName struct {
 	Bytes []byte `json:"bytes"`
 }
 
@@ -120,14 +151,14 @@ func (n Name) MarshalJSON() ([]byte, error) {
 	if utf8.ValidString(string(n)) {
 		return json.Marshal(string(n))
 	}
-	return json.Marshal(rawName{[]byte(n)})
+	return json.Marshal(bytesName{[]byte(n)})
 }
 
 func (n *Name) UnmarshalJSON(data []byte) error {
 	if data[0] != '{' {
 		return json.Unmarshal(data, (*string)(n))
 	}
-	var raw rawName
+	var raw bytesName
 	err := json.Unmarshal(data, &raw)
 	*n = Name(raw.Bytes)
 	return err

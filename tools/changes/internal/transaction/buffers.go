@@ -39,7 +39,7 @@ func (j *Journal) Divert(p *project.Project, permit core.Permit, content func(ha
 
 // asEdit is nil for a step that does more than an editor can do to a text.
 func (s Step) asEdit(content func(string) ([]byte, error)) (*project.BufferEdit, error) {
-	if s.After == nil || s.Before.Mode != s.After.Mode {
+	if s.After == nil || s.After.IsOpaque() || s.Before.Mode != s.After.Mode {
 		return nil, nil
 	}
 	var texts [2]string

@@ -10,6 +10,7 @@ import (
 	"localagent/core/fault"
 	"localagent/core/project"
 	"localagent/core/store"
+	"localagent/policy"
 	"localagent/tools/changes/internal/archive"
 )
 
@@ -23,11 +24,13 @@ type run struct {
 }
 
 func (j *Journal) start(s *core.Session, permit core.Permit) *run {
-	paths := make([]string, len(j.Steps))
+	actions := make([]policy.Action, len(j.Steps))
 	for i, step := range j.Steps {
-		paths[i] = string(step.Path)
+		actions[i] = step.action()
 	}
-	return &run{j, s, permit, archive.Open(s.Data, s.Project), NewView(s.Project, permit, paths)}
+	view := NewView(s.Project, permit, actions)
+	view.Expect(j.Dirs)
+	return &run{j, s, permit, archive.Open(s.Data, s.Project), view}
 }
 
 func (r *run) swap(i int) project.Swap {
@@ -46,6 +49,7 @@ func (j *Journal) Commit(ctx context.Context, s *core.Session, permit core.Permi
 		err = store.SyncFolder(s.Data.Path(""))
 	}
 	if err == nil {
+		r.unlockDirs()
 		err = r.stage(ctx, content)
 	}
 	if err == nil {
@@ -109,17 +113,36 @@ func (r *run) stage(ctx context.Context, content func(string) ([]byte, error)) e
 }
 
 func (r *run) stageOne(i int, spare project.Spare, version *archive.Version, content func(string) ([]byte, error)) error {
-	raw, err := content(version.Hash)
-	if err == nil {
-		err = r.swap(i).Stage(spare, raw, version.Traits)
-	}
+	err := r.write(i, spare, version, content)
 	if err == nil && !r.spareHolds(i, spare, version) {
 		err = fault.New(fault.Damaged, "What was written for %s does not read back the same.", r.Steps[i].Path).WithHint("Check the disk.")
 	}
 	return err
 }
 
+func (r *run) write(i int, spare project.Spare, version *archive.Version, content func(string) ([]byte, error)) error {
+	if source, found := r.Sources[r.Steps[i].Path]; found && spare == project.Incoming {
+		return r.swap(i).StageEntry(spare, source)
+	}
+	if version.IsOpaque() {
+		entry, err := r.archive.Entry(version)
+		if err != nil {
+			return err
+		}
+		return r.swap(i).StageEntry(spare, entry)
+	}
+	raw, err := content(version.Hash)
+	if err != nil {
+		return err
+	}
+	return r.swap(i).Stage(spare, raw, version.Traits)
+}
+
 func (r *run) spareHolds(i int, spare project.Spare, version *archive.Version) bool {
+	if version.IsOpaque() {
+		info, link, err := r.swap(i).Describe(spare)
+		return err == nil && opaqueVersion(string(r.Steps[i].Path), info, link).SameContent(version)
+	}
 	content, err := r.swap(i).Read(spare, archive.MaxFile)
 	return err == nil && archive.Hash(content) == version.Hash
 }
@@ -136,7 +159,7 @@ func (r *run) advance(i int) error {
 	case err != nil:
 	case step.Before == nil:
 		// The view passes over a file whose name differs only in letter case.
-		if info, err := r.session.Project.Stat(r.permit, string(step.Path)); !found.Holds(nil) || err == nil && !info.IsDir() {
+		if info, _, err := r.session.Project.Lstat(r.permit, string(step.Path)); !found.Holds(nil) || err == nil && !info.IsDir() {
 			return stale
 		}
 	case found.Holds(step.Before):
@@ -179,5 +202,5 @@ func (r *run) finish() error {
 			return err
 		}
 	}
-	return r.tidy(r.Vacated)
+	return r.tidy(r.Vacated, r.Dirs)
 }

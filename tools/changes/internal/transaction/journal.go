@@ -38,11 +38,20 @@ type Journal struct {
 	// if they are empty.
 	Made    []archive.Name `json:"made,omitempty"`
 	Vacated []archive.Name `json:"vacated,omitempty"`
+	// Dirs are given their After, once the files are in place.
+	Dirs []archive.Dir `json:"dirs,omitempty"`
+	// Command is set when the steps are a command's own writes, which its permit covers.
+	Command *policy.Action `json:"command,omitempty"`
 	// Changes are the records as they will be. Saving the first is the commit.
 	Changes []*archive.Change `json:"changes"`
 	// Joint is set when open documents are edited too. Only the process that
 	// talks to the editor can finish such a transaction.
 	Joint bool `json:"joint,omitempty"`
+
+	// Sources are the files that hold the new versions, by path. Any other comes from the backups.
+	Sources map[archive.Name]project.Entry `json:"-"`
+	// Hasty does not wait for the project's folders, since all that it writes can be built again.
+	Hasty bool `json:"-"`
 
 	phase string
 	edits []project.BufferEdit
@@ -65,10 +74,32 @@ func (s Step) kind() policy.Kind {
 	return policy.Write
 }
 
+func (s Step) action() policy.Action {
+	return policy.Action{Kind: s.kind(), Target: string(s.Path), Opaque: s.Before.IsOpaque() || s.After.IsOpaque()}
+}
+
+// DirAction is what it takes to give a folder its After.
+func DirAction(dir archive.Dir) policy.Action {
+	if dir.After == 0 {
+		return policy.Action{Kind: policy.Delete, Target: string(dir.Path), Opaque: true}
+	}
+	return policy.Action{Kind: policy.Write, Target: string(dir.Path), Opaque: true}
+}
+
 // Actions are what the transaction was confirmed for.
 func (j *Journal) Actions() (actions []policy.Action) {
+	if j.Command != nil {
+		return []policy.Action{*j.Command}
+	}
 	for _, step := range j.Steps {
-		actions = append(actions, policy.Action{Kind: policy.Read, Target: string(step.Path)}, policy.Action{Kind: step.kind(), Target: string(step.Path)})
+		action := step.action()
+		if !action.Opaque {
+			actions = append(actions, policy.Action{Kind: policy.Read, Target: action.Target})
+		}
+		actions = append(actions, action)
+	}
+	for _, dir := range j.Dirs {
+		actions = append(actions, DirAction(dir))
 	}
 	if len(actions) == 0 {
 		// Only records are left to save, as when an undo finds the files already back.

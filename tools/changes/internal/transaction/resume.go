@@ -86,7 +86,7 @@ func (r *run) complete(left []int) error {
 // rollBack takes back whichever of the first steps were taken.
 func (r *run) rollBack(reached int) (edited []string, err error) {
 	if r.phase == idle {
-		return nil, r.tidy(nil)
+		return nil, r.tidy(nil, r.unlocked())
 	}
 	for i := reached - 1; i >= 0; i-- {
 		foreign, err := r.retreat(i)
@@ -105,7 +105,7 @@ func (r *run) rollBack(reached int) (edited []string, err error) {
 	if err := r.enter(idle); err != nil {
 		return nil, err
 	}
-	return edited, r.tidy(nil)
+	return edited, r.tidy(nil, r.unlocked())
 }
 
 // retreat takes back one step, unless the file holds someone else's work.

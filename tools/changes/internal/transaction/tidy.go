@@ -1,7 +1,9 @@
 package transaction
 
 import (
+	"io/fs"
 	"path"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -11,6 +13,9 @@ import (
 
 // syncFolders waits for each folder that the steps touch, once.
 func (r *run) syncFolders() error {
+	if r.Hasty {
+		return nil
+	}
 	folders := map[string]bool{}
 	for _, step := range r.Steps {
 		folders[string(step.Spares)], folders[path.Dir(string(step.Path))] = true, true
@@ -26,15 +31,45 @@ func (r *run) syncFolders() error {
 	return group.Wait()
 }
 
-// tidy removes the spares, those of the folders that are empty, and the journal.
-func (r *run) tidy(folders []archive.Name) error {
+// tidy removes the spares, those of the folders that are empty, and the journal. It gives dirs their After.
+func (r *run) tidy(folders []archive.Name, dirs []archive.Dir) error {
 	for i := range r.Steps {
 		if err := r.swap(i).Discard(project.Incoming, project.Outgoing, project.Returning); err != nil {
 			return err
 		}
 	}
 	r.removeFolders(folders)
+	// The deepest first, since a folder must be empty to go, and open to be filled.
+	for _, dir := range slices.Backward(dirs) {
+		r.setDir(dir, dir.After)
+	}
 	return r.session.Data.Remove(r.name())
+}
+
+// setDir only warns: Windows holds a folder that a terminal stands in, which is no reason to stop.
+func (r *run) setDir(dir archive.Dir, mode fs.FileMode) {
+	action := DirAction(dir)
+	if err := r.session.Project.Swap(r.permit, action.Kind, action.Target, ".", r.Tag).SetFolder(mode); err != nil {
+		r.session.Notice("The folder %s was left as it is. %v", dir.Path, err)
+	}
+}
+
+// unlocked lists the folders that must be made writable for the steps, as the change that takes that back.
+func (r *run) unlocked() (dirs []archive.Dir) {
+	for _, dir := range r.Dirs {
+		if dir.Before != 0 && dir.Before&0o700 != 0o700 && dir.After != 0 {
+			dirs = append(dirs, archive.Dir{Path: dir.Path, Before: dir.Before | 0o700, After: dir.Before})
+		}
+	}
+	return dirs
+}
+
+func (r *run) unlockDirs() {
+	for _, dir := range r.Dirs {
+		if dir.Before != 0 && dir.Before&0o700 != 0o700 {
+			r.setDir(dir, dir.Before|0o700)
+		}
+	}
 }
 
 // removeFolders tries each folder once, when the last step below it has had its turn.

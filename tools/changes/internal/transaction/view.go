@@ -8,6 +8,7 @@ import (
 	"localagent/core"
 	"localagent/core/fault"
 	"localagent/core/project"
+	"localagent/policy"
 	"localagent/tools/changes/internal/archive"
 )
 
@@ -19,6 +20,8 @@ type View struct {
 	// spellings counts the paths that differ only in letter case.
 	spellings map[string]int
 	folders   map[string]bool
+	// opaque holds the paths that are described and never read.
+	opaque map[string]bool
 }
 
 // Found is what lies at a path. Its zero value is nothing.
@@ -37,11 +40,15 @@ func (f Found) Holds(version *archive.Version) bool {
 // TooLarge is the Other of a file past archive.MaxFile.
 const TooLarge = "a file that is too large"
 
-// NewView prepares to look at the paths.
-func NewView(p *project.Project, permit core.Permit, paths []string) *View {
-	v := &View{p, permit, map[string]int{}, map[string]bool{}}
+// NewView prepares to look at the actions' targets.
+func NewView(p *project.Project, permit core.Permit, actions []policy.Action) *View {
+	v := &View{p, permit, map[string]int{}, map[string]bool{}, map[string]bool{}}
 	seen := map[string]bool{}
-	for _, name := range paths {
+	for _, action := range actions {
+		name := action.Target
+		if action.Opaque {
+			v.opaque[name] = true
+		}
 		if !seen[name] {
 			seen[name] = true
 			v.spellings[strings.ToLower(name)]++
@@ -51,6 +58,13 @@ func NewView(p *project.Project, permit core.Permit, paths []string) *View {
 		}
 	}
 	return v
+}
+
+// Expect tells the view of folders that a change makes or removes, so that one in a file's place is no surprise.
+func (v *View) Expect(dirs []archive.Dir) {
+	for _, dir := range dirs {
+		v.folders[string(dir.Path)] = true
+	}
 }
 
 // Above yields the folders above a path, nearest first, without the root.
@@ -65,7 +79,7 @@ func Above(name string) func(yield func(string) bool) {
 // Current is Look as the person sees the path: an open document's text counts.
 func (v *View) Current(name string) (Found, error) {
 	found, err := v.Look(name)
-	if err != nil || found.Other != "" || !v.project.Buffered(name) || found.Version == nil && v.project.HasFile(name) {
+	if err != nil || found.Other != "" || v.opaque[name] || !v.project.Buffered(name) || found.Version == nil && v.project.HasFile(name) {
 		return found, err
 	}
 	content, info, err := v.project.ReadCurrent(v.permit, name, archive.MaxFile)
@@ -83,6 +97,9 @@ func (v *View) Current(name string) (Found, error) {
 
 // Look reads one of the paths from the disk.
 func (v *View) Look(name string) (Found, error) {
+	if v.opaque[name] {
+		return v.describe(name)
+	}
 	if !v.project.Direct(name) {
 		return Found{Other: "a link"}, nil
 	}
@@ -108,6 +125,37 @@ func (v *View) Look(name string) (Found, error) {
 		return Found{}, err
 	}
 	return Found{Version: &archive.Version{Hash: archive.Hash(content), Traits: project.TraitsOf(info)}, Content: content}, nil
+}
+
+// describe is Look for an opaque path, which may be a link.
+func (v *View) describe(name string) (Found, error) {
+	_, blocker, err := v.project.Footing(v.permit, name)
+	switch {
+	case err != nil || v.opaque[blocker]:
+		return Found{}, err
+	case blocker != "" && !v.project.Direct(blocker):
+		return Found{Other: "a link"}, nil
+	}
+	info, link, err := v.project.Lstat(v.permit, name)
+	switch {
+	case fault.Is(err, fault.NotFound):
+		return Found{}, nil
+	case err != nil:
+		return Found{}, err
+	case info.IsDir() && v.folders[name]:
+		return Found{}, nil
+	case info.IsDir():
+		return Found{Other: "a folder"}, nil
+	case link == "" && !Ordinary(info.Mode()):
+		return Found{Other: "a pipe or device"}, nil
+	case v.spellings[strings.ToLower(name)] > 1 && !v.project.Spelt(v.permit, name):
+		return Found{}, nil
+	}
+	return Found{Version: opaqueVersion(name, info, link)}, nil
+}
+
+func opaqueVersion(name string, info fs.FileInfo, link string) *archive.Version {
+	return archive.OpaqueVersion(name, project.TraitsOf(info), info.Size(), info.ModTime(), link)
 }
 
 // Ordinary reports whether a mode is that of a file, as OneDrive's placeholders are.

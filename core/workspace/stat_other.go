@@ -1,0 +1,14 @@
+//go:build !linux && !darwin
+
+package workspace
+
+import (
+	"io/fs"
+
+	"localagent/core/project"
+)
+
+// A listing on Windows has only sizes and times of modification.
+func (s *stat) addSystemFields(fs.FileInfo) {}
+
+func (s stat) traits() project.Traits { return project.Traits{Mode: s.Mode &^ fs.ModeType} }
