@@ -136,7 +136,7 @@ func TestCrashRecoveryWaitsForTheStopAndThePolicy(t *testing.T) {
 		if _, said := s.run("stop", "status"); !strings.Contains(said, "An interrupted change is waiting") || !s.halfway() {
 			t.Fatalf("with %s it said %q", name, said)
 		}
-		if err := s.command("change", "prune", "--all").Run(); err == nil {
+		if err := s.command("change", "prune", "--all", "--yes").Run(); err == nil {
 			t.Fatal("the backups of an interrupted change were pruned")
 		}
 		s.check(os.Remove(filepath.Join(s.work, "data", name)))

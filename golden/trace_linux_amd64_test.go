@@ -80,7 +80,9 @@ func trace(t *testing.T, command *exec.Cmd, decide func(point int, waits bool) f
 	defer func() { _ = command.Process.Release() }()
 	points, exit, started, killed := 0, 0, false, false
 	// The programs that it starts inherit the filter, so they are traced too, and never held.
-	own := func(thread int) bool { return unix.Access(fmt.Sprintf("/proc/%d/task/%d", pid, thread), unix.F_OK) == nil }
+	own := func(thread int) bool {
+		return unix.Access(fmt.Sprintf("/proc/%d/task/%d", pid, thread), unix.F_OK) == nil
+	}
 	for {
 		var status unix.WaitStatus
 		thread, err := unix.Wait4(-1, &status, unix.WALL|unix.WNOTHREAD, nil)

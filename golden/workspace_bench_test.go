@@ -88,7 +88,9 @@ func BenchmarkCommand(b *testing.B) {
 				for b.Loop() {
 					bare, ours = append(bare, turn(tool.argv...)), append(ours, turn(through...))
 				}
-				median := func(all []time.Duration) float64 { return slices.Sorted(slices.Values(all))[len(all)/2].Seconds() * 1000 }
+				median := func(all []time.Duration) float64 {
+					return slices.Sorted(slices.Values(all))[len(all)/2].Seconds() * 1000
+				}
 				b.ReportMetric(0, "ns/op")
 				b.ReportMetric(first.Seconds()*1000, "first-ms")
 				b.ReportMetric(median(bare), "bare-ms")
