@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"localagent/core/testbed"
+	"localagent/golden/modelserver"
 )
 
 // A place is one of the ways in which a command can come to run.
@@ -225,4 +226,17 @@ func linksWork(t testing.TB) bool {
 	_ = os.Symlink("x", link)
 	_, err := os.Readlink(link)
 	return err == nil
+}
+
+const callTest = `call run_command {"name":"test"}` + "\nsay It ran."
+
+// agentRun gives the arguments of a run in which a model follows a script.
+func (s *commandStage) agentRun(script string) []string {
+	replies, err := modelserver.ParseScript(script)
+	s.check(err)
+	server := modelserver.Start(replies)
+	s.Cleanup(server.Close)
+	s.must("config", "set", "providers.scripted.kind", "openai")
+	s.must("config", "set", "providers.scripted.base_url", server.URL+"/v1")
+	return []string{"run", "Run the tests.", "--provider", "scripted", "--model", "m", "--allow", "command:test"}
 }

@@ -418,3 +418,18 @@ func TestOddNamesAreUndone(t *testing.T) {
 		s.is(before)
 	})
 }
+
+func TestAReceiptSaysNothingOnlyWhenNothingChanged(t *testing.T) {
+	eachPlace(t, everywhere, map[string]string{".gitignore": "*.sqlite3\ndist/\n", "dev.sqlite3": "rows"}, func(s *commandStage) {
+		for step, want := range map[string]string{
+			"": `Changed +nothing\n`, "remove dev.sqlite3": `Changed +dev.sqlite3 \(deleted\)`, "write dist/app 1": `Changed +1 ignored file`,
+		} {
+			s.script(step)
+			ended := s.must(s.agentRun(callTest)...)
+			said := ended.out + ended.errors
+			if !regexp.MustCompile(want).MatchString(said) || strings.Count(said, "Changed  ") != 1 {
+				s.Errorf("want %s, but %s", want, ended)
+			}
+		}
+	})
+}
