@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,8 +11,11 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/mask"
 	"localagent/core/process/fence"
 	"localagent/core/project"
+	"localagent/core/store"
+	"localagent/core/text"
 	"localagent/policy"
 )
 
@@ -69,16 +73,42 @@ func (v *invocation) shownSecrets() []string {
 	return shown
 }
 
-// neededVariables passes on the credentials that the command lists, and has them masked.
+// neededVariables passes on the variables that the command lists under secrets,
+// and has all that it lists masked.
 func (v *invocation) neededVariables() (entries []string) {
+	masker := v.session.Mask
 	for _, name := range v.secrets {
 		value, set := os.LookupEnv(name)
 		if set && isVariableName(name) {
-			v.session.Mask.Add(value)
 			entries = append(entries, name+"="+value)
+			masker.Learn(".env", name+"="+value)
+			if mask.SecretName(name) {
+				masker.Add(value)
+			}
+		}
+	}
+	for _, path := range v.needs.Secrets {
+		// The project's own credential files are masked in any case.
+		if !project.Within(path, v.session.Project.Root) {
+			learnCredentials(masker, path)
 		}
 	}
 	return entries
+}
+
+func learnCredentials(masker *mask.Masker, top string) {
+	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return nil
+		}
+		name := filepath.ToSlash(path)
+		if !policy.Credential(name) && !mask.SettingsFile(name) {
+			name = ".env" // the person has said what it holds
+		}
+		raw, _ := store.ReadLimited(path, 1<<20)
+		masker.Learn(name, text.Plain(raw))
+		return nil
+	})
 }
 
 func isVariableName(word string) bool {
