@@ -13,6 +13,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"localagent/core/mask"
 	"localagent/core/testbed"
 )
 
@@ -161,4 +162,26 @@ func TestAnMCPClientReplacesOnlyWhatItHasSeen(t *testing.T) {
 	call("write_file", lspObject{"path": "a.txt", "content": "three\n"}, "2| mine")
 	w.holds("a.txt", "two\nmine\n")
 	call("write_file", lspObject{"path": "a.txt", "content": "three\nmine\n"}, "Applied")
+}
+
+func TestAnMCPClientSeesNoValueThatDotenvHoldsOrHeld(t *testing.T) {
+	t.Parallel()
+	w := newLSPWorkspace(t, map[string]string{"a.txt": "first-of-its-kind second-of-its-kind end\n"}, "say Unused.")
+	read := func(c *servedClient, id int, want string) {
+		c.send(fmt.Sprintf(`"id":%d,"method":"tools/call","params":{"name":"read_file","arguments":{"path":"a.txt"}}`, id))
+		c.await(want)
+	}
+	setSecret := func(value string) {
+		if err := os.WriteFile(filepath.Join(w.root, ".env"), []byte("APP_SECRET="+value+"\n"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	first, second := mask.New("first-of-its-kind").Text("first-of-its-kind"), mask.New("second-of-its-kind").Text("second-of-its-kind")
+	setSecret("first-of-its-kind")
+	c := startServing(t, w)
+	read(c, 1, first+" second-of-its-kind end")
+	setSecret("second-of-its-kind")
+	read(c, 2, first+" "+second+" end")
+	setSecret("")
+	read(startServing(t, w), 1, first+" "+second+" end")
 }
