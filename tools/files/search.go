@@ -3,6 +3,8 @@ package files
 import (
 	"context"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -67,9 +69,9 @@ func search(_ context.Context, s *core.Session, args searchArgs) (*core.Plan, er
 			return nil, missing(ctx, s, p, action.Target, err)
 		}
 		pattern, result := grep.Compile(args.Pattern), findings{Matches: []match{}}
-		normal := normalPattern(args.Pattern)
+		normal, word := normalPattern(args.Pattern), longestWord(args.Pattern)
 		newSearcher := func() func(string, project.Opener) searched {
-			one := &searcher{session: s, permit: p, matcher: pattern.Matcher()}
+			one := &searcher{session: s, permit: p, matcher: pattern.Matcher(), word: word}
 			if normal != nil {
 				one.normal = normal.Matcher()
 			}
@@ -98,6 +100,15 @@ func normalPattern(typed string) *grep.Pattern {
 		return nil
 	}
 	return grep.Compile(norm.NFC.String(typed))
+}
+
+// longestWord is a part of a plain phrase that a file has however it spells its spaces, or nil.
+func longestWord(typed string) *grep.Pattern {
+	words := strings.Fields(typed)
+	if len(words) == 0 || regexp.QuoteMeta(typed) != typed {
+		return nil
+	}
+	return grep.Compile(slices.MaxFunc(words, func(a, b string) int { return len(a) - len(b) }))
 }
 
 // gather takes in one file's part, and reports whether there is room for more.

@@ -36,6 +36,8 @@ type searcher struct {
 	matcher *grep.Matcher
 	// normal, if set, is tried as well, on the text as text.Normal spells it.
 	normal *grep.Matcher
+	// word, if set, spares that second try in the files that lack it.
+	word   *grep.Pattern
 	buffer []byte
 }
 
@@ -62,7 +64,7 @@ func (s *searcher) file(target string, open project.Opener) (result searched) {
 
 // absent is grep's Absent, which cannot speak for a file that may spell the pattern another way.
 func (s *searcher) absent(raw []byte) bool {
-	return s.matcher.Absent(raw) && (s.normal == nil || !mayDiffer(raw))
+	return s.matcher.Absent(raw) && (s.normal == nil || s.word != nil && s.word.Absent(raw) || !mayDiffer(raw))
 }
 
 // mayDiffer reports whether text.Normal may change a file's text.
