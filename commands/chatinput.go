@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"path"
@@ -16,6 +15,7 @@ import (
 	"localagent/core/fault"
 	"localagent/core/store"
 	"localagent/core/text"
+	"localagent/tools/files"
 	"localagent/tools/setup"
 )
 
@@ -69,9 +69,8 @@ func (ch *chat) complete(word string, isFirst bool) (options []string) {
 	}
 	begun = strings.TrimPrefix(begun, "./")
 	folder, _ := path.Split(begun)
-	result, err := ch.aside().Do(ch.lifetime, "list_files", map[string]any{"path": folder})
-	var listing struct{ Files []string }
-	if raw, _ := json.Marshal(result); err != nil || json.Unmarshal(raw, &listing) != nil {
+	listing, err := core.Do[*files.Listing](ch.lifetime, ch.aside(), "list_files", map[string]any{"path": folder})
+	if err != nil {
 		return nil
 	}
 	for _, file := range listing.Files {

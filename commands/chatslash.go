@@ -8,11 +8,11 @@ import (
 	"unicode"
 
 	"localagent/core"
+	"localagent/core/changeset"
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/model"
 	"localagent/providers/choose"
-	"localagent/tools/changes"
 )
 
 // slashCommand is something that a person can ask of the chat itself.
@@ -91,13 +91,13 @@ func (ch *chat) startAfresh(context.Context, string) (core.Result, error) {
 }
 
 // latestChanges returns those of the last turn that has any with one of the statuses, oldest first.
-func (ch *chat) latestChanges(ctx context.Context, statuses ...string) ([]changes.Summary, error) {
-	listed, err := ch.session.Do(ctx, "change.list", nil)
+func (ch *chat) latestChanges(ctx context.Context, statuses ...string) ([]changeset.Summary, error) {
+	listed, err := core.Do[changeset.Listing](ctx, ch.session, "change.list", nil)
 	if err != nil {
 		return nil, err
 	}
-	byRun := map[string][]changes.Summary{}
-	for _, change := range slices.Backward(listed.(changes.Listing).Changes) {
+	byRun := map[string][]changeset.Summary{}
+	for _, change := range slices.Backward(listed.Changes) {
 		if slices.Contains(statuses, change.Status) {
 			byRun[change.Run] = append(byRun[change.Run], change)
 		}
@@ -131,13 +131,13 @@ func (ch *chat) undo(ctx context.Context, _ string) (core.Result, error) {
 	} else if len(latest) == 0 {
 		return core.Done{Message: "This conversation has no change to undo."}, nil
 	}
-	result, err := ch.session.Do(ctx, "change.undo", map[string]any{"run": latest[0].Run})
+	result, err := core.Do[*changeset.Outcome](ctx, ch.session, "change.undo", map[string]any{"run": latest[0].Run})
 	if err != nil {
 		return nil, err
 	}
 	// Otherwise the model would go on editing text that is no longer there.
 	var paths []string
-	for _, file := range result.(*changes.Outcome).Files {
+	for _, file := range result.Files {
 		paths = append(paths, file.Path)
 	}
 	ch.conversation.CloseTurn()

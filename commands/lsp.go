@@ -38,7 +38,8 @@ func serveEditor(ctx context.Context, c *call) (core.Result, error) {
 		return nil, err
 	}
 	return nil, lsp.Serve(ctx, c.streams.In, c.streams.Out.File, lsp.Host{
-		Version: version().Version, Data: data, Dir: project.Real(c.dir), Open: choose.Chooser{}.Open, Recover: changes.Recover, Formats: editedFormats(c.registry),
+		Version: version().Version, Data: data, Dir: project.Real(c.dir), Open: choose.Chooser{}.Open,
+		Recover: changes.Recover, Watched: changes.Watched, Formats: editedFormats(c.registry),
 		Session: func(dir string) (*core.Session, error) {
 			each := &call{streams: c.streams, progress: &terminal.Progress{Streams: c.streams}, registry: c.registry}
 			err := each.openIn(data, dir)

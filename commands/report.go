@@ -6,7 +6,6 @@ import (
 
 	"localagent/commands/internal/terminal"
 	"localagent/core"
-	"localagent/core/diff"
 	"localagent/core/fault"
 	"localagent/core/text"
 )
@@ -52,7 +51,7 @@ func (c *call) show(result core.Result) {
 		result.show(c.streams)
 	default:
 		c.streams.Out.Block(terminal.Plain, result.Text())
-		if withDiffs, ok := result.(interface{ Diffs() []diff.File }); ok {
+		if withDiffs, ok := result.(core.DiffResult); ok {
 			c.streams.Out.Diff(withDiffs.Diffs())
 		}
 	}

@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -48,6 +49,15 @@ func decideAll(state *policy.State, actions []policy.Action) []Decided {
 	return decided
 }
 
+// ErrUnapproved is the cause of a denial that approving the project would lift.
+var ErrUnapproved = errors.New("not an approved project")
+
+// Unapproved is the denial of work in a project that has not been approved.
+func (s *Session) Unapproved() error {
+	return fault.New(fault.Denied, "%s is %w.", s.Project.Root, ErrUnapproved).
+		WithHint("Approve it, in that folder, with: localagent project approve .")
+}
+
 // denial words a deny for whoever asked.
 func (s *Session) denial(d Decided) error {
 	what := d.Action.String()
@@ -62,8 +72,7 @@ func (s *Session) denial(d Decided) error {
 		return fault.New(fault.Denied, "Everything is denied until this is fixed: %s", d.Reason).
 			WithHint("Then check it with: localagent policy check")
 	case policy.RuleUnapproved:
-		return fault.New(fault.Denied, "%s is not an approved project.", s.Project.Root).
-			WithHint("Approve it, in that folder, with: localagent project approve .")
+		return s.Unapproved()
 	case policy.RuleOutside:
 		return denied.WithHint("Use a path inside the project, relative to its root.")
 	case policy.RuleCredential, policy.RuleProtected, policy.RulePersonal:

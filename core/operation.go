@@ -171,15 +171,31 @@ type Preview struct {
 
 // Result is what an operation returns. It is marshalled for scripts. A failed
 // operation may return a result beside its error.
-//
-// Text is plain and unescaped. A result may also have Diffs() []diff.File, to be
-// shown after the text.
+// Text is plain and unescaped.
 type Result interface{ Text() string }
 
 // ModelResult is a result that has other words for a model than for a person.
 type ModelResult interface {
 	Result
 	ForModel() string
+}
+
+// DiffResult is a result with diffs, which are shown after its text.
+type DiffResult interface {
+	Result
+	Diffs() []diff.File
+}
+
+// PlainResult is a result that wraps content, such as a file's lines. Plain is that content alone.
+type PlainResult interface {
+	Result
+	Plain() string
+}
+
+// OutputResult is the result of a program that ran. Printed is all that it wrote, masked.
+type OutputResult interface {
+	Result
+	Printed() string
 }
 
 // Done is the result of an operation that has only a sentence to say.

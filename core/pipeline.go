@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"localagent/core/audit"
@@ -32,6 +33,18 @@ func (s *Session) Do(ctx context.Context, name string, args any) (result Result,
 		err = ended
 	}
 	return result, err
+}
+
+// Do is Session.Do for a caller that reads the result, which must be an R.
+// As there, a failed operation may return a result beside its error.
+func Do[R any](ctx context.Context, s *Session, name string, args any) (R, error) {
+	result, err := s.Do(ctx, name, args)
+	typed, ok := result.(R)
+	if !ok && err == nil {
+		err = fault.New(fault.Failed, "localagent has a bug: %s gave a %T, not a %v.", name, result, reflect.TypeFor[R]()).
+			WithHint("Please report it.")
+	}
+	return typed, err
 }
 
 // passage is one operation on its way through the pipeline.

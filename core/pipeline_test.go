@@ -255,3 +255,16 @@ func TestALogThatCannotBeWrittenIsWarnedOfOnceUntilItRecovers(t *testing.T) {
 		}
 	}
 }
+
+func TestATypedCallGivesItsResultOrNamesTheMismatch(t *testing.T) {
+	r, args := newRig(t), map[string]any{"path": "dir/a"}
+	if _, err := core.Do[core.Done](t.Context(), r.Session, "touch", args); err != nil {
+		t.Error(err)
+	}
+	if _, err := core.Do[core.DiffResult](t.Context(), r.Session, "touch", args); err == nil || !strings.Contains(err.Error(), "core.Done") {
+		t.Errorf("a result of another type gave %v", err)
+	}
+	if _, err := core.Do[core.Done](t.Context(), r.Session, "touch", map[string]any{"path": "../out"}); !fault.Is(err, fault.Denied) {
+		t.Errorf("the operation's own failure became %v", err)
+	}
+}

@@ -228,10 +228,6 @@ func (r *Run) Tainted() (tainted bool) {
 	return tainted
 }
 
-// Rollback is the argument of the internal operation that undoes the changes of
-// the session's own run.
-type Rollback struct{}
-
 // RunID is the id of the session's run, or "".
 func (s *Session) RunID() string {
 	if s.Run == nil {

@@ -7,33 +7,18 @@ import (
 	"go.lsp.dev/protocol"
 
 	"localagent/core"
+	"localagent/core/changeset"
 	"localagent/core/diff"
 )
 
-// changeTexts is the result of change.texts, and with URIs of localagent/change.
-type changeTexts struct {
-	ID     string `json:"id"`
-	Status string `json:"status"`
-	Files  []struct {
-		Path    string `json:"path"`
-		OldPath string `json:"old_path,omitempty"`
-		URI     string `json:"uri"`
-		Status  string `json:"status"`
-		Binary  bool   `json:"binary,omitempty"`
-		Before  string `json:"before"`
-		After   string `json:"after"`
-	} `json:"files"`
+// fileTexts is one file in the result of localagent/change.
+type fileTexts struct {
+	changeset.FileTexts
+	URI string `json:"uri"`
 }
 
 func pathIn(s *core.Session, target string) string {
 	return filepath.Join(s.Project.Root, filepath.FromSlash(target))
-}
-
-func diffsOf(result core.Result) []diff.File {
-	if shown, ok := result.(interface{ Diffs() []diff.File }); ok {
-		return shown.Diffs()
-	}
-	return nil
 }
 
 func (s *server) listChanges(context.Context, struct{}) (any, error) {
@@ -47,15 +32,15 @@ func (s *server) showChange(ctx context.Context, params struct{ ID, URI string }
 		return nil, err
 	}
 	defer session.Project.Close()
-	result, err := session.Do(ctx, "change.texts", params.ID)
+	texts, err := core.Do[changeset.Texts](ctx, session, "change.texts", params.ID)
 	if err != nil {
 		return nil, err
 	}
-	texts := convert[changeTexts](result)
-	for i, file := range texts.Files {
-		texts.Files[i].URI = s.uriOf(pathIn(session, file.Path))
+	var files []fileTexts
+	for _, file := range texts.Files {
+		files = append(files, fileTexts{file, s.uriOf(pathIn(session, file.Path))})
 	}
-	return texts, nil
+	return object{"id": texts.ID, "status": texts.Status, "files": files}, nil
 }
 
 // folderOfChange finds the folder whose project has a change, unless a URI says which.
@@ -75,14 +60,14 @@ func (s *server) folderOfChange(ctx context.Context, id, uri string) *folder {
 }
 
 func (j *job) showDiff(ctx context.Context, args arguments) (core.Result, error) {
-	result, err := j.session.Do(ctx, "change.show", object{"id": args.ID})
+	result, err := core.Do[*changeset.Outcome](ctx, j.session, "change.show", object{"id": args.ID})
 	if err != nil {
 		return nil, err
 	}
-	shown := result.Text() + "\n\n" + diff.Unified(diffsOf(result))
+	shown := result.Text() + "\n\n" + diff.Unified(result.Shown)
 	if !j.client.showsDocuments {
 		j.show(protocol.MessageTypeInfo, shown)
 		return result, nil
 	}
-	return result, j.showText(ctx, convert[core.ChangeNote](result).ID+".diff", shown)
+	return result, j.showText(ctx, result.ID+".diff", shown)
 }

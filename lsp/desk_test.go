@@ -45,7 +45,7 @@ func connect(t *testing.T, start map[string]string, script string, options fakee
 	testbed.WriteFiles(t, terminal.Data.Path(""), map[string]string{
 		"settings.toml": "provider = 'openai'\nmodel = 'scripted'\nproviders.openai.base_url = '" + d.model.URL + "/v1'\n",
 	})
-	host := lsp.Host{Data: terminal.Data, Dir: terminal.Project.Root, Open: choose.Chooser{}.Open, Recover: changes.Recover,
+	host := lsp.Host{Data: terminal.Data, Dir: terminal.Project.Root, Open: choose.Chooser{}.Open, Recover: changes.Recover, Watched: changes.Watched,
 		Session: func(dir string) (*core.Session, error) {
 			found, err := project.Find(terminal.Data, dir)
 			return &core.Session{Data: terminal.Data, Project: found, Registry: registry}, err

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
-	"strings"
 
 	"localagent/core"
-	"localagent/core/fault"
 )
 
 type doParams struct {
@@ -29,7 +28,7 @@ func (s *server) do(ctx context.Context, params doParams) (any, error) {
 		s.Recover(ctx, j.session)
 		result, err := j.session.Do(ctx, params.Operation, params.Args)
 		// Only the refusal tells that an operation needs a project.
-		if !fault.Is(err, fault.Denied) || !strings.Contains(fault.From(err).Hint, "project approve") {
+		if !errors.Is(err, core.ErrUnapproved) {
 			return result, err
 		}
 		if failed := j.approve(ctx); failed != nil || !j.session.Authority().Approved {

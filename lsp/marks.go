@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"localagent/core"
+	"localagent/core/changeset"
 	"localagent/core/diff"
 	"localagent/core/text"
 )
@@ -28,24 +29,24 @@ type fileOutline struct {
 }
 
 func (s *server) readOutline(session *core.Session, id string) (*outline, error) {
-	shown, err := session.Do(s.ctx, "change.show", object{"id": id})
+	shown, err := core.Do[*changeset.Outcome](s.ctx, session, "change.show", object{"id": id})
 	if err != nil {
 		return nil, err
 	}
-	texts, err := session.Do(s.ctx, "change.texts", id)
+	texts, err := core.Do[changeset.Texts](s.ctx, session, "change.texts", id)
 	if err != nil {
 		return nil, err
 	}
-	o := &outline{digest: digestOf(diffsOf(shown)), warnings: convert[struct{ Warnings []string }](shown).Warnings}
-	for _, f := range convert[changeTexts](texts).Files {
+	o := &outline{digest: digestOf(shown.Shown), warnings: shown.Warnings}
+	for _, f := range texts.Files {
 		file := fileOutline{path: pathIn(session, cmp.Or(f.OldPath, f.Path)), before: diff.Lines(f.Before)}
-		switch diff.Status(f.Status) {
+		switch f.Status {
 		case diff.Deleted:
 			file.places = []mark{{message: "deletes this file."}}
 		case diff.Moved:
 			file.places = []mark{{message: "moves this file to " + text.EscapeLine(f.Path) + "."}}
 		}
-		if diff.Status(f.Status) != diff.Deleted {
+		if f.Status != diff.Deleted {
 			file.places = append(file.places, placesOf(file.before, diff.Lines(f.After))...)
 		}
 		if len(file.places) == 0 {

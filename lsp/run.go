@@ -15,6 +15,7 @@ import (
 	"localagent/core/store"
 	"localagent/core/text"
 	"localagent/lsp/internal/location"
+	"localagent/policy"
 )
 
 // run is the command line's run, with the person's place in the editor added to the task.
@@ -69,15 +70,14 @@ func taskOf(ctx context.Context, model *core.Session, args arguments) (agent.Tas
 	}
 	// The selection is read as the model would read it, so the policy and the mask apply.
 	first, last := linesOf(*args.Range)
-	result, err := model.Do(ctx, "read_file", object{"path": path, "start_line": first + 1, "end_line": last + 1})
+	selected, err := core.Do[core.PlainResult](ctx, model, "read_file", object{"path": path, "start_line": first + 1, "end_line": last + 1})
 	if fault.Is(err, fault.Invalid) {
 		return task, nil // the cursor is past the last line
 	} else if err != nil {
 		return task, err
 	}
-	selected := convert[struct{ Path, Content string }](result)
 	task.Lines = [2]int{first + 1, last + 1}
-	task.Text += fmt.Sprintf("\n\nThe selection is lines %d to %d of %s:\n%s", first+1, last+1, selected.Path, selected.Content)
+	task.Text += fmt.Sprintf("\n\nThe selection is lines %d to %d of %s:\n%s", first+1, last+1, model.Project.Named(policy.Read, path).Target, selected.Plain())
 	return task, nil
 }
 

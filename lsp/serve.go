@@ -33,6 +33,8 @@ type Host struct {
 	Open    agent.Opener
 	// Recover settles what a crash interrupted.
 	Recover func(context.Context, *core.Session)
+	// Watched names the files and folders in which a project's changes and approval show.
+	Watched func(*core.Session) (files, folders []string)
 	Formats []Format
 }
 

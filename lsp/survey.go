@@ -2,9 +2,9 @@ package lsp
 
 import (
 	"slices"
-	"time"
 
 	"localagent/core"
+	"localagent/core/changeset"
 	"localagent/policy"
 )
 
@@ -36,30 +36,18 @@ func (s *server) surveyAll(found *survey) {
 }
 
 func (s *server) surveyProject(found *survey, f *folder, session *core.Session) {
-	records := session.Project.Stored("changes")
-	found.files = append(found.files, s.Data.Path(session.Project.Stored("approval.toml")))
-	found.folders = append(found.folders, s.Data.Path("projects"), s.Data.Path(records))
-	shelves, _ := s.Data.List(records)
-	for _, shelf := range shelves {
-		if shelf.IsDir() {
-			found.folders = append(found.folders, s.Data.Path(records+"/"+shelf.Name()))
-		}
-	}
+	files, folders := s.Watched(session)
+	found.files, found.folders = append(found.files, files...), append(found.folders, folders...)
 	if state := session.Authority(); !state.Approved || state.Decide(policy.Action{Kind: policy.StateRead, Target: "changes"}).Effect != policy.Allow {
 		return
 	}
-	result, err := session.Do(s.ctx, "change.list", object{})
+	listing, err := core.Do[changeset.Listing](s.ctx, session, "change.list", object{})
 	if err != nil {
 		return
 	}
-	type summary struct {
-		change
-		Created time.Time
-	}
 	pending, past := 0, 0
-	for _, listed := range convert[struct{ Changes []summary }](result).Changes {
-		c := &listed.change
-		c.Folder, c.Time = f.uri, listed.Created
+	for _, listed := range listing.Changes {
+		c := &change{ID: listed.ID, Status: listed.Status, Stale: listed.Stale, Run: listed.Run, Folder: f.uri, Time: listed.Created}
 		s.settle(c)
 		switch {
 		case c.Status == "pending" && pending < mostPending:
@@ -70,8 +58,9 @@ func (s *server) surveyProject(found *survey, f *folder, session *core.Session) 
 		default:
 			continue
 		}
-		for i, file := range c.Files {
-			c.Files[i].URI = s.uriOf(pathIn(session, file.Path))
+		c.Files = make([]changedFile, len(listed.Files))
+		for i, file := range listed.Files {
+			c.Files[i] = changedFile{file, s.uriOf(pathIn(session, file.Path))}
 		}
 		found.changes = append(found.changes, c)
 	}

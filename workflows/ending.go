@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"localagent/core"
+	"localagent/core/changeset"
 	"localagent/core/fault"
 	"localagent/policy"
 )
@@ -91,7 +92,7 @@ func (r *record) failure() error {
 func (r *record) rollBack(ctx context.Context, person *core.Session) error {
 	ctx, s := context.WithoutCancel(ctx), person.As(core.FromWorkflow)
 	s.Run = &core.Run{ID: r.ID}
-	_, err := s.Do(ctx, "change.rollback", core.Rollback{})
+	_, err := s.Do(ctx, "change.rollback", changeset.Rollback{})
 	undone := s.Run.Deeds().Changes
 	for _, change := range undone {
 		r.noteChange(change.ID, change.Status)
@@ -138,17 +139,17 @@ func (r *record) settleProposals(ctx context.Context, person *core.Session) erro
 			if change.Status != "pending" || step.Status == succeeded {
 				continue
 			}
-			result, err := person.Do(ctx, "change.show", map[string]any{"id": change.ID})
-			if err == nil && fieldsOf(result).Status == "pending" {
-				result, err = person.Do(ctx, "change.reject", map[string]any{"id": change.ID})
+			result, err := core.Do[*changeset.Outcome](ctx, person, "change.show", map[string]any{"id": change.ID})
+			if err == nil && result.Status == "pending" {
+				result, err = core.Do[*changeset.Outcome](ctx, person, "change.reject", map[string]any{"id": change.ID})
 			}
 			if fault.Is(err, fault.NotFound) {
 				continue
 			} else if err != nil {
 				return err
 			}
-			now := fieldsOf(result).Status
-			if r.noteChange(change.ID, now); now == "applied" && step.Kind == "tool" && step.Status == waiting {
+			r.noteChange(change.ID, result.Status)
+			if result.Status == "applied" && step.Kind == "tool" && step.Status == waiting {
 				step.Status, step.Error, step.Output = succeeded, nil, "Applied change "+change.ID+"."
 				if err := person.Data.Write(outputFile(person, r.ID, i), []byte(step.Output)); err != nil {
 					return err

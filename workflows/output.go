@@ -2,7 +2,6 @@ package workflows
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
@@ -22,30 +21,19 @@ func outputOf(result core.Result, err error) output {
 	}
 	text := result.Text()
 	switch worded := result.(type) {
-	case interface{ Plain() string }:
+	case core.PlainResult:
 		text = worded.Plain()
 	case core.ModelResult:
 		text = worded.ForModel()
 	}
-	printed := fieldsOf(result).Output
+	printed := ""
+	if ran, ok := result.(core.OutputResult); ok {
+		printed = ran.Printed()
+	}
 	if err == nil {
 		text = cmp.Or(printed, text)
 	}
 	return output{text, cmp.Or(printed, text)}
-}
-
-// fields are the parts of other operations' results that a workflow reads, by
-// the names that scripts rely on.
-type fields struct {
-	Output string `json:"output"`
-	Status string `json:"status"`
-}
-
-func fieldsOf(result core.Result) (found fields) {
-	// A result without them, or with others of those names, has none to give.
-	raw, _ := json.Marshal(result)
-	_ = json.Unmarshal(raw, &found)
-	return found
 }
 
 // judge turns how a try went into how the step went.

@@ -128,3 +128,9 @@ func systemFolder(root string) bool {
 	return slices.ContainsFunc(whole, func(folder string) bool { return folder != "" && Within(root, realPath(folder)) }) ||
 		slices.ContainsFunc(exact, func(folder string) bool { return folder != "" && canonical(root) == canonical(realPath(folder)) })
 }
+
+// ApprovalPaths returns the file that holds the approval, and the folder in which
+// the project's own folder appears when it is first approved.
+func (p *Project) ApprovalPaths() (file, folder string) {
+	return p.data.Path(p.Stored(approvalFile)), p.data.Path("projects")
+}

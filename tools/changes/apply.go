@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"localagent/core"
+	"localagent/core/changeset"
 	"localagent/core/diff"
 	"localagent/core/fault"
 	"localagent/policy"
@@ -127,15 +128,15 @@ func (a *application) preview(shown []diff.File, content contents) *core.Preview
 	shown = discreet(a.session, shown, a.taken, content)
 	id := a.change.ID
 	kept := a.outcome(a.change, fmt.Sprintf("Proposed change %s. Nothing is written yet. Apply it with: localagent change apply %s", id, id))
-	kept.Diff, kept.diffs = diff.Unified(shown), shown
+	kept.Diff, kept.Shown = diff.Unified(shown), shown
 	return &core.Preview{
 		Question: "Apply this change?", Files: shown, Warnings: a.warnings, Change: id, Kept: kept, Proposed: a.proposed,
 		Hint: fmt.Sprintf("The change is kept. Apply it with: localagent change apply %s (and --yes, if there is no terminal)", id),
 	}
 }
 
-func (a *application) outcome(c *archive.Change, message string) *Outcome {
-	return &Outcome{Summary: summaryOf(c), Message: message, Notes: a.notes, Warnings: a.warnings}
+func (a *application) outcome(c *archive.Change, message string) *changeset.Outcome {
+	return &changeset.Outcome{Summary: summaryOf(c), Message: message, Notes: a.notes, Warnings: a.warnings}
 }
 
 func notPending(c *archive.Change) (core.Result, error) {
@@ -145,7 +146,7 @@ func notPending(c *archive.Change) (core.Result, error) {
 		if c.Rest != "" {
 			message += fmt.Sprintf(" What was left out of it is change %s.", c.Rest)
 		}
-		return &Outcome{Summary: summaryOf(c), Message: message, Already: true}, nil
+		return &changeset.Outcome{Summary: summaryOf(c), Message: message, Already: true}, nil
 	case archive.Undone:
 		return nil, fault.New(fault.Invalid, "Not applied: change %s was undone.", c.ID).WithHint("Make it again with: localagent change redo %s", c.ID)
 	}

@@ -43,6 +43,13 @@ func Operations() []core.Operation {
 
 func archiveOf(s *core.Session) *archive.Archive { return archive.Open(s.Data, s.Project) }
 
+// Watched names the files and folders in which a change to the project's records or
+// to its approval shows, for a front end that keeps its display current.
+func Watched(s *core.Session) (files, folders []string) {
+	approval, projects := s.Project.ApprovalPaths()
+	return []string{approval}, append([]string{projects}, archiveOf(s).Folders()...)
+}
+
 func onRecords(kind policy.Kind) []policy.Action {
 	return []policy.Action{{Kind: kind, Target: "changes"}}
 }

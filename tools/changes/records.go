@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"localagent/core"
+	"localagent/core/changeset"
 	"localagent/core/diff"
 	"localagent/core/fault"
 	"localagent/core/process/fence"
@@ -50,7 +51,7 @@ func describeList(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, e
 		if err != nil {
 			return nil, err
 		}
-		listing := Listing{Changes: make([]Summary, len(all))}
+		listing := changeset.Listing{Changes: make([]changeset.Summary, len(all))}
 		for i, c := range all {
 			listing.Changes[i] = summaryOf(c)
 			listing.Changes[i].Stale = staleness(s, permit, c) != ""
@@ -74,8 +75,8 @@ func describeShow(_ context.Context, s *core.Session, args idArgs) (*core.Plan, 
 			return nil, err
 		}
 		shown = discreet(s, shown, c.Files, archiveOf(s).Content)
-		outcome := &Outcome{Summary: summaryOf(c), Diff: diff.Unified(shown), diffs: shown}
-		outcome.Message = fmt.Sprintf("Change %s is %s. It was made on %s by %s.", c.ID, c.Status, core.Minute(c.Created), outcome.maker())
+		outcome := &changeset.Outcome{Summary: summaryOf(c), Diff: diff.Unified(shown), Shown: shown}
+		outcome.Message = fmt.Sprintf("Change %s is %s. It was made on %s by %s.", c.ID, c.Status, core.Minute(c.Created), outcome.Maker())
 		if why := staleness(s, permit, c); why != "" {
 			outcome.Stale = true
 			outcome.Message += fmt.Sprintf("\nIt is stale: %s after it was proposed.", why)
@@ -117,7 +118,7 @@ func reject(ctx context.Context, s *core.Session, c *archive.Change) (core.Resul
 		}
 		switch c.Status {
 		case archive.Rejected:
-			return &Outcome{Summary: summaryOf(c), Message: fmt.Sprintf("Change %s is already rejected.", c.ID), Already: true}, nil
+			return &changeset.Outcome{Summary: summaryOf(c), Message: fmt.Sprintf("Change %s is already rejected.", c.ID), Already: true}, nil
 		case archive.Applied:
 			return nil, fault.New(fault.Invalid, "Not rejected: change %s is applied.", c.ID).WithHint("Take it back with: localagent change undo %s", c.ID)
 		case archive.Undone:
@@ -127,7 +128,7 @@ func reject(ctx context.Context, s *core.Session, c *archive.Change) (core.Resul
 		if err := save(s, c); err != nil {
 			return nil, err
 		}
-		return &Outcome{Summary: summaryOf(c), Message: fmt.Sprintf("Rejected change %s. Nothing was written.", c.ID)}, nil
+		return &changeset.Outcome{Summary: summaryOf(c), Message: fmt.Sprintf("Rejected change %s. Nothing was written.", c.ID)}, nil
 	})
 }
 

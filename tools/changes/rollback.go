@@ -4,12 +4,13 @@ import (
 	"context"
 
 	"localagent/core"
+	"localagent/core/changeset"
 	"localagent/core/fault"
 )
 
 // describeRollback undoes the changes of the session's own run and no other.
 // Whoever started that run agreed to it, so nobody is asked again.
-func describeRollback(ctx context.Context, s *core.Session, _ core.Rollback) (*core.Plan, error) {
+func describeRollback(ctx context.Context, s *core.Session, _ changeset.Rollback) (*core.Plan, error) {
 	if s.RunID() == "" {
 		return nil, fault.New(fault.Usage, "There is no run to roll back.").WithHint("Use: localagent change undo")
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"localagent/core"
+	"localagent/core/changeset"
 	"localagent/core/fault"
 	"localagent/core/testbed"
 	"localagent/tools/changes"
@@ -61,11 +62,11 @@ func (b *bed) write(name, content string) {
 	testbed.WriteFiles(b, b.Project.Root, files{name: content})
 }
 
-func (b *bed) do(operation string, given any) *changes.Outcome {
+func (b *bed) do(operation string, given any) *changeset.Outcome {
 	b.Helper()
 	result, err := b.Do(b.Context(), operation, given)
 	b.check(err)
-	outcome, _ := result.(*changes.Outcome)
+	outcome, _ := result.(*changeset.Outcome)
 	return outcome
 }
 
@@ -88,16 +89,16 @@ func (b *bed) propose(path, old, replacement string) string {
 	return b.do("change.propose", args{"path": path, "old": old, "new": replacement}).ID
 }
 
-func (b *bed) proposePatch(patch string) *changes.Outcome {
+func (b *bed) proposePatch(patch string) *changeset.Outcome {
 	b.Helper()
 	return b.do("change.propose", changes.Proposal{Patch: &patch})
 }
 
-func (b *bed) list() []changes.Summary {
+func (b *bed) list() []changeset.Summary {
 	b.Helper()
 	result, err := b.Do(b.Context(), "change.list", nil)
 	b.check(err)
-	return result.(changes.Listing).Changes
+	return result.(changeset.Listing).Changes
 }
 
 // holds compares the whole project, so a stray temporary file fails it too.
@@ -180,7 +181,7 @@ func move(from, to string) core.Call {
 	return core.Call{Name: "move_file", Args: args{"from": from, "to": to}}
 }
 
-func (b *bed) make(calls ...core.Call) *changes.Outcome {
+func (b *bed) make(calls ...core.Call) *changeset.Outcome {
 	b.Helper()
 	return b.do("change.make", batch(calls...))
 }

@@ -2,34 +2,12 @@ package changes
 
 import (
 	"context"
-	"fmt"
 
 	"localagent/core"
-	"localagent/core/diff"
+	"localagent/core/changeset"
 	"localagent/core/store"
 	"localagent/core/text"
 )
-
-// texts is a change's files in whole, for an editor's diff view.
-type texts struct {
-	ID     string      `json:"id"`
-	Status string      `json:"status"`
-	Files  []fileTexts `json:"files"`
-}
-
-// fileTexts has LF endings. A side that is missing or binary is empty.
-type fileTexts struct {
-	Path    string      `json:"path"`
-	OldPath string      `json:"old_path,omitempty"`
-	Status  diff.Status `json:"status"`
-	Binary  bool        `json:"binary,omitempty"`
-	Before  string      `json:"before"`
-	After   string      `json:"after"`
-}
-
-func (t texts) Text() string {
-	return fmt.Sprintf("Change %s is %s, and has %s.", t.ID, t.Status, core.Counted(len(t.Files), "file"))
-}
 
 // describeTexts takes the bare id, which a package that cannot import this one can give.
 func describeTexts(ctx context.Context, s *core.Session, id string) (*core.Plan, error) {
@@ -43,7 +21,7 @@ func describeTexts(ctx context.Context, s *core.Session, id string) (*core.Plan,
 		if err != nil {
 			return nil, err
 		}
-		result, size := texts{ID: c.ID, Status: string(c.Status)}, 0
+		result, size := changeset.Texts{ID: c.ID, Status: string(c.Status)}, 0
 		for _, f := range c.Files {
 			before, after, err := sides(f, archiveOf(s).Content)
 			if size += len(before) + len(after); size > maxChangeBytes {
@@ -52,7 +30,7 @@ func describeTexts(ctx context.Context, s *core.Session, id string) (*core.Plan,
 			if err != nil {
 				return nil, err
 			}
-			file := fileTexts{Path: string(f.Path), OldPath: string(f.From), Status: statusOf(f), Binary: text.IsBinary(before) || text.IsBinary(after)}
+			file := changeset.FileTexts{Path: string(f.Path), OldPath: string(f.From), Status: statusOf(f), Binary: text.IsBinary(before) || text.IsBinary(after)}
 			if !file.Binary {
 				file.Before, file.After = text.Plain(before), text.Plain(after)
 			}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"localagent/core"
+	"localagent/core/changeset"
 	"localagent/core/fault"
 	"localagent/policy"
 	"localagent/tools/changes/internal/archive"
@@ -273,14 +274,14 @@ func (r *reversal) execute(ctx context.Context, permit core.Permit) (core.Result
 	return outcome, nil
 }
 
-func (r *reversal) already(changes []*archive.Change) *Outcome {
+func (r *reversal) already(changes []*archive.Change) *changeset.Outcome {
 	outcome := r.outcome(changes, fmt.Sprintf("Nothing was done, since %s is already %s.", r.subject, r.to))
 	outcome.Already = true
 	return outcome
 }
 
-func (r *reversal) outcome(changes []*archive.Change, message string) *Outcome {
-	outcome := &Outcome{Summary: summaryOf(changes[0]), Message: message}
+func (r *reversal) outcome(changes []*archive.Change, message string) *changeset.Outcome {
+	outcome := &changeset.Outcome{Summary: summaryOf(changes[0]), Message: message}
 	for _, c := range changes {
 		outcome.Changes = append(outcome.Changes, c.ID)
 	}

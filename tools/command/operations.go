@@ -7,7 +7,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"localagent/core"
-	"localagent/core/fault"
 	"localagent/policy"
 )
 
@@ -94,8 +93,7 @@ func list(s *core.Session) (core.Result, error) {
 	if approved, err := s.Project.Approved(); err != nil {
 		return nil, err
 	} else if !approved {
-		return nil, fault.New(fault.Denied, "%s is not an approved project.", s.Project.Root).
-			WithHint("Approve it, in that folder, with: localagent project approve .")
+		return nil, s.Unapproved()
 	}
 	c, err := load(s.Project)
 	if err != nil {

@@ -59,6 +59,9 @@ func (o *outcome) Text() string {
 	return line
 }
 
+// Printed is the command's output.
+func (o *outcome) Printed() string { return o.Output }
+
 // ForModel leaves out the time, so that the same failure reads the same twice.
 func (o *outcome) ForModel() string {
 	summary := o.Name + " " + o.verdict() + "."

@@ -16,7 +16,8 @@ type listArgs struct {
 	Path string `json:"path,omitempty" is:"path" help:"default: the whole project"`
 }
 
-type listing struct {
+// Listing is the result of list_files.
+type Listing struct {
 	Path string `json:"path"`
 	// Files are relative to the project. A name that ends in a slash is a
 	// folder whose content did not fit.
@@ -26,7 +27,7 @@ type listing struct {
 	Withheld  int      `json:"withheld"`
 }
 
-func (l listing) Text() string {
+func (l Listing) Text() string {
 	var page strings.Builder
 	for _, file := range l.Files {
 		page.WriteString(shownPath(file) + "\n")
@@ -50,10 +51,10 @@ func list(_ context.Context, s *core.Session, args listArgs) (*core.Plan, error)
 		if err != nil {
 			return nil, missing(ctx, s, p, action.Target, err)
 		}
-		result := listing{Path: action.Target, Files: []string{}}
+		result := Listing{Path: action.Target, Files: []string{}}
 		if !info.IsDir() {
 			result.add(s, p, action.Target)
-			return result, nil
+			return &result, nil
 		}
 		return &result, result.fill(ctx, s, p)
 	}}, nil
@@ -61,7 +62,7 @@ func list(_ context.Context, s *core.Session, args listArgs) (*core.Plan, error)
 
 // fill goes level by level, so that a cut listing shows the project's shape
 // and not the depths of its first folder.
-func (l *listing) fill(ctx context.Context, s *core.Session, p core.Permit) error {
+func (l *Listing) fill(ctx context.Context, s *core.Session, p core.Permit) error {
 	folders, lister := []string{l.Path}, s.Project.Lister(p)
 	for len(folders) > 0 && !l.Truncated {
 		folder := folders[0]
@@ -91,7 +92,7 @@ func (l *listing) fill(ctx context.Context, s *core.Session, p core.Permit) erro
 }
 
 // add lists what could be read, which for a link is decided by where it leads.
-func (l *listing) add(s *core.Session, p core.Permit, name string) {
+func (l *Listing) add(s *core.Session, p core.Permit, name string) {
 	target := name
 	if info, err := s.Project.Stat(p, name); err == nil && !info.Mode().IsRegular() {
 		target = s.Project.Action(policy.Read, name).Target

@@ -10,9 +10,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"localagent/core/agent"
+	"localagent/core/changeset"
 	"localagent/core/testbed"
 	"localagent/policy"
-	"localagent/tools/changes"
 )
 
 const password = "q8Zr2LmX9vTb4KwP"
@@ -40,8 +40,8 @@ func TestAClientHasNoMoreAuthorityThanAModel(t *testing.T) {
 func TestAClientReachesOnlyItsOwnChanges(t *testing.T) {
 	c := connect(t, project(t, map[string]string{"a.txt": "a\n", "b.txt": "b\n", "c.txt": "c\n"}), setting{answer: yes, grants: mayEdit()})
 	own := c.expect("", "edit_file", edit("c.txt", "c", "own")).Change
-	held := c.inTerminal("change.propose", edit("a.txt", "a", "held")).(*changes.Outcome).ID
-	applied := c.inTerminal("edit_file", edit("b.txt", "b", "mine")).(*changes.Outcome).ID
+	held := c.inTerminal("change.propose", edit("a.txt", "a", "held")).(*changeset.Outcome).ID
+	applied := c.inTerminal("edit_file", edit("b.txt", "b", "mine")).(*changeset.Outcome).ID
 	c.expect("denied", "change_apply", object{"id": held})
 	c.expect("denied", "change_show", object{"id": held})
 	c.expect("denied", "change_undo", object{"id": applied})

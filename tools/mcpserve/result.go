@@ -8,9 +8,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"localagent/core"
+	"localagent/core/changeset"
 	"localagent/core/fault"
 	"localagent/core/text"
-	"localagent/tools/changes"
 )
 
 // longestResult is in bytes, and is twice what a read can give.
@@ -19,16 +19,16 @@ const longestResult = 512 << 10
 // facts is the structured content of a failure or a change. It repeats the text,
 // since some clients show their model nothing else.
 type facts struct {
-	OK     bool             `json:"ok"`
-	Code   fault.Code       `json:"code,omitempty"`
-	Text   string           `json:"text"`
-	Change *changes.Summary `json:"change,omitempty"`
+	OK     bool               `json:"ok"`
+	Code   fault.Code         `json:"code,omitempty"`
+	Text   string             `json:"text"`
+	Change *changeset.Summary `json:"change,omitempty"`
 }
 
 // report words how a call ended, for the client's model.
 func (c *call) report(result core.Result, err error) *mcp.CallToolResult {
 	said := facts{OK: err == nil}
-	change, _ := result.(*changes.Outcome)
+	change, _ := result.(*changeset.Outcome)
 	if change != nil {
 		said.Change = &change.Summary
 	}
@@ -74,7 +74,7 @@ func failureText(failure *fault.Error) string {
 	return failure.Message + "\n" + failure.Hint
 }
 
-func (c *call) changeText(change *changes.Outcome) string {
+func (c *call) changeText(change *changeset.Outcome) string {
 	switch {
 	case c.tool.name == "change_show":
 		return strings.TrimSpace(change.Text() + "\n" + change.Diff)
@@ -91,7 +91,7 @@ func (c *call) changeText(change *changes.Outcome) string {
 }
 
 // unconfirmed says why nobody said yes, and how the person can go on.
-func (c *call) unconfirmed(kept *changes.Outcome) string {
+func (c *call) unconfirmed(kept *changeset.Outcome) string {
 	why := fmt.Sprintf("Not done: this needs the user's confirmation, and %s.\n", c.unasked)
 	if kept != nil {
 		return fmt.Sprintf("%sIt is kept as the pending change %s. Ask the user to apply it in their editor, or with: localagent change apply %[2]s\n"+

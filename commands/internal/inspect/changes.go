@@ -5,13 +5,13 @@ import (
 	"fmt"
 
 	"localagent/core"
+	"localagent/core/changeset"
 	"localagent/core/diff"
 	"localagent/core/fault"
-	"localagent/tools/changes"
 )
 
 func (l *look) changes(ctx context.Context) (*node, error) {
-	list, err := read[changes.Listing](ctx, l, "change.list", nil)
+	list, err := read[changeset.Listing](ctx, l, "change.list", nil)
 	if err != nil {
 		return nil, err
 	}
@@ -39,14 +39,14 @@ func (l *look) changes(ctx context.Context) (*node, error) {
 	return page.Add(table(columns, rows), l.pager(len(list.Changes))), nil
 }
 
-func changeStatus(c changes.Summary) *node {
+func changeStatus(c changeset.Summary) *node {
 	if c.Stale {
 		return badge("stale")
 	}
 	return badge(c.Status)
 }
 
-func maker(c changes.Summary) string {
+func maker(c changeset.Summary) string {
 	if c.Command != "" {
 		return "the " + c.Command + " command"
 	}
@@ -100,12 +100,12 @@ func (l *look) changeWithin(ctx context.Context, id string) *node {
 	return el("div.stack", line, l.diffs(id, files))
 }
 
-func (l *look) loadChange(ctx context.Context, id string) (*changes.Outcome, []diff.File, error) {
+func (l *look) loadChange(ctx context.Context, id string) (*changeset.Outcome, []diff.File, error) {
 	result, err := l.session.Do(ctx, "change.show", arguments{"id": id})
 	if err != nil {
 		return nil, nil, err
 	}
-	change := result.(*changes.Outcome)
+	change := result.(*changeset.Outcome)
 	// Files are masked whole, since a hunk can hold the middle of a key and nothing to know it by.
 	whole, err := read[struct {
 		Files []struct{ Path, Before, After string }

@@ -14,6 +14,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/audit"
+	"localagent/core/changeset"
 	"localagent/core/stop"
 	"localagent/core/testbed"
 	"localagent/memory"
@@ -78,7 +79,7 @@ func (s served) propose(path, content string) string {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	return result.(*changes.Outcome).ID
+	return result.(*changeset.Outcome).ID
 }
 
 func TestOnlyThePageItselfWithItsTokenIsAnswered(t *testing.T) {

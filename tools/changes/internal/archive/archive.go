@@ -54,6 +54,16 @@ func (a *Archive) shelves() (shelves []string, err error) {
 	return shelves, err
 }
 
+// Folders returns the path of every folder that records are written to.
+func (a *Archive) Folders() []string {
+	shelves, _ := a.shelves() // what cannot be listed cannot be watched either
+	paths := []string{a.data.Path(a.folder)}
+	for _, shelf := range shelves {
+		paths = append(paths, a.data.Path(shelf))
+	}
+	return paths
+}
+
 // names lists the records whose ids start with a prefix.
 func (a *Archive) names(prefix string) (names []string, err error) {
 	shelves, err := a.shelves()
