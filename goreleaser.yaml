@@ -13,7 +13,7 @@ builds:
     goarch: [amd64, arm64]
     tags: [urfave_cli_no_docs]
     flags: [-trimpath]
-    ldflags: ["-s -w -X localagent/commands.stampedVersion=v{{ .Version }}"]
+    ldflags: ["-s -w -X localagent/commands/internal/cmd.stampedVersion=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

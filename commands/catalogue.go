@@ -4,7 +4,19 @@ import (
 	"slices"
 
 	"localagent/automation"
+	"localagent/commands/agentcmd"
+	"localagent/commands/evalcmd"
+	"localagent/commands/helpcmd"
+	"localagent/commands/inspectcmd"
+	"localagent/commands/internal/cmd"
 	"localagent/commands/internal/inspect"
+	"localagent/commands/lspcmd"
+	"localagent/commands/mcpcmd"
+	"localagent/commands/memorycmd"
+	"localagent/commands/policycmd"
+	"localagent/commands/setupcmd"
+	"localagent/commands/toolcmd"
+	"localagent/commands/workflowcmd"
 	"localagent/core"
 	"localagent/core/agent"
 	"localagent/core/model"
@@ -17,68 +29,69 @@ import (
 	"localagent/tools/git"
 	"localagent/tools/profiles"
 	"localagent/tools/skills"
+	"localagent/tools/web"
 )
 
 // operations is everything that the product can do. Tools reach a model in this order.
-func operations(c *call) core.Registry {
+func operations(c *cmd.Call) core.Registry {
 	return slices.Concat(
 		files.Operations(),
 		changes.Operations(),
 		command.Operations(),
 		git.Operations(),
 		automation.Operations(),
-		webOperations(c),
+		web.Operations(c.PassphrasePrompt),
 		skills.Operations(),
 		agent.Operations(),
 		authority.Operations(),
-		c.setup().Operations(),
-		choose.Operations(c.chooser),
+		setupcmd.Setup(c).Operations(),
+		choose.Operations(c.Chooser),
 		profiles.Operations(),
-		memory.Operations(c.embedder),
-		workflowOperations(c),
+		memory.Operations(memorycmd.Embedder(c)),
+		workflowcmd.Operations(c),
 		inspect.Operations(),
 		model.Operations(),
-		c.servers.Operations(),
+		c.MCP.Operations(),
 	)
 }
 
 // program is the group that holds every command.
-func program() subcommand {
-	return subcommand{summary: "A local-first coding agent. A model proposes; you decide.", sub: catalogue()}
+func program() cmd.Command {
+	return cmd.Command{Summary: "A local-first coding agent. A model proposes; you decide.", Members: catalogue()}
 }
 
 // catalogue is every command, in the order of the help.
-func catalogue() []subcommand {
-	return []subcommand{
-		initCommand(),
-		runCommand(),
-		chatCommand(),
-		planCommand(),
-		projectCommand(),
-		fileCommand(),
-		changeCommand(),
-		commandCommand(),
-		gitCommand(),
-		workflowCommand(),
-		automationCommand(),
-		webCommand(),
-		profileCommand(),
-		skillCommand(),
-		memoryCommand(),
-		historyCommand(),
-		inspectCommand(),
-		modelCommand(),
-		configCommand(),
-		secretCommand(),
-		doctorCommand(),
-		stopCommand(),
-		policyCommand(),
-		grantCommand(),
-		auditCommand(),
-		demoCommand(),
-		evalCommand(),
-		completionCommand(),
-		lspCommand(),
-		mcpCommand(),
+func catalogue() []cmd.Command {
+	return []cmd.Command{
+		setupcmd.Init(),
+		agentcmd.Run(),
+		agentcmd.Chat(),
+		agentcmd.Plan(),
+		policycmd.Project(),
+		toolcmd.File(),
+		toolcmd.Change(),
+		toolcmd.Command(),
+		toolcmd.Git(),
+		workflowcmd.Command(),
+		toolcmd.Automation(),
+		toolcmd.Web(),
+		toolcmd.Profile(),
+		toolcmd.Skill(),
+		memorycmd.Command(),
+		toolcmd.History(),
+		inspectcmd.Command(),
+		setupcmd.Model(),
+		setupcmd.Config(),
+		setupcmd.Secret(),
+		setupcmd.Doctor(),
+		policycmd.Stop(),
+		policycmd.Policy(),
+		policycmd.Grant(),
+		policycmd.Audit(),
+		agentcmd.Demo(),
+		evalcmd.Command(),
+		helpcmd.Completion(),
+		lspcmd.Command(),
+		mcpcmd.Command(),
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"localagent/commands/internal/cmd"
 	"localagent/core"
 	"localagent/core/fault"
 	"localagent/policy"
@@ -59,12 +60,12 @@ func rewrite(t *testing.T, name, content string) {
 
 func TestContractOfTheCommandLine(t *testing.T) {
 	var lines []string
-	eachCommand(func(name string, command subcommand) {
+	eachCommand(func(name string, command cmd.Command) {
 		lines = append(lines, name)
-		for i, argument := range strings.Fields(command.args) {
+		for i, argument := range strings.Fields(command.Args) {
 			lines = append(lines, fmt.Sprintf("%s: argument %d %s", name, i+1, argument))
 		}
-		for _, flag := range command.flags {
+		for _, flag := range command.Flags {
 			kind := strings.ToLower(strings.TrimSuffix(strings.TrimPrefix(fmt.Sprintf("%T", flag), "*cli."), "Flag"))
 			for i, spelling := range flag.Names() {
 				lines = append(lines, fmt.Sprintf("%s: %s%s %s", name, "--"[min(i, 1):], spelling, kind))
@@ -72,8 +73,8 @@ func TestContractOfTheCommandLine(t *testing.T) {
 		}
 	})
 	for _, group := range catalogue() {
-		if group.byDefault != "" {
-			lines = append(lines, group.name+": alone means "+group.byDefault)
+		if group.DefaultMember != "" {
+			lines = append(lines, group.Name+": alone means "+group.DefaultMember)
 		}
 	}
 	for _, code := range spellings(t, "core/fault/fault.go", "Code") {
@@ -88,7 +89,7 @@ func TestContractOfTheCommandLine(t *testing.T) {
 // These are what localagent/do and a workflow's steps name, and what a model's tools are made from.
 func TestContractOfOperations(t *testing.T) {
 	var lines []string
-	for _, operation := range operations(&call{}) {
+	for _, operation := range operations(&cmd.Call{}) {
 		if operation.Internal {
 			continue
 		}

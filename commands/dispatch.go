@@ -8,73 +8,62 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"localagent/commands/helpcmd"
+	"localagent/commands/internal/cmd"
 	"localagent/core"
 	"localagent/core/fault"
 )
 
-func (c *call) dispatch(ctx context.Context, root subcommand, words []string) (core.Result, error) {
+func dispatch(ctx context.Context, c *cmd.Call, root cmd.Command, words []string) (core.Result, error) {
 	if len(words) > 0 && words[0] == "__complete" {
-		return c.complete(ctx, root, words[1:])
+		return helpcmd.Complete(ctx, c, root, words[1:])
 	}
-	l := arrange(root, c.registry, words)
-	c.json, c.yes, c.dir = l.json, l.yes, l.dir
+	l := cmd.Parse(root, c.Registry, words)
+	c.JSON, c.Yes, c.Dir = l.JSON, l.Yes, l.Dir
 	// A reader of events gets its last line even when the run never starts.
-	c.events = slices.Contains(l.flags, "--events")
+	c.Events = slices.Contains(l.Flags, "--events")
 	switch {
-	case l.firstMistake != nil:
-		return nil, l.firstMistake
-	case l.version:
-		return version(), nil
-	case l.help, l.path == nil:
-		return l.helpPage(c.registry)
-	case l.command.sub != nil:
-		return nil, fault.New(fault.Usage, "%s needs a command.", l.name()).WithHint("%s", fault.Suggest("", l.command.memberNames()))
+	case l.Err != nil:
+		return nil, l.Err
+	case l.Version:
+		return cmd.Version(), nil
+	case l.Help, l.Path == nil:
+		return helpcmd.Help(l, c.Registry)
+	case l.Command.Members != nil:
+		return nil, fault.New(fault.Usage, "%s needs a command.", l.Name()).WithHint("%s", fault.Suggest("", l.Command.MemberNames()))
 	}
-	if err := l.command.checkArgs(l.name(), l.args); err != nil {
+	if err := l.Command.CheckArgs(l.Name(), l.Args); err != nil {
 		return nil, err
 	}
-	c.args = l.args
-	if err := c.parseFlags(l); err != nil {
+	c.Args = l.Args
+	if err := parseFlags(c, l); err != nil {
 		return nil, err
 	}
-	if !l.command.handlesInterrupts {
+	if !l.Command.HandlesInterrupts {
 		var release func()
-		ctx, release = c.interruptible(ctx)
+		ctx, release = c.Interruptible(ctx)
 		defer release()
 	}
-	if !l.command.standalone {
-		if err := c.open(ctx, l.command.operation); err != nil {
+	if !l.Command.Standalone {
+		if err := c.OpenSession(ctx, l.Command.Operation); err != nil {
 			return nil, err
 		}
 	}
-	return l.command.run(ctx, c)
+	return l.Command.Run(ctx, c)
 }
 
-func (c *call) parseFlags(l *line) error {
+func parseFlags(c *cmd.Call, l *cmd.Line) error {
 	// The library matches every flag's name against a regular expression at each
 	// look-up, so it gets only those that were given. The others read as zero.
 	app := &cli.App{
-		Name: "localagent", Flags: l.given, HideHelp: true, HideVersion: true, DisableSliceFlagSeparator: true,
+		Name: "localagent", Flags: l.GivenFlags, HideHelp: true, HideVersion: true, DisableSliceFlagSeparator: true,
 		Writer: io.Discard, ErrWriter: io.Discard, ExitErrHandler: func(*cli.Context, error) {},
 		OnUsageError: func(_ *cli.Context, err error, _ bool) error { return err },
-		Action:       func(flags *cli.Context) error { c.flags = flags; return nil },
+		Action:       func(flags *cli.Context) error { c.Flags = flags; return nil },
 	}
-	if err := app.Run(slices.Concat([]string{"localagent"}, l.flags)); err != nil {
+	if err := app.Run(slices.Concat([]string{"localagent"}, l.Flags)); err != nil {
 		message := strings.Replace(strings.TrimSuffix(err.Error(), ": parse error"), "flag -", "--", 1)
-		return fault.New(fault.Usage, "%s: %s.", l.name(), message).WithHint("See: %s --help", l.name())
+		return fault.New(fault.Usage, "%s: %s.", l.Name(), message).WithHint("See: %s --help", l.Name())
 	}
 	return nil
-}
-
-// interruptible returns a context that the next Ctrl+C cancels.
-func (c *call) interruptible(ctx context.Context) (context.Context, func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	go func() {
-		select {
-		case <-c.interrupts:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, cancel
 }

@@ -1,5 +1,6 @@
-// Package commands is the command line. It reads flags, wires the parts
-// together and shows results; it has no logic that an editor would need too.
+// Package commands is the command line. It lists the commands and runs the one
+// that is named. Each group of commands has a folder here, and internal/cmd has
+// what they share. Logic that an editor would need too belongs elsewhere.
 package commands
 
 import (
@@ -8,11 +9,15 @@ import (
 	"os"
 	"runtime/debug"
 
+	"localagent/commands/agentcmd"
+	"localagent/commands/internal/cmd"
 	"localagent/commands/internal/terminal"
 	"localagent/core"
 	"localagent/core/fault"
 	"localagent/core/process/fence"
 	"localagent/core/secret"
+	"localagent/core/store"
+	"localagent/tools/mcp"
 )
 
 // Process is what a command gets from the operating system.
@@ -26,12 +31,12 @@ type Process struct {
 func Main(ctx context.Context, args []string, process Process) int {
 	// Scripts start run again and again, and it needs no other command described.
 	if len(args) > 0 && args[0] == "run" {
-		return runProgram(ctx, subcommand{sub: []subcommand{runCommand()}}, args, process)
+		return runProgram(ctx, cmd.Command{Members: []cmd.Command{agentcmd.Run()}}, args, process)
 	}
 	return runProgram(ctx, program(), args, process)
 }
 
-func runProgram(ctx context.Context, root subcommand, args []string, process Process) int {
+func runProgram(ctx context.Context, root cmd.Command, args []string, process Process) int {
 	if handled, status := fence.ServeChild(args); handled {
 		return status
 	}
@@ -40,13 +45,13 @@ func runProgram(ctx context.Context, root subcommand, args []string, process Pro
 	}
 	prepareRuntime()
 	streams := terminal.Open(process.In, process.Out, process.Err)
-	c := &call{streams: streams, interrupts: process.Interrupts, progress: &terminal.Progress{Streams: streams}}
-	c.servers = c.mcpClient()
-	defer c.servers.Close()
-	c.registry = operations(c)
-	result, err := c.guarded(ctx, root, args)
-	c.progress.Settle()
-	c.report(result, err)
+	c := &cmd.Call{Streams: streams, Interrupts: process.Interrupts, Progress: &terminal.Progress{Streams: streams}}
+	c.MCP = &mcp.Client{Data: store.Locate, Passphrase: c.PassphrasePrompt}
+	defer c.MCP.Close()
+	c.Registry = operations(c)
+	result, err := dispatchSafely(ctx, c, root, args)
+	c.Progress.Settle()
+	c.Report(result, err)
 	if lost := streams.Out.Lost(); lost != nil && err == nil {
 		err = fault.New(fault.Failed, "The command was done, but its result could not be written: %w.", lost).WithHint("Check the disk's free space.")
 		streams.Err.Failure(err)
@@ -54,15 +59,15 @@ func runProgram(ctx context.Context, root subcommand, args []string, process Pro
 	return exitStatus(err)
 }
 
-// guarded turns a panic into a failure, so that --json still prints one document.
-func (c *call) guarded(ctx context.Context, root subcommand, args []string) (result core.Result, err error) {
+// dispatchSafely turns a panic into a failure, so that --json still prints one document.
+func dispatchSafely(ctx context.Context, c *cmd.Call, root cmd.Command, args []string) (result core.Result, err error) {
 	defer func() {
 		if problem := recover(); problem != nil {
-			c.streams.Err.Block(terminal.Dim, string(debug.Stack()))
+			c.Streams.Err.Block(terminal.Dim, string(debug.Stack()))
 			err = fault.New(fault.Failed, "localagent has a bug: %s.", fmt.Sprint(problem)).WithHint("Please report it, with the trace above.")
 		}
 	}()
-	return c.dispatch(ctx, root, args)
+	return dispatch(ctx, c, root, args)
 }
 
 func exitStatus(err error) int {

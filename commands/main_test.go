@@ -13,6 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"localagent/commands/internal/cmd"
 	"localagent/core"
 	"localagent/core/testbed"
 )
@@ -26,12 +27,12 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"localagent":
 // a person who says yes unless $NOBODY is set. It adds the shape of each result
 // to the file $SHAPES, under the command's name and any $VARIANT.
 func attended() {
-	registry := operations(&call{})
-	root := withEach(program(), nil, registry, func(name string, command subcommand) subcommand {
-		run := command.run
-		command.run = func(ctx context.Context, c *call) (core.Result, error) {
-			if c.session != nil && os.Getenv("NOBODY") == "" {
-				c.session.Confirmer = &testbed.Person{}
+	registry := operations(&cmd.Call{})
+	root := withEach(program(), nil, registry, func(name string, command cmd.Command) cmd.Command {
+		run := command.Run
+		command.Run = func(ctx context.Context, c *cmd.Call) (core.Result, error) {
+			if c.Session != nil && os.Getenv("NOBODY") == "" {
+				c.Session.Confirmer = &testbed.Person{}
 			}
 			result, err := run(ctx, c)
 			if result != nil && os.Getenv("SHAPES") != "" {
@@ -54,20 +55,20 @@ func noteShape(name string, result reflect.Type) {
 }
 
 // withEach returns a group in which each command, at any depth, has been through alter.
-func withEach(group subcommand, path []string, registry core.Registry, alter func(name string, command subcommand) subcommand) subcommand {
-	if group.sub == nil {
-		return alter(strings.Join(path, " "), group.completed(registry))
+func withEach(group cmd.Command, path []string, registry core.Registry, alter func(name string, command cmd.Command) cmd.Command) cmd.Command {
+	if group.Members == nil {
+		return alter(strings.Join(path, " "), group.Resolved(registry))
 	}
-	group.sub = slices.Clone(group.sub)
-	for i, member := range group.sub {
-		group.sub[i] = withEach(member, append(slices.Clip(path), member.name), registry, alter)
+	group.Members = slices.Clone(group.Members)
+	for i, member := range group.Members {
+		group.Members[i] = withEach(member, append(slices.Clip(path), member.Name), registry, alter)
 	}
 	return group
 }
 
 // eachCommand visits every command that is no group, in the order of the help.
-func eachCommand(visit func(name string, command subcommand)) {
-	withEach(program(), nil, operations(&call{}), func(name string, command subcommand) subcommand {
+func eachCommand(visit func(name string, command cmd.Command)) {
+	withEach(program(), nil, operations(&cmd.Call{}), func(name string, command cmd.Command) cmd.Command {
 		visit(name, command)
 		return command
 	})

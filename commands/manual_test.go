@@ -14,29 +14,30 @@ import (
 
 	"github.com/BurntSushi/toml"
 
+	"localagent/commands/internal/cmd"
 	"localagent/core"
 	"localagent/core/testbed"
 )
 
 // newParser returns the real command line, with commands that do nothing.
 func newParser() func(words ...string) error {
-	registry := operations(&call{})
-	root := withEach(program(), nil, registry, func(_ string, command subcommand) subcommand {
-		command.standalone, command.run = true, func(context.Context, *call) (core.Result, error) { return nil, nil }
+	registry := operations(&cmd.Call{})
+	root := withEach(program(), nil, registry, func(_ string, command cmd.Command) cmd.Command {
+		command.Standalone, command.Run = true, func(context.Context, *cmd.Call) (core.Result, error) { return nil, nil }
 		return command
 	})
 	return func(words ...string) error {
-		_, err := (&call{registry: registry}).dispatch(context.Background(), root, words)
+		_, err := dispatch(context.Background(), &cmd.Call{Registry: registry}, root, words)
 		return err
 	}
 }
 
 func TestEveryCommandHasExamplesOfItselfThatParse(t *testing.T) {
-	parse, registry := newParser(), operations(&call{})
-	eachCommand(func(name string, command subcommand) {
-		for example := range strings.SplitSeq(command.example, "\n") {
+	parse, registry := newParser(), operations(&cmd.Call{})
+	eachCommand(func(name string, command cmd.Command) {
+		for example := range strings.SplitSeq(command.Example, "\n") {
 			words := shellWords(example)
-			if err := parse(words...); err != nil || strings.Join(arrange(program(), registry, words).path, " ") != name {
+			if err := parse(words...); err != nil || strings.Join(cmd.Parse(program(), registry, words).Path, " ") != name {
 				t.Errorf("%s has the example %q: %v", name, example, err)
 			}
 		}
@@ -69,7 +70,7 @@ func TestEveryCommandLineInTheManualParses(t *testing.T) {
 // Git's own commands are spelt like ours, so those need the program's name.
 func mentions(span string) [][]string {
 	words := shellWords(span)
-	if len(words) > 1 && !strings.Contains(span, "localagent ") && words[0] != "git" && words[1] != "=" && slices.Contains(program().memberNames(), words[0]) {
+	if len(words) > 1 && !strings.Contains(span, "localagent ") && words[0] != "git" && words[1] != "=" && slices.Contains(program().MemberNames(), words[0]) {
 		return [][]string{words}
 	}
 	return commandLines(span)

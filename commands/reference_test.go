@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"localagent/commands/helpcmd"
+	"localagent/commands/internal/cmd"
 	"localagent/core/fault"
 )
 
@@ -23,55 +25,55 @@ func reference(t *testing.T) string {
 	page := &strings.Builder{}
 	fmt.Fprintf(page, "# Command reference\n\n`%s` writes this page from the definitions behind `--help`. ", acceptCommand)
 	page.WriteString("[Scripting](scripting.md) covers paths, output and work with no terminal.\n\n| Command | |\n| --- | --- |\n")
-	registry := operations(&call{})
+	registry := operations(&cmd.Call{})
 	for _, command := range catalogue() {
-		fmt.Fprintf(page, "| [`%s`](#%[1]s) | %s |\n", command.name, cell(command.completed(registry).summary))
+		fmt.Fprintf(page, "| [`%s`](#%[1]s) | %s |\n", command.Name, cell(command.Resolved(registry).Summary))
 	}
 	page.WriteString("\n## Flags of every command\n")
-	flagTable(page, commonFlags(true, true))
+	flagTable(page, helpcmd.CommonFlags(true, true))
 	statusTable(t, page)
 
-	var describe func(path []string, command subcommand)
-	describe = func(path []string, command subcommand) {
+	var describe func(path []string, command cmd.Command)
+	describe = func(path []string, command cmd.Command) {
 		name := strings.Join(path, " ")
-		fmt.Fprintf(page, "\n%s %s\n\n%s\n", strings.Repeat("#", len(path)+1), name, command.summary)
-		if command.byDefault != "" {
-			fmt.Fprintf(page, "\nWith no command it is [`%s %s`](#%[1]s-%[2]s).\n", name, command.byDefault)
+		fmt.Fprintf(page, "\n%s %s\n\n%s\n", strings.Repeat("#", len(path)+1), name, command.Summary)
+		if command.DefaultMember != "" {
+			fmt.Fprintf(page, "\nWith no command it is [`%s %s`](#%[1]s-%[2]s).\n", name, command.DefaultMember)
 		}
-		for _, member := range command.sub {
-			describe(append(slices.Clip(path), member.name), member.completed(registry))
+		for _, member := range command.Members {
+			describe(append(slices.Clip(path), member.Name), member.Resolved(registry))
 		}
-		if command.sub == nil {
+		if command.Members == nil {
 			usage(page, name, command)
 		}
 	}
 	for _, command := range catalogue() {
-		describe([]string{command.name}, command.completed(registry))
+		describe([]string{command.Name}, command.Resolved(registry))
 	}
 	return page.String()
 }
 
-func usage(page *strings.Builder, name string, command subcommand) {
-	fmt.Fprintf(page, "\nUsage: `%s`", strings.TrimSpace("localagent "+name+" "+command.args))
+func usage(page *strings.Builder, name string, command cmd.Command) {
+	fmt.Fprintf(page, "\nUsage: `%s`", strings.TrimSpace("localagent "+name+" "+command.Args))
 	var rows []string
-	if command.operation != "" {
-		if operation, _ := operations(&call{}).Find(command.operation); !operation.Internal {
+	if command.Operation != "" {
+		if operation, _ := operations(&cmd.Call{}).Find(command.Operation); !operation.Internal {
 			fmt.Fprintf(page, ". Operation: `%s`", operation.Name)
-			names, _ := command.argNames()
+			names, _ := command.ArgNames()
 			for _, param := range operation.Params() {
-				if slices.Contains(names, param.Name) && param.Help != "" && !command.alsoFlags {
+				if slices.Contains(names, param.Name) && param.Help != "" && !command.AlsoFlags {
 					rows = append(rows, strings.ToUpper(param.Name)+"\t"+param.Help)
 				}
 			}
 		}
 	}
 	page.WriteString(".\n")
-	for _, flag := range command.flags {
-		rows = append(rows, flagHelp(flag))
+	for _, flag := range command.Flags {
+		rows = append(rows, helpcmd.FlagHelp(flag))
 	}
 	flagTable(page, rows)
 	page.WriteString("\n")
-	for example := range strings.SplitSeq(command.example, "\n") {
+	for example := range strings.SplitSeq(command.Example, "\n") {
 		fmt.Fprintf(page, "    localagent %s\n", example)
 	}
 }

@@ -16,6 +16,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"localagent/commands/helpcmd"
+	"localagent/commands/inspectcmd"
+	"localagent/commands/internal/cmd"
 	"localagent/core"
 	"localagent/core/testbed"
 	"localagent/golden/modelserver"
@@ -35,14 +38,14 @@ func TestContractOfJSON(t *testing.T) {
 	}
 	lines := slices.Concat(
 		strings.Split(strings.TrimSpace(string(noted)), "\n"),
-		shape("(document)", reflect.TypeFor[envelope]()), shape("(event)", reflect.TypeFor[core.Event]()),
+		shape("(document)", reflect.TypeFor[cmd.Envelope]()), shape("(event)", reflect.TypeFor[core.Event]()),
 		// No command returns these: they are printed for it.
-		shape("--help", reflect.TypeFor[helpPage]()), shape("--version", reflect.TypeFor[versionInfo]()), shape("inspect", reflect.TypeFor[pageLink]()),
+		shape("--help", reflect.TypeFor[helpcmd.Page]()), shape("--version", reflect.TypeFor[cmd.VersionInfo]()), shape("inspect", reflect.TypeFor[inspectcmd.PageLink]()),
 	)
 	for _, name := range spellings(t, "core/event.go", "EventType") {
 		lines = append(lines, "(event): .type = "+name)
 	}
-	eachCommand(func(name string, _ subcommand) {
+	eachCommand(func(name string, _ cmd.Command) {
 		// Two speak a protocol, and print no result. The third needs a whole fence,
 		// which not every machine has, and gives its result by the code of command run.
 		exempt := slices.Contains([]string{"lsp", "mcp serve", "command exec"}, name)
@@ -147,7 +150,7 @@ func follow(ts *testscript.TestScript, _ bool, args []string) {
 	for _, arg := range args {
 		if old, replacement, found := strings.Cut(arg, "=>"); found {
 			replaced[old] = replacement
-		} else if isFlag(arg) {
+		} else if cmd.IsFlag(arg) {
 			added = append(added, arg)
 		} else {
 			count, _ = strconv.Atoi(arg)

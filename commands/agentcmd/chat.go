@@ -1,0 +1,220 @@
+package agentcmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"localagent/commands/internal/cmd"
+	"localagent/commands/internal/terminal"
+	"localagent/core"
+	"localagent/core/agent"
+	"localagent/core/fault"
+	"localagent/core/history"
+	"localagent/core/stop"
+)
+
+// Chat defines "localagent chat".
+func Chat() cmd.Command {
+	return cmd.Command{
+		Name: "chat", Summary: "Talk with the agent. In the chat, /help lists its commands and keys.", HandlesInterrupts: true,
+		Example: "chat\nchat --continue --allow command:test", Run: runChat,
+		Flags: slices.Concat(cmd.AgentFlags(), cmd.AuthorityFlags(), []cli.Flag{verifyFlag()}),
+	}
+}
+
+// chat is a conversation in progress.
+type chat struct {
+	*cmd.Call
+	// lifetime outlasts each turn's context, which Ctrl+C ends.
+	lifetime     context.Context
+	wish         agent.Wish
+	conversation *history.Conversation
+	// worker is nil when it has to be opened again.
+	worker *agent.Agent
+	// task has what the flags add to the next message.
+	task    agent.Task
+	log     chatLog
+	leaving bool
+}
+
+// chatLog is the result of a chat. A person has seen all of it already.
+type chatLog struct {
+	Conversation string         `json:"conversation"`
+	Turns        []cmd.Envelope `json:"turns"`
+}
+
+func (chatLog) Text() string { return "" }
+
+func runChat(ctx context.Context, c *cmd.Call) (core.Result, error) {
+	// The stop also ends a chat that is waiting for a message.
+	ctx, release := stop.Watch(ctx, c.Session.Data)
+	defer release()
+	ch := &chat{Call: c, lifetime: ctx, log: chatLog{Turns: []cmd.Envelope{}}}
+	if err := ch.step(ch.begin); err != nil {
+		return nil, err
+	}
+	err := ch.converse()
+	if len(ch.conversation.Messages) > 0 {
+		if ch.log.Conversation = ch.conversation.ID; c.Streams.Interactive() && err == nil {
+			c.Streams.Err.Line(terminal.Dim, "To go on from here: localagent chat --continue")
+		}
+	}
+	return ch.log, err
+}
+
+// step does one thing that Ctrl+C may cancel.
+func (ch *chat) step(do func(context.Context) error) error {
+	ctx, release := ch.Interruptible(ch.lifetime)
+	defer release()
+	defer ch.Progress.Settle()
+	return do(ctx)
+}
+
+func (ch *chat) begin(ctx context.Context) (err error) {
+	if ch.wish, err = ch.Call.Wish(); err != nil {
+		return err
+	}
+	if state := ch.Session.Authority(); ch.Streams.Interactive() && !ch.Yes && !state.Approved {
+		if _, err := ch.Session.Do(ctx, "project.approve", nil); err != nil {
+			return err
+		}
+	}
+	if err := ch.StartRun(ctx); err != nil {
+		return err
+	}
+	if ch.task, err = taskFromFlags(ctx, ch.Call, ""); err != nil {
+		return err
+	}
+	if ch.conversation, err = openConversation(ch.Call); err != nil {
+		return err
+	}
+	if err := ch.connect(ctx); err != nil || !ch.Streams.Interactive() {
+		return err
+	}
+	ch.Streams.Err.Line(terminal.Dim, fmt.Sprintf("%s on %s, in %s. /help for commands; Ctrl+D leaves.", ch.worker.Client.Model, ch.worker.Client.Label, ch.Session.Project.Root))
+	if len(ch.conversation.Messages) > 0 {
+		ch.Streams.Err.Line(terminal.Dim, fmt.Sprintf("Going on with %s: %s", ch.conversation.ID, ch.conversation.Title))
+	}
+	return nil
+}
+
+// connect opens the agent if need be. The agent fetches its key later, with the
+// context that it was opened in, so that one ends early only if this step does.
+func (ch *chat) connect(step context.Context) (err error) {
+	if ch.worker != nil {
+		return nil
+	}
+	ctx, cancel := context.WithCancel(ch.lifetime)
+	defer context.AfterFunc(step, cancel)()
+	if ch.worker, err = ch.Chooser(ctx).Open(ctx, ch.Session, ch.wish); err != nil {
+		return err
+	}
+	ch.worker.Bare = ch.Flags.Bool("bare")
+	return nil
+}
+
+// converse takes messages until there are no more. A script learns from the
+// exit status that one of them failed.
+func (ch *chat) converse() error {
+	read := ch.messages()
+	var unseen error
+	for !ch.leaving {
+		message, err := read()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		if message = strings.TrimSpace(message); message == "" {
+			continue
+		}
+		err = ch.step(func(ctx context.Context) error { return ch.take(ctx, message) })
+		switch typed := ch.Streams.InIsTerminal(); {
+		case ch.lifetime.Err() != nil:
+			return context.Cause(ch.lifetime)
+		case fault.Is(err, fault.Stopped), fault.Is(err, fault.Cancelled) && !typed:
+			return err
+		case fault.Is(err, fault.Cancelled, fault.Declined):
+			ch.Streams.Err.Line(terminal.Yellow, "Cancelled.")
+		case err != nil:
+			if ch.Streams.Err.Failure(inChat(err)); !typed {
+				unseen = fault.New(fault.From(err).Code, "Not every message of the chat succeeded.").WithHint("The causes are above.")
+			}
+		}
+		if ch.Streams.Interactive() && !ch.leaving {
+			ch.Streams.Err.Print(terminal.Plain, "\n")
+		}
+	}
+	return unseen
+}
+
+// inChat rewords a hint that was written for a run.
+func inChat(err error) error {
+	return fault.From(err).WithHint("%s", strings.ReplaceAll(fault.From(err).Hint, "Go on with --continue", `Say "go on"`))
+}
+
+func (ch *chat) take(ctx context.Context, message string) error {
+	ch.Session.Run = ch.Session.Run.Next()
+	ch.conversation.Refresh(ch.Session)
+	if name, argument, ok := slashIn(message); ok {
+		return ch.slash(ctx, name, argument)
+	}
+	if err := agent.Admit(ctx, ch.Session); err != nil {
+		return err
+	}
+	if err := ch.connect(ctx); err != nil {
+		return err
+	}
+	ch.task.Text = message
+	result, err := runTurn(ctx, ch.Call, ch.worker, ch.conversation, ch.task)
+	ch.task.Files = nil
+	if outcome, ok := result.(runResult); ok {
+		ch.tell(turnResult{outcome}, err)
+	} else {
+		// It may hold a mistyped passphrase, or a key that has since been replaced.
+		ch.worker = nil
+		ch.tell(nil, err)
+	}
+	return err
+}
+
+// tell shows a message's result at once, or keeps it for the one JSON document.
+func (ch *chat) tell(result core.Result, err error) {
+	if !ch.JSON {
+		ch.Progress.Settle()
+		ch.Show(result)
+		return
+	}
+	entry := cmd.Envelope{OK: err == nil, Result: result}
+	if err != nil {
+		entry.Error = fault.From(err)
+	}
+	ch.log.Turns = append(ch.log.Turns, entry)
+}
+
+// turnResult shows only the rows of a receipt that say something happened.
+type turnResult struct{ runResult }
+
+func (r turnResult) Show(streams *terminal.Streams) {
+	if !r.streamed {
+		streams.Out.Block(terminal.Plain, r.Answer)
+	}
+	deeds := r.Receipt.Deeds
+	if len(deeds.Changes)+len(deeds.Commands)+len(deeds.Refusals)+len(deeds.Checkpoints)+len(deeds.Desktop)+len(deeds.MCP)+len(deeds.Web)+len(r.Receipt.Quotations)+len(r.Receipt.Unfetched) == 0 {
+		return
+	}
+	if r.Receipt.Undo != "" {
+		r.Receipt.Undo = "/undo"
+	}
+	for line := range strings.Lines(r.Receipt.Text()) {
+		if !strings.HasPrefix(line, "Model ") {
+			streams.Err.Block(terminal.Dim, line)
+		}
+	}
+}

@@ -1,0 +1,141 @@
+package agentcmd
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"localagent/commands/internal/terminal"
+	"localagent/core"
+	"localagent/core/fault"
+	"localagent/core/store"
+	"localagent/core/text"
+	"localagent/tools/files"
+	"localagent/tools/setup"
+)
+
+// messages returns the function that reads the next message.
+func (ch *chat) messages() func() (string, error) {
+	if !ch.Streams.CanEdit() {
+		return (&plainInput{chat: ch, lines: bufio.NewReaderSize(ch.Streams.In, terminal.MaxLine+2)}).read
+	}
+	editor := ch.Streams.LineEditor()
+	editor.Complete = ch.complete
+	typed, err := setup.TypedLines(ch.lifetime, ch.aside())
+	keeps := err == nil
+	if keeps {
+		for _, line := range typed {
+			editor.Remember(line)
+		}
+	} else {
+		ch.Session.Notice("What you type will not be kept for the arrow keys. %v", err)
+	}
+	return func() (string, error) {
+		message, err := editor.Read(ch.lifetime)
+		if _, _, isCommand := slashIn(message); keeps && err == nil && message != "" && !isCommand {
+			// Whatever refuses this, such as the stop, refuses the turn too and says so.
+			_ = setup.KeepTyped(ch.lifetime, ch.aside(), ch.conversation.ID, message)
+		}
+		// A second Ctrl+C at the last turn is not meant for this one.
+		select {
+		case <-ch.Interrupts:
+		default:
+		}
+		return message, err
+	}
+}
+
+// aside is the session for what the prompt itself needs: it is part of no run,
+// and neither asks nor prints.
+func (ch *chat) aside() *core.Session {
+	s := *ch.Session
+	s.Run, s.ProposeOnly, s.Confirmer, s.Observe = nil, false, core.Unattended{}, nil
+	return &s
+}
+
+// complete offers slash commands, and after an @ the files that may be read.
+func (ch *chat) complete(word string, isFirst bool) (options []string) {
+	if isFirst && strings.HasPrefix(word, "/") {
+		return slices.DeleteFunc(slashNames(), func(name string) bool { return !strings.HasPrefix(name, word) })
+	}
+	begun, marked := strings.CutPrefix(strings.ReplaceAll(word, `\`, "/"), "@")
+	if !marked {
+		return nil
+	}
+	begun = strings.TrimPrefix(begun, "./")
+	folder, _ := path.Split(begun)
+	listing, err := core.Do[*files.Listing](ch.lifetime, ch.aside(), "list_files", map[string]any{"path": folder})
+	if err != nil {
+		return nil
+	}
+	for _, file := range listing.Files {
+		if len(file) > len(folder) && strings.HasPrefix(strings.ToLower(file), strings.ToLower(begun)) {
+			options = append(options, "@"+file[:len(folder)]+strings.SplitAfter(file[len(folder):], "/")[0])
+		}
+	}
+	return slices.Compact(options)
+}
+
+// plainInput reads one message a line, from a pipe or a terminal with no controls.
+type plainInput struct {
+	*chat
+	lines *bufio.Reader
+	begun bool
+}
+
+func (p *plainInput) read() (message string, err error) {
+	if p.Streams.Interactive() {
+		p.Streams.Err.Prompt()
+	}
+	type reading struct {
+		line string
+		err  error
+	}
+	done := make(chan reading, 1)
+	go func() {
+		line, err := p.line()
+		done <- reading{line, err}
+	}()
+	for {
+		select {
+		case got := <-done:
+			return got.line, got.err
+		case <-p.lifetime.Done():
+			return "", context.Cause(p.lifetime)
+		case <-p.Interrupts:
+			if !p.Streams.Interactive() {
+				return "", fault.From(context.Canceled)
+			}
+			// The terminal has dropped the line by itself.
+			p.Streams.Err.Print(terminal.Plain, "\n")
+			p.Streams.Err.Prompt()
+		}
+	}
+}
+
+func (p *plainInput) line() (string, error) {
+	if !p.begun && !p.Streams.InIsTerminal() {
+		// UTF-16, as Windows PowerShell saves a file, cannot be cut at line feeds.
+		if mark, _ := p.lines.Peek(2); bytes.Equal(mark, []byte{0xff, 0xfe}) || bytes.Equal(mark, []byte{0xfe, 0xff}) {
+			raw, err := store.ReadAtMost(p.lines, "Standard input", 16*terminal.MaxLine)
+			if err != nil {
+				return "", err
+			}
+			p.lines.Reset(strings.NewReader(text.Plain(raw)))
+		}
+	}
+	p.begun = true
+	line, err := p.lines.ReadSlice('\n')
+	if errors.Is(err, bufio.ErrBufferFull) {
+		return "", store.TooLarge("A line of standard input", terminal.MaxLine)
+	}
+	if errors.Is(err, io.EOF) && len(line) > 0 {
+		err = nil
+	}
+	return text.Plain(line), err
+}

@@ -1,0 +1,183 @@
+package agentcmd
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"localagent/commands/helpcmd"
+	"localagent/core"
+	"localagent/core/changeset"
+	"localagent/core/fault"
+	"localagent/core/history"
+	"localagent/core/model"
+	"localagent/providers/choose"
+)
+
+// slashCommand is something that a person can ask of the chat itself.
+type slashCommand struct {
+	name, args, summary string
+	run                 func(ch *chat, ctx context.Context, argument string) (core.Result, error)
+}
+
+func slashCommands() []slashCommand {
+	return []slashCommand{
+		{"/diff", "", "Show the latest turn's changes.", (*chat).diff},
+		{"/undo", "", "Take back the latest turn's changes; again for the turn before.", (*chat).undo},
+		{"/model", "[NAME]", "List the models, or use another for this chat.", (*chat).useModel},
+		{"/compact", "", "Replace the conversation by a summary, to free the context.", (*chat).compact},
+		{"/new", "", "Start a new conversation.", (*chat).startAfresh},
+		{"/help", "", "Show this.", (*chat).help},
+		{"/exit", "", "Leave.", (*chat).exit},
+	}
+}
+
+func slashNames() (names []string) {
+	for _, command := range slashCommands() {
+		names = append(names, command.name)
+	}
+	return names
+}
+
+// slashIn tells a command from a message that starts with a path or a comment.
+func slashIn(message string) (name, argument string, ok bool) {
+	name, argument, _ = strings.Cut(strings.TrimSpace(message), " ")
+	word, slashed := strings.CutPrefix(name, "/")
+	isWord := word == "?" || !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) })
+	return strings.ToLower(name), strings.TrimSpace(argument), slashed && isWord && !strings.Contains(argument, "\n")
+}
+
+func (ch *chat) slash(ctx context.Context, name, argument string) (err error) {
+	var result core.Result
+	defer func() { ch.tell(result, err) }()
+	if same, ok := map[string]string{"/": "/help", "/?": "/help", "/quit": "/exit", "/bye": "/exit", "/clear": "/new"}[name]; ok {
+		name = same
+	}
+	commands := slashCommands()
+	switch at := slices.IndexFunc(commands, func(command slashCommand) bool { return command.name == name }); {
+	case at < 0:
+		return fault.New(fault.Usage, "There is no command %.40s.", name).WithHint("%s", fault.Suggest(name, slashNames()))
+	case argument != "" && commands[at].args == "":
+		return fault.New(fault.Usage, "%s takes nothing after it.", name).WithHint("See the commands with /help")
+	default:
+		result, err = commands[at].run(ch, ctx, argument)
+		return err
+	}
+}
+
+func (ch *chat) help(context.Context, string) (core.Result, error) {
+	var rows [][]string
+	for _, command := range slashCommands() {
+		rows = append(rows, []string{strings.TrimSpace(command.name + " " + command.args), command.summary})
+	}
+	return helpcmd.Page{Help: core.Table(append(rows,
+		[]string{"@PATH", "Give the model a file. Tab completes it."},
+		[]string{"Up, Ctrl+R", "Recall or search earlier messages."},
+		[]string{"Ctrl+J", "Add a line break, shown as ^J. A paste is one message."},
+		[]string{"Ctrl+C", "Cancel the turn, or clear the line."},
+		[]string{"Ctrl+D", "Leave."},
+	))}, nil
+}
+
+func (ch *chat) exit(context.Context, string) (core.Result, error) {
+	ch.leaving = true
+	return nil, nil
+}
+
+func (ch *chat) startAfresh(context.Context, string) (core.Result, error) {
+	ch.conversation = history.New(ch.Session.Now())
+	return core.Done{Message: "This is a new conversation."}, nil
+}
+
+// latestChanges returns those of the last turn that has any with one of the statuses, oldest first.
+func (ch *chat) latestChanges(ctx context.Context, statuses ...string) ([]changeset.Summary, error) {
+	listed, err := core.Do[changeset.Listing](ctx, ch.Session, "change.list", nil)
+	if err != nil {
+		return nil, err
+	}
+	byRun := map[string][]changeset.Summary{}
+	for _, change := range slices.Backward(listed.Changes) {
+		if slices.Contains(statuses, change.Status) {
+			byRun[change.Run] = append(byRun[change.Run], change)
+		}
+	}
+	for _, run := range slices.Backward(ch.conversation.Runs) {
+		if len(byRun[run]) > 0 {
+			return byRun[run], nil
+		}
+	}
+	return nil, nil
+}
+
+func (ch *chat) diff(ctx context.Context, _ string) (result core.Result, err error) {
+	latest, err := ch.latestChanges(ctx, "applied", "pending")
+	if err == nil && len(latest) == 0 {
+		return core.Done{Message: "This conversation has no change to show."}, nil
+	}
+	for i, change := range latest {
+		if result, err = ch.Session.Do(ctx, "change.show", map[string]any{"id": change.ID}); err != nil || i == len(latest)-1 {
+			break
+		}
+		ch.tell(result, nil)
+	}
+	return result, err
+}
+
+func (ch *chat) undo(ctx context.Context, _ string) (core.Result, error) {
+	latest, err := ch.latestChanges(ctx, "applied")
+	if err != nil {
+		return nil, err
+	} else if len(latest) == 0 {
+		return core.Done{Message: "This conversation has no change to undo."}, nil
+	}
+	result, err := core.Do[*changeset.Outcome](ctx, ch.Session, "change.undo", map[string]any{"run": latest[0].Run})
+	if err != nil {
+		return nil, err
+	}
+	// Otherwise the model would go on editing text that is no longer there.
+	var paths []string
+	for _, file := range result.Files {
+		paths = append(paths, file.Path)
+	}
+	ch.conversation.CloseTurn()
+	note := fmt.Sprintf("I undid your last edits to %.500s. Read a file again before you edit it.", strings.Join(paths, ", "))
+	ch.conversation.Add(model.Message{Role: model.User, Content: ch.Session.Mask.Text(note), Harness: true},
+		model.Message{Role: model.Assistant, Content: "Understood.", Harness: true})
+	return result, ch.conversation.Save(ch.Session)
+}
+
+func (ch *chat) useModel(ctx context.Context, name string) (core.Result, error) {
+	if err := ch.connect(ctx); err != nil {
+		return nil, err
+	}
+	client := *ch.worker.Client
+	if name == "" {
+		models, err := client.Models(ctx, ch.Session)
+		if err != nil {
+			return nil, err
+		}
+		ch.Session.Notice("This chat uses %s on %s.", client.Model, client.Label)
+		return choose.Listing{Provider: client.Label, Address: client.Address, Current: client.Model, Models: models}, nil
+	}
+	client.Model = name
+	if err := choose.Offered(ctx, ch.Session, &client); err != nil {
+		return nil, err
+	}
+	ch.worker, ch.wish.Model = nil, name
+	return core.Done{Message: fmt.Sprintf("This chat uses %s now. To keep it: localagent model use %s", name, name)}, nil
+}
+
+func (ch *chat) compact(ctx context.Context, _ string) (core.Result, error) {
+	if err := ch.connect(ctx); err != nil {
+		return nil, err
+	}
+	switch before, after, err := ch.worker.Compact(ctx, ch.Session, ch.conversation); {
+	case err != nil:
+		return nil, err
+	case after < before:
+		return core.Done{Message: fmt.Sprintf("Compacted from about %d tokens to %d.", before, after)}, nil
+	}
+	return core.Done{Message: "The conversation is already as short as its summary would be."}, nil
+}

@@ -1,0 +1,53 @@
+package setupcmd
+
+import (
+	"context"
+	"strings"
+
+	"localagent/commands/internal/cmd"
+	"localagent/commands/internal/terminal"
+	"localagent/core"
+	"localagent/core/agent"
+	"localagent/providers/choose"
+	"localagent/tools/setup"
+)
+
+// Setup joins the settings, secrets and doctor to the providers and the terminal.
+func Setup(c *cmd.Call) setup.Setup {
+	return setup.Setup{
+		Open: func(ctx context.Context, s *core.Session, wish agent.Wish) (*agent.Agent, error) {
+			return c.Chooser(ctx).Open(ctx, s, wish)
+		},
+		Vet:        choose.Vet,
+		Passphrase: c.PassphrasePrompt,
+	}
+}
+
+// Doctor defines "localagent doctor".
+func Doctor() cmd.Command {
+	return cmd.Command{
+		Name: "doctor", Operation: "doctor", Flags: append(cmd.ModelFlags(), cmd.AllowFlag()), Example: "doctor\ndoctor --json",
+		Run: func(ctx context.Context, c *cmd.Call) (core.Result, error) {
+			choice, err := modelChoice(c)
+			if err != nil {
+				return nil, err
+			}
+			result, err := c.Session.Do(ctx, "doctor", choice)
+			if found, ok := result.(setup.Diagnosis); ok {
+				return diagnosis{found}, err
+			}
+			return nil, err
+		},
+	}
+}
+
+type diagnosis struct{ setup.Diagnosis }
+
+func (d diagnosis) Show(streams *terminal.Streams) {
+	styles := map[string]terminal.Style{"ok": terminal.Green, "warn": terminal.Yellow, "fail": terminal.Red}
+	for line := range strings.Lines(d.Text()) {
+		status, _, _ := strings.Cut(line, " ")
+		streams.Out.Print(styles[status], status)
+		streams.Out.Print(terminal.Plain, line[len(status):])
+	}
+}

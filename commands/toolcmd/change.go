@@ -1,0 +1,71 @@
+package toolcmd
+
+import (
+	"context"
+
+	"github.com/urfave/cli/v2"
+
+	"localagent/commands/internal/cmd"
+	"localagent/core"
+	"localagent/core/fault"
+	"localagent/core/text"
+	"localagent/tools/changes"
+)
+
+// Change defines "localagent change".
+func Change() cmd.Command {
+	return cmd.Command{Name: "change", Summary: "Propose, apply and undo changes to files.", Members: []cmd.Command{
+		{
+			Name: "propose", Operation: "change.propose", Args: "[PATH]", Run: propose,
+			Example: "change propose main.go --old \"n := 1\" --new \"n := 2\"\nchange propose notes.txt --from draft.txt\nchange propose --patch fix.diff",
+			Flags: []cli.Flag{
+				&cli.StringFlag{Name: "old", Usage: "the text to replace, which must occur once"},
+				&cli.StringFlag{Name: "new", Usage: "the text to put in its place"},
+				&cli.StringFlag{Name: "from", Usage: "a file with the whole new text, or - for standard input"},
+				&cli.StringFlag{Name: "patch", Usage: "a file from git diff or diff -u, or - for standard input"},
+			},
+		},
+		{Name: "list", Operation: "change.list", Example: "change list"},
+		{Name: "show", Operation: "change.show", Args: "ID", Example: "change show 7f3a"},
+		{Name: "apply", Operation: "change.apply", Args: "ID", Example: "change apply 7f3a\nchange apply 7f3a --only src/app.go --yes"},
+		{Name: "reject", Operation: "change.reject", Args: "ID", Example: "change reject 7f3a"},
+		{Name: "undo", Operation: "change.undo", Args: "[ID]", Example: "change undo\nchange undo --run r51c09e2d"},
+		{Name: "redo", Operation: "change.redo", Args: "[ID]", Example: "change redo"},
+		{Name: "prune", Operation: "change.prune", Example: "change prune --days 7"},
+	}}
+}
+
+func propose(ctx context.Context, c *cmd.Call) (core.Result, error) {
+	given := func(flag string) *string {
+		if !c.Flags.IsSet(flag) {
+			return nil
+		}
+		return new(c.Flags.String(flag))
+	}
+	proposal := changes.Proposal{Old: given("old"), New: given("new"), Content: given("from"), Patch: given("patch")}
+	if len(c.Args) > 0 {
+		proposal.Path = c.Path(c.Args[0])
+	}
+	// A wrong mix of flags must not wait for standard input first.
+	if err := proposal.Check(); err != nil {
+		return nil, err
+	}
+	switch {
+	case proposal.Patch != nil:
+		raw, err := c.ReadInput(ctx, *proposal.Patch, changes.MaxPatch)
+		if err != nil {
+			return nil, err
+		}
+		proposal.Patch = new(string(raw))
+	case proposal.Content != nil:
+		raw, err := c.ReadInput(ctx, *proposal.Content, changes.MaxFile)
+		if err != nil {
+			return nil, err
+		}
+		if text.IsBinary(raw) {
+			return nil, fault.New(fault.Invalid, "What --from names is binary, and only text can be proposed.").WithHint("Copy that file yourself.")
+		}
+		proposal.Content = new(text.Plain(raw))
+	}
+	return c.Session.Do(ctx, "change.propose", proposal)
+}
