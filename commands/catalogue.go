@@ -25,6 +25,8 @@ import (
 	"localagent/tools/authority"
 	"localagent/tools/changes"
 	"localagent/tools/command"
+	"localagent/tools/conversations"
+	"localagent/tools/editor"
 	"localagent/tools/files"
 	"localagent/tools/git"
 	"localagent/tools/profiles"
@@ -44,7 +46,9 @@ func operations(c *cmd.Call) core.Registry {
 		skills.Operations(),
 		agent.Operations(),
 		authority.Operations(),
-		setupcmd.Setup(c).Operations(),
+		setupcmd.Operations(c),
+		conversations.Operations(),
+		editor.Operations(),
 		choose.Operations(c.Chooser),
 		profiles.Operations(),
 		memory.Operations(memorycmd.Embedder(c)),

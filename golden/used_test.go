@@ -9,7 +9,7 @@ import (
 	"localagent/core/project"
 	"localagent/core/store"
 	"localagent/golden/modelserver"
-	"localagent/tools/setup"
+	"localagent/tools/conversations"
 )
 
 // An expectation is a command that works in a used installation.
@@ -146,8 +146,8 @@ func (in *installation) keepTyped(line string) {
 	here, err := project.At(data, in.project)
 	in.check(err)
 	defer here.Close()
-	session := &core.Session{Data: data, Project: here, Registry: setup.Setup{}.Operations(), Origin: core.FromCLI, Confirmer: core.Unattended{}}
-	in.check(setup.KeepTyped(in.Context(), session, "c0", line))
+	session := &core.Session{Data: data, Project: here, Registry: conversations.Operations(), Origin: core.FromCLI, Confirmer: core.Unattended{}}
+	in.check(conversations.KeepTyped(in.Context(), session, "c0", line))
 }
 
 func framed(message string) string {

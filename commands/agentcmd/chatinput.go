@@ -15,8 +15,8 @@ import (
 	"localagent/core/fault"
 	"localagent/core/store"
 	"localagent/core/text"
+	"localagent/tools/conversations"
 	"localagent/tools/files"
-	"localagent/tools/setup"
 )
 
 // messages returns the function that reads the next message.
@@ -26,7 +26,7 @@ func (ch *chat) messages() func() (string, error) {
 	}
 	editor := ch.Streams.LineEditor()
 	editor.Complete = ch.complete
-	typed, err := setup.TypedLines(ch.lifetime, ch.aside())
+	typed, err := conversations.TypedLines(ch.lifetime, ch.aside())
 	keeps := err == nil
 	if keeps {
 		for _, line := range typed {
@@ -39,7 +39,7 @@ func (ch *chat) messages() func() (string, error) {
 		message, err := editor.Read(ch.lifetime)
 		if _, _, isCommand := slashIn(message); keeps && err == nil && message != "" && !isCommand {
 			// Whatever refuses this, such as the stop, refuses the turn too and says so.
-			_ = setup.KeepTyped(ch.lifetime, ch.aside(), ch.conversation.ID, message)
+			_ = conversations.KeepTyped(ch.lifetime, ch.aside(), ch.conversation.ID, message)
 		}
 		// A second Ctrl+C at the last turn is not meant for this one.
 		select {

@@ -2,6 +2,7 @@ package setupcmd
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"localagent/commands/internal/cmd"
@@ -9,18 +10,20 @@ import (
 	"localagent/core"
 	"localagent/core/agent"
 	"localagent/providers/choose"
-	"localagent/tools/setup"
+	"localagent/tools/config"
+	"localagent/tools/doctor"
+	"localagent/tools/secrets"
 )
 
-// Setup joins the settings, secrets and doctor to the providers and the terminal.
-func Setup(c *cmd.Call) setup.Setup {
-	return setup.Setup{
-		Open: func(ctx context.Context, s *core.Session, wish agent.Wish) (*agent.Agent, error) {
-			return c.Chooser(ctx).Open(ctx, s, wish)
-		},
-		Vet:        choose.Vet,
-		Passphrase: c.PassphrasePrompt,
+// Operations returns the operations of doctor, config and secret, joined to the providers and the terminal.
+func Operations(c *cmd.Call) []core.Operation {
+	settings := config.Config{Vet: choose.Vet}
+	keyring := secrets.Keyring{Passphrase: c.PassphrasePrompt}
+	open := func(ctx context.Context, s *core.Session, wish agent.Wish) (*agent.Agent, error) {
+		return c.Chooser(ctx).Open(ctx, s, wish)
 	}
+	checks := doctor.Doctor{Open: open, Config: settings, Keyring: keyring}
+	return slices.Concat(checks.Operations(), settings.Operations(), keyring.Operations())
 }
 
 // Doctor defines "localagent doctor".
@@ -33,7 +36,7 @@ func Doctor() cmd.Command {
 				return nil, err
 			}
 			result, err := c.Session.Do(ctx, "doctor", choice)
-			if found, ok := result.(setup.Diagnosis); ok {
+			if found, ok := result.(doctor.Diagnosis); ok {
 				return diagnosis{found}, err
 			}
 			return nil, err
@@ -41,7 +44,7 @@ func Doctor() cmd.Command {
 	}
 }
 
-type diagnosis struct{ setup.Diagnosis }
+type diagnosis struct{ doctor.Diagnosis }
 
 func (d diagnosis) Show(streams *terminal.Streams) {
 	styles := map[string]terminal.Style{"ok": terminal.Green, "warn": terminal.Yellow, "fail": terminal.Red}

@@ -5,7 +5,7 @@ import (
 
 	"localagent/commands/internal/cmd"
 	"localagent/core"
-	"localagent/tools/setup"
+	"localagent/tools/secrets"
 )
 
 // Secret defines "localagent secret".
@@ -24,7 +24,7 @@ func Secret() cmd.Command {
 
 func storeKey(ctx context.Context, c *cmd.Call, name string) (core.Result, error) {
 	const longestInput = 64 << 10
-	result, err := setup.StoreKey(ctx, c.Session, name, func(ctx context.Context) ([]byte, error) {
+	result, err := secrets.StoreKey(ctx, c.Session, name, func(ctx context.Context) ([]byte, error) {
 		if !c.Streams.InIsTerminal() {
 			return c.ReadStdin(ctx, longestInput)
 		}

@@ -124,7 +124,7 @@ func (v verification) Text() string {
 	return page
 }
 
-func verifyAudit(_ context.Context, s *core.Session, _ noArgs) (*core.Plan, error) {
+func verifyAudit(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return core.Simple(policy.Status, "audit", func(ctx context.Context, _ core.Permit) (core.Result, error) {
 		report, err := watchedLog(s).Verify(ctx)
 		return verification{report}, err

@@ -28,5 +28,3 @@ func Operations() []core.Operation {
 		core.Define(core.Spec{Name: "audit.verify", Summary: "Prove that no record was altered, removed or cut off."}, verifyAudit),
 	}
 }
-
-type noArgs struct{}

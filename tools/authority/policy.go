@@ -45,7 +45,7 @@ func (l ruleList) Text() string {
 	return page + "Never allowed without a confirmation: " + strings.Join(l.Floor, ", ") + "."
 }
 
-func showPolicy(_ context.Context, s *core.Session, _ noArgs) (*core.Plan, error) {
+func showPolicy(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return core.Simple(policy.Status, "policy", func(context.Context, core.Permit) (core.Result, error) {
 		user, narrowing, err := layers(s)
 		if err != nil {
@@ -70,16 +70,17 @@ func showPolicy(_ context.Context, s *core.Session, _ noArgs) (*core.Plan, error
 	}), nil
 }
 
-type policyCheck struct {
+// PolicyCheck is the result of policy.check.
+type PolicyCheck struct {
 	Rules    int      `json:"rules"`
 	Warnings []string `json:"warnings"`
 }
 
-func (c policyCheck) Text() string {
+func (c PolicyCheck) Text() string {
 	return strings.Join(append([]string{fmt.Sprintf("The policy is valid. Rules beyond the built-in ones: %d.", c.Rules)}, c.Warnings...), "\n")
 }
 
-func checkPolicy(_ context.Context, s *core.Session, _ noArgs) (*core.Plan, error) {
+func checkPolicy(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return core.Simple(policy.Status, "policy", func(context.Context, core.Permit) (core.Result, error) {
 		user, narrowing, err := layers(s)
 		if err == nil {
@@ -88,7 +89,7 @@ func checkPolicy(_ context.Context, s *core.Session, _ noArgs) (*core.Plan, erro
 		if err != nil {
 			return nil, err
 		}
-		check := policyCheck{Rules: len(user.Rules) + len(narrowing.Rules), Warnings: []string{}}
+		check := PolicyCheck{Rules: len(user.Rules) + len(narrowing.Rules), Warnings: []string{}}
 		for _, rule := range user.Rules {
 			if warning := futile(rule); warning != "" {
 				check.Warnings = append(check.Warnings, warning)

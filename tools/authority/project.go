@@ -96,7 +96,7 @@ func (l projectList) Text() string {
 	return core.Table(rows)
 }
 
-func listProjects(_ context.Context, s *core.Session, _ noArgs) (*core.Plan, error) {
+func listProjects(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return core.Simple(policy.Status, "projects", func(context.Context, core.Permit) (core.Result, error) {
 		approvals, err := project.Approvals(s.Data, func(err error) {
 			s.Notice("An approval was passed over. %v Delete that file, and approve its project again.", err)
@@ -112,7 +112,7 @@ func listProjects(_ context.Context, s *core.Session, _ noArgs) (*core.Plan, err
 	}), nil
 }
 
-func projectStatus(_ context.Context, s *core.Session, _ noArgs) (*core.Plan, error) {
+func projectStatus(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return core.Simple(policy.Status, "projects", func(context.Context, core.Permit) (core.Result, error) {
 		approved, err := s.Project.Approved()
 		state := projectState{Root: s.Project.Root, Approved: approved, Stopped: stop.Read(s.Data).Engaged, Data: s.Data.Path("")}

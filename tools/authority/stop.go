@@ -41,16 +41,16 @@ func engageStop(_ context.Context, s *core.Session, args engageArgs) (*core.Plan
 	}), nil
 }
 
-func stopStatus(_ context.Context, s *core.Session, _ noArgs) (*core.Plan, error) {
+func stopStatus(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return core.Simple(policy.Status, "stop", func(context.Context, core.Permit) (core.Result, error) {
 		return stopState{stop.Read(s.Data)}, nil
 	}), nil
 }
 
-func releaseStop(ctx context.Context, s *core.Session, _ noArgs) (*core.Plan, error) {
+func releaseStop(ctx context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	state := stop.Read(s.Data)
 	if !state.Engaged {
-		return stopStatus(ctx, s, noArgs{})
+		return stopStatus(ctx, s, struct{}{})
 	}
 	since, _, _ := strings.Cut(stopState{state}.Text(), "\n")
 	return core.Simple(policy.StopRelease, "", func(_ context.Context, p core.Permit) (core.Result, error) {

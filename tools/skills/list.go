@@ -70,11 +70,12 @@ type entry struct {
 	Error *fault.Error `json:"error,omitempty"`
 }
 
-type listing struct {
+// Listing is the result of skill.list.
+type Listing struct {
 	Skills []entry `json:"skills"`
 }
 
-func (l listing) Text() string {
+func (l Listing) Text() string {
 	if len(l.Skills) == 0 {
 		return "There are no skills. Make one with: localagent skill new NAME"
 	}
@@ -92,7 +93,7 @@ func (l listing) Text() string {
 
 func list(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return core.Simple(policy.StateRead, "skills", func(_ context.Context, p core.Permit) (core.Result, error) {
-		result, state := listing{[]entry{}}, s.Authority()
+		result, state := Listing{[]entry{}}, s.Authority()
 		for i, f := range folders(s) {
 			listed := entry{Name: f.name, Source: f.source(), Path: f.path(s)}
 			if i >= maxSkills {

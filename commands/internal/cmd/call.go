@@ -13,8 +13,8 @@ import (
 	"localagent/core/project"
 	"localagent/core/store"
 	"localagent/tools/changes"
+	"localagent/tools/editor"
 	"localagent/tools/mcp"
-	"localagent/tools/setup"
 )
 
 // Call is one use of the command line: its words, its streams and its session.
@@ -82,7 +82,7 @@ func (c *Call) OpenSessionIn(data *store.Folder, dir string) error {
 }
 
 func (c *Call) editText(ctx context.Context, name, content string) (string, error) {
-	return setup.Edit(ctx, c.Session, name, content)
+	return editor.Edit(ctx, c.Session, name, content)
 }
 
 // Interruptible returns a context that the next Ctrl+C cancels.

@@ -20,7 +20,7 @@ import (
 	"localagent/memory"
 	"localagent/tools/authority"
 	"localagent/tools/changes"
-	"localagent/tools/setup"
+	"localagent/tools/conversations"
 	"localagent/workflows"
 )
 
@@ -31,7 +31,7 @@ type served struct {
 }
 
 func serve(t *testing.T, files map[string]string) served {
-	operations := slices.Concat(authority.Operations(), changes.Operations(), setup.Setup{}.Operations(), memory.Operations(nil), workflows.Operations(nil, nil))
+	operations := slices.Concat(authority.Operations(), changes.Operations(), conversations.Operations(), memory.Operations(nil), workflows.Operations(nil, nil))
 	s, _ := testbed.Session(t, operations, files)
 	ctx, cancel := context.WithCancel(t.Context())
 	links, ended := make(chan string, 1), make(chan error, 1)

@@ -1,4 +1,4 @@
-package setup
+package editor
 
 import (
 	"os"
@@ -27,7 +27,7 @@ func TestTheEditorGetsATemporaryFileAndOnlyFromTheCommandLine(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, _ := testbed.Session(t, Setup{}.Operations(), nil)
+	s, _ := testbed.Session(t, Operations(), nil)
 	edit := func(s *core.Session) (string, error) { return Edit(t.Context(), s, "../src/100%.go", "first\n") }
 
 	t.Setenv("VISUAL", `"`+program+`" play-editor "two words"`)

@@ -1,4 +1,4 @@
-package setup
+package conversations
 
 import (
 	"context"
@@ -14,13 +14,13 @@ const (
 	typedOperation    = "history.typed"
 	rememberOperation = "history.remember"
 
-	mostTyped    = 500
-	longestTyped = 8 << 10
+	maxTypedLines  = 500
+	maxTypedLength = 8 << 10
 )
 
 // TypedLines lists what was typed in this project's chats, oldest first.
 func TypedLines(ctx context.Context, s *core.Session) (lines []string, err error) {
-	result, err := s.Do(ctx, typedOperation, noArgs{})
+	result, err := s.Do(ctx, typedOperation, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func (t typed) Text() string { return core.Counted(len(t.Lines), "line") }
 
 func typedFile(s *core.Session) string { return s.Project.Stored("typed.json") }
 
-func listTyped(_ context.Context, s *core.Session, _ noArgs) (*core.Plan, error) {
+func listTyped(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return core.Simple(policy.StateRead, historyTarget, func(context.Context, core.Permit) (core.Result, error) {
 		var kept typed
 		_, err := s.Data.LoadJSON(typedFile(s), &kept)
@@ -60,13 +60,13 @@ func listTyped(_ context.Context, s *core.Session, _ noArgs) (*core.Plan, error)
 
 func rememberTyped(_ context.Context, s *core.Session, line typedLine) (*core.Plan, error) {
 	return core.Simple(policy.StateWrite, historyTarget, func(ctx context.Context, _ core.Permit) (core.Result, error) {
-		if len(line.Text) > longestTyped {
+		if len(line.Text) > maxTypedLength {
 			return core.Done{Message: "It is too long to keep."}, nil
 		}
 		line.Text = s.Mask.Text(line.Text)
 		return core.Done{Message: "Kept."}, updateTyped(ctx, s, func(lines []typedLine) []typedLine {
 			lines = append(slices.DeleteFunc(lines, func(old typedLine) bool { return old.Text == line.Text }), line)
-			return lines[max(len(lines)-mostTyped, 0):]
+			return lines[max(len(lines)-maxTypedLines, 0):]
 		})
 	}), nil
 }

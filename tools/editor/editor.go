@@ -1,4 +1,5 @@
-package setup
+// Package editor opens a file in the user's own text editor.
+package editor
 
 import (
 	"context"
@@ -16,6 +17,13 @@ import (
 	"localagent/core/text"
 	"localagent/policy"
 )
+
+// Operations returns the package's operations. None is a model's tool.
+func Operations() []core.Operation {
+	return []core.Operation{
+		core.Define(core.Spec{Name: editorOperation, Internal: true}, openEditor),
+	}
+}
 
 const (
 	editorOperation = "editor.open"
@@ -42,10 +50,10 @@ type edited string
 func (e edited) Text() string { return string(e) }
 
 func openEditor(_ context.Context, s *core.Session, args editArgs) (*core.Plan, error) {
-	return editing(s, "editor", func(_ context.Context, edit func(name string) error) (core.Result, error) {
+	return Plan(s, "editor", func(_ context.Context, edit func(name string) error) (core.Result, error) {
 		// A folder of its own also catches the editor's backup and swap files.
 		folder := "editing/" + store.NewID(8)
-		name := folder + "/" + harmlessName(args.Name)
+		name := folder + "/" + safeFileName(args.Name)
 		defer func() { _ = s.Data.RemoveFolder(folder) }()
 		if err := s.Data.WriteUnsynced(name, []byte(args.Text)); err != nil {
 			return nil, err
@@ -64,8 +72,8 @@ func openEditor(_ context.Context, s *core.Session, args editArgs) (*core.Plan, 
 	})
 }
 
-// editing is the plan of an operation that opens stored files in the person's editor.
-func editing(s *core.Session, target string, use func(ctx context.Context, edit func(name string) error) (core.Result, error)) (*core.Plan, error) {
+// Plan is the plan of an operation that opens stored files in the person's editor.
+func Plan(s *core.Session, target string, use func(ctx context.Context, edit func(name string) error) (core.Result, error)) (*core.Plan, error) {
 	if s.Origin != core.FromCLI {
 		return nil, fault.New(fault.Denied, "Only the command line can open an editor.").WithHint("Run it in a terminal.")
 	}
@@ -122,9 +130,9 @@ func editorCommand(root string) ([]string, error) {
 	return nil, fault.New(fault.Config, "No editor was found.").WithHint("Set VISUAL to yours, such as nano or \"code --wait\".")
 }
 
-// harmlessName keeps a name's extension, and nothing that a batch file or a
-// Windows device name could make something of.
-func harmlessName(name string) string {
+// safeFileName keeps a name's extension. It replaces the characters that a batch
+// file would interpret, and adds a prefix so that the name is no Windows device.
+func safeFileName(name string) string {
 	const longest = 48
 	letters := []rune(path.Base(strings.ReplaceAll(name, `\`, "/")))
 	return "edit-" + strings.TrimRight(strings.Map(func(r rune) rune {

@@ -1,8 +1,7 @@
-package setup
+package doctor
 
 import (
 	"context"
-	"encoding/json"
 	"strings"
 
 	"localagent/core"
@@ -12,10 +11,12 @@ import (
 	"localagent/core/rules"
 	"localagent/core/settings"
 	"localagent/core/stop"
+	"localagent/tools/authority"
+	"localagent/tools/skills"
 )
 
-func (u Setup) checkSettings(_ context.Context, s *core.Session) finding {
-	configured, err := u.soundSettings(s)
+func (d Doctor) checkSettings(_ context.Context, s *core.Session) finding {
+	configured, err := d.Config.Load(s)
 	if err != nil {
 		found := failure(err)
 		found.Fix = strings.TrimSpace(found.Fix + "\nOpen the file with: localagent config edit")
@@ -43,21 +44,12 @@ func checkPolicy(ctx context.Context, s *core.Session) finding {
 		}
 		return found
 	}
-	// This fails only over the grants now, which have a check of their own.
-	var checked struct{ Warnings []string }
-	if result, err := s.Do(ctx, "policy.check", nil); err == nil {
-		asScript(result, &checked)
-	}
+	// Only broken grants can make this fail, and they have a check of their own.
+	checked, _ := core.Do[authority.PolicyCheck](ctx, s, "policy.check", nil)
 	if len(checked.Warnings) > 0 {
 		return warning(strings.Join(checked.Warnings, "\n"), "See the rules with: localagent policy show")
 	}
 	return fine("The rules are in order.")
-}
-
-// asScript reads another package's result by its JSON keys, which are promised.
-func asScript(result core.Result, into any) {
-	raw, _ := json.Marshal(result)
-	_ = json.Unmarshal(raw, into)
 }
 
 func checkGrants(_ context.Context, s *core.Session) finding {
@@ -102,8 +94,8 @@ func checkAudit(ctx context.Context, s *core.Session) finding {
 	return fine("The chain is intact, with %s.", core.Counted(int(report.Records), "record"))
 }
 
-func (u Setup) checkKeyring(ctx context.Context, s *core.Session) finding {
-	vault := u.vault(ctx, s)
+func (d Doctor) checkKeyring(ctx context.Context, s *core.Session) finding {
+	vault := d.Keyring.Vault(ctx, s)
 	backend, err := vault.Check(ctx)
 	stored, listErr := vault.List()
 	if err == nil {
@@ -118,17 +110,10 @@ func (u Setup) checkKeyring(ctx context.Context, s *core.Session) finding {
 
 // checkSkills only warns, since a run leaves a broken skill out and goes on.
 func checkSkills(ctx context.Context, s *core.Session) finding {
-	result, err := s.Do(ctx, "skill.list", nil)
+	listed, err := core.Do[skills.Listing](ctx, s, "skill.list", nil)
 	if err != nil {
 		return unchecked("they cannot be listed")
 	}
-	var listed struct {
-		Skills []struct {
-			Name, Source, Path string
-			Error              *fault.Error
-		}
-	}
-	asScript(result, &listed)
 	for _, skill := range listed.Skills {
 		if skill.Error == nil || skill.Error.Code == fault.Denied {
 			continue

@@ -1,4 +1,5 @@
-package setup
+// Package config reads and changes the settings.
+package config
 
 import (
 	"cmp"
@@ -13,7 +14,25 @@ import (
 	"localagent/core/settings"
 	"localagent/core/store"
 	"localagent/policy"
+	"localagent/tools/editor"
 )
+
+// Config has what the operations need from the providers.
+type Config struct {
+	// Vet says what is wrong with the providers that the settings name.
+	Vet func(settings.Settings) error
+}
+
+// Operations returns the package's operations. None is a model's tool.
+func (c Config) Operations() []core.Operation {
+	return []core.Operation{
+		core.Define(core.Spec{Name: "config.get", Summary: "Show one setting, or all."}, getSetting),
+		core.Define(core.Spec{Name: "config.set", Summary: "Change a setting."}, c.setSetting),
+		core.Define(core.Spec{Name: "config.unset", Summary: "Put a setting back to its default."}, c.unsetSetting),
+		core.Define(core.Spec{Name: "config.edit", Summary: "Open the settings in your editor, then check them."}, c.editSettings),
+		core.Define(core.Spec{Name: "config.path", Summary: "Say where the settings are."}, settingsPath),
+	}
+}
 
 //go:embed starter.toml
 var starter string
@@ -78,17 +97,17 @@ func getSetting(_ context.Context, s *core.Session, args getArgs) (*core.Plan, e
 	}), nil
 }
 
-func (u Setup) unsetSetting(ctx context.Context, s *core.Session, args keyArgs) (*core.Plan, error) {
-	return u.setSetting(ctx, s, setArgs{Key: args.Key})
+func (c Config) unsetSetting(ctx context.Context, s *core.Session, args keyArgs) (*core.Plan, error) {
+	return c.setSetting(ctx, s, setArgs{Key: args.Key})
 }
 
-func (u Setup) setSetting(_ context.Context, s *core.Session, args setArgs) (*core.Plan, error) {
+func (c Config) setSetting(_ context.Context, s *core.Session, args setArgs) (*core.Plan, error) {
 	change := settings.Change(args)
 	if err := change.Check(s.Mask); err != nil {
 		return nil, err
 	}
 	plan := core.Simple(policy.StateWrite, settings.Target, func(ctx context.Context, p core.Permit) (core.Result, error) {
-		after, err := settings.Update(ctx, p, s.Data, u.Vet, change)
+		after, err := settings.Update(ctx, p, s.Data, c.Vet, change)
 		if err != nil {
 			return nil, err
 		}
@@ -108,7 +127,8 @@ func (u Setup) setSetting(_ context.Context, s *core.Session, args setArgs) (*co
 	return plan, nil
 }
 
-// loosensFence is true of every value but the strictest, whatever is set now.
+// loosensFence reports whether a setting of the fence is given any value but its strictest.
+// The present value makes no difference.
 func loosensFence(key, value string) bool {
 	strictest, guards := map[string]string{"confinement": "required", "write_fence": "true"}[key]
 	return guards && !strings.EqualFold(strings.TrimSpace(value), strictest)
@@ -120,7 +140,7 @@ type location struct {
 
 func (l location) Text() string { return l.Path }
 
-func settingsPath(_ context.Context, s *core.Session, _ noArgs) (*core.Plan, error) {
+func settingsPath(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return core.Simple(policy.Status, settings.Target, func(context.Context, core.Permit) (core.Result, error) {
 		return location{s.Data.Path(settings.File)}, nil
 	}), nil
@@ -128,8 +148,8 @@ func settingsPath(_ context.Context, s *core.Session, _ noArgs) (*core.Plan, err
 
 // editSettings opens the file itself, so whatever the person saves is kept,
 // mistakes included, and a file that is already broken can be mended.
-func (u Setup) editSettings(_ context.Context, s *core.Session, _ noArgs) (*core.Plan, error) {
-	return editing(s, settings.Target, func(ctx context.Context, edit func(string) error) (core.Result, error) {
+func (c Config) editSettings(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
+	return editor.Plan(s, settings.Target, func(ctx context.Context, edit func(string) error) (core.Result, error) {
 		if !s.Data.Exists(settings.File) {
 			err := s.Data.UpdateTOML(ctx, settings.File, &settings.Settings{}, func(source *store.Source) (string, error) {
 				return cmp.Or(source.Text, starter), nil
@@ -141,7 +161,7 @@ func (u Setup) editSettings(_ context.Context, s *core.Session, _ noArgs) (*core
 		if err := edit(settings.File); err != nil {
 			return nil, err
 		}
-		if _, err := u.soundSettings(s); err != nil {
+		if _, err := c.Load(s); err != nil {
 			wrong := fault.From(err)
 			return nil, fault.New(fault.Invalid, "Your edit is saved, but has a mistake. %w", err).
 				WithHint("%s", strings.TrimSpace(wrong.Hint+"\nCorrect it with: localagent config edit"))
@@ -150,10 +170,11 @@ func (u Setup) editSettings(_ context.Context, s *core.Session, _ noArgs) (*core
 	})
 }
 
-func (u Setup) soundSettings(s *core.Session) (settings.Settings, error) {
+// Load reads the settings, and checks the providers that they name.
+func (c Config) Load(s *core.Session) (settings.Settings, error) {
 	configured, err := settings.Load(s.Data)
-	if err == nil && u.Vet != nil {
-		err = u.Vet(configured)
+	if err == nil && c.Vet != nil {
+		err = c.Vet(configured)
 	}
 	return configured, err
 }

@@ -1,4 +1,6 @@
-package setup
+// Package conversations has the history operations: it lists, shows and deletes a
+// project's conversations and runs, and keeps what was typed in its chats.
+package conversations
 
 import (
 	"context"
@@ -11,6 +13,19 @@ import (
 	"localagent/core/trail"
 	"localagent/policy"
 )
+
+// Operations returns the package's operations. None is a model's tool.
+func Operations() []core.Operation {
+	return []core.Operation{
+		core.Define(core.Spec{Name: "history.list", Summary: "List this project's conversations."}, listConversations),
+		core.Define(core.Spec{Name: "history.show", Summary: "Show a conversation, by default the latest."}, showConversation),
+		core.Define(core.Spec{Name: "history.runs", Summary: "List this project's runs, the one last active first."}, listRuns),
+		core.Define(core.Spec{Name: "history.explain", Summary: "Tell a run's story: each turn, call, decision and answer."}, explainRun),
+		core.Define(core.Spec{Name: "history.delete", Summary: "Delete a conversation, or all of this project's."}, deleteConversations),
+		core.Define(core.Spec{Name: typedOperation, Internal: true}, listTyped),
+		core.Define(core.Spec{Name: rememberOperation, Internal: true}, rememberTyped),
+	}
+}
 
 const historyTarget = "history"
 
@@ -37,7 +52,7 @@ func (l conversationList) Text() string {
 	return core.Table(rows)
 }
 
-func listConversations(_ context.Context, s *core.Session, _ noArgs) (*core.Plan, error) {
+func listConversations(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return core.Simple(policy.StateRead, historyTarget, func(context.Context, core.Permit) (core.Result, error) {
 		ids, err := history.IDs(s)
 		if err != nil {

@@ -1,4 +1,5 @@
-package setup
+// Package doctor checks everything that a run needs, and says how to fix what is wrong.
+package doctor
 
 import (
 	"context"
@@ -9,7 +10,23 @@ import (
 	"localagent/core/agent"
 	"localagent/core/fault"
 	"localagent/policy"
+	"localagent/tools/config"
+	"localagent/tools/secrets"
 )
+
+// Doctor has what the checks need from the providers and the front end.
+type Doctor struct {
+	Open    agent.Opener
+	Config  config.Config
+	Keyring secrets.Keyring
+}
+
+// Operations returns the package's operations. None is a model's tool.
+func (d Doctor) Operations() []core.Operation {
+	return []core.Operation{
+		core.Define(core.Spec{Name: "doctor", Summary: "Check everything that a run needs, and say how to fix what is wrong."}, d.run),
+	}
+}
 
 // check is one thing that the doctor looks at. It changes nothing.
 type check struct {
@@ -50,7 +67,7 @@ func failure(err error) finding {
 	return finding{Status: statusFail, Detail: cause.Message, Fix: cause.Hint}
 }
 
-// orMove adds the way back that needs no repair.
+// orMove adds a second fix: move the damaged file away, and accept the loss.
 func (f finding) orMove(file, loss string) finding {
 	f.Fix, f.Move = strings.TrimSpace(f.Fix+"\nOr move "+file+" elsewhere. "+loss), []string{file}
 	return f
@@ -87,12 +104,12 @@ type doctorArgs struct {
 	ToolMode string `json:"tool_mode,omitempty" help:"how the model calls tools: auto, native, json or text"`
 }
 
-func (u Setup) doctor(_ context.Context, s *core.Session, args doctorArgs) (*core.Plan, error) {
-	m := &modelChecks{open: u.Open, wish: agent.Wish{Provider: args.Provider, BaseURL: args.BaseURL, Model: args.Model}}
+func (d Doctor) run(_ context.Context, s *core.Session, args doctorArgs) (*core.Plan, error) {
+	m := &modelChecks{open: d.Open, wish: agent.Wish{Provider: args.Provider, BaseURL: args.BaseURL, Model: args.Model}}
 	m.wish.Context, m.wish.ToolMode = args.Context, args.ToolMode
 	checks := []check{
-		{"settings", u.checkSettings}, {"policy", checkPolicy}, {"grants", checkGrants}, {"stop", checkStop},
-		{"project", checkProject}, {"storage", checkStorage}, {"audit", checkAudit}, {"keyring", u.checkKeyring}, {"git", checkGit},
+		{"settings", d.checkSettings}, {"policy", checkPolicy}, {"grants", checkGrants}, {"stop", checkStop},
+		{"project", checkProject}, {"storage", checkStorage}, {"audit", checkAudit}, {"keyring", d.checkKeyring}, {"git", checkGit},
 		{"server", m.server}, {"model", m.model}, {"window", m.window}, {"tools", m.tools}, {"fence", checkConfinement},
 		{"skills", checkSkills},
 	}

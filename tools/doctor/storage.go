@@ -1,4 +1,4 @@
-package setup
+package doctor
 
 import (
 	"context"
@@ -15,8 +15,8 @@ import (
 	"localagent/core/store"
 )
 
-// mostDamaged is how many files one finding names.
-const mostDamaged = 20
+// maxDamaged is how many files one finding names.
+const maxDamaged = 20
 
 // checkStorage walks the whole data folder, so a new kind of file needs no check of its own.
 func checkStorage(ctx context.Context, s *core.Session) finding {
@@ -31,11 +31,11 @@ func checkStorage(ctx context.Context, s *core.Session) finding {
 	files := 0
 	err := fs.WalkDir(os.DirFS(s.Data.Path("")), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
-		case ctx.Err() != nil || len(details) == mostDamaged:
+		case ctx.Err() != nil || len(details) == maxDamaged:
 			return fs.SkipAll
 		case name == ".":
 			return err
-		case judgedElsewhere(name):
+		case skipsCheck(name):
 			return skip(entry)
 		case err == nil:
 			err = examine(s, name, entry)
@@ -52,7 +52,7 @@ func checkStorage(ctx context.Context, s *core.Session) finding {
 		} else if found.Status == statusOK {
 			found.Status = statusWarn
 		}
-		whole, loss := wayBack(name)
+		whole, loss := recovery(name)
 		for _, name := range whole {
 			found.Move = append(found.Move, s.Data.Path(name))
 		}
@@ -79,8 +79,8 @@ func skip(entry fs.DirEntry) error {
 	return nil
 }
 
-// judgedElsewhere names what has a check of its own, and what is not the product's to judge.
-func judgedElsewhere(name string) bool {
+// skipsCheck reports whether a stored file has a check of its own, or has no format that can be checked.
+func skipsCheck(name string) bool {
 	switch base := path.Base(name); {
 	case strings.HasPrefix(base, "."), strings.HasSuffix(base, ".tmp"), strings.Contains(base, ".damaged-"), base == "shown":
 		return true
@@ -126,8 +126,8 @@ func namesAFile(name string) bool {
 		slices.Contains([]string{".toml", ".json", ".jsonl", ".zst", ".txt", ".lock", ".head", ".index", ".vectors", ".pack"}, path.Ext(name))
 }
 
-// wayBack says what has to go with a damaged file, and what is lost by that.
-func wayBack(name string) (whole []string, loss string) {
+// recovery lists what must be moved away along with a damaged file, and says what is lost by that.
+func recovery(name string) (whole []string, loss string) {
 	folder, in := path.Dir(name), func(part string) bool { return strings.Contains("/"+name, "/"+part) }
 	switch {
 	case slices.Contains([]string{".lock", ".index", ".vectors"}, path.Ext(name)), in("snapshot/"), in("changes/order"), in("changes/output"), name == "models.toml":

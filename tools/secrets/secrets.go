@@ -1,4 +1,5 @@
-package setup
+// Package secrets stores, lists and deletes API keys. No operation returns a key.
+package secrets
 
 import (
 	"context"
@@ -10,6 +11,21 @@ import (
 	"localagent/core/secret"
 	"localagent/policy"
 )
+
+// Keyring has what the operations need from the front end.
+type Keyring struct {
+	// Passphrase returns what unlocks the encrypted keyring, or nil when there is nobody to ask.
+	Passphrase func(context.Context) func(prompt string) (string, error)
+}
+
+// Operations returns the package's operations. None is a model's tool.
+func (k Keyring) Operations() []core.Operation {
+	return []core.Operation{
+		core.Define(core.Spec{Name: "secret.set", Summary: "Store a key, typed hidden or piped in."}, k.setSecret),
+		core.Define(core.Spec{Name: "secret.list", Summary: "List the names of the stored keys."}, listSecrets),
+		core.Define(core.Spec{Name: "secret.delete", Summary: "Delete a stored key."}, deleteSecret),
+	}
+}
 
 // StoreKey is secret.set for a key that is read only once storing it is confirmed.
 func StoreKey(ctx context.Context, s *core.Session, name string, read func(context.Context) ([]byte, error)) (core.Result, error) {
@@ -26,7 +42,7 @@ type nameArgs struct {
 	Name string `json:"name" help:"the key's name"`
 }
 
-func (u Setup) setSecret(_ context.Context, s *core.Session, args secretArgs) (*core.Plan, error) {
+func (k Keyring) setSecret(_ context.Context, s *core.Session, args secretArgs) (*core.Plan, error) {
 	if err := secret.CheckName(args.Name); err != nil {
 		return nil, err
 	}
@@ -52,18 +68,19 @@ func (u Setup) setSecret(_ context.Context, s *core.Session, args secretArgs) (*
 		if err != nil {
 			return nil, err
 		}
-		if err := u.vault(ctx, s).Set(ctx, p, args.Name, value); err != nil {
+		if err := k.Vault(ctx, s).Set(ctx, p, args.Name, value); err != nil {
 			return nil, err
 		}
 		return core.Done{Message: "Stored the key for " + args.Name + "."}, nil
 	}).Asking(question), nil
 }
 
-func (u Setup) vault(ctx context.Context, s *core.Session) *secret.Vault {
-	if u.Passphrase == nil {
+// Vault opens the stored keys, with a way to ask for their passphrase.
+func (k Keyring) Vault(ctx context.Context, s *core.Session) *secret.Vault {
+	if k.Passphrase == nil {
 		return secret.Open(s.Data, nil)
 	}
-	return secret.Open(s.Data, u.Passphrase(ctx))
+	return secret.Open(s.Data, k.Passphrase(ctx))
 }
 
 func isStored(s *core.Session, name string) (bool, error) {
@@ -86,7 +103,7 @@ func (l secretList) Text() string {
 	return core.Table(rows)
 }
 
-func listSecrets(_ context.Context, s *core.Session, _ noArgs) (*core.Plan, error) {
+func listSecrets(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return core.Simple(policy.Status, "secrets", func(context.Context, core.Permit) (core.Result, error) {
 		entries, err := secret.Open(s.Data, nil).List()
 		if err != nil {

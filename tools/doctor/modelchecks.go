@@ -1,4 +1,4 @@
-package setup
+package doctor
 
 import (
 	"context"
@@ -13,8 +13,8 @@ import (
 	"localagent/policy"
 )
 
-// roomyWindow holds the instructions, a source file, a test's failures and a reply.
-const roomyWindow = 8192
+// minUsefulWindow is the tokens needed for the instructions, a source file, a test's failures and a reply.
+const minUsefulWindow = 8192
 
 // modelChecks are the checks that each build on the one before.
 type modelChecks struct {
@@ -79,7 +79,7 @@ func (m *modelChecks) window(context.Context, *core.Session) finding {
 	if m.worker == nil {
 		return unchecked("no model answered")
 	}
-	if m.fitness.Context < roomyWindow {
+	if m.fitness.Context < minUsefulWindow {
 		return warning(fmt.Sprintf("%d tokens is little room for code.", m.fitness.Context),
 			"Start the server with a larger context (llama-server -c 16384), raise the context setting, or use another model.")
 	}
