@@ -146,7 +146,7 @@ func (s *stage) grant(kinds ...string) {
 // product's records of what was asked. A suggestion is no note until it is accepted.
 func (s *stage) hashes() map[string][sha256.Size]byte {
 	records := regexp.MustCompile(`^data/(audit/|audit\.head$|journals/|.*\.(lock|index)$|` +
-		`projects/\w+/(history/|trails/|changes/|snapshot/|workflow-runs/|typed\.json$|masked\.log$|memory/suggestions\.toml$))`)
+		`projects/\w+/(history/|trails/|changes/|workspace/|workflow-runs/|typed\.json$|masked\.log$|memory/suggestions\.toml$))`)
 	hashes := map[string][sha256.Size]byte{}
 	for name, content := range s.files(s.work) {
 		if !records.MatchString(name) {

@@ -12,6 +12,7 @@ import (
 	"localagent/core/agent"
 	"localagent/core/fault"
 	"localagent/core/history"
+	"localagent/core/profile"
 	"localagent/core/store"
 	"localagent/core/text"
 	"localagent/lsp/internal/location"
@@ -31,7 +32,7 @@ func (j *job) run(ctx context.Context, args arguments) (core.Result, error) {
 		return nil, err
 	}
 	if s.Run = core.NewRun(); args.ReadOnly {
-		s.Narrowing = append(s.Narrowing, agent.ReadOnly())
+		s.Narrowing = append(s.Narrowing, profile.ReadOnly())
 	}
 	conversation, err := j.conversation(args.Conversation)
 	if err != nil {

@@ -8,7 +8,8 @@ import (
 	"strings"
 
 	"localagent/core"
-	"localagent/core/agent"
+	"localagent/core/agent/briefing"
+	"localagent/core/agent/receipt"
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/model"
@@ -43,7 +44,7 @@ func notesIn(messages []model.Message) (lines []string) {
 	return lines
 }
 
-func (e embedder) recall(_ context.Context, s *core.Session, args agent.Recall) (*core.Plan, error) {
+func (e embedder) recall(_ context.Context, s *core.Session, args briefing.Recall) (*core.Plan, error) {
 	stored := slices.DeleteFunc([]shelf{sessionShelf(s, args.Conversation.ID), projectShelf(s), personalShelf()},
 		func(one shelf) bool { return !book.Exists(s.Data, one.stem) })
 	shelves := stored
@@ -60,7 +61,7 @@ func (e embedder) recall(_ context.Context, s *core.Session, args agent.Recall) 
 			}
 		}
 		if args.Task == "" {
-			return agent.Recalled{}, nil
+			return briefing.Recalled{}, nil
 		}
 		now := s.Now()
 		relevant, err := e.rank(ctx, s, books, args.Task, func(entry book.Entry) bool { return entry.Active(now) })
@@ -82,8 +83,8 @@ func (e embedder) recall(_ context.Context, s *core.Session, args agent.Recall) 
 
 // choose takes candidates in order while they fit. One that the conversation
 // already holds counts as used, and is not said again.
-func choose(s *core.Session, args agent.Recall, candidates []hit) (agent.Recalled, error) {
-	var recalled agent.Recalled
+func choose(s *core.Session, args briefing.Recall, candidates []hit) (briefing.Recalled, error) {
+	var recalled briefing.Recalled
 	said, taken, pinnedLeftOut := notesIn(args.Conversation.Context()), map[uint64]bool{}, 0
 	for _, candidate := range candidates {
 		if taken[candidate.Print()] {
@@ -104,7 +105,7 @@ func choose(s *core.Session, args agent.Recall, candidates []hit) (agent.Recalle
 			}
 		}
 		if fits {
-			recalled.Notes = append(recalled.Notes, agent.NoteUse{ID: candidate.ID(), Scope: candidate.Book.Scope})
+			recalled.Notes = append(recalled.Notes, receipt.NoteUse{ID: candidate.ID(), Scope: candidate.Book.Scope})
 		} else if candidate.Pinned() {
 			pinnedLeftOut++
 		}

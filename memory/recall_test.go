@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"localagent/core"
-	"localagent/core/agent"
+	"localagent/core/agent/briefing"
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/model"
@@ -20,8 +20,8 @@ import (
 )
 
 // turn gives a conversation a task with its notes, as the agent does.
-func (u user) turn(c *history.Conversation, task string, budget int) agent.Recalled {
-	recalled := u.do("recall", agent.Recall{Conversation: c, Task: task, Fits: func(p string) bool { return len(p) <= budget }}).(agent.Recalled)
+func (u user) turn(c *history.Conversation, task string, budget int) briefing.Recalled {
+	recalled := u.do("recall", briefing.Recall{Conversation: c, Task: task, Fits: func(p string) bool { return len(p) <= budget }}).(briefing.Recalled)
 	c.Add(model.Message{Role: model.User, Content: recalled.Paragraph + "\n\nTask: " + task})
 	u.check(c.Save(u.Session))
 	return recalled

@@ -16,6 +16,7 @@ import (
 	"localagent/core/fault"
 	"localagent/core/mask"
 	"localagent/core/model"
+	"localagent/core/settings"
 	"localagent/core/testbed"
 	"localagent/policy"
 )
@@ -46,7 +47,7 @@ func newBench(t *testing.T, workflow string) *bench {
 	})
 	open := func(_ context.Context, _ *core.Session, wish agent.Wish) (*agent.Agent, error) {
 		b.wishes = append(b.wishes, wish)
-		return &agent.Agent{Client: &model.Client{Provider: parrot{}, Model: "m"}}, nil
+		return agent.New(&model.Client{Provider: parrot{}, Model: "m"}, settings.Settings{}), nil
 	}
 	grants := func(s *core.Session, spec string) ([]policy.Grant, error) {
 		return []policy.Grant{{Kind: policy.Kind(spec), Project: s.Project.Place().Root}}, nil

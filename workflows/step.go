@@ -12,6 +12,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/agent"
+	"localagent/core/agent/budget"
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/profile"
@@ -91,7 +92,7 @@ func (r *runner) observed(noted *stepRecord) (*core.Session, func()) {
 func (r *runner) try(ctx context.Context, s *core.Session, i int, checkpoint bool) (got output, err error) {
 	step, noted := r.workflow.Steps[i], &r.record.Steps[i]
 	limits := r.remaining().Within(profile.Limits{Time: step.Timeout})
-	timed, s, finish := agent.WithTimeLimit(ctx, s, limits.Duration())
+	timed, s, finish := budget.WithTimeLimit(ctx, s, limits.Duration())
 	if checkpoint {
 		_, err = useTool(timed, s, "git_checkpoint", map[string]any{"message": fmt.Sprintf("Checkpoint before %s in the workflow %s", step.ID, r.record.Name)})
 	}
@@ -190,7 +191,7 @@ func (r *runner) runAgent(ctx context.Context, s *core.Session, step recipeStep,
 		return output{}, err
 	}
 	r.record.Used.Steps += outcome.Receipt.Steps
-	r.record.Used.Tokens += outcome.Tokens
+	r.record.Used.Tokens += outcome.Spent.Tokens()
 	noted.Conversation = outcome.Conversation
 	return output{outcome.Answer, outcome.Answer}, err
 }

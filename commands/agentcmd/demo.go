@@ -13,10 +13,12 @@ import (
 	"localagent/commands/internal/terminal"
 	"localagent/core"
 	"localagent/core/agent"
+	"localagent/core/agent/receipt"
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/model"
 	"localagent/core/project"
+	"localagent/core/settings"
 	"localagent/core/store"
 	"localagent/policy"
 	"localagent/providers"
@@ -36,13 +38,13 @@ func Demo() cmd.Command {
 
 type demoResult struct {
 	// Provider and Model made the fix. RealModel is false for the mock.
-	Provider  string         `json:"provider"`
-	Model     string         `json:"model"`
-	RealModel bool           `json:"real_model"`
-	Fixed     bool           `json:"fixed"`
-	Restored  bool           `json:"restored"`
-	Verified  bool           `json:"verified"`
-	Receipt   *agent.Receipt `json:"receipt"`
+	Provider  string           `json:"provider"`
+	Model     string           `json:"model"`
+	RealModel bool             `json:"real_model"`
+	Fixed     bool             `json:"fixed"`
+	Restored  bool             `json:"restored"`
+	Verified  bool             `json:"verified"`
+	Receipt   *receipt.Receipt `json:"receipt"`
 }
 
 func (r demoResult) Text() string {
@@ -157,7 +159,7 @@ func (d *demoShow) fix(ctx context.Context) error {
 	}
 	d.result.RealModel = false
 	mock := &model.Client{Provider: providers.NewMock(d.stage.Script()), Label: "mock", Model: "mock"}
-	return d.attempt(ctx, &agent.Agent{Client: mock}, "Using the mock provider: a script, and no model. Everything after its proposals is real.")
+	return d.attempt(ctx, agent.New(mock, settings.Settings{}), "Using the mock provider: a script, and no model. Everything after its proposals is real.")
 }
 
 func (d *demoShow) attempt(ctx context.Context, worker *agent.Agent, introduction string) error {

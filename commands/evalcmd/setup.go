@@ -13,6 +13,7 @@ import (
 	"localagent/commands/internal/eval/results"
 	"localagent/commands/internal/eval/suite"
 	"localagent/core/agent"
+	"localagent/core/agent/backend"
 	"localagent/core/fault"
 	"localagent/core/settings"
 )
@@ -155,10 +156,10 @@ func evalWorkers(ctx context.Context, c *cmd.Call, setup *results.Setup) (worker
 		}
 		setup.Models[i] = opened.Client.Model
 		// A profile, a fallback or a language for replies would measure something else.
-		workers = append(workers, agent.Agent{
+		workers = append(workers, agent.Agent{Model: backend.Model{
 			Client: opened.Client, Bare: setup.Bare,
 			Settings: settings.Settings{Tuning: opened.Settings.Tuning, MaxSteps: setup.MaxSteps, Timeout: setup.Timeout},
-		})
+		}})
 	}
 	return workers, nil
 }

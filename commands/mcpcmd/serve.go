@@ -8,7 +8,6 @@ import (
 
 	"localagent/commands/internal/cmd"
 	"localagent/core"
-	"localagent/core/agent"
 	"localagent/core/fault"
 	"localagent/core/profile"
 	"localagent/core/secret"
@@ -46,7 +45,7 @@ func serveAgent(ctx context.Context, c *cmd.Call) (core.Result, error) {
 		return nil, err
 	}
 	if c.Flags.Bool("read-only") {
-		c.Session.Narrowing = append(c.Session.Narrowing, agent.ReadOnly())
+		c.Session.Narrowing = append(c.Session.Narrowing, profile.ReadOnly())
 	}
 	if err := c.ApplyAllow(); err != nil {
 		return nil, err

@@ -8,7 +8,11 @@ import (
 	"strings"
 
 	"localagent/core"
-	"localagent/core/agent/internal/reply"
+	"localagent/core/agent/dialect"
+	"localagent/core/agent/guard"
+	"localagent/core/agent/internal/arguments"
+	"localagent/core/agent/toolset"
+	"localagent/core/agent/window"
 	"localagent/core/fault"
 	"localagent/core/model"
 	"localagent/core/trail"
@@ -21,7 +25,7 @@ const mostCalls = 200
 // step is one call of a reply and what came of it.
 type step struct {
 	call model.Call
-	tool tool
+	tool toolset.Tool
 	// invalid is why the call cannot be run as it is written.
 	invalid error
 	// result is what the model is told. It is empty until the call is dealt with.
@@ -29,16 +33,12 @@ type step struct {
 }
 
 // act runs a reply's calls in order, and answers every one.
-func (t *turn) act(ctx context.Context, said utterance) (err error) {
+func (l *loop) act(ctx context.Context, said dialect.Reply) (err error) {
 	var steps []*step
-	for _, call := range said.calls {
-		current := &step{}
-		if current.call, current.tool, current.invalid = t.identify(call); current.tool.Operation == nil {
-			current.tool.Operation = &core.Operation{}
-		}
-		steps = append(steps, current)
+	for _, call := range said.Calls {
+		steps = append(steps, l.identify(call))
 	}
-	t.guards.beginReply()
+	l.guards.BeginReply()
 	editFailed, performed := false, false
 	for i, current := range steps {
 		switch {
@@ -47,88 +47,76 @@ func (t *turn) act(ctx context.Context, said utterance) (err error) {
 			current.result = "Not done: the run ended first."
 		case editFailed && current.tool.Kind != policy.Read:
 			current.result = "Not done, since the edit before it was not applied."
-		case t.admit(current, len(steps)):
-			group := slices.DeleteFunc(joined(steps[i:]), func(s *step) bool { return s != current && !t.admit(s, len(steps)) })
-			failure := t.perform(ctx, group)
+		case l.admit(current, len(steps)):
+			group := slices.DeleteFunc(joined(steps[i:]), func(s *step) bool { return s != current && !l.admit(s, len(steps)) })
+			failure := l.perform(ctx, group)
 			performed = true
-			if editFailed = editFailed || failure != nil && current.tool.JoinedBy != ""; fatal(failure) {
+			editFailed = editFailed || failure != nil && current.tool.JoinedBy != ""
+			if fault.Is(failure, fault.Stopped, fault.Cancelled, fault.Limit) {
 				err = failure
 			}
 		}
 	}
-	if t.guards.circling && !performed {
-		err = repeated.limit()
+	if l.guards.Circling && !performed {
+		err = guard.Repeated.Limit()
 	}
-	message := model.Message{Role: model.Assistant, Content: said.text, Opaque: said.opaque}
-	var results []model.Message
-	var sizes []int
-	for _, s := range steps {
-		s.result = t.person.Mask.Text(s.result)
-		sizes = append(sizes, tokens(s.result))
-	}
-	most := share(t.resultTokens(), sizes)
-	for _, s := range steps {
-		message.Calls = append(message.Calls, s.call)
-		results = append(results, model.Message{Role: model.Tool, CallID: s.call.ID, ToolName: s.call.Name, Content: clip(s.result, most)})
-	}
-	t.say(append([]model.Message{message}, results...)...)
+	l.report(said, steps)
 	return err
 }
 
-func signature(call model.Call) string { return call.Name + " " + call.Arguments }
+// report adds a reply and its results to the conversation. The results share the room.
+func (l *loop) report(said dialect.Reply, steps []*step) {
+	message := model.Message{Role: model.Assistant, Content: said.Text, Opaque: said.Opaque}
+	var results []model.Message
+	var sizes []int
+	for _, s := range steps {
+		s.result = l.session.Mask.Text(s.result)
+		sizes = append(sizes, window.Tokens(s.result))
+	}
+	most := window.Share(l.model.Window.ResultRoom(), sizes)
+	for _, s := range steps {
+		message.Calls = append(message.Calls, s.call)
+		results = append(results, model.Message{Role: model.Tool, CallID: s.call.ID, ToolName: s.call.Name, Content: window.Clip(s.result, most)})
+	}
+	l.say(append([]model.Message{message}, results...)...)
+}
+
+func (l *loop) identify(call model.Call) *step {
+	s := &step{call: call}
+	if !l.model.Bare {
+		s.call, s.invalid = l.tools.Repair(call)
+	}
+	if s.invalid == nil {
+		s.tool, s.invalid = l.tools.Identify(s.call)
+	}
+	s.tool.Operation = cmp.Or(s.tool.Operation, &core.Operation{})
+	return s
+}
 
 // admit reports whether a call is to be run, and otherwise answers it. It is asked
 // only when the call is due, since an edit earlier in the reply makes a repeat new.
-func (t *turn) admit(s *step, calls int) bool {
-	g, key := &t.guards, signature(s.call)
+func (l *loop) admit(s *step, calls int) bool {
+	inReply, before := l.guards.Note(s.call)
 	switch {
 	case calls > mostCalls:
 		s.result = "Not done: too many calls in one reply."
-	case g.inThisReply[key]:
+	case inReply:
 		s.result = "The same as an earlier call in this reply."
-	case g.called[key] && !t.Bare:
-		s.result, t.steer.except = correction(string(repeated)), []string{s.call.Name}
-		if t.small {
-			t.steer.only = []string{answerTool}
-		}
-		if g.circling = !g.forgive(key) || g.circling; !g.circling {
-			t.person.Notice("The model repeated a call to %s, which was not run again.", s.call.Name)
+	case before && !l.model.Bare:
+		s.result = guard.Repeated.Correction()
+		l.guide.Repeated(s.call)
+		l.guards.NoteRepeat(s.call)
+		if !l.guards.Circling {
+			l.session.Notice("The model repeated a call to %s, which was not run again.", s.call.Name)
 		}
 	case s.invalid != nil:
 		s.result = forModel(nil, s.invalid)
-		t.person.Emit(core.Event{Type: core.EventResult, Tool: s.call.Name, Error: fault.From(s.invalid)})
+		l.session.Emit(core.Event{Type: core.EventResult, Tool: s.call.Name, Error: fault.From(s.invalid)})
+	default:
+		return true
 	}
-	if g.inThisReply[key], g.called[key] = true, true; s.result != "" {
-		trail.Of(t.person).Skipped(s.call, s.result)
-	}
-	return s.result == ""
-}
-
-// identify finds the tool that a call means. No other operation is ever reached.
-func (t *turn) identify(call model.Call) (model.Call, tool, error) {
-	if !t.Bare {
-		repaired, err := reply.Normalise(call, shapes(t.tools.offered))
-		if err != nil {
-			unseen := shapes(t.tools.unseen())
-			if indexed, ok := find(t.tools.indexed, call.Name); ok && t.hasRoomFor([]tool{indexed}) {
-				// A model that knows a tool's name need not ask for it.
-				t.offer(indexed)
-				_, err = reply.Normalise(call, shapes(t.tools.offered))
-			}
-			var notUnseen error
-			if repaired, notUnseen = reply.Normalise(call, unseen); notUnseen != nil {
-				return call, tool{}, err
-			}
-		}
-		call.Name, call.Arguments = repaired.Name, repaired.Arguments
-	}
-	found, ok := find(t.tools.all(), call.Name)
-	if !ok || !json.Valid([]byte(call.Arguments)) {
-		return call, found, fault.New(fault.Invalid, "There is no such tool, or the arguments are not JSON.")
-	}
-	// Even a refusal may quote the tool's schema.
-	t.heed(found)
-	return call, found, nil
+	trail.Of(l.session).Skipped(s.call, s.result)
+	return false
 }
 
 // joined returns the first step with the later ones that form one change with it.
@@ -142,69 +130,60 @@ func joined(steps []*step) []*step {
 	return group
 }
 
-func (t *turn) perform(ctx context.Context, group []*step) error {
+// paged is a result that can end early and say where to read on, rather than lose its middle.
+type paged interface {
+	Within(fits func(string) bool) string
+}
+
+func (l *loop) perform(ctx context.Context, group []*step) error {
 	var batch core.Batch
 	for _, s := range group {
 		batch.Calls = append(batch.Calls, core.Call{Name: s.call.Name, Args: json.RawMessage(s.call.Arguments)})
-		t.person.Emit(core.Event{Type: core.EventCall, Tool: s.call.Name, Args: json.RawMessage(mapArguments(s.call.Arguments, t.person.Mask.Text))})
+		shown := json.RawMessage(arguments.Map(s.call.Arguments, l.session.Mask.Text))
+		l.session.Emit(core.Event{Type: core.EventCall, Tool: s.call.Name, Args: shown})
 		s.result = "Part of the same change; see the first result."
 	}
-	name, args := batch.Calls[0].Name, batch.Calls[0].Args
+	first, name, args := group[0], batch.Calls[0].Name, batch.Calls[0].Args
 	if len(group) > 1 {
-		name, args = group[0].tool.JoinedBy, batch
+		name, args = first.tool.JoinedBy, batch
 	}
-	edits, revision, effects := t.applied(), t.revision(), t.outsideEffects()
-	result, err := t.do(ctx, name, args)
-	group[0].result = forModel(result, err)
-	// A result that comes in parts ends early and says where to read on, rather than lose its middle.
-	if parted, ok := result.(interface {
-		Within(func(string) bool) string
-	}); ok && err == nil {
-		group[0].result = parted.Within(func(text string) bool { return tokens(text) <= t.resultTokens() })
+	edits, revision, effects := l.tally.Edits(), l.tally.Revision(), l.tally.OutsideEffects()
+	result, err := l.do(ctx, name, args)
+	first.result = forModel(result, err)
+	if pages, ok := result.(paged); ok && err == nil {
+		first.result = pages.Within(func(text string) bool { return window.Tokens(text) <= l.model.Window.ResultRoom() })
 	}
-	if t.applied() > edits {
-		t.guards.progress()
+	if l.tally.Edits() > edits {
+		l.guards.Progress()
 	}
-	if t.revision() > revision || t.outsideEffects() > effects {
-		t.guards.forgetCalls()
-		clear(t.attached)
+	if l.tally.Revision() > revision || l.tally.OutsideEffects() > effects {
+		l.guards.ForgetCalls()
+		l.guide.FilesChanged()
 		// Making the same edit again is still a repeat.
 		for _, s := range group {
-			t.guards.called[signature(s.call)], t.guards.inThisReply[signature(s.call)] = true, true
+			l.guards.Note(s.call)
 		}
 	}
-	if group[0].tool.JoinedBy != "" {
-		t.guards.editRefused(err)
+	if first.tool.JoinedBy != "" {
+		l.guards.EditRefused(err)
 	}
-	if name == commandOperation && argument(group[0].call, "name") == t.task.Verify {
-		t.noteVerdict(result, err)
+	if name == toolset.RunCommand && arguments.Text(first.call, "name") == l.check.command {
+		l.noteVerdict(result, err)
 	}
-	if fault.Is(err, fault.CommandFailed) {
-		group[0].result += t.attachNamedIn(ctx, group[0].result)
-	}
-	if name == readOperation && err == nil {
-		target := t.target(argument(group[0].call, "path"))
-		if t.noteSeen(target, result); t.mode == constrained && t.rewritable(target) {
-			group[0].result = t.present(target, result, t.resultTokens())
-		}
-	}
-	t.steerAfter(ctx, group[0], err)
+	first.result = l.guide.Called(ctx, first.call, first.result, result, err)
 	return err
 }
 
 // do runs an operation for the model, and reports how it went.
-func (t *turn) do(ctx context.Context, name string, args any) (result core.Result, err error) {
-	if arguments, ok := args.(json.RawMessage); ok && name == loadTool {
-		result, err = t.load(arguments)
-	} else {
-		result, err = t.model.Do(ctx, name, args)
-	}
+func (l *loop) do(ctx context.Context, name string, args any) (core.Result, error) {
+	result, err := l.tools.Do(ctx, name, args)
 	event := core.Event{Type: core.EventResult, Tool: name}
 	if err != nil {
 		event.Error = fault.From(err)
 	}
-	if t.person.Emit(event); fault.Is(err, fault.NeedsConfirmation) {
-		t.unconfirmed = cmp.Or(t.unconfirmed, err)
+	l.session.Emit(event)
+	if fault.Is(err, fault.NeedsConfirmation) {
+		l.unconfirmed = cmp.Or(l.unconfirmed, err)
 	}
 	return result, err
 }

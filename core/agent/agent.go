@@ -1,6 +1,8 @@
-// Package agent is the loop between a model and the pipeline. A model's words
-// carry no authority here: each call goes through core.Session.Do, and the
-// receipt is built from what the executor did.
+// Package agent is the loop between a model and the pipeline: ask, act, repeat,
+// within limits. A model's words carry no authority here: each call goes through
+// core.Session.Do, and the receipt is built from what the executor did.
+//
+// The packages below it have one job each. turn.go puts them together, and loop.go runs them.
 package agent
 
 import (
@@ -10,14 +12,19 @@ import (
 	"time"
 
 	"localagent/core"
+	"localagent/core/agent/backend"
+	"localagent/core/agent/briefing"
+	"localagent/core/agent/budget"
+	"localagent/core/agent/delegation"
+	"localagent/core/agent/receipt"
+	"localagent/core/agent/todo"
+	"localagent/core/agent/window"
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/model"
 	"localagent/core/profile"
-	"localagent/core/seen"
 	"localagent/core/settings"
 	"localagent/core/trail"
-	"localagent/policy"
 )
 
 // The limits of a run, unless the settings or flags give others.
@@ -28,32 +35,38 @@ const (
 	MaxTask = 1 << 20
 )
 
-// Agent is a model with its settings. It can take any number of turns.
+// Agent is a model with its profile. It can take any number of turns.
 type Agent struct {
-	Client   *model.Client
-	Settings settings.Settings
-	// Bare turns the harness's help off, to measure it: native calls only,
-	// with no repair, correction, outline or attached files.
-	Bare bool
-	// Profile narrows every turn, and TokenLimit bounds each. Next opens the model
-	// to use when this one's server has failed. All three may be zero.
+	backend.Model
+	// Profile narrows every turn, and TokenLimit bounds each. Both may be zero.
 	Profile    *profile.Profile
 	TokenLimit int
-	Next       func(ctx context.Context, s *core.Session, failure error) (*Agent, error)
-
 	// Open opens the model of a profile that work is delegated to. It may be nil.
 	Open Opener
 	// Auto has the model pick, for each turn, a profile to work under within Profile.
 	// KeepsModel is set when the person named the model, which that profile then cannot replace.
 	Auto, KeepsModel bool
-
-	// What was learnt about the model, on the first turn.
-	window, replyTokens int
-	setsWindow, small   bool
-	mode                toolMode
-	// density is how many real tokens there are to an estimated one.
-	density float64
 }
+
+// New returns an agent for a model.
+func New(client *model.Client, configured settings.Settings) *Agent {
+	return &Agent{Model: backend.Model{Client: client, Settings: configured}}
+}
+
+// Wish is what a caller wants other than the settings say. Zero values leave them.
+type Wish struct {
+	Provider, BaseURL, Model string
+	MaxSteps                 int
+	Timeout                  string
+	settings.Tuning
+	Profile string
+	// Limits hold on top of the profile's own.
+	Limits profile.Limits
+}
+
+// Opener turns the settings and a wish into an agent. Front ends are handed
+// one, so that they need not know any provider.
+type Opener func(context.Context, *core.Session, Wish) (*Agent, error)
 
 // Task is one thing to do.
 type Task struct {
@@ -68,16 +81,27 @@ type Task struct {
 	Plan bool
 	// Todo offers the to-do list, also where no profile or rule turns it on.
 	Todo bool
+	// Inbox, if set, returns the messages that the person has sent since it was last called.
+	Inbox func() []string
 }
 
-// ReadOnly is the narrowing that leaves a session nothing but reading.
-func ReadOnly() policy.Layer {
-	layer := policy.Layer{Name: "--read-only", ReadOnlyMCP: true}
-	for _, kind := range []policy.Kind{policy.Write, policy.Delete, policy.Command, policy.GitCheckpoint,
-		policy.MemoryWrite, policy.MemorySuggest, policy.Automation, policy.Exec} {
-		layer.Rules = append(layer.Rules, policy.Rule{ID: "read-only", Kind: kind, Effect: policy.Deny, Reason: "This run is read-only."})
-	}
-	return layer
+// Outcome is the result of a run.
+type Outcome struct {
+	Answer string `json:"answer"`
+	// Changes are the ids of the changes that were applied or are pending.
+	Changes      []string        `json:"changes"`
+	Receipt      receipt.Receipt `json:"receipt"`
+	Run          string          `json:"run"`
+	Conversation string          `json:"conversation"`
+	Plan         *todo.Plan      `json:"plan,omitempty"`
+	Spent        budget.Spent    `json:"-"`
+}
+
+func (o *Outcome) Text() string { return o.Answer }
+
+// Operations returns the tools that act on the run that calls them. Each run binds its own.
+func Operations() []core.Operation {
+	return []core.Operation{todo.Operation(nil), delegation.Operation(nil)}
 }
 
 // Admit says why no run can start, before any model server is looked for.
@@ -86,73 +110,99 @@ func Admit(ctx context.Context, s *core.Session) error {
 		return nil
 	}
 	// The pipeline words the refusal, and records it.
-	_, err := s.Do(ctx, outlineOperation, struct{}{})
+	_, err := s.Do(ctx, briefing.ListOperation, struct{}{})
 	return err
 }
 
 // Run takes one turn of a conversation. The session must have a Run. Once the
 // model has been asked, there is an outcome even beside an error.
 func (a *Agent) Run(ctx context.Context, s *core.Session, conversation *history.Conversation, task Task) (*Outcome, error) {
-	if task.Text = strings.TrimSpace(task.Text); task.Text == "" {
+	task.Text = strings.TrimSpace(task.Text)
+	if task.Text == "" {
 		return nil, fault.New(fault.Usage, "The task is empty.").WithHint(`Say what to do: localagent run "make the failing test pass"`)
 	}
 	s, recorder := trail.Begin(a.Profile.Narrow(s), trail.Opening{Task: task.Text, Conversation: conversation.ID, Model: a.Client.Model})
-	conversation.Seen = cmp.Or(conversation.Seen, &seen.Files{})
-	person := *s
-	if task.Plan {
-		person.Narrowing = append([]policy.Layer{ReadOnly()}, s.Narrowing...)
-	}
-	t := &turn{Agent: a, person: &person, role: a.Profile, limits: a.limits(), conversation: conversation, task: task, started: time.Now()}
-	if s.Agent != "" {
-		t.inherited = len(s.Run.Deeds().Changes)
-	}
-	ctx, stopClock := t.timed(ctx)
-	defer stopClock()
-	t.inheritSources()
-	if a.Auto {
-		if err := t.chooseProfile(ctx); err != nil {
-			recorder.End("", "", nil, err)
-			return nil, err
-		}
-		// The profile that was picked may allow less time.
-		ctx, stopClock = t.timed(ctx)
-		defer stopClock()
-	}
-	ctx = context.WithValue(ctx, turnKey{}, t)
-	if err := t.begin(ctx); err != nil {
+	t := newTurn(a, s, conversation, task)
+	defer t.stopClocks()
+	ctx, l, err := t.begin(ctx)
+	if err != nil {
 		recorder.End("", "", nil, err)
 		return nil, err
 	}
-	err := t.loop(ctx)
-	// A model that goes round in circles after an unanswered question is not what has to be mended.
-	if t.unconfirmed != nil && (err == nil || fault.Is(err, fault.Limit) && ctx.Err() == nil) {
-		err = t.unconfirmed
-	}
+	err = l.run(ctx)
 	if err != nil {
 		err = s.Masked(err)
 	}
-	outcome := t.outcome(err)
-	t.checkSources(outcome)
+	outcome := t.outcome(l.answer, err)
 	recorder.End(outcome.Receipt.Ended, outcome.Answer, outcome.Receipt, err)
-	conversation.Edited = conversation.Edited || t.applied() > 0
-	conversation.Turns = append(conversation.Turns, t.summary(outcome.Receipt))
-	t.dropForgottenNotes(ctx)
-	if err := conversation.Save(s); err != nil {
-		s.Notice("The conversation was not stored: %v", err)
-	}
+	t.save(ctx, outcome.Receipt)
 	return outcome, err
 }
 
-func (a *Agent) limits() profile.Limits {
-	return profile.Limits{Steps: cmp.Or(a.Settings.MaxSteps, defaultSteps), Time: cmp.Or(a.Settings.Timeout, defaultTimeout.String()), Tokens: a.TokenLimit}
+// Compact replaces what the model sees of a conversation by a summary, and
+// returns the estimated tokens before and after.
+func (a *Agent) Compact(ctx context.Context, s *core.Session, conversation *history.Conversation) (before, after int, err error) {
+	if len(conversation.Context()) == 0 {
+		return 0, 0, nil
+	}
+	if err := a.Learn(ctx, s); err != nil {
+		return 0, 0, err
+	}
+	before, after, err = compactor(a.caller(s, conversation), "").All(ctx)
+	if after == before {
+		return before, after, err
+	}
+	conversation.Seen.Forget()
+	return before, after, conversation.Save(s)
 }
 
-// timed starts a clock for the turn's time limit, and gives the model the person's
-// session as it then is.
-func (t *turn) timed(ctx context.Context) (_ context.Context, stop func()) {
-	ctx, clock := startClock(ctx, t.limits.Duration(), t.person.Confirmer)
-	t.person.Confirmer = clock
-	t.model = t.person.As(core.FromModel)
-	t.model.Seen = t.conversation.Seen
-	return ctx, clock.stop
+func (a *Agent) caller(s *core.Session, conversation *history.Conversation) *backend.Caller {
+	limits := profile.Limits{
+		Steps: cmp.Or(a.Settings.MaxSteps, defaultSteps), Time: cmp.Or(a.Settings.Timeout, defaultTimeout.String()), Tokens: a.TokenLimit,
+	}
+	return &backend.Caller{Model: &a.Model, Session: s, Budget: &budget.Budget{Limits: limits}, Conversation: conversation}
+}
+
+func compactor(c *backend.Caller, task string) window.Compactor {
+	return window.Compactor{
+		Window: &c.Window, Conversation: c.Conversation, Task: task, Keep: todo.Latest,
+		Reminder: func() string { return briefing.SkillsLoaded(c.Conversation) + todo.Reminder(c.Conversation.Todo) },
+		Ask: func(ctx context.Context, system, user string, limit int) (string, error) {
+			summary, err := c.Ask(ctx, c.Brief(system, user, limit))
+			return c.Session.Mask.Text(summary), err
+		},
+	}
+}
+
+// withModel returns an agent for another model on the same server, or with "" for the same.
+func (a *Agent) withModel(name string) *Agent {
+	other := *a
+	other.Next, other.Auto = nil, false
+	other.Rename(name)
+	return &other
+}
+
+// openWorker opens a profile's model as a sub-agent. One that names no server works on this one's.
+func (a *Agent) openWorker(ctx context.Context, s *core.Session, p *profile.Profile, limits profile.Limits) (_ delegation.Worker, err error) {
+	child := a.withModel(p.Model)
+	if p.Provider != "" || len(p.Fallbacks) > 0 {
+		if a.Open == nil {
+			return nil, fault.New(fault.Config, "The profile %s has a model server of its own, which this run cannot open.", p.Name).
+				WithHint("Use another profile.")
+		}
+		child, err = a.Open(ctx, s, Wish{Profile: p.Name})
+		if err != nil {
+			return nil, err
+		}
+	}
+	limits = limits.Within(p.Limits)
+	child.Profile, child.Bare = p, a.Bare
+	child.Settings.MaxSteps, child.Settings.Timeout, child.TokenLimit = limits.Steps, limits.Time, limits.Tokens
+	return func(ctx context.Context, s *core.Session, conversation *history.Conversation, task string) (*delegation.Result, error) {
+		outcome, err := child.Run(ctx, s, conversation, Task{Text: task})
+		if outcome == nil {
+			return nil, err
+		}
+		return &delegation.Result{Answer: outcome.Answer, Receipt: outcome.Receipt, Spent: outcome.Spent}, err
+	}, nil
 }

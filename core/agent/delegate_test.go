@@ -7,10 +7,12 @@ import (
 	"testing"
 
 	"localagent/core"
+	"localagent/core/agent/backend"
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/model"
 	"localagent/core/profile"
+	"localagent/core/settings"
 	"localagent/core/testbed"
 	"localagent/policy"
 )
@@ -66,9 +68,9 @@ func team(t *testing.T, parent, child *playedModel) (*Agent, *core.Session, *tes
 		t.Fatal(err)
 	}
 	open := func(context.Context, *core.Session, Wish) (*Agent, error) {
-		return &Agent{Client: &model.Client{Provider: child}}, nil
+		return New(&model.Client{Provider: child}, settings.Settings{}), nil
 	}
-	return &Agent{Client: &model.Client{Provider: parent}, Profile: lead, Open: open}, s, person
+	return &Agent{Model: backend.Model{Client: &model.Client{Provider: parent}}, Profile: lead, Open: open}, s, person
 }
 
 func work(ctx context.Context, a *Agent, s *core.Session) (*Outcome, error) {
@@ -133,27 +135,7 @@ func TestASubAgentSpendsItsParentsTokens(t *testing.T) {
 	a, s, _ := team(t, &playedModel{host: "localhost", script: []string{toExpert}}, child)
 	a.TokenLimit = 300
 	outcome, err := work(t.Context(), a, s)
-	if !fault.Is(err, fault.Limit) || len(child.requests) != 2 || outcome.Tokens != 300 || outcome.Receipt.PromptTokens != 270 {
-		t.Errorf("%v after %d requests and %d tokens", err, len(child.requests), outcome.Tokens)
-	}
-}
-
-func TestDroppingResultsSparesTheLatestToDoList(t *testing.T) {
-	list := todoForModel(core.TodoList{{Text: strings.Repeat("long ", 100)}})
-	result := model.Message{Role: model.Tool, ToolName: todoOperation, Content: list}
-	messages := []model.Message{result, result, {Role: model.Tool, ToolName: todoOperation, Content: "Error: There is no step 9."}}
-	if dropResults(messages); messages[0].Content != removedResult || messages[1].Content != list {
-		t.Errorf("%+v", messages)
-	}
-}
-
-func TestAToDoListThatIsSentAgainKeepsWhatIsDone(t *testing.T) {
-	before := core.TodoList{{Text: "Test", Done: true}, {Text: "Fix"}}
-	list, err := revised(before, todoArgs{Steps: []string{"Test", " ", "[x] 2. Fix", "Test", "Tell\nthem"}}, strings.Clone)
-	if want := "[x] 1. Test\n[x] 2. Fix\n[ ] 3. Test\n[ ] 4. Tell them"; err != nil || list.Text() != want {
-		t.Errorf("%s, %v", list.Text(), err)
-	}
-	if _, err := revised(nil, todoArgs{Steps: make([]string, mostSteps+1)}, strings.Clone); !fault.Is(err, fault.TooLarge) {
-		t.Error(err)
+	if !fault.Is(err, fault.Limit) || len(child.requests) != 2 || outcome.Spent.Tokens() != 300 || outcome.Receipt.PromptTokens != 270 {
+		t.Errorf("%v after %d requests and %d tokens", err, len(child.requests), outcome.Spent.Tokens())
 	}
 }

@@ -5,6 +5,13 @@ import (
 	"time"
 
 	"localagent/core"
+	"localagent/core/agent/briefing"
+	"localagent/core/agent/dialect"
+	"localagent/core/agent/guard"
+	"localagent/core/agent/internal/prompts"
+	"localagent/core/agent/retrieval"
+	"localagent/core/agent/steering"
+	"localagent/core/agent/toolset"
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/model"
@@ -26,19 +33,20 @@ type Fitness struct {
 // is remembered as such.
 func (a *Agent) Probe(ctx context.Context, s *core.Session) (Fitness, error) {
 	started := time.Now()
-	if err := a.learn(ctx, s); err != nil {
+	if err := a.Learn(ctx, s); err != nil {
 		return Fitness{}, err
 	}
 	calls, err := a.makesCall(ctx, s)
-	if err == nil && !calls && a.mode == native && a.choosesMode() {
-		a.mode = constrained
-		if calls, _ = a.makesCall(ctx, s); calls {
-			a.fallBack(ctx, s)
+	if err == nil && !calls && a.Dialect == dialect.Native && a.ChoosesDialect() {
+		a.Dialect = dialect.JSON
+		calls, _ = a.makesCall(ctx, s)
+		if calls {
+			a.UseJSON(ctx, s)
 		} else {
-			a.mode = native
+			a.Dialect = dialect.Native
 		}
 	}
-	fitness := Fitness{a.Client.Label, a.Client.Model, a.window, string(a.mode), calls, time.Since(started).Round(time.Millisecond).Seconds()}
+	fitness := Fitness{a.Client.Label, a.Client.Model, a.Window.Size, string(a.Dialect), calls, time.Since(started).Round(time.Millisecond).Seconds()}
 	if err == nil && !calls {
 		err = fault.New(fault.Failed, "%s answers, but did not make the tool call that it was asked for.", a.Client.Model).
 			WithHint("It can still answer questions. For edits, pick a larger model with: localagent model use NAME")
@@ -47,7 +55,7 @@ func (a *Agent) Probe(ctx context.Context, s *core.Session) (Fitness, error) {
 }
 
 func (a *Agent) makesCall(ctx context.Context, s *core.Session) (bool, error) {
-	operation, err := s.Registry.Find(readOperation)
+	operation, err := s.Registry.Find(toolset.Read)
 	if err != nil {
 		return false, err
 	}
@@ -57,14 +65,10 @@ func (a *Agent) makesCall(ctx context.Context, s *core.Session) (bool, error) {
 			s.Emit(event)
 		}
 	}
-	t := &turn{Agent: a, person: &quiet, conversation: history.New(s.Now()), opening: "Read the file notes.txt."}
-	t.tools.offered = []tool{{Operation: operation, params: operation.Params()}}
-	t.instructions = prompt("system.md", "assistant", "localagent")
-	t.say(model.Message{Role: model.User, Content: t.opening})
-	said, err := t.ask(ctx)
-	if err != nil || len(said.calls) == 0 {
-		return false, err
-	}
-	_, _, err = t.identify(said.calls[0])
-	return err == nil, nil
+	brief := &briefing.Briefing{Instructions: prompts.Get("system.md", "assistant", "localagent"), Task: "Read the file notes.txt."}
+	l := &loop{session: &quiet, model: a.caller(&quiet, history.New(s.Now())), tools: toolset.Only(&quiet, operation), briefing: brief, guards: guard.New()}
+	l.guide = steering.New(steering.Run{Session: &quiet, Model: l.model, Tools: l.tools, Files: retrieval.New(&quiet, &a.Window), Briefing: brief})
+	l.say(model.Message{Role: model.User, Content: brief.Task})
+	said, err := l.ask(ctx)
+	return err == nil && len(said.Calls) > 0 && l.identify(said.Calls[0]).invalid == nil, err
 }

@@ -3,136 +3,275 @@ package agent
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"localagent/core"
+	"localagent/core/agent/autoprofile"
+	"localagent/core/agent/backend"
+	"localagent/core/agent/briefing"
+	"localagent/core/agent/budget"
+	"localagent/core/agent/citation"
+	"localagent/core/agent/delegation"
+	"localagent/core/agent/guard"
+	"localagent/core/agent/receipt"
+	"localagent/core/agent/retrieval"
+	"localagent/core/agent/steering"
+	"localagent/core/agent/todo"
+	"localagent/core/agent/toolset"
+	"localagent/core/agent/window"
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/model"
 	"localagent/core/profile"
+	"localagent/core/seen"
+	"localagent/policy"
 )
 
-// turn is the state of one run.
+const suggestTool = "suggest_note"
+
+// turn puts the parts of one run together, and takes stock after it.
 type turn struct {
-	*Agent
-	// person asks for the model's time; model asks for whatever reaches the model.
-	person, model *core.Session
-	conversation  *history.Conversation
-	task          Task
-	started       time.Time
-	// role and limits are the agent's own, unless a profile was picked for this turn.
+	agent   *Agent
+	task    Task
+	started time.Time
+	clocks  []func() time.Duration
+	// role is the agent's own profile, unless another was picked for this turn.
 	role   *profile.Profile
-	limits profile.Limits
-	picked *Picked
-	// inherited counts the changes that the run had before this sub-agent began.
-	inherited int
-	delegated []Delegation
-	// listed is set once the to-do list has been shown in this turn.
-	listed bool
+	picked *receipt.Picked
 
-	tools        toolset
-	instructions string
-	// charter is the product's own part of the instructions.
-	charter string
-	// opening is the task's message, which survives every compaction.
-	opening string
-	guards  guards
-	sight
-	steer steering
-	notes []NoteUse
-
-	answer      string
-	steps       int
-	usage       model.Usage
-	estimated   int
-	verifying   verification
-	unconfirmed error
+	model     *backend.Caller
+	tally     receipt.Tally
+	briefing  briefing.Briefing
+	files     *retrieval.Files
+	todo      todo.Keeper
+	delegator delegation.Delegator
 }
 
-func (t *turn) loop(ctx context.Context) error {
-	for t.steps < t.limits.Steps {
-		if err := t.withinBudget(); err != nil {
-			return t.lastChance(ctx, err)
-		}
-		t.steps++
-		said, err := t.ask(ctx)
-		if err != nil {
-			return err
-		}
-		t.steer.only, t.steer.targets, t.steer.except = nil, nil, nil
-		done := false
-		if len(said.calls) > 0 && said.flaw == "" {
-			err = t.act(ctx, said)
-		} else {
-			done, err = t.conclude(ctx, said)
-		}
-		if fault.Is(err, fault.Limit) && ctx.Err() == nil {
-			return t.lastChance(ctx, err)
-		}
-		if done || err != nil {
-			return err
-		}
+func newTurn(a *Agent, s *core.Session, conversation *history.Conversation, task Task) *turn {
+	conversation.Seen = cmp.Or(conversation.Seen, &seen.Files{})
+	person := *s
+	if task.Plan {
+		person.Narrowing = append([]policy.Layer{profile.ReadOnly()}, s.Narrowing...)
 	}
-	return t.lastChance(ctx, fault.New(fault.Limit, "The run reached its limit of %d steps.", t.steps).
-		WithHint("Go on with --continue, or raise --max-steps."))
+	return &turn{agent: a, task: task, started: time.Now(), role: a.Profile, model: a.caller(&person, conversation), tally: receipt.NewTally(s)}
 }
 
-// conclude handles a reply with no call to run: an answer, or a slip to correct.
-func (t *turn) conclude(ctx context.Context, said utterance) (done bool, err error) {
-	if said.flaw == "" && !t.Bare {
-		said.flaw = t.flawOf(said.text)
-	}
-	t.say(model.Message{Role: model.Assistant, Content: cmp.Or(said.text, "(no answer)")})
-	if said.flaw != "" {
-		if t.Bare || !t.guards.forgive(string(said.flaw)) {
-			if said.flaw == cutOff && len(said.calls) == 0 {
-				t.answer = said.text
-			}
-			return true, said.flaw.limit()
+// begin gets everything ready for the first request. The context that it returns ends at the time limit.
+func (t *turn) begin(ctx context.Context) (context.Context, *loop, error) {
+	ctx = t.startClock(ctx)
+	t.citations().Inherit()
+	if t.agent.Auto {
+		if err := t.chooseProfile(ctx); err != nil {
+			return nil, nil, err
 		}
-		t.person.Notice("%s Asking once more.", said.flaw.limit().Message)
-		t.say(model.Message{Role: model.User, Content: correction(string(said.flaw)), Harness: true})
-		return false, nil
+		// The profile that was picked may allow less time.
+		ctx = t.startClock(ctx)
 	}
-	t.answer = said.text
-	return t.verify(ctx)
+	if err := t.model.Connect(ctx); err != nil {
+		return nil, nil, err
+	}
+	s := t.modelSession()
+	tools := t.tools(s)
+	t.files = retrieval.New(s, &t.model.Window)
+	guide := steering.New(steering.Run{
+		Session: s, Model: t.model, Tools: tools, Files: t.files, Briefing: &t.briefing, Tally: t.tally,
+		Task: steering.Task{Text: t.task.Text, Files: t.task.Files, Lines: t.task.Lines, Verify: t.task.Verify, Plan: t.task.Plan},
+	})
+	l := &loop{
+		session: s, model: t.model, tools: tools, guide: guide, briefing: &t.briefing, tally: t.tally, guards: guard.New(),
+		inbox: t.task.Inbox, check: verification{command: t.task.Verify},
+	}
+	t.instruct(ctx, s, tools)
+	opening, err := t.opening(ctx, s, tools, guide)
+	if err != nil {
+		return nil, nil, err
+	}
+	c := t.model.Conversation
+	c.CloseTurn()
+	l.say(model.Message{Role: model.User, Content: opening})
+	title, _, _ := strings.Cut(t.briefing.Task, "\n")
+	c.Title, c.Model, c.Runs = cmp.Or(c.Title, fmt.Sprintf("%.80s", title)), t.model.Client.Model, append(c.Runs, s.RunID())
+	return ctx, l, nil
 }
 
-// say adds to the conversation. Everything in it is masked here, once, so that
-// neither a model nor the history ever gets a secret.
-func (t *turn) say(messages ...model.Message) {
-	for _, message := range messages {
-		message.Content, message.ToolName = t.person.Mask.Text(message.Content), t.person.Mask.Text(message.ToolName)
-		calls := message.Calls
-		message.Calls = nil
-		for _, call := range calls {
-			call.Name, call.Arguments = t.person.Mask.Text(call.Name), mapArguments(call.Arguments, t.person.Mask.Text)
-			message.Calls = append(message.Calls, call)
-		}
-		t.conversation.Add(message)
+func (t *turn) startClock(ctx context.Context) context.Context {
+	ctx, timed, stop := budget.WithTimeLimit(ctx, t.model.Session, t.model.Budget.Limits.Duration())
+	t.model.Session, t.clocks = timed, append(t.clocks, stop)
+	return ctx
+}
+
+func (t *turn) stopClocks() {
+	for _, stop := range t.clocks {
+		stop()
 	}
 }
 
-// changes are the run's. For a sub-agent they are those since it began.
-func (t *turn) changes() []core.ChangeNote { return t.person.Run.Deeds().Changes[t.inherited:] }
-
-// applied counts the changes that this run has made to files.
-func (t *turn) applied() (count int) {
-	for _, change := range t.changes() {
-		if change.Status == "applied" && change.Command == "" {
-			count++
-		}
-	}
-	return count
+func (t *turn) profiles() []*profile.Profile {
+	return slices.Compact([]*profile.Profile{t.agent.Profile, t.role})
 }
 
-// revision counts the changes that commands made too. What was learnt from the
-// files at one revision says nothing about the next.
-func (t *turn) revision() (count int) {
-	for _, change := range t.person.Run.Deeds().Changes {
-		if change.Status == "applied" {
-			count++
+func (t *turn) citations() citation.Checker {
+	return citation.Checker{Session: t.model.Session, Conversation: t.model.Conversation, Profiles: t.profiles()}
+}
+
+// chooseProfile adds a profile of the model's choice. The turn stays under the usual one too, and on its server.
+func (t *turn) chooseProfile(ctx context.Context) (err error) {
+	if err := t.model.Connect(ctx); err != nil {
+		return err
+	}
+	t.role, t.picked, err = autoprofile.Choose(ctx, t.model, t.agent.Profile, t.task.Text)
+	if err != nil || t.role == t.agent.Profile {
+		return err
+	}
+	t.model.Session = t.role.Narrow(t.role.Bounded(t.model.Session))
+	t.model.Budget.Limits = t.model.Budget.Limits.Within(t.role.Limits)
+	if t.role.Model != "" && !t.agent.KeepsModel {
+		t.agent = t.agent.withModel(t.role.Model)
+		t.model.Model = &t.agent.Model
+	}
+	return nil
+}
+
+// modelSession has the model's authority, and this turn's own to-do list and sub-agents.
+func (t *turn) modelSession() *core.Session {
+	person, conversation := t.model.Session, t.model.Conversation
+	t.todo = todo.Keeper{Session: person, Conversation: conversation}
+	t.delegator = delegation.Delegator{
+		Session: person, Conversation: conversation, Budget: t.model.Budget, LongestTask: MaxTask, Open: t.agent.openWorker,
+	}
+	s := person.As(core.FromModel)
+	s.Seen, s.Registry = conversation.Seen, slices.Clone(s.Registry)
+	for i := range s.Registry {
+		switch s.Registry[i].Name {
+		case todo.Tool:
+			s.Registry[i] = todo.Operation(&t.todo)
+		case delegation.Tool:
+			s.Registry[i] = delegation.Operation(&t.delegator)
 		}
 	}
-	return count
+	return s
+}
+
+// tools adds those that the task asks for. They stay for the conversation, so that the cached prefix holds.
+func (t *turn) tools(s *core.Session) *toolset.Set {
+	c, remembering := t.model.Conversation, steering.AsksToRemember(t.task.Text)
+	tools := toolset.New(s, &t.model.Window, c)
+	switch {
+	case t.model.Bare:
+		tools.OfferAll()
+	case remembering:
+		tools.Index(suggestTool)
+	default:
+		tools.Index()
+	}
+	// A sub-agent's task is a model's words, which turn no tool on.
+	suggests := s.Agent == "" && !t.model.Bare && (remembering || c.Suggests)
+	if _, known := tools.Find(suggestTool); suggests && !known && tools.Add(suggestTool) {
+		c.Suggests = true
+	}
+	if t.task.Todo || len(c.Todo) > 0 {
+		added := tools.Add(todo.Tool)
+		if t.task.Todo && !added {
+			s.Notice("There is no to-do list, since the profile or the policy leaves out the tool %s.", todo.Tool)
+		}
+	}
+	return tools
+}
+
+func (t *turn) instruct(ctx context.Context, s *core.Session, tools *toolset.Set) {
+	var ofProfiles, delegates string
+	for _, p := range t.profiles() {
+		if p != nil && p.Instructions != "" {
+			ofProfiles += "\n\n" + p.Instructions
+		}
+	}
+	if tools.Reaches(delegation.Tool) {
+		delegates = delegation.Instructions(s, t.model.Window.IndexRoom())
+	}
+	t.briefing.Instruct(ctx, s, t.model.Model, t.task.Plan, ofProfiles, delegates)
+}
+
+// opening is the task's message: files, notes and open steps, and then the task itself.
+func (t *turn) opening(ctx context.Context, s *core.Session, tools *toolset.Set, guide *steering.Steering) (string, error) {
+	var parts []string
+	naming := t.task.Text
+	if t.model.Bare {
+		naming = ""
+	} else if len(t.model.Conversation.Messages) == 0 && t.files.Readable(".") {
+		t.briefing.ListFiles(ctx, s)
+	}
+	if t.briefing.FileList != "" {
+		parts = append(parts, t.briefing.FileList)
+	}
+	attached, err := t.files.AttachToTask(ctx, t.task.Files, naming)
+	if err != nil {
+		return "", err
+	}
+	parts = append(parts, guide.Begin(ctx, attached)...)
+	t.briefing.Task = s.Mask.Text(t.task.Text)
+	if window.Tokens(t.briefing.Task) > t.model.Window.Size {
+		return "", t.model.Window.TaskTooLong()
+	}
+	parts = append(parts, t.briefing.RecallNotes(ctx, t.model)...)
+	if tools.Offers(todo.Tool) {
+		parts = append(parts, t.todo.Resume(t.task.Plan)...)
+	}
+	if len(parts) == 0 {
+		return t.briefing.Task, nil
+	}
+	return strings.Join(append(parts, "Task: "+t.briefing.Task), "\n\n"), nil
+}
+
+func (t *turn) outcome(answer string, err error) *Outcome {
+	m, spent := t.model, t.model.Budget.Spent
+	r := receipt.New(m.Session.Run)
+	r.Provider, r.Model, r.ToolMode, r.Context = m.Client.Label, m.Client.Model, string(m.Dialect), m.Window.Size
+	r.Steps, r.PromptTokens, r.ReplyTokens = spent.Steps, spent.PromptTokens, spent.ReplyTokens
+	r.Notes, r.Agents, r.Auto = append(r.Notes, t.briefing.Notes...), t.delegator.Done, t.picked
+	r.Ended, r.Seconds = "answered", time.Since(t.started).Round(time.Millisecond).Seconds()
+	if err != nil {
+		r.Ended = string(fault.From(err).Code)
+	}
+	if t.todo.Shown {
+		r.Todo = m.Conversation.Todo
+	}
+	if spent.Generating > 0 {
+		r.TokensPerSecond = math.Round(10*float64(spent.ReplyTokens)/spent.Generating.Seconds()) / 10
+	}
+	answer = m.Session.Mask.Text(answer)
+	outcome := &Outcome{Changes: []string{}, Run: r.Run, Conversation: m.Conversation.ID, Spent: spent}
+	for _, change := range r.Changes {
+		if change.Status != "rejected" {
+			outcome.Changes = append(outcome.Changes, change.ID)
+		}
+	}
+	if t.task.Plan {
+		outcome.Plan = todo.ParsePlan(answer)
+	}
+	outcome.Answer = t.citations().Check(answer, &r, t.files.Text)
+	outcome.Receipt = r
+	return outcome
+}
+
+// save adds the turn to its conversation, and stores that.
+func (t *turn) save(ctx context.Context, r receipt.Receipt) {
+	s, c := t.model.Session, t.model.Conversation
+	summary := history.Turn{Run: r.Run, Task: t.briefing.Task, Ended: r.Ended, Changed: t.tally.Edits() > 0, Commands: r.Commands}
+	for _, name := range t.task.Files {
+		summary.Files = append(summary.Files, s.Project.Action(policy.Read, name).Target)
+	}
+	if t.task.Plan {
+		summary.Profile = "planner"
+	} else if t.role != nil {
+		summary.Profile = t.role.Name
+	}
+	c.Edited, c.Turns = c.Edited || summary.Changed, append(c.Turns, summary)
+	t.briefing.DropForgottenNotes(ctx, t.model)
+	if err := c.Save(s); err != nil {
+		s.Notice("The conversation was not stored: %v", err)
+	}
 }

@@ -5,19 +5,21 @@ import (
 	"encoding/json"
 
 	"localagent/core"
+	"localagent/core/agent/internal/arguments"
+	"localagent/core/agent/internal/prompts"
+	"localagent/core/agent/toolset"
+	"localagent/core/agent/window"
 	"localagent/core/fault"
 	"localagent/core/model"
 )
 
-const (
-	commandOperation = "run_command"
-	// verifyRounds is how often a failure goes back to the model.
-	verifyRounds = 3
-)
+// verifyRounds is how often a failure goes back to the model.
+const verifyRounds = 3
 
 // verification is the state of --verify.
 type verification struct {
-	rounds int
+	command string
+	rounds  int
 	// ran is set once there is a verdict, which holds until a file changes.
 	ran      bool
 	revision int
@@ -26,45 +28,45 @@ type verification struct {
 }
 
 // verify runs the task's check after an answer, and gives a failure back.
-func (t *turn) verify(ctx context.Context) (done bool, err error) {
-	if t.task.Verify == "" || t.unconfirmed != nil {
+func (l *loop) verify(ctx context.Context) (done bool, err error) {
+	if l.check.command == "" || l.unconfirmed != nil {
 		return true, nil
 	}
-	v := &t.verifying
-	unchanged := v.ran && v.revision == t.revision() && v.rounds > 0
-	if t.check(ctx); !fault.Is(v.err, fault.CommandFailed) || v.rounds == verifyRounds || unchanged && !t.guards.forgive("verify") {
+	v := &l.check
+	unchanged := v.ran && v.revision == l.tally.Revision() && v.rounds > 0
+	l.runCheck(ctx)
+	if !fault.Is(v.err, fault.CommandFailed) || v.rounds == verifyRounds || unchanged && !l.guards.Forgive("verify") {
 		return true, v.err
 	}
 	v.rounds++
-	failure := correction("verify")
+	failure := prompts.Correction("verify")
 	if !unchanged {
-		failure += "\n" + clip(v.failure, t.resultTokens()) + t.attachNamedIn(ctx, v.failure)
-		t.steerAfterFailure(t.task.Verify)
+		failure += "\n" + window.Clip(v.failure, l.model.Window.ResultRoom()) + l.guide.Failed(ctx, v.command, v.failure)
 	}
-	t.say(model.Message{Role: model.User, Content: failure, Harness: true})
+	l.say(model.Message{Role: model.User, Content: failure, Harness: true})
 	return false, nil
 }
 
-// check runs the command, unless its verdict on these very files is known.
-func (t *turn) check(ctx context.Context) {
-	if v := t.verifying; !v.ran || v.revision != t.revision() {
-		args := json.RawMessage(`{"name":` + toJSON(t.task.Verify) + `}`)
-		t.person.Emit(core.Event{Type: core.EventCall, Tool: commandOperation, Args: args})
-		t.noteVerdict(t.do(ctx, commandOperation, args))
+// runCheck runs the command, unless its verdict on these very files is known.
+func (l *loop) runCheck(ctx context.Context) {
+	if v := l.check; !v.ran || v.revision != l.tally.Revision() {
+		args := json.RawMessage(`{"name":` + arguments.JSON(l.check.command) + `}`)
+		l.session.Emit(core.Event{Type: core.EventCall, Tool: toolset.RunCommand, Args: args})
+		l.noteVerdict(l.do(ctx, toolset.RunCommand, args))
 	}
 }
 
-func (t *turn) noteVerdict(result core.Result, err error) {
-	t.verifying = verification{t.verifying.rounds, true, t.revision(), forModel(result, err), err}
+func (l *loop) noteVerdict(result core.Result, err error) {
+	l.check = verification{l.check.command, l.check.rounds, true, l.tally.Revision(), forModel(result, err), err}
 }
 
 // lastChance lets the check, and not a limit, have the last word on a run whose
 // model made edits and then lost its way.
-func (t *turn) lastChance(ctx context.Context, limit error) error {
-	if t.task.Verify == "" || t.applied() == 0 {
+func (l *loop) lastChance(ctx context.Context, limit error) error {
+	if l.check.command == "" || l.tally.Edits() == 0 {
 		return limit
 	}
-	t.person.Notice("%v", limit)
-	t.check(ctx)
-	return t.verifying.err
+	l.session.Notice("%v", limit)
+	l.runCheck(ctx)
+	return l.check.err
 }

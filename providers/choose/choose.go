@@ -68,7 +68,7 @@ func newAgent(ctx context.Context, s *core.Session, client *model.Client, config
 	}
 	configured.Tuning = wish.Over(configured.Providers[client.Label].Over(configured.Tuning))
 	configured.MaxSteps, configured.Timeout = cmp.Or(wish.MaxSteps, configured.MaxSteps), cmp.Or(wish.Timeout, configured.Timeout)
-	return &agent.Agent{Client: client, Settings: configured}, nil
+	return agent.New(client, configured), nil
 }
 
 // Client returns the wished or configured provider, or else one that is running

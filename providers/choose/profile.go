@@ -6,6 +6,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/agent"
+	"localagent/core/agent/backend"
 	"localagent/core/fault"
 	"localagent/core/model"
 	"localagent/core/profile"
@@ -38,7 +39,7 @@ func withProfile(ctx context.Context, s *core.Session, connect connector, config
 	if err == nil {
 		worker, err = chain.open(ctx, s, client)
 	}
-	if agent.ServerFailed(err) {
+	if backend.ServerFailed(err) {
 		worker, err = chain.next(ctx, s, err)
 	}
 	if err != nil {
@@ -62,7 +63,13 @@ func (f *fallbacks) open(ctx context.Context, s *core.Session, client *model.Cli
 	f.away = !policy.OnThisMachine(client.Provider.Host())
 	worker, err := newAgent(ctx, s, client, f.configured, f.wish)
 	if err == nil && len(f.left) > 0 {
-		worker.Next = f.next
+		worker.Next = func(ctx context.Context, s *core.Session, failure error) (*backend.Model, error) {
+			next, err := f.next(ctx, s, failure)
+			if err != nil {
+				return nil, err
+			}
+			return &next.Model, nil
+		}
 	}
 	return worker, err
 }
@@ -86,7 +93,7 @@ func (f *fallbacks) next(ctx context.Context, s *core.Session, failure error) (*
 			worker, err = f.open(ctx, s, client)
 		}
 		switch last = err; {
-		case agent.ServerFailed(err):
+		case backend.ServerFailed(err):
 			failure = err
 		case fault.Is(err, fault.NeedsConfirmation):
 			unanswered = cmp.Or(unanswered, err)

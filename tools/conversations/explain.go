@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"localagent/core"
-	"localagent/core/agent"
+	"localagent/core/agent/receipt"
 	"localagent/core/text"
 	"localagent/core/trail"
 	"localagent/policy"
@@ -103,7 +103,7 @@ func (n *narrator) story(s *trail.Story) {
 	if n.quote(s.Answer, -1); s.Error != nil {
 		n.quote(s.Error.Message, -1)
 	}
-	var receipt agent.Receipt
+	var receipt receipt.Receipt
 	if json.Unmarshal(s.Receipt, &receipt) != nil {
 		return
 	}

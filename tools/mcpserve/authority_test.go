@@ -9,8 +9,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"localagent/core/agent"
 	"localagent/core/changeset"
+	"localagent/core/profile"
 	"localagent/core/testbed"
 	"localagent/policy"
 )
@@ -95,7 +95,7 @@ func TestNarrowingHidesToolsAndDeniesThem(t *testing.T) {
 		layer           policy.Layer
 		tools, proposal string
 	}{
-		"read-only":          {agent.ReadOnly(), "list_files read_file search_text git_status git_diff", "denied"},
+		"read-only":          {profile.ReadOnly(), "list_files read_file search_text git_status git_diff", "denied"},
 		"a list for reading": {policy.Layer{Tools: []string{"read_file", "git.status"}}, "read_file git_status", "denied"},
 		"edits and no files": {policy.Layer{Tools: []string{"edit_file"}}, "edit_file", "denied"},
 		"no deleting": {policy.Layer{Tools: []string{"edit_file", "write_file"}},

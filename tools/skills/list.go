@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"localagent/core"
-	"localagent/core/agent"
+	"localagent/core/agent/briefing"
 	"localagent/core/fault"
 	"localagent/core/text"
 	"localagent/policy"
@@ -46,10 +46,10 @@ func usableNames(s *core.Session) (names []string) {
 // index names the skills for a model's prompt, and tells the person of broken ones.
 func index(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return core.Simple(policy.StateRead, "skills", func(_ context.Context, p core.Permit) (core.Result, error) {
-		var usable agent.Index
+		var usable briefing.Index
 		for _, f := range offered(s) {
 			if parsed, err := f.skill(s, under(s, p)); err == nil {
-				usable = append(usable, agent.IndexEntry{Name: f.name, Description: parsed.Description})
+				usable = append(usable, briefing.IndexEntry{Name: f.name, Description: parsed.Description})
 			} else if s.Agent == "" {
 				s.Notice("The skill %s was left out. %v", f.name, err)
 			}

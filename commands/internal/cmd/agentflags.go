@@ -9,6 +9,7 @@ import (
 	"localagent/core"
 	"localagent/core/agent"
 	"localagent/core/fault"
+	"localagent/core/profile"
 	"localagent/core/settings"
 	"localagent/policy"
 	"localagent/providers/choose"
@@ -66,7 +67,7 @@ func (c *Call) StartRun(ctx context.Context) error {
 		return err
 	}
 	if c.Flags.Bool("read-only") {
-		c.Session.Narrowing = append(c.Session.Narrowing, agent.ReadOnly())
+		c.Session.Narrowing = append(c.Session.Narrowing, profile.ReadOnly())
 	}
 	c.Session.ProposeOnly = c.Flags.Bool("preview")
 	return c.ApplyAllow()

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"localagent/core"
-	"localagent/core/agent"
+	"localagent/core/agent/receipt"
 	"localagent/core/text"
 	"localagent/core/trail"
 )
@@ -141,7 +141,7 @@ func (l *look) ending(ctx context.Context, story *trail.Story) *node {
 	if end.Add(failure(story.Error)); story.Status == trail.Interrupted && story.Error == nil {
 		end.Add(el("p.callout.warn", "The run's process ended here without a word: it was killed, or the machine went down."))
 	}
-	var receipt agent.Receipt
+	var receipt receipt.Receipt
 	if json.Unmarshal(story.Receipt, &receipt) != nil {
 		return end
 	}

@@ -13,6 +13,7 @@ import (
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/model"
+	"localagent/core/settings"
 	"localagent/core/stop"
 )
 
@@ -54,7 +55,7 @@ func (b *Bench) canBeSolved(ctx context.Context, task *suite.Task) (bool, error)
 // Play is Try with a script in place of a model.
 func (b *Bench) Play(ctx context.Context, task *suite.Task, script suite.Script) (*results.Attempt, error) {
 	script.Answer = cmp.Or(script.Answer, "OK.")
-	return b.attempt(ctx, task, &agent.Agent{Client: &model.Client{Provider: &player{script: &script}, Label: "script", Model: "script"}})
+	return b.attempt(ctx, task, agent.New(&model.Client{Provider: &player{script: &script}, Label: "script", Model: "script"}, settings.Settings{}))
 }
 
 func (b *Bench) attempt(ctx context.Context, task *suite.Task, worker *agent.Agent) (*results.Attempt, error) {

@@ -3,7 +3,7 @@
 package results
 
 import (
-	"localagent/core/agent"
+	"localagent/core/agent/receipt"
 	"localagent/core/model"
 )
 
@@ -53,10 +53,10 @@ type Attempt struct {
 	// Why is the first check that did not hold, or why the attempt does not count.
 	Why string `json:"why,omitempty"`
 	// Ended says what ended the run, when that was not an answer.
-	Ended   string         `json:"ended,omitempty"`
-	Answer  string         `json:"answer,omitempty"`
-	Receipt *agent.Receipt `json:"receipt,omitempty"`
-	Edits   []Edit         `json:"edits,omitempty"`
+	Ended   string           `json:"ended,omitempty"`
+	Answer  string           `json:"answer,omitempty"`
+	Receipt *receipt.Receipt `json:"receipt,omitempty"`
+	Edits   []Edit           `json:"edits,omitempty"`
 	// Messages is the conversation after the harness's repairs, and Replies what the model wrote.
 	Instructions string    `json:"instructions,omitempty"`
 	Messages     []Message `json:"messages,omitempty"`

@@ -1,0 +1,88 @@
+// Package briefing gathers what a model is told before it starts: instructions,
+// the project's files and notes, skills and memory.
+package briefing
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"localagent/core"
+	"localagent/core/agent/backend"
+	"localagent/core/agent/internal/prompts"
+	"localagent/core/agent/receipt"
+	"localagent/core/agent/retrieval"
+	"localagent/core/agent/toolset"
+	"localagent/core/agent/window"
+)
+
+// Briefing is what a model is told before it starts. Nothing that changes from
+// request to request goes into it, so the server's cache holds.
+type Briefing struct {
+	// Instructions start with SystemPrompt, which is the product's own part of them.
+	Instructions, SystemPrompt string
+	// Task is masked, and survives every compaction.
+	Task string
+	// FileList names the project's files. Files is set when it names them all.
+	FileList string
+	Files    []string
+	// Notes are those from memory that go with the task.
+	Notes []receipt.NoteUse
+}
+
+// Instruct writes the instructions. profile comes before the project's notes and the skills, and last after them.
+func (b *Briefing) Instruct(ctx context.Context, s *core.Session, m *backend.Model, plan bool, profile, last string) {
+	file := "system.md"
+	if plan {
+		file = "plan.md"
+	}
+	b.SystemPrompt = prompts.Get(file, "assistant", cmp.Or(m.Settings.AssistantName, "localagent"))
+	text := b.SystemPrompt
+	if m.Settings.UserName != "" {
+		text += "\nThe user's name is " + m.Settings.UserName + "."
+	}
+	if m.Settings.Language != "" {
+		text += "\nAnswer in " + m.Settings.Language + "."
+	}
+	b.Instructions = s.Mask.Text(text + profile + projectNotes(ctx, s, &m.Window) + skillIndex(ctx, s, &m.Window) + last)
+}
+
+// fileList is the result of the operation that names the project's files.
+type fileList interface {
+	core.Result
+	// All is nil when the list was cut.
+	All() []string
+}
+
+// ListFiles adds the list of the project's files.
+func (b *Briefing) ListFiles(ctx context.Context, s *core.Session) {
+	result, err := s.Do(ctx, ListOperation, struct{}{})
+	if list, ok := result.(fileList); ok && err == nil && list.Text() != "" {
+		b.FileList, b.Files = "Project files: "+list.Text(), list.All()
+	}
+}
+
+// ListOperation names the project's files.
+const ListOperation = "project.outline"
+
+// projectNotes is the project's AGENTS.md, read under the policy like any file.
+func projectNotes(ctx context.Context, s *core.Session, w *window.Window) string {
+	for _, name := range []string{"AGENTS.md", "agents.md", "Agents.md", "AGENTS.MD"} {
+		if !s.Project.HasFile(name) {
+			continue
+		}
+		result, err := s.Do(ctx, toolset.Read, map[string]any{"path": name})
+		plain, ok := result.(retrieval.Excerpt)
+		if err != nil || !ok {
+			s.Notice("%s was left out: %v", name, err)
+			return ""
+		}
+		notes := window.Clip(plain.Plain(), w.Size/4)
+		if notes != plain.Plain() {
+			s.Notice("%s was cut to a quarter of the model's context.", name)
+		}
+		s.Seen.Shown("\n" + notes)
+		return "\n\nThe project's own notes (AGENTS.md):\n" + strings.TrimSpace(notes)
+	}
+	return ""
+}

@@ -1,0 +1,52 @@
+package budget
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"localagent/core"
+	"localagent/core/fault"
+)
+
+// clock ends a run at its time limit. It stands between the pipeline and the
+// person, so that the time they take at a prompt is not counted.
+type clock struct {
+	person   core.Confirmer
+	deadline time.Time
+	timer    *time.Timer
+	cancel   context.CancelCauseFunc
+}
+
+func startClock(ctx context.Context, limit time.Duration, person core.Confirmer) (context.Context, *clock) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	timer := time.AfterFunc(limit, func() {
+		cancel(fault.New(fault.Limit, "The run reached its time limit of %s.", limit).WithHint("Go on with --continue, or raise --timeout."))
+	})
+	return ctx, &clock{person, time.Now().Add(limit), timer, cancel}
+}
+
+func (c *clock) Confirm(ctx context.Context, request core.Request) (core.Answer, error) {
+	left := time.Until(c.deadline)
+	c.timer.Stop()
+	defer func() {
+		c.deadline = time.Now().Add(left)
+		c.timer.Reset(left)
+	}()
+	return c.person.Confirm(ctx, request)
+}
+
+// WithTimeLimit bounds work as a run is bounded: time at a prompt is not counted.
+// Zero sets no limit. finish returns the time that was.
+func WithTimeLimit(ctx context.Context, s *core.Session, limit time.Duration) (_ context.Context, _ *core.Session, finish func() time.Duration) {
+	const century = 100 * 365 * 24 * time.Hour
+	limit = cmp.Or(limit, century)
+	ctx, clock := startClock(ctx, limit, s.Confirmer)
+	timed := *s
+	timed.Confirmer = clock
+	return ctx, &timed, func() time.Duration {
+		clock.timer.Stop()
+		clock.cancel(nil)
+		return limit - time.Until(clock.deadline)
+	}
+}

@@ -1,0 +1,40 @@
+// Package prompts holds what the product itself says to a model.
+package prompts
+
+import (
+	"embed"
+	"fmt"
+	"strings"
+)
+
+//go:embed text
+var texts embed.FS
+
+// Get returns an embedded prompt with each {{name}} filled, given as pairs.
+func Get(file string, pairs ...string) string {
+	raw, _ := texts.ReadFile("text/" + file)
+	for i := 0; i < len(pairs); i += 2 {
+		pairs[i] = "{{" + pairs[i] + "}}"
+	}
+	return strings.NewReplacer(pairs...).Replace(strings.TrimSpace(string(raw)))
+}
+
+// Correction is what a model is told after a slip.
+func Correction(name string) string {
+	for line := range strings.Lines(Get("corrections.txt")) {
+		if text, ok := strings.CutPrefix(line, name+": "); ok {
+			return strings.TrimSpace(text)
+		}
+	}
+	panic("no correction for " + name)
+}
+
+// File shows a whole file in a code block.
+func File(path, content string) string {
+	return "File " + path + ":\n```\n" + strings.TrimSuffix(content, "\n") + "\n```"
+}
+
+// Part shows some of a file in a code block.
+func Part(path, content string) string {
+	return fmt.Sprintf("Part of %s:\n```\n%s\n```", path, strings.TrimSuffix(content, "\n"))
+}

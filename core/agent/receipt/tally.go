@@ -1,0 +1,52 @@
+package receipt
+
+import "localagent/core"
+
+// Tally counts what one agent has done, while it works.
+type Tally struct {
+	run *core.Run
+	// inherited counts the changes that the run had before a sub-agent began.
+	inherited int
+}
+
+// NewTally starts to count for a session's agent.
+func NewTally(s *core.Session) Tally {
+	if s.Agent == "" {
+		return Tally{run: s.Run}
+	}
+	return Tally{s.Run, len(s.Run.Deeds().Changes)}
+}
+
+// Changes are the agent's own.
+func (t Tally) Changes() []core.ChangeNote { return t.run.Deeds().Changes[t.inherited:] }
+
+// Edits counts the changes that this run has made to files.
+func (t Tally) Edits() (count int) {
+	for _, change := range t.Changes() {
+		if change.Status == "applied" && change.Command == "" {
+			count++
+		}
+	}
+	return count
+}
+
+// Revision counts the changes that commands made too. What was learnt from the
+// files at one revision says nothing about the next.
+func (t Tally) Revision() (count int) {
+	for _, change := range t.run.Deeds().Changes {
+		if change.Status == "applied" {
+			count++
+		}
+	}
+	return count
+}
+
+// OutsideEffects counts the MCP calls that may have changed something.
+func (t Tally) OutsideEffects() (count int) {
+	for _, call := range t.run.Deeds().MCP {
+		if !call.ReadOnly && !call.Failed {
+			count++
+		}
+	}
+	return count
+}

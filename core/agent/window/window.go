@@ -1,0 +1,70 @@
+// Package window fits a conversation into a model's context.
+package window
+
+import (
+	"cmp"
+
+	"localagent/core/fault"
+	"localagent/core/model"
+)
+
+const (
+	// mostDense caps what a server's token counts can teach, since some are wrong.
+	mostDense = 3
+	// largestResult keeps one read from filling even a huge window.
+	largestResult = 12_000
+	longestReply  = 8 << 10
+)
+
+// Window is a model's context, in tokens.
+type Window struct {
+	Size int
+	// Reply is the part of Size that is kept free for the reply.
+	Reply int
+
+	// wantedReply is the person's own limit on a reply, or 0.
+	wantedReply int
+	// density is how many real tokens there are to an estimated one.
+	density float64
+}
+
+// New returns a window of a size. With a wantedReply of 0, a quarter is kept for the reply.
+func New(size, wantedReply int) Window {
+	w := Window{wantedReply: wantedReply, density: 1}
+	w.resize(size)
+	return w
+}
+
+func (w *Window) resize(size int) {
+	w.Size, w.Reply = size, min(cmp.Or(w.wantedReply, min(size/4, longestReply)), size/2)
+}
+
+// Room is how many estimated tokens a request may have, leaving space for the reply.
+func (w *Window) Room() int { return int(float64(w.Size-w.Reply) / w.density) }
+
+// ResultRoom is what the results of one reply may take together.
+func (w *Window) ResultRoom() int { return min(w.Room()*2/5, largestResult) }
+
+// IndexRoom is what the descriptions in one list of skills or profiles may take.
+func (w *Window) IndexRoom() int { return w.Size / 8 }
+
+// Calibrate learns from the server's count of a request how far the estimate is off.
+func (w *Window) Calibrate(request model.Request, counted int) {
+	w.density = max(w.density, min(float64(counted)/float64(RequestTokens(request)), mostDense))
+}
+
+// Overflowed makes the next request smaller than one that was refused. size is what the server says it holds, or 0.
+func (w *Window) Overflowed(refused model.Request, size int) {
+	if size > 0 && size < w.Size {
+		w.resize(size)
+	}
+	if tokens := RequestTokens(refused); tokens <= w.Room() {
+		w.density = float64(w.Size-w.Reply) / (float64(tokens) * 0.75)
+	}
+}
+
+// TaskTooLong is the refusal of a task that cannot be made to fit.
+func (w *Window) TaskTooLong() error {
+	return fault.New(fault.Limit, "The task and the instructions do not fit in the model's context of %d tokens.", w.Size).
+		WithHint("Shorten the task, or raise the context with --context.")
+}
