@@ -76,7 +76,8 @@ func (l *loop) report(said dialect.Reply, steps []*step) {
 	most := window.Share(l.model.Window.ResultRoom(), sizes)
 	for _, s := range steps {
 		message.Calls = append(message.Calls, s.call)
-		results = append(results, model.Message{Role: model.Tool, CallID: s.call.ID, ToolName: s.call.Name, Content: window.Clip(s.result, most)})
+		told := window.Clip(s.result, most)
+		results = append(results, model.Message{Role: model.Tool, CallID: s.call.ID, ToolName: s.call.Name, Content: told})
 	}
 	l.say(append([]model.Message{message}, results...)...)
 }

@@ -183,13 +183,14 @@ func (a *Agent) withModel(name string) *Agent {
 }
 
 // openWorker opens a profile's model as a sub-agent. One that names no server works on this one's.
-func (a *Agent) openWorker(ctx context.Context, s *core.Session, p *profile.Profile, limits profile.Limits) (_ delegation.Worker, err error) {
+func (a *Agent) openWorker(ctx context.Context, s *core.Session, p *profile.Profile, limits profile.Limits) (delegation.Worker, error) {
 	child := a.withModel(p.Model)
 	if p.Provider != "" || len(p.Fallbacks) > 0 {
 		if a.Open == nil {
 			return nil, fault.New(fault.Config, "The profile %s has a model server of its own, which this run cannot open.", p.Name).
 				WithHint("Use another profile.")
 		}
+		var err error
 		child, err = a.Open(ctx, s, Wish{Profile: p.Name})
 		if err != nil {
 			return nil, err

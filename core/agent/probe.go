@@ -46,7 +46,8 @@ func (a *Agent) Probe(ctx context.Context, s *core.Session) (Fitness, error) {
 			a.Dialect = dialect.Native
 		}
 	}
-	fitness := Fitness{a.Client.Label, a.Client.Model, a.Window.Size, string(a.Dialect), calls, time.Since(started).Round(time.Millisecond).Seconds()}
+	seconds := time.Since(started).Round(time.Millisecond).Seconds()
+	fitness := Fitness{a.Client.Label, a.Client.Model, a.Window.Size, string(a.Dialect), calls, seconds}
 	if err == nil && !calls {
 		err = fault.New(fault.Failed, "%s answers, but did not make the tool call that it was asked for.", a.Client.Model).
 			WithHint("It can still answer questions. For edits, pick a larger model with: localagent model use NAME")
@@ -66,8 +67,9 @@ func (a *Agent) makesCall(ctx context.Context, s *core.Session) (bool, error) {
 		}
 	}
 	brief := &briefing.Briefing{Instructions: prompts.Get("system.md", "assistant", "localagent"), Task: "Read the file notes.txt."}
-	l := &loop{session: &quiet, model: a.caller(&quiet, history.New(s.Now())), tools: toolset.Only(&quiet, operation), briefing: brief, guards: guard.New()}
-	l.guide = steering.New(steering.Run{Session: &quiet, Model: l.model, Tools: l.tools, Files: retrieval.New(&quiet, &a.Window), Briefing: brief})
+	caller, tools, files := a.caller(&quiet, history.New(s.Now())), toolset.Only(&quiet, operation), retrieval.New(&quiet, &a.Window)
+	l := &loop{session: &quiet, model: caller, tools: tools, briefing: brief, guards: guard.New()}
+	l.guide = steering.New(steering.Run{Session: &quiet, Model: caller, Tools: tools, Files: files, Briefing: brief})
 	l.say(model.Message{Role: model.User, Content: brief.Task})
 	said, err := l.ask(ctx)
 	return err == nil && len(said.Calls) > 0 && l.identify(said.Calls[0]).invalid == nil, err

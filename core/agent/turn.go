@@ -57,7 +57,9 @@ func newTurn(a *Agent, s *core.Session, conversation *history.Conversation, task
 	if task.Plan {
 		person.Narrowing = append([]policy.Layer{profile.ReadOnly()}, s.Narrowing...)
 	}
-	return &turn{agent: a, task: task, started: time.Now(), role: a.Profile, model: a.caller(&person, conversation), tally: receipt.NewTally(s)}
+	return &turn{
+		agent: a, task: task, started: time.Now(), role: a.Profile, model: a.caller(&person, conversation), tally: receipt.NewTally(s),
+	}
 }
 
 // begin gets everything ready for the first request. The context that it returns ends at the time limit.

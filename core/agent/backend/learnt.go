@@ -46,7 +46,7 @@ func (m *Model) recall(s *core.Session) dialect.Dialect {
 	return ""
 }
 
-// UseJSON gives up dialect.Native calls for m model that does not take them, and remembers that.
+// UseJSON gives up native calls for a model that does not take them, and remembers that.
 func (m *Model) UseJSON(ctx context.Context, s *core.Session) {
 	m.Dialect = dialect.JSON
 	s.Notice("%s does not take tools, so its replies are held to a JSON schema instead.", m.Client.Model)

@@ -21,7 +21,8 @@ type clock struct {
 func startClock(ctx context.Context, limit time.Duration, person core.Confirmer) (context.Context, *clock) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	timer := time.AfterFunc(limit, func() {
-		cancel(fault.New(fault.Limit, "The run reached its time limit of %s.", limit).WithHint("Go on with --continue, or raise --timeout."))
+		cancel(fault.New(fault.Limit, "The run reached its time limit of %s.", limit).
+			WithHint("Go on with --continue, or raise --timeout."))
 	})
 	return ctx, &clock{person, time.Now().Add(limit), timer, cancel}
 }
@@ -37,8 +38,8 @@ func (c *clock) Confirm(ctx context.Context, request core.Request) (core.Answer,
 }
 
 // WithTimeLimit bounds work as a run is bounded: time at a prompt is not counted.
-// Zero sets no limit. finish returns the time that was.
-func WithTimeLimit(ctx context.Context, s *core.Session, limit time.Duration) (_ context.Context, _ *core.Session, finish func() time.Duration) {
+// Zero sets no limit. The function that it returns stops the clock, and gives the time used.
+func WithTimeLimit(ctx context.Context, s *core.Session, limit time.Duration) (context.Context, *core.Session, func() time.Duration) {
 	const century = 100 * 365 * 24 * time.Hour
 	limit = cmp.Or(limit, century)
 	ctx, clock := startClock(ctx, limit, s.Confirmer)

@@ -164,7 +164,9 @@ func (d *Delegator) delegate(ctx context.Context, p *profile.Profile, task strin
 	} else {
 		r := outcome.Receipt
 		d.Budget.Charge(outcome.Spent)
-		line := receipt.Delegation{Agent: s.Agent, Provider: r.Provider, Model: r.Model, Steps: r.Steps, Ended: r.Ended, Conversation: conversation.ID}
+		line := receipt.Delegation{
+			Agent: s.Agent, Provider: r.Provider, Model: r.Model, Steps: r.Steps, Ended: r.Ended, Conversation: conversation.ID,
+		}
 		d.Done = append(append(d.Done, line), r.Agents...)
 		ended.Text, report = outcome.Answer, reportOn(before, outcome)
 	}

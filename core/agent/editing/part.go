@@ -68,7 +68,8 @@ func (p Part) Name() string {
 		return ""
 	}
 	// What follows such a name is its type or its parent.
-	if at := slices.IndexFunc(head[:len(head)-1], func(word string) bool { return words.Among(" class interface type var ", word) }); at >= 0 && head[0] != "func" {
+	keyword := func(word string) bool { return words.Among(" class interface type var ", word) }
+	if at := slices.IndexFunc(head[:len(head)-1], keyword); at >= 0 && head[0] != "func" {
 		return head[at+1]
 	}
 	return head[len(head)-1]
@@ -110,12 +111,13 @@ func partsOf(lines []string, first, depth int) (parts []Part) {
 			run = run[:len(run)-1]
 		}
 		deeper := func(line string) bool { return !blank(line) && len(marginOf(line)) > len(margin) }
+		outdented := func(line string) bool { return !blank(line) && !strings.HasPrefix(line, margin) }
 		if body := slices.IndexFunc(run, deeper); len(run) > MostRewritten && body >= 0 {
 			for !deeper(run[len(run)-1]) {
 				run = run[:len(run)-1]
 			}
 			parts = append(parts, partsOf(run[body:], first+start+body, depth+1)...)
-		} else if len(run) <= MostRewritten && !slices.ContainsFunc(run, func(line string) bool { return !blank(line) && !strings.HasPrefix(line, margin) }) {
+		} else if len(run) <= MostRewritten && !slices.ContainsFunc(run, outdented) {
 			parts = append(parts, Part{first + start, run, margin})
 		}
 		start = end

@@ -16,7 +16,8 @@ func spliced(before, reply string) string {
 	}
 	count := func(blocks []string) int { return len(slices.DeleteFunc(slices.Clone(blocks), blank)) }
 	known := slices.ContainsFunc(fresh, func(block string) bool { return !blank(block) && place(block) >= 0 })
-	whole := count(fresh) > count(old) || count(fresh) == count(old) && (known || !strings.Contains(strings.TrimSpace(reply), "\n") || len(fresh) > 1)
+	oneLine := !strings.Contains(strings.TrimSpace(reply), "\n")
+	whole := count(fresh) > count(old) || count(fresh) == count(old) && (known || oneLine || len(fresh) > 1)
 	// With most of the file there, what is missing was left out on purpose.
 	if whole || known && 3*count(fresh) > 2*count(old) || count(fresh) == 0 || reply == before {
 		return reply
@@ -24,8 +25,9 @@ func spliced(before, reply string) string {
 	var added []string
 	for _, block := range slices.DeleteFunc(fresh, blank) {
 		at := place(block)
+		namesake := func(other string) bool { return headOf(other) == headOf(block) }
 		switch {
-		case headOf(block) == "" || at >= 0 && slices.ContainsFunc(old[at+1:], func(other string) bool { return headOf(other) == headOf(block) }):
+		case headOf(block) == "" || at >= 0 && slices.ContainsFunc(old[at+1:], namesake):
 			// Where it belongs would be a guess.
 			if !slices.Contains(old, block) {
 				return reply

@@ -35,5 +35,6 @@ func (b Brief) prompt(current, what, where string, show func(string) string) str
 	} else if b.Failure != "" {
 		order = "repair.md"
 	}
-	return show(current) + "\n\n" + prompts.Get(order, "what", what, "where", where, "task", b.Task, "failure", b.Failure, "wish", b.Objection)
+	order = prompts.Get(order, "what", what, "where", where, "task", b.Task, "failure", b.Failure, "wish", b.Objection)
+	return show(current) + "\n\n" + order
 }

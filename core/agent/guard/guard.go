@@ -35,7 +35,8 @@ func (f Flaw) Limit() *fault.Error {
 	case FalseClaim:
 		return fault.New(fault.Limit, "The model said that it made an edit, but nothing changed.").WithHint(stronger)
 	case CutOff:
-		return fault.New(fault.Limit, "The model's reply was cut off by the token limit.").WithHint("Ask for less at a time, or raise --max-tokens.")
+		return fault.New(fault.Limit, "The model's reply was cut off by the token limit.").
+			WithHint("Ask for less at a time, or raise --max-tokens.")
 	}
 	return fault.New(fault.Limit, "The model's tool call could not be read.").WithHint("Try --tool-mode json.")
 }

@@ -37,7 +37,8 @@ func (r Receipt) Text() string {
 		rows = append([][]string{{"Changed", "nothing"}}, rows...)
 	}
 	for i, command := range r.Commands {
-		rows = append(rows, []string{"Ran", fmt.Sprintf("%s: %s (%.1fs)", strings.Join(command.Argv, " "), Verdict(command), command.Seconds)})
+		ran := fmt.Sprintf("%s: %s (%.1fs)", strings.Join(command.Argv, " "), Verdict(command), command.Seconds)
+		rows = append(rows, []string{"Ran", ran})
 		// One line speaks for the commands above it.
 		if fenced := confinement(command); fenced != "" && (i == len(r.Commands)-1 || fenced != confinement(r.Commands[i+1])) {
 			rows = append(rows, []string{"Fence", fenced})

@@ -62,7 +62,8 @@ func indexTool(indexed []Tool) Tool {
 		}
 	}
 	spec := core.Spec{Name: LoadTools, Summary: prompts.Get("index.md", "index", strings.Join(lines, "\n"))}
-	return Tool{Operation: &core.Operation{Spec: spec}, Params: []core.Param{{Name: "names", Type: "array", Items: "string", Required: true}}}
+	names := core.Param{Name: "names", Type: "array", Items: "string", Required: true}
+	return Tool{Operation: &core.Operation{Spec: spec}, Params: []core.Param{names}}
 }
 
 func (t Tool) foreign() bool { return t.Group != "" }

@@ -77,8 +77,8 @@ func Clip(text string, budget int) string {
 	if start := strings.IndexByte(tail, '\n'); start >= 0 && start < len(tail)/2 {
 		tail = tail[start+1:]
 	}
-	return strings.ToValidUTF8(fmt.Sprintf("%s\n[Truncated: %d bytes were cut here to fit the context. Ask for a smaller part to see them.]\n%s",
-		head, len(text)-len(head)-len(tail), tail), "")
+	const cut = "%s\n[Truncated: %d bytes were cut here to fit the context. Ask for a smaller part to see them.]\n%s"
+	return strings.ToValidUTF8(fmt.Sprintf(cut, head, len(text)-len(head)-len(tail), tail), "")
 }
 
 // Shorten is text without its line breaks, cut to a number of characters.
