@@ -143,8 +143,7 @@ func (p *passage) remember(ctx context.Context) error {
 			if grant.ID = "run"; d.Kind == policy.Write {
 				grant.Target = ""
 			}
-			run := p.session.Run
-			run.locked(func() { run.grants = append(run.grants, grant) })
+			p.session.Run.Grant(grant)
 		}
 	}
 	if stored == nil {

@@ -148,6 +148,11 @@ func (r *Run) locked(change func()) {
 	}
 }
 
+// Grant adds grants that last as long as the run does.
+func (r *Run) Grant(grants ...policy.Grant) {
+	r.locked(func() { r.grants = append(r.grants, grants...) })
+}
+
 // NoteChange records a change, or its new status.
 func (r *Run) NoteChange(note ChangeNote) {
 	r.locked(func() {

@@ -131,3 +131,25 @@ func TestACheckpointNamesOnlyTheDocumentsThatAreNotSaved(t *testing.T) {
 	editor.Execute("checkpoint", lspObject{})
 	editor.AwaitSaid("window/showMessageRequest", warning)
 }
+
+func TestAnEditorHasTheOptionsOfTheCommandLine(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{
+		"order.toml": "price = 100\nshipping = 5\ntotal = 95\n", "notes.txt": "Shipping counts.\n",
+		".localagent/commands.toml": "[test]\nrun = ['localagent', 'demo', '--check', 'order.toml']\n",
+	}
+	w := newLSPWorkspace(t, files, `call edit_file {"path":"order.toml","old":"95","new":"100"}`+"\nsay Done.\n"+
+		`call edit_file {"path":"order.toml","old":"total = 100","new":"total = 105"}`+"\nsay Done now.")
+	editor, _ := w.editor(fakeeditor.Options{})
+	editor.Fails("usage", "run", lspObject{"task": "task", "verify": "test", "readOnly": true})
+	editor.Fails("usage", "run", lspObject{"task": "task", "files": []string{"notes.txt"}})
+	editor.Fails("usage", "run", lspObject{"task": "task", "allow": []string{"write"}})
+
+	outcome := editor.Execute("run", lspObject{"task": "task", "verify": "test", "model": "other", "files": []string{editor.URI("notes.txt")}})
+	if asked := string(w.model.Requests()[0]); !strings.Contains(asked, `"other"`) || !strings.Contains(asked, "Shipping counts.") {
+		t.Errorf("The request lacks the model or the file: %s", asked)
+	}
+	if ran := outcome["receipt"].(lspObject)["commands"].([]any); len(ran) != 2 || outcome["answer"] != "Done now." {
+		t.Errorf("The failure did not go back to the model: %v", outcome)
+	}
+}

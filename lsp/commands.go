@@ -15,13 +15,16 @@ import (
 
 // arguments are those of all the commands. Each says which it takes.
 type arguments struct {
-	URI, Stream                           string
-	Task, Conversation, Profile           string
-	Range                                 *protocol.Range
-	ReadOnly                              bool
-	Old, New, Content                     *string
-	ID, Token, Run, Name, Message, Reason string
-	Inputs                                json.RawMessage
+	URI, Stream                                string
+	Task, Conversation, Profile                string
+	Range                                      *protocol.Range
+	ReadOnly, Preview, Plan, Todo              bool
+	Verify, Provider, Model, ToolMode, Timeout string
+	MaxSteps, MaxTokens, Context               int
+	Files                                      []string
+	Old, New, Content                          *string
+	ID, Token, Run, Name, Message, Reason      string
+	Inputs                                     json.RawMessage
 }
 
 type command struct {
@@ -35,11 +38,14 @@ type command struct {
 const (
 	prefix      = "localagent."
 	stopCommand = "stop"
+	// runArguments leave out --allow and --base-url: an editor confirms only by answering, and names no server.
+	runArguments = "task range files conversation profile readOnly preview plan todo verify " +
+		"provider model context toolMode maxSteps maxTokens timeout"
 )
 
 func commands() []command {
 	return []command{
-		{"run", "Working", "task range conversation profile readOnly", true, (*job).run},
+		{"run", "Working", runArguments, true, (*job).run},
 		{"propose", "Proposing", "old new content", false, (*job).propose},
 		{"apply", "Applying", "id token", false, (*job).apply},
 		{"reject", "Rejecting", "id", false, (*job).reject},

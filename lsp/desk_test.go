@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"localagent/core"
+	"localagent/core/engine"
 	"localagent/core/model"
 	"localagent/core/project"
 	"localagent/core/testbed"
@@ -45,7 +46,7 @@ func connect(t *testing.T, start map[string]string, script string, options fakee
 	testbed.WriteFiles(t, terminal.Data.Path(""), map[string]string{
 		"settings.toml": "provider = 'openai'\nmodel = 'scripted'\nproviders.openai.base_url = '" + d.model.URL + "/v1'\n",
 	})
-	host := lsp.Host{Data: terminal.Data, Dir: terminal.Project.Root, Open: choose.Chooser{}.Open, Recover: changes.Recover, Watched: changes.Watched,
+	host := lsp.Host{Data: terminal.Data, Dir: terminal.Project.Root, Engine: &engine.Engine{Open: choose.Chooser{}.Open}, Recover: changes.Recover, Watched: changes.Watched,
 		Session: func(dir string) (*core.Session, error) {
 			found, err := project.Find(terminal.Data, dir)
 			return &core.Session{Data: terminal.Data, Project: found, Registry: registry}, err

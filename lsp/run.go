@@ -2,7 +2,6 @@ package lsp
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"strings"
 
@@ -10,47 +9,27 @@ import (
 
 	"localagent/core"
 	"localagent/core/agent"
+	"localagent/core/engine"
 	"localagent/core/fault"
-	"localagent/core/history"
-	"localagent/core/profile"
+	"localagent/core/settings"
 	"localagent/core/store"
 	"localagent/core/text"
 	"localagent/lsp/internal/location"
-	"localagent/policy"
 )
 
 // run is the command line's run, with the person's place in the editor added to the task.
 func (j *job) run(ctx context.Context, args arguments) (core.Result, error) {
-	s := j.session
-	switch {
-	case strings.TrimSpace(args.Task) == "":
-		return nil, fault.New(fault.Usage, "The task is empty.").WithHint(`Say what to do: {"task": "make the failing test pass"}`)
-	case len(args.Task) > agent.MaxTask:
-		return nil, store.TooLarge("The task", agent.MaxTask)
-	}
-	if err := agent.Admit(ctx, s); err != nil {
-		return nil, err
-	}
-	if s.Run = core.NewRun(); args.ReadOnly {
-		s.Narrowing = append(s.Narrowing, profile.ReadOnly())
-	}
-	conversation, err := j.conversation(args.Conversation)
+	spec, err := specOf(j.session, args)
 	if err != nil {
 		return nil, err
 	}
-	worker, err := j.Open(ctx, s, agent.Wish{Profile: args.Profile})
-	if err != nil {
-		return nil, err
-	}
-	task, err := taskOf(ctx, worker.Profile.Narrow(s).As(core.FromModel), args)
-	if err != nil {
-		return nil, err
-	}
-	j.mu.Lock()
-	j.lastRun = status{Provider: worker.Client.Label, Model: worker.Client.Model}
-	j.mu.Unlock()
-	j.wake()
-	outcome, err := worker.Run(ctx, s, conversation, task)
+	j.session.Run = core.NewRun()
+	outcome, err := j.Engine.Run(ctx, spec, func(started engine.Started) {
+		j.mu.Lock()
+		j.lastRun = status{Provider: started.Provider, Model: started.Model}
+		j.mu.Unlock()
+		j.wake()
+	})
 	if outcome == nil {
 		return nil, err
 	}
@@ -60,26 +39,39 @@ func (j *job) run(ctx context.Context, args arguments) (core.Result, error) {
 	return outcome, err
 }
 
-func taskOf(ctx context.Context, model *core.Session, args arguments) (agent.Task, error) {
-	task := agent.Task{Text: args.Task}
-	path, isFile := location.Here.Path(args.URI)
-	if info, err := os.Stat(path); !isFile || err == nil && info.IsDir() {
-		return task, nil
+func specOf(s *core.Session, args arguments) (engine.RunSpec, error) {
+	spec := engine.RunSpec{
+		Session: s, Conversation: args.Conversation,
+		Task:      agent.Task{Text: args.Task, Verify: args.Verify, Plan: args.Plan, Todo: args.Todo},
+		Authority: engine.Authority{ReadOnly: args.ReadOnly, Preview: args.Preview},
+		Overrides: agent.Wish{
+			Profile: args.Profile, Provider: args.Provider, Model: args.Model, MaxSteps: args.MaxSteps, Timeout: args.Timeout,
+			Tuning: settings.Tuning{Context: args.Context, MaxTokens: args.MaxTokens, ToolMode: args.ToolMode},
+		},
 	}
-	if task.Files = []string{path}; args.Range == nil {
-		return task, nil
+	if strings.TrimSpace(args.Task) == "" {
+		return spec, fault.New(fault.Usage, "The task is empty.").WithHint(`Say what to do: {"task": "make the failing test pass"}`)
 	}
-	// The selection is read as the model would read it, so the policy and the mask apply.
-	first, last := linesOf(*args.Range)
-	selected, err := core.Do[core.PlainResult](ctx, model, "read_file", object{"path": path, "start_line": first + 1, "end_line": last + 1})
-	if fault.Is(err, fault.Invalid) {
-		return task, nil // the cursor is past the last line
-	} else if err != nil {
-		return task, err
+	if path, isFile := location.Here.Path(args.URI); isFile && !isFolder(path) {
+		spec.Files = []string{path}
+		if args.Range != nil {
+			first, last := linesOf(*args.Range)
+			spec.Lines = [2]int{first + 1, last + 1}
+		}
 	}
-	task.Lines = [2]int{first + 1, last + 1}
-	task.Text += fmt.Sprintf("\n\nThe selection is lines %d to %d of %s:\n%s", first+1, last+1, model.Project.Named(policy.Read, path).Target, selected.Plain())
-	return task, nil
+	for _, uri := range args.Files {
+		path, isFile := location.Here.Path(uri)
+		if !isFile {
+			return spec, fault.New(fault.Usage, "%.200q in files is not the URI of a file.", uri).WithHint("Send URIs that start with file://")
+		}
+		spec.Files = append(spec.Files, path)
+	}
+	return spec, nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // linesOf leaves out a last line that a range only touches.
@@ -89,17 +81,6 @@ func linesOf(r protocol.Range) (first, last int) {
 		last--
 	}
 	return min(first, last), max(first, last)
-}
-
-func (j *job) conversation(id string) (*history.Conversation, error) {
-	if id == "" {
-		return history.New(j.session.Now()), nil
-	}
-	id, err := history.Resolve(j.session, id)
-	if err != nil {
-		return nil, err
-	}
-	return history.Load(j.session, id)
 }
 
 // showAnswer opens a long answer as plain text: Markdown could load images.

@@ -13,7 +13,7 @@ import (
 	"go.lsp.dev/jsonrpc2"
 
 	"localagent/core"
-	"localagent/core/agent"
+	"localagent/core/engine"
 	"localagent/core/fault"
 	"localagent/core/project"
 	"localagent/core/store"
@@ -30,7 +30,7 @@ type Host struct {
 	// Session starts a session in the project that holds a folder. The server gives
 	// it an origin, a confirmer and an observer, and closes its project.
 	Session func(dir string) (*core.Session, error)
-	Open    agent.Opener
+	Engine  *engine.Engine
 	// Recover settles what a crash interrupted.
 	Recover func(context.Context, *core.Session)
 	// Watched names the files and folders in which a project's changes and approval show.

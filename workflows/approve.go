@@ -32,7 +32,7 @@ func pinned(s *core.Session) map[string][]policy.Grant {
 
 // pin is three hashes: of the workflow, of its profiles, and of the commands
 // that it names or is granted.
-func (e engine) pin(s *core.Session, w *workflow, grants []policy.Grant) string {
+func (e service) pin(s *core.Session, w *workflow, grants []policy.Grant) string {
 	var profiles, commands []string
 	for _, name := range slices.Sorted(maps.Keys(w.profiles)) {
 		profiles = append(profiles, name, w.profiles[name].Source)
@@ -47,7 +47,7 @@ func (e engine) pin(s *core.Session, w *workflow, grants []policy.Grant) string 
 	for _, name := range slices.Sorted(maps.Keys(used)) {
 		if name != "" && used[name] {
 			// One that is missing counts too, since defining it is an edit.
-			defined, _ := e.grants(s, "command:"+name)
+			defined, _ := e.engine.Grants(s, "command:"+name)
 			for _, grant := range defined {
 				commands = append(commands, grant.Target, grant.Definition)
 			}
@@ -61,7 +61,7 @@ func (e engine) pin(s *core.Session, w *workflow, grants []policy.Grant) string 
 }
 
 // approval returns a workflow's grants, or else what has changed to void them.
-func (e engine) approval(s *core.Session, w *workflow) (grants []policy.Grant, changed string) {
+func (e service) approval(s *core.Session, w *workflow) (grants []policy.Grant, changed string) {
 	if grants = pinned(s)[w.qualified()]; grants == nil {
 		return nil, ""
 	}
@@ -79,7 +79,7 @@ func (e engine) approval(s *core.Session, w *workflow) (grants []policy.Grant, c
 }
 
 // confine returns the session that a run's steps work in.
-func (e engine) confine(person *core.Session, w *workflow, id string, tainted bool) *core.Session {
+func (e service) confine(person *core.Session, w *workflow, id string, tainted bool) *core.Session {
 	grants, changed := e.approval(person, w)
 	if changed != "" {
 		person.Notice("The approval of %s is void, since %s has changed. Renew it with: localagent workflow approve %s --allow ...", w.Name, changed, w.qualified())
@@ -115,7 +115,7 @@ func spell(grants []policy.Grant) string {
 	return strings.Join(words, ", ")
 }
 
-func (e engine) describeApprove(ctx context.Context, s *core.Session, args approveArgs) (*core.Plan, error) {
+func (e service) describeApprove(ctx context.Context, s *core.Session, args approveArgs) (*core.Plan, error) {
 	if err := agent.Admit(ctx, s); err != nil {
 		return nil, err
 	}
@@ -125,7 +125,7 @@ func (e engine) describeApprove(ctx context.Context, s *core.Session, args appro
 	}
 	var grants []policy.Grant
 	for _, spec := range args.Allow {
-		parsed, err := e.grants(s, spec)
+		parsed, err := e.engine.Grants(s, spec)
 		if err != nil {
 			return nil, err
 		}

@@ -134,7 +134,7 @@ func (c checked) Text() string {
 	return "No mistakes in: " + strings.Join(c.Checked, ", ")
 }
 
-func (e engine) describeCheck(_ context.Context, s *core.Session, args checkArgs) (*core.Plan, error) {
+func (e service) describeCheck(_ context.Context, s *core.Session, args checkArgs) (*core.Plan, error) {
 	return looking(func() (core.Result, error) {
 		places, err := library(s)
 		if args.Content != nil {

@@ -34,6 +34,11 @@ func (c *checker) checkStep(key string, step *recipeStep) {
 	if step.Checkpoint {
 		c.checkListed(key+".checkpoint", "git_checkpoint")
 	}
+	if hasPlaceholder(step.Verify) {
+		c.mistake(key+".verify", "{{...}} is not filled in verify.", "Name the command.")
+	} else if step.Verify != "" {
+		c.checkListed(key+".verify", commandTool)
+	}
 	c.checkPlaceholders(key+".agent", step.Agent)
 	c.checkPlaceholders(key+".confirm", step.Confirm)
 	c.checkPlaceholders(key+".files", strings.Join(step.Files, "\n"))
@@ -63,6 +68,11 @@ func (c *checker) checkFit(key string, step *recipeStep) {
 		{"args", "a tool step", step.Args != nil && step.Tool == ""},
 		{"profile", "an agent step", step.Profile != "" && step.Agent == ""},
 		{"files", "an agent step", step.Files != nil && step.Agent == ""},
+		{"verify", "an agent step that edits", step.Verify != "" && (step.Agent == "" || step.Plan || step.ReadOnly || step.Preview)},
+		{"todo", "an agent step", step.Todo && step.Agent == ""},
+		{"plan", "an agent step", step.Plan && step.Agent == ""},
+		{"read_only", "an agent step", step.ReadOnly && step.Agent == ""},
+		{"preview", "an agent step", step.Preview && step.Agent == ""},
 		{"if_defined", "a run_command step", step.IfDefined && step.Tool != commandTool},
 		{"expect.fails", "a run_command step", step.Expect.Fails && step.Tool != commandTool},
 		{"retries", "a tool or agent step", step.Retries != 0 && step.Confirm != ""},

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"localagent/core"
+	"localagent/core/profile"
 	"localagent/policy"
 )
 
@@ -29,7 +30,7 @@ type rehearsed struct {
 	Note      string         `json:"note,omitempty"`
 }
 
-func (e engine) rehearse(ctx context.Context, person *core.Session, w *workflow, inputs map[string]string) rehearsal {
+func (e service) rehearse(ctx context.Context, person *core.Session, w *workflow, inputs map[string]string) rehearsal {
 	s := e.confine(person, w, "", false)
 	value := func(reference string) string {
 		if name, isInput := strings.CutPrefix(reference, "inputs."); isInput {
@@ -62,7 +63,11 @@ func (e engine) rehearse(ctx context.Context, person *core.Session, w *workflow,
 			}
 		case step.Agent != "":
 			name := cmp.Or(step.Profile, w.Profile)
-			seen.Decisions = append(seen.Decisions, e.modelCould(ctx, w.profiles[name].Narrow(s).As(core.FromModel))...)
+			model := w.profiles[name].Narrow(s).As(core.FromModel)
+			if step.ReadOnly || step.Plan {
+				model.Narrowing = append(slices.Clip(model.Narrowing), profile.ReadOnly())
+			}
+			seen.Decisions = append(seen.Decisions, e.modelCould(ctx, model)...)
 			seen.Note = "A model chooses the calls, under the profile " + name + "; each is decided when it is made."
 		default:
 			foresee(questionOperation, question{step.ID, ""})
@@ -77,7 +82,7 @@ func (e engine) rehearse(ctx context.Context, person *core.Session, w *workflow,
 
 // modelCould decides editing anywhere and in each granted place, and each command.
 // No server is asked anything.
-func (e engine) modelCould(ctx context.Context, s *core.Session) (decided []core.Decided) {
+func (e service) modelCould(ctx context.Context, s *core.Session) (decided []core.Decided) {
 	state := s.Authority()
 	targets := []string{"**"}
 	for _, grant := range slices.Concat(state.RunGrants, state.Grants) {
@@ -97,7 +102,7 @@ func (e engine) modelCould(ctx context.Context, s *core.Session) (decided []core
 		}
 		decided = append(decided, core.Decided{Action: action, Decision: decision})
 	}
-	commands, _ := e.grants(s, string(policy.Command))
+	commands, _ := e.engine.Grants(s, string(policy.Command))
 	for _, command := range commands {
 		foreseen, _ := s.Foresee(ctx, commandTool, map[string]any{"name": command.Target})
 		decided = append(decided, foreseen...)

@@ -54,6 +54,12 @@ type recipeStep struct {
 	Files   []string       `toml:"files" help:"files to give the model with its task"`
 	Confirm string         `toml:"confirm" help:"a question to the person; no fails the step"`
 
+	Verify   string `toml:"verify" help:"the project command that must pass after this agent step's edits; failures go back to the model"`
+	Todo     bool   `toml:"todo" help:"have the model keep a to-do list"`
+	Plan     bool   `toml:"plan" help:"ask the model for steps, files and risks, and let it only read"`
+	ReadOnly bool   `toml:"read_only" help:"deny the model every edit and command"`
+	Preview  bool   `toml:"preview" help:"have the model's changes proposed, and never applied"`
+
 	When       string      `toml:"when" help:"always, previous-succeeded (the default) or previous-failed"`
 	IfDefined  bool        `toml:"if_defined" help:"skip this run_command step where the project has no such command"`
 	Checkpoint bool        `toml:"checkpoint" help:"commit the work tree before this step"`
@@ -85,7 +91,7 @@ func (s recipeStep) command() string {
 	if name, _ := s.Args["name"].(string); s.Tool == commandTool && !hasPlaceholder(name) {
 		return name
 	}
-	return ""
+	return s.Verify
 }
 
 // due reports whether the step runs, given how the last executed one went.

@@ -21,7 +21,7 @@ type summary struct {
 	Error  *fault.Error `json:"error,omitempty"`
 }
 
-func (e engine) summarise(s *core.Session, p place) summary {
+func (e service) summarise(s *core.Session, p place) summary {
 	listed := summary{place: p, Inputs: []Input{}, Approval: "none"}
 	w, mistakes := p.parse(s)
 	if mistakes != nil {
@@ -64,7 +64,7 @@ func looking(look func() (core.Result, error)) (*core.Plan, error) {
 	return core.Simple(policy.StateRead, "workflows", func(context.Context, core.Permit) (core.Result, error) { return look() }), nil
 }
 
-func (e engine) describeList(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
+func (e service) describeList(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return looking(func() (core.Result, error) {
 		places, err := library(s)
 		if err != nil {

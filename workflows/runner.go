@@ -14,7 +14,7 @@ import (
 
 // runner takes a run through its steps. It holds the run's lock.
 type runner struct {
-	engine
+	service
 	// person started the run, and session is what its steps work in.
 	person, session *core.Session
 	workflow        *workflow
@@ -22,7 +22,7 @@ type runner struct {
 	inputs          map[string]string
 }
 
-func (e engine) newRunner(person *core.Session, w *workflow, r *record, inputs map[string]string) *runner {
+func (e service) newRunner(person *core.Session, w *workflow, r *record, inputs map[string]string) *runner {
 	return &runner{e, person, e.confine(person, w, r.ID, r.Tainted), w, r, inputs}
 }
 

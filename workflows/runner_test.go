@@ -13,6 +13,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/agent"
+	"localagent/core/engine"
 	"localagent/core/fault"
 	"localagent/core/mask"
 	"localagent/core/model"
@@ -52,7 +53,8 @@ func newBench(t *testing.T, workflow string) *bench {
 	grants := func(s *core.Session, spec string) ([]policy.Grant, error) {
 		return []policy.Grant{{Kind: policy.Kind(spec), Project: s.Project.Place().Root}}, nil
 	}
-	b.Session, b.person = testbed.Session(t, append(append(Operations(open, grants), model.Operations()...), act), nil)
+	operations := Operations(&engine.Engine{Open: open, Grants: grants}, func() agent.Wish { return agent.Wish{} })
+	b.Session, b.person = testbed.Session(t, append(append(operations, model.Operations()...), act), nil)
 	b.write("workflows/w.toml", workflow)
 	return b
 }

@@ -20,7 +20,7 @@ func (p printed) Text() string {
 	return fmt.Sprintf("# %s\n%s", cmp.Or(p.Path, p.Name+", as shipped"), p.Content)
 }
 
-func (e engine) describeShow(_ context.Context, s *core.Session, args struct {
+func (e service) describeShow(_ context.Context, s *core.Session, args struct {
 	Run string `json:"run,omitempty" help:"a run, or a workflow's name; the latest run if left out"`
 }) (*core.Plan, error) {
 	return looking(func() (core.Result, error) {

@@ -18,7 +18,7 @@ type runArgs struct {
 	DryRun bool           `json:"dry_run,omitempty" help:"list the steps and the policy's decision on each, and run nothing"`
 }
 
-func (e engine) describeRun(_ context.Context, s *core.Session, args runArgs) (*core.Plan, error) {
+func (e service) describeRun(_ context.Context, s *core.Session, args runArgs) (*core.Plan, error) {
 	plan := &core.Plan{Actions: steer(store.TidyName(args.Name)), Execute: func(ctx context.Context, _ core.Permit) (core.Result, error) {
 		if err := agent.Admit(ctx, s); err != nil {
 			return nil, err
@@ -45,7 +45,7 @@ func (e engine) describeRun(_ context.Context, s *core.Session, args runArgs) (*
 	return plan, nil
 }
 
-func (e engine) start(ctx context.Context, s *core.Session, w *workflow, inputs map[string]string) (core.Result, error) {
+func (e service) start(ctx context.Context, s *core.Session, w *workflow, inputs map[string]string) (core.Result, error) {
 	prune(s)
 	// The id is always new, so that a rollback never reaches the caller's own changes.
 	r := &record{ID: core.NewRun().ID, place: w.place, Profile: w.Profile, Started: s.Now().UTC(), Inputs: map[string]string{}}
@@ -78,7 +78,7 @@ type resumeArgs struct {
 	Inputs map[string]any `json:"inputs,omitempty" help:"the inputs that held a secret, and so were not stored"`
 }
 
-func (e engine) describeResume(_ context.Context, s *core.Session, args resumeArgs) (*core.Plan, error) {
+func (e service) describeResume(_ context.Context, s *core.Session, args resumeArgs) (*core.Plan, error) {
 	if args.Repeat && args.Skip {
 		return nil, fault.New(fault.Usage, "A step cannot be both repeated and skipped.").WithHint("Give one of them.")
 	}
@@ -106,7 +106,7 @@ func (e engine) describeResume(_ context.Context, s *core.Session, args resumeAr
 	}}, nil
 }
 
-func (e engine) resume(ctx context.Context, s *core.Session, r *record, args resumeArgs) (core.Result, error) {
+func (e service) resume(ctx context.Context, s *core.Session, r *record, args resumeArgs) (core.Result, error) {
 	raw, err := s.Data.Read(runFile(s, r.ID, "workflow.toml"))
 	if err != nil {
 		return nil, damaged(s, r.ID, "workflow.toml")

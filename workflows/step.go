@@ -13,8 +13,8 @@ import (
 	"localagent/core"
 	"localagent/core/agent"
 	"localagent/core/agent/budget"
+	"localagent/core/engine"
 	"localagent/core/fault"
-	"localagent/core/history"
 	"localagent/core/profile"
 	"localagent/core/settings"
 	"localagent/core/stop"
@@ -168,7 +168,7 @@ func useTool(ctx context.Context, s *core.Session, name string, args map[string]
 }
 
 func (r *runner) runAgent(ctx context.Context, s *core.Session, step recipeStep, noted *stepRecord, limits profile.Limits) (output, error) {
-	task := agent.Task{Text: fill(step.Agent, r.value)}
+	task := agent.Task{Text: fill(step.Agent, r.value), Verify: step.Verify, Todo: step.Todo, Plan: step.Plan}
 	if len(task.Text) > agent.MaxTask {
 		return output{}, fault.New(fault.TooLarge, "The filled-in task is longer than %d MiB.", agent.MaxTask>>20).WithHint("Use fewer placeholders in it.")
 	}
@@ -180,13 +180,13 @@ func (r *runner) runAgent(ctx context.Context, s *core.Session, step recipeStep,
 		limits.Time = (limits.Duration() + time.Second).String()
 	}
 	own := r.workflow.profiles[r.workflow.Profile]
-	worker, err := r.open(ctx, s, agent.Wish{Profile: cmp.Or(step.Profile, own.Name), Limits: limits.Within(own.Limits)})
-	if err != nil {
-		return output{}, err
-	}
-	// What binds is the profile that was read, and perhaps approved, at the start.
-	worker.Profile = r.workflow.profiles[cmp.Or(step.Profile, own.Name)]
-	outcome, err := worker.Run(ctx, s, history.New(s.Now()), task)
+	overrides := r.overrides()
+	overrides.Profile, overrides.Limits = cmp.Or(step.Profile, own.Name), limits.Within(own.Limits)
+	outcome, err := r.engine.Run(ctx, engine.RunSpec{
+		Session: s, Task: task, Overrides: overrides, Authority: engine.Authority{ReadOnly: step.ReadOnly, Preview: step.Preview},
+		// What binds is the profile that was read, and perhaps approved, at the start.
+		Profile: r.workflow.profiles[overrides.Profile],
+	}, nil)
 	if outcome == nil {
 		return output{}, err
 	}

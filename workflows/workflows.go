@@ -6,13 +6,15 @@ package workflows
 import (
 	"localagent/core"
 	"localagent/core/agent"
+	"localagent/core/engine"
 	"localagent/policy"
 )
 
-// engine is what workflows need from the folders that they cannot import.
-type engine struct {
-	open   agent.Opener
-	grants func(s *core.Session, spec string) ([]policy.Grant, error)
+// service is what the workflow operations are given by the program.
+type service struct {
+	engine *engine.Engine
+	// overrides is the person's choice of a model for every agent step.
+	overrides func() agent.Wish
 }
 
 const (
@@ -21,10 +23,8 @@ const (
 )
 
 // Operations returns the workflow.* operations. None is ever a model's tool.
-// grants turns KIND or KIND:TARGET into grants for the session's project, a
-// command's being bound to its definition as it is now.
-func Operations(open agent.Opener, grants func(s *core.Session, spec string) ([]policy.Grant, error)) []core.Operation {
-	e := engine{open, grants}
+func Operations(runner *engine.Engine, overrides func() agent.Wish) []core.Operation {
+	e := service{runner, overrides}
 	return []core.Operation{
 		core.Define(core.Spec{Name: "workflow.list", Summary: "List the workflows, with their inputs."}, e.describeList),
 		core.Define(core.Spec{Name: "workflow.check", Summary: "Find every mistake in a workflow, or in all of them."}, e.describeCheck),

@@ -14,8 +14,8 @@ import (
 	"localagent/commands/internal/terminal"
 	"localagent/core"
 	"localagent/core/agent"
+	"localagent/core/engine"
 	"localagent/core/fault"
-	"localagent/core/history"
 	"localagent/core/stop"
 )
 
@@ -32,13 +32,9 @@ func Chat() cmd.Command {
 type chat struct {
 	*cmd.Call
 	// lifetime outlasts each turn's context, which Ctrl+C ends.
-	lifetime     context.Context
-	wish         agent.Wish
-	conversation *history.Conversation
-	// worker is nil when it has to be opened again.
-	worker *agent.Agent
-	// task has what the flags add to the next message.
-	task    agent.Task
+	lifetime context.Context
+	// spec is for the next message. Its Agent is nil when that has to be opened again.
+	spec    engine.RunSpec
 	log     chatLog
 	leaving bool
 }
@@ -60,8 +56,8 @@ func runChat(ctx context.Context, c *cmd.Call) (core.Result, error) {
 		return nil, err
 	}
 	err := ch.converse()
-	if len(ch.conversation.Messages) > 0 {
-		if ch.log.Conversation = ch.conversation.ID; c.Streams.Interactive() && err == nil {
+	if len(ch.spec.History.Messages) > 0 {
+		if ch.log.Conversation = ch.spec.History.ID; c.Streams.Interactive() && err == nil {
 			c.Streams.Err.Line(terminal.Dim, "To go on from here: localagent chat --continue")
 		}
 	}
@@ -77,29 +73,24 @@ func (ch *chat) step(do func(context.Context) error) error {
 }
 
 func (ch *chat) begin(ctx context.Context) (err error) {
-	if ch.wish, err = ch.Call.Wish(); err != nil {
+	if err := checkFlags(ch.Call); err != nil {
 		return err
 	}
-	if state := ch.Session.Authority(); ch.Streams.Interactive() && !ch.Yes && !state.Approved {
+	if state := ch.Session.Authority(); ch.Streams.Interactive() && !state.Approved {
 		if _, err := ch.Session.Do(ctx, "project.approve", nil); err != nil {
 			return err
 		}
 	}
-	if err := ch.StartRun(ctx); err != nil {
-		return err
-	}
-	if ch.task, err = taskFromFlags(ctx, ch.Call, ""); err != nil {
-		return err
-	}
-	if ch.conversation, err = openConversation(ch.Call); err != nil {
+	if ch.spec, err = prepare(ctx, ch.Call); err != nil {
 		return err
 	}
 	if err := ch.connect(ctx); err != nil || !ch.Streams.Interactive() {
 		return err
 	}
-	ch.Streams.Err.Line(terminal.Dim, fmt.Sprintf("%s on %s, in %s. /help for commands; Ctrl+D leaves.", ch.worker.Client.Model, ch.worker.Client.Label, ch.Session.Project.Root))
-	if len(ch.conversation.Messages) > 0 {
-		ch.Streams.Err.Line(terminal.Dim, fmt.Sprintf("Going on with %s: %s", ch.conversation.ID, ch.conversation.Title))
+	client, root := ch.spec.Agent.Client, ch.Session.Project.Root
+	ch.Streams.Err.Line(terminal.Dim, fmt.Sprintf("%s on %s, in %s. /help for commands; Ctrl+D leaves.", client.Model, client.Label, root))
+	if len(ch.spec.History.Messages) > 0 {
+		ch.Streams.Err.Line(terminal.Dim, fmt.Sprintf("Going on with %s: %s", ch.spec.History.ID, ch.spec.History.Title))
 	}
 	return nil
 }
@@ -107,16 +98,13 @@ func (ch *chat) begin(ctx context.Context) (err error) {
 // connect opens the agent if need be. The agent fetches its key later, with the
 // context that it was opened in, so that one ends early only if this step does.
 func (ch *chat) connect(step context.Context) (err error) {
-	if ch.worker != nil {
+	if ch.spec.Agent != nil {
 		return nil
 	}
 	ctx, cancel := context.WithCancel(ch.lifetime)
 	defer context.AfterFunc(step, cancel)()
-	if ch.worker, err = ch.Chooser(ctx).Open(ctx, ch.Session, ch.wish); err != nil {
-		return err
-	}
-	ch.worker.Bare = ch.Flags.Bool("bare")
-	return nil
+	ch.spec.Agent, err = ch.Engine().Connect(ctx, ch.spec)
+	return err
 }
 
 // converse takes messages until there are no more. A script learns from the
@@ -161,7 +149,7 @@ func inChat(err error) error {
 
 func (ch *chat) take(ctx context.Context, message string) error {
 	ch.Session.Run = ch.Session.Run.Next()
-	ch.conversation.Refresh(ch.Session)
+	ch.spec.History.Refresh(ch.Session)
 	if name, argument, ok := slashIn(message); ok {
 		return ch.slash(ctx, name, argument)
 	}
@@ -171,14 +159,14 @@ func (ch *chat) take(ctx context.Context, message string) error {
 	if err := ch.connect(ctx); err != nil {
 		return err
 	}
-	ch.task.Text = message
-	result, err := runTurn(ctx, ch.Call, ch.worker, ch.conversation, ch.task)
-	ch.task.Files = nil
+	ch.spec.Text = message
+	result, err := runTurn(ctx, ch.Call, ch.spec)
+	ch.spec.Files = nil
 	if outcome, ok := result.(runResult); ok {
 		ch.tell(turnResult{outcome}, err)
 	} else {
 		// It may hold a mistyped passphrase, or a key that has since been replaced.
-		ch.worker = nil
+		ch.spec.Agent = nil
 		ch.tell(nil, err)
 	}
 	return err

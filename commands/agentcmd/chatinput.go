@@ -39,7 +39,7 @@ func (ch *chat) messages() func() (string, error) {
 		message, err := editor.Read(ch.lifetime)
 		if _, _, isCommand := slashIn(message); keeps && err == nil && message != "" && !isCommand {
 			// Whatever refuses this, such as the stop, refuses the turn too and says so.
-			_ = conversations.KeepTyped(ch.lifetime, ch.aside(), ch.conversation.ID, message)
+			_ = conversations.KeepTyped(ch.lifetime, ch.aside(), ch.spec.History.ID, message)
 		}
 		// A second Ctrl+C at the last turn is not meant for this one.
 		select {

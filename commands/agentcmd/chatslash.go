@@ -87,7 +87,7 @@ func (ch *chat) exit(context.Context, string) (core.Result, error) {
 }
 
 func (ch *chat) startAfresh(context.Context, string) (core.Result, error) {
-	ch.conversation = history.New(ch.Session.Now())
+	ch.spec.History = history.New(ch.Session.Now())
 	return core.Done{Message: "This is a new conversation."}, nil
 }
 
@@ -103,7 +103,7 @@ func (ch *chat) latestChanges(ctx context.Context, statuses ...string) ([]change
 			byRun[change.Run] = append(byRun[change.Run], change)
 		}
 	}
-	for _, run := range slices.Backward(ch.conversation.Runs) {
+	for _, run := range slices.Backward(ch.spec.History.Runs) {
 		if len(byRun[run]) > 0 {
 			return byRun[run], nil
 		}
@@ -141,18 +141,18 @@ func (ch *chat) undo(ctx context.Context, _ string) (core.Result, error) {
 	for _, file := range result.Files {
 		paths = append(paths, file.Path)
 	}
-	ch.conversation.CloseTurn()
+	ch.spec.History.CloseTurn()
 	note := fmt.Sprintf("I undid your last edits to %.500s. Read a file again before you edit it.", strings.Join(paths, ", "))
-	ch.conversation.Add(model.Message{Role: model.User, Content: ch.Session.Mask.Text(note), Harness: true},
+	ch.spec.History.Add(model.Message{Role: model.User, Content: ch.Session.Mask.Text(note), Harness: true},
 		model.Message{Role: model.Assistant, Content: "Understood.", Harness: true})
-	return result, ch.conversation.Save(ch.Session)
+	return result, ch.spec.History.Save(ch.Session)
 }
 
 func (ch *chat) useModel(ctx context.Context, name string) (core.Result, error) {
 	if err := ch.connect(ctx); err != nil {
 		return nil, err
 	}
-	client := *ch.worker.Client
+	client := *ch.spec.Agent.Client
 	if name == "" {
 		models, err := client.Models(ctx, ch.Session)
 		if err != nil {
@@ -165,7 +165,7 @@ func (ch *chat) useModel(ctx context.Context, name string) (core.Result, error) 
 	if err := choose.Offered(ctx, ch.Session, &client); err != nil {
 		return nil, err
 	}
-	ch.worker, ch.wish.Model = nil, name
+	ch.spec.Agent, ch.spec.Overrides.Model = nil, name
 	return core.Done{Message: fmt.Sprintf("This chat uses %s now. To keep it: localagent model use %s", name, name)}, nil
 }
 
@@ -173,7 +173,7 @@ func (ch *chat) compact(ctx context.Context, _ string) (core.Result, error) {
 	if err := ch.connect(ctx); err != nil {
 		return nil, err
 	}
-	switch before, after, err := ch.worker.Compact(ctx, ch.Session, ch.conversation); {
+	switch before, after, err := ch.spec.Agent.Compact(ctx, ch.Session, ch.spec.History); {
 	case err != nil:
 		return nil, err
 	case after < before:

@@ -14,8 +14,8 @@ import (
 	"localagent/core"
 	"localagent/core/agent"
 	"localagent/core/agent/receipt"
+	"localagent/core/engine"
 	"localagent/core/fault"
-	"localagent/core/history"
 	"localagent/core/model"
 	"localagent/core/project"
 	"localagent/core/settings"
@@ -138,13 +138,12 @@ func (d *demoShow) play(ctx context.Context) error {
 // fix lets a real model try first. If there is none, or it fails, the mock takes over.
 func (d *demoShow) fix(ctx context.Context) error {
 	d.heading("2. localagent run %q --verify test", demoTask)
-	wish, err := d.Wish()
-	if err != nil {
+	if err := d.CheckLimits(); err != nil {
 		return err
 	}
-	if wish.Provider != "mock" {
-		wish.MaxSteps, wish.Timeout = 10, "10m"
-		worker, err := d.Chooser(ctx).Open(ctx, d.Session, wish)
+	if overrides := d.Overrides(); overrides.Provider != "mock" {
+		overrides.MaxSteps, overrides.Timeout = 10, "10m"
+		worker, err := d.Engine().Connect(ctx, engine.RunSpec{Session: d.Session, Overrides: overrides})
 		if err == nil {
 			d.result.RealModel = true
 			err = d.attempt(ctx, worker, fmt.Sprintf("The model is %s, on %s at %s.", worker.Client.Model, worker.Client.Label, worker.Client.Address))
@@ -164,10 +163,10 @@ func (d *demoShow) fix(ctx context.Context) error {
 
 func (d *demoShow) attempt(ctx context.Context, worker *agent.Agent, introduction string) error {
 	d.Streams.Err.Line(terminal.Plain, introduction)
-	d.Session.Run = core.NewRun()
 	d.Progress.Prose = d.Streams.Err
-	outcome, err := worker.Run(ctx, d.Session, history.New(d.Session.Now()), agent.Task{Text: demoTask, Verify: "test"})
-	if d.Progress.Settle(); outcome == nil {
+	outcome, err := d.Engine().Run(ctx, engine.RunSpec{Session: d.Session, Agent: worker, Task: agent.Task{Text: demoTask, Verify: "test"}}, nil)
+	d.Progress.Settle()
+	if outcome == nil {
 		return err
 	}
 	runResult{outcome, true}.Show(d.Streams)
@@ -179,7 +178,6 @@ func (d *demoShow) undo(ctx context.Context) error {
 	if d.result.Receipt == nil || !d.result.Receipt.Changed {
 		return nil
 	}
-	d.Session.Run = nil
 	return d.step(ctx, "change.undo", map[string]any{"run": d.result.Receipt.Run})
 }
 

@@ -12,10 +12,9 @@ import (
 	"localagent/commands/internal/terminal"
 	"localagent/core"
 	"localagent/core/agent"
+	"localagent/core/engine"
 	"localagent/core/fault"
-	"localagent/core/history"
 	"localagent/core/text"
-	"localagent/tools/command"
 )
 
 // Run defines "localagent run".
@@ -46,80 +45,70 @@ func runTask(ctx context.Context, c *cmd.Call, plan bool) (core.Result, error) {
 	if c.Events = c.Flags.Bool("events"); c.Events {
 		c.Session.Observe = c.PrintEvent
 	}
-	if err := c.StartRun(ctx); err != nil {
-		return nil, err
-	}
-	task, err := taskFromFlags(ctx, c, strings.Join(c.Args, " "))
+	spec, err := prepare(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	task.Plan = plan
-	conversation, err := openConversation(c)
-	if err != nil {
-		return nil, err
-	}
-	worker, err := c.OpenAgent(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return runTurn(ctx, c, worker, conversation, task)
-}
-
-// taskFromFlags adds what the flags say to a task's words.
-func taskFromFlags(ctx context.Context, c *cmd.Call, words string) (agent.Task, error) {
-	task := agent.Task{Text: words, Verify: c.Flags.String("verify"), Todo: c.Flags.Bool("todo")}
-	if words == "-" {
+	spec.Text, spec.Plan = strings.Join(c.Args, " "), plan
+	if spec.Text == "-" {
 		raw, err := c.ReadStdin(ctx, agent.MaxTask)
 		if err != nil {
-			return task, err
+			return nil, err
 		}
-		task.Text = text.Plain(raw)
+		spec.Text = text.Plain(raw)
 	}
-	for _, name := range c.Flags.StringSlice("file") {
-		task.Files = append(task.Files, c.Path(name))
-	}
-	if c.Flags.IsSet("verify") && task.Verify == "" {
-		return task, fault.New(fault.Usage, "--verify is empty.").WithHint("Name a command, such as test, or leave it out.")
-	}
-	if task.Verify != "" {
-		actions, err := command.Actions(c.Session, task.Verify)
-		if err != nil {
-			return task, err
-		}
-		if len(actions) != 1 || c.Flags.Bool("read-only") || c.Flags.Bool("preview") {
-			return task, fault.New(fault.Usage, "--verify runs one command, after edits.").WithHint("Use --verify test, without --read-only or --preview.")
-		}
-		task.Verify = actions[0].Target
-	}
-	return task, nil
+	return runTurn(ctx, c, spec)
 }
 
-func openConversation(c *cmd.Call) (*history.Conversation, error) {
-	if !c.Flags.Bool("continue") && !c.Flags.IsSet("conversation") {
-		return history.New(c.Session.Now()), nil
+// prepare has the engine settle what the flags say, before any task is read. The command goes on in the run's session.
+func prepare(ctx context.Context, c *cmd.Call) (engine.RunSpec, error) {
+	spec := engine.RunSpec{
+		Session: c.Session, Authority: c.Authority(), Overrides: c.Overrides(), Bare: c.Flags.Bool("bare"),
+		Task:         agent.Task{Verify: c.Flags.String("verify"), Todo: c.Flags.Bool("todo")},
+		Conversation: c.Flags.String("conversation"), Continue: c.Flags.Bool("continue"),
 	}
-	if c.Flags.IsSet("conversation") && c.Flags.String("conversation") == "" {
-		return nil, fault.New(fault.Usage, "--conversation is empty.").WithHint("Give an id from localagent history list, or use --continue for the latest.")
+	for _, name := range c.Flags.StringSlice("file") {
+		spec.Files = append(spec.Files, c.Path(name))
 	}
-	id, err := history.Resolve(c.Session, c.Flags.String("conversation"))
-	if err != nil {
-		return nil, err
+	if err := checkFlags(c); err != nil {
+		return spec, err
 	}
-	return history.Load(c.Session, id)
+	spec, err := c.Engine().Prepare(ctx, spec)
+	c.Session = spec.Session
+	return spec, err
+}
+
+// checkFlags refuses what a RunSpec cannot tell from a flag that was left out.
+func checkFlags(c *cmd.Call) error {
+	empty := func(name string) bool { return c.Flags.IsSet(name) && c.Flags.String(name) == "" }
+	switch {
+	case c.Yes:
+		return fault.New(fault.Usage, "--yes never answers for a model.").
+			WithHint("Say what it may do, for example: --allow write --allow command:test")
+	case empty("verify"):
+		return fault.New(fault.Usage, "--verify is empty.").WithHint("Name a command, such as test, or leave it out.")
+	case empty("conversation"):
+		return fault.New(fault.Usage, "--conversation is empty.").
+			WithHint("Give an id from localagent history list, or use --continue for the latest.")
+	}
+	return c.CheckLimits()
 }
 
 // runTurn runs one task, showing the reply while it is written.
-func runTurn(ctx context.Context, c *cmd.Call, worker *agent.Agent, conversation *history.Conversation, task agent.Task) (core.Result, error) {
+func runTurn(ctx context.Context, c *cmd.Call, spec engine.RunSpec) (core.Result, error) {
 	// Only on a terminal do the model's remarks along the way share a stream with its answer.
 	streamed := c.Streams.Out.IsTerminal && !c.JSON && !c.Events
-	c.Progress.Output, c.Progress.Reasoning = c.Streams.Err, worker.Settings.ShowReasoning || c.Flags.Bool("show-reasoning")
+	c.Progress.Output = c.Streams.Err
 	if streamed {
 		c.Progress.Prose = c.Streams.Out
 	} else if c.Streams.Err.IsTerminal {
 		c.Progress.Prose = c.Streams.Err
 	}
-	outcome, err := worker.Run(ctx, c.Session, conversation, task)
-	if c.Progress.Settle(); outcome == nil {
+	outcome, err := c.Engine().Run(ctx, spec, func(started engine.Started) {
+		c.Progress.Reasoning = started.ShowReasoning || c.Flags.Bool("show-reasoning")
+	})
+	c.Progress.Settle()
+	if outcome == nil {
 		return nil, err
 	}
 	return runResult{outcome, streamed}, err

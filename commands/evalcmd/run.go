@@ -23,7 +23,7 @@ func runEval(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	if c.Yes {
 		return nil, fault.New(fault.Usage, "--yes never answers for a model.").WithHint("Use --unconfined, or --allow model:HOST for a server on another machine.")
 	}
-	if err := c.ApplyAllow(); err != nil {
+	if err := c.Authorize(); err != nil {
 		return nil, err
 	}
 	name, err := evalName(c)

@@ -19,7 +19,6 @@ import (
 	"localagent/lsp"
 	"localagent/policy"
 	"localagent/providers"
-	"localagent/providers/choose"
 	"localagent/tools/changes"
 	"localagent/tools/command"
 	"localagent/workflows"
@@ -41,7 +40,7 @@ func serveEditor(ctx context.Context, c *cmd.Call) (core.Result, error) {
 		return nil, err
 	}
 	return nil, lsp.Serve(ctx, c.Streams.In, c.Streams.Out.File, lsp.Host{
-		Version: cmd.Version().Version, Data: data, Dir: project.Real(c.Dir), Open: choose.Chooser{}.Open,
+		Version: cmd.Version().Version, Data: data, Dir: project.Real(c.Dir), Engine: c.Engine(),
 		Recover: changes.Recover, Watched: changes.Watched, Formats: editedFormats(c.Registry),
 		Session: func(dir string) (*core.Session, error) {
 			each := &cmd.Call{Streams: c.Streams, Progress: &terminal.Progress{Streams: c.Streams}, Registry: c.Registry}

@@ -44,10 +44,7 @@ func serveAgent(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.Flags.Bool("read-only") {
-		c.Session.Narrowing = append(c.Session.Narrowing, profile.ReadOnly())
-	}
-	if err := c.ApplyAllow(); err != nil {
+	if err := c.Authorize(); err != nil {
 		return nil, err
 	}
 	secret.MaskAll(ctx, c.Session)

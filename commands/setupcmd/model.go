@@ -35,21 +35,22 @@ func Model() cmd.Command {
 // modelChoice reads the model that the command line names. Its server is part of the
 // one operation that --yes confirms, since no model is given a task.
 func modelChoice(c *cmd.Call) (choose.Choice, error) {
-	wish, err := c.Wish()
-	if err != nil {
+	named := c.Overrides()
+	if err := c.CheckLimits(); err != nil {
 		return choose.Choice{}, err
 	}
-	if _, wrong := wish.Tidy(); wrong != nil {
+	if _, wrong := named.Tidy(); wrong != nil {
 		return choose.Choice{}, wrong
 	}
 	if len(c.Args) > 0 {
-		if wish.Model != "" && wish.Model != c.Args[0] || c.Args[0] == "" {
+		if named.Model != "" && named.Model != c.Args[0] || c.Args[0] == "" {
 			return choose.Choice{}, fault.New(fault.Usage, "That does not name one model.").WithHint("Give its name once, without --model.")
 		}
-		wish.Model = c.Args[0]
+		named.Model = c.Args[0]
 	}
-	if err = c.ApplyAllow(); c.Yes {
+	err := c.Authorize()
+	if c.Yes {
 		c.Session.Run = core.NewRun(policy.Grant{ID: "--yes", Kind: policy.Model, Project: c.Session.Project.Place().Root})
 	}
-	return choose.Choice{Model: wish.Model, Provider: wish.Provider, BaseURL: wish.BaseURL, Context: wish.Context, ToolMode: wish.ToolMode}, err
+	return choose.Choice{Model: named.Model, Provider: named.Provider, BaseURL: named.BaseURL, Context: named.Context, ToolMode: named.ToolMode}, err
 }

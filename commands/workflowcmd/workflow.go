@@ -15,22 +15,12 @@ import (
 	"localagent/core/fault"
 	"localagent/core/store"
 	"localagent/core/text"
-	"localagent/tools/authority"
 	"localagent/workflows"
 )
 
 // Operations returns the workflow operations, whose agent steps use the model that the flags name.
 func Operations(c *cmd.Call) []core.Operation {
-	open := func(ctx context.Context, s *core.Session, wish agent.Wish) (*agent.Agent, error) {
-		// Only the commands that start a run have these flags; for any other they are zero.
-		chosen, err := c.Wish()
-		if err != nil {
-			return nil, err
-		}
-		chosen.Profile, chosen.Limits = wish.Profile, wish.Limits
-		return c.Chooser(ctx).Open(ctx, s, chosen)
-	}
-	return workflows.Operations(open, authority.ParseGrants)
+	return workflows.Operations(c.Engine(), c.Overrides)
 }
 
 // Command defines "localagent workflow".
@@ -110,10 +100,13 @@ func startWorkflow(ctx context.Context, c *cmd.Call) (map[string]string, error) 
 		}
 		inputs[strings.ToLower(strings.TrimSpace(name))] = value
 	}
-	if _, err := c.Wish(); err != nil {
+	if err := c.CheckLimits(); err != nil {
 		return nil, err
 	}
-	if err := c.StartRun(ctx); err != nil {
+	if err := agent.Admit(ctx, c.Session); err != nil {
+		return nil, err
+	}
+	if err := c.Authorize(); err != nil {
 		return nil, err
 	}
 	// This run only carries the grants; the workflow's has an id of its own.

@@ -8,12 +8,12 @@ import (
 
 	"localagent/core"
 	"localagent/core/agent"
+	"localagent/core/engine"
 	"localagent/core/fault"
-	"localagent/core/profile"
 	"localagent/core/settings"
-	"localagent/policy"
 	"localagent/providers/choose"
 	"localagent/tools/authority"
+	"localagent/tools/command"
 )
 
 // ModelFlags say which model to use.
@@ -52,67 +52,56 @@ func AuthorityFlags() []cli.Flag {
 	}
 }
 
-// AllowFlag is --allow, which ApplyAllow reads.
+// AllowFlag is --allow, which Authority reads.
 func AllowFlag() cli.Flag {
 	return &cli.StringSliceFlag{Name: "allow", Usage: "confirm `KIND[:TARGET]` in advance, for this run; repeatable"}
 }
 
-// StartRun gives the session a run with the authority that the flags ask for.
-func (c *Call) StartRun(ctx context.Context) error {
-	if c.Yes {
-		return fault.New(fault.Usage, "--yes never answers for a model.").
-			WithHint("Say what it may do, for example: --allow write --allow command:test")
+// Engine returns the process's one engine.
+func (c *Call) Engine() *engine.Engine {
+	if c.engine == nil {
+		open := func(ctx context.Context, s *core.Session, overrides agent.Wish) (*agent.Agent, error) {
+			return c.Chooser(ctx).Open(ctx, s, overrides)
+		}
+		c.engine = &engine.Engine{Open: open, Grants: authority.ParseGrants, Commands: command.Actions}
 	}
-	if err := agent.Admit(ctx, c.Session); err != nil {
-		return err
-	}
-	if c.Flags.Bool("read-only") {
-		c.Session.Narrowing = append(c.Session.Narrowing, profile.ReadOnly())
-	}
-	c.Session.ProposeOnly = c.Flags.Bool("preview")
-	return c.ApplyAllow()
+	return c.engine
 }
 
-// ApplyAllow starts a run with the grants of --allow.
-func (c *Call) ApplyAllow() error {
-	var grants []policy.Grant
-	for _, spec := range c.Flags.StringSlice("allow") {
-		parsed, err := authority.ParseGrants(c.Session, spec)
-		if fault.Is(err, fault.NotFound) {
-			// A script may allow the same commands in every project.
-			c.Session.Notice("--allow %s grants nothing: %v", spec, err)
-		} else if err != nil {
-			return err
-		}
-		if len(parsed) > 0 && parsed[0].Kind == policy.Web && lacksWebRule(c.Session.Authority()) {
-			c.Session.Notice("--allow %s grants nothing: the web is off. Turn it on with: localagent policy add confirm web", spec)
-		}
-		for _, grant := range parsed {
-			grant.ID = "--allow"
-			grants = append(grants, grant)
+// Authority is what --allow, --read-only and --preview ask for.
+func (c *Call) Authority() engine.Authority {
+	return engine.Authority{Allow: c.Flags.StringSlice("allow"), ReadOnly: c.Flags.Bool("read-only"), Preview: c.Flags.Bool("preview")}
+}
+
+// Authorize puts the session in a run with that authority, for a command that has no RunSpec.
+func (c *Call) Authorize() error {
+	session, err := c.Engine().Authorize(c.Session, c.Authority())
+	if err == nil {
+		c.Session = session
+	}
+	return err
+}
+
+// CheckLimits refuses a limit of 0, which Overrides could not tell from one that was left out.
+func (c *Call) CheckLimits() error {
+	for _, name := range []string{"max-steps", "max-tokens", "context"} {
+		if c.Flags.IsSet(name) && c.Flags.Int(name) < 1 {
+			return fault.New(fault.Usage, "--%s cannot be %d.", name, c.Flags.Int(name)).WithHint("Use 1 or more.")
 		}
 	}
-	c.Session.Run = core.NewRun(grants...)
 	return nil
 }
 
-func lacksWebRule(state *policy.State) bool {
-	return !state.Enables(policy.Web) && state.WhollyDenies(policy.Web)
-}
-
-func (c *Call) Wish() (agent.Wish, error) {
-	for _, name := range []string{"max-steps", "max-tokens", "context"} {
-		if c.Flags.IsSet(name) && c.Flags.Int(name) < 1 {
-			return agent.Wish{}, fault.New(fault.Usage, "--%s cannot be %d.", name, c.Flags.Int(name)).WithHint("Use 1 or more.")
-		}
-	}
+// Overrides is what the flags say of the model, the profile and the limits. A flag that the command lacks is zero.
+func (c *Call) Overrides() agent.Wish {
 	return agent.Wish{
 		Provider: c.Flags.String("provider"), BaseURL: c.Flags.String("base-url"), Model: c.Flags.String("model"),
 		MaxSteps: c.Flags.Int("max-steps"), Timeout: c.Flags.String("timeout"), Profile: c.Flags.String("profile"),
 		Tuning: settings.Tuning{Context: c.Flags.Int("context"), MaxTokens: c.Flags.Int("max-tokens"), ToolMode: c.Flags.String("tool-mode")},
-	}, nil
+	}
 }
 
+// Chooser opens models, and asks for the keyring's passphrase where there is a terminal.
 func (c *Call) Chooser(ctx context.Context) choose.Chooser {
 	if !c.Streams.Interactive() {
 		return choose.Chooser{}
@@ -129,19 +118,6 @@ func (c *Call) Chooser(ctx context.Context) choose.Chooser {
 // PassphrasePrompt returns what asks for the keyring's passphrase, or nil when there is nobody to ask.
 func (c *Call) PassphrasePrompt(ctx context.Context) func(prompt string) (string, error) {
 	return c.Chooser(ctx).Passphrase
-}
-
-func (c *Call) OpenAgent(ctx context.Context) (*agent.Agent, error) {
-	wish, err := c.Wish()
-	if err != nil {
-		return nil, err
-	}
-	worker, err := c.Chooser(ctx).Open(ctx, c.Session, wish)
-	if err != nil {
-		return nil, err
-	}
-	worker.Bare = c.Flags.Bool("bare")
-	return worker, nil
 }
 
 // EventsFlag is --events.

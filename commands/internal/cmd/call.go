@@ -9,6 +9,7 @@ import (
 
 	"localagent/commands/internal/terminal"
 	"localagent/core"
+	"localagent/core/engine"
 	"localagent/core/mask"
 	"localagent/core/project"
 	"localagent/core/store"
@@ -36,6 +37,8 @@ type Call struct {
 	// Passphrase is the keyring's, as last typed. Once it is verified it is not asked for again.
 	Passphrase         string
 	PassphraseVerified bool
+
+	engine *engine.Engine
 }
 
 // OpenSession starts the session in the user's data folder.

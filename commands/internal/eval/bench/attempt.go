@@ -8,8 +8,8 @@ import (
 
 	"localagent/commands/internal/eval/results"
 	"localagent/commands/internal/eval/suite"
-	"localagent/core"
 	"localagent/core/agent"
+	"localagent/core/engine"
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/model"
@@ -82,9 +82,9 @@ func (b *Bench) conduct(ctx context.Context, task *suite.Task, worker *agent.Age
 		return err
 	}
 	defer s.remove()
-	s.session.Run = core.NewRun()
 	conversation := history.New(s.session.Now())
-	outcome, ended := worker.Run(ctx, s.session, conversation, agent.Task{Text: task.Prompt})
+	spec := engine.RunSpec{Session: s.session, Agent: worker, History: conversation, Task: agent.Task{Text: task.Prompt}}
+	outcome, ended := b.engine.Run(ctx, spec, nil)
 	if outcome != nil {
 		attempt.Answer, attempt.Receipt, attempt.Messages = outcome.Answer, &outcome.Receipt, results.Messages(conversation.Messages)
 	}

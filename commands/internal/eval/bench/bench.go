@@ -13,6 +13,7 @@ import (
 
 	"localagent/commands/internal/eval/suite"
 	"localagent/core"
+	"localagent/core/engine"
 	"localagent/core/fault"
 	"localagent/core/process"
 	"localagent/core/process/fence"
@@ -27,6 +28,8 @@ type Bench struct {
 	top    string
 	data   *store.Folder
 	stages int
+	// engine needs nothing set, since each attempt brings its agent and asks for no grant.
+	engine engine.Engine
 	// programs maps a name in a task to the name that works here, or to "".
 	programs map[string]string
 	// solvable holds whether a task's right script has passed on this machine.
