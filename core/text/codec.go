@@ -1,6 +1,7 @@
 package text
 
 import (
+	"bytes"
 	"encoding/binary"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -25,6 +26,8 @@ type codec struct {
 	unit   int
 	order  byteOrder
 	legacy encoding.Encoding
+	// rivals are the other code pages that the text may be in, if legacy was a weak guess.
+	rivals []*codec
 }
 
 func utf8Codec() *codec { return &codec{name: "UTF-8", unit: 1} }
@@ -83,6 +86,17 @@ func (c *codec) nextLegacy(dst, src []byte) ([]byte, int) {
 		break
 	}
 	return append(dst[:start], undecodable...), 1
+}
+
+// disagreeing returns a rival that would spell r differently or not at all, or nil.
+func (c *codec) disagreeing(r rune) *codec {
+	for _, rival := range c.rivals {
+		ours, _ := c.put(nil, r)
+		if theirs, ok := rival.put(nil, r); !ok || !bytes.Equal(ours, theirs) {
+			return rival
+		}
+	}
+	return nil
 }
 
 // put appends r, unless the encoding has no spelling that reads back as r.

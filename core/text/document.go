@@ -26,20 +26,15 @@ type Span struct {
 
 // Decode reads a text file. The caller must not change raw afterwards.
 func Decode(raw []byte) (*Document, error) {
-	enc, mark, binary := sniff(raw)
-	if binary {
+	if IsBinary(raw) {
 		return nil, fault.New(fault.Invalid, "This is a binary file, not text.").
 			WithHint("Use a program that is made for its format.")
 	}
-	return newDocument(raw, enc, mark), nil
+	return newDocument(raw), nil
 }
 
-func newDocument(raw []byte, enc *codec, mark int) *Document {
-	if enc == nil {
-		if enc = utf8Codec(); !mostlyUTF8(raw) {
-			enc = guess(raw)
-		}
-	}
+func newDocument(raw []byte) *Document {
+	enc, mark := detect(raw)
 	end := len(raw) - (len(raw)-mark)%enc.unit
 	return &Document{raw: raw, start: mark, end: end, enc: enc, text: decodeAll(raw[mark:end], enc)}
 }
@@ -67,7 +62,8 @@ func (d *Document) Read(fragment []byte) string {
 
 // Splice returns the file with the spans replaced. They must be in order and
 // must not overlap. Every byte outside them stays as it was; new text takes the
-// file's encoding and the line ending in use where it goes.
+// file's encoding and the line ending in use where it goes. It is refused if
+// the encoding cannot hold it, or is too uncertain to spell it.
 func (d *Document) Splice(spans []Span) ([]byte, error) {
 	places, crlf, ok := d.locate(spans)
 	if !ok {
@@ -83,7 +79,8 @@ func (d *Document) Splice(spans []Span) ([]byte, error) {
 			replacement = strings.ReplaceAll(replacement, "\r\n", "\n")
 		}
 		var err error
-		if out, err = d.encode(append(out, d.raw[copied:at.start]...), replacement, at, crlf); err != nil {
+		out, err = d.encode(append(out, d.raw[copied:at.start]...), replacement, at, crlf)
+		if err != nil {
 			return nil, err
 		}
 		copied = at.end
@@ -167,10 +164,31 @@ func (d *Document) encode(out []byte, replacement string, at place, crlf []bool)
 			line++
 		}
 		var held bool
-		if out, held = d.enc.put(out, r); !held {
-			return nil, fault.New(fault.Invalid, "The file is in %s, which cannot hold %q (%U).", d.enc.name, string(r), r).
-				WithHint("Leave that character out or write it as an escape, or save the file as UTF-8 first.")
+		out, held = d.enc.put(out, r)
+		if err := d.checkWritable(r, held); err != nil {
+			return nil, err
 		}
 	}
 	return out, nil
+}
+
+// checkWritable refuses a character that the encoding does not hold, or whose bytes
+// depend on a weak guess. One that the file already has is spelt as it is there.
+func (d *Document) checkWritable(r rune, held bool) error {
+	const hint = "Leave that character out or write it as an escape, or save the file as UTF-8 first."
+	if !held {
+		verb := "is"
+		if d.enc.rivals != nil {
+			verb = "seems to be"
+		}
+		return fault.New(fault.Invalid, "The file %s in %s, which cannot hold %q (%U).", verb, d.enc.name, string(r), r).WithHint(hint)
+	}
+	if r < utf8.RuneSelf || d.enc.rivals == nil || strings.ContainsRune(d.text, r) {
+		return nil
+	}
+	if rival := d.enc.disagreeing(r); rival != nil {
+		return fault.New(fault.Invalid, "Cannot tell whether the file is in %s or %s, so %q (%U) cannot be written safely.",
+			d.enc.name, rival.name, string(r), r).WithHint(hint)
+	}
+	return nil
 }

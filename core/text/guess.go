@@ -1,165 +1,141 @@
 package text
 
 import (
+	"bytes"
+	"cmp"
 	"math"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/gogs/chardet"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
 )
 
-// sampleLength bounds the work of a guess, however large the file.
-const sampleLength = 2048
+const (
+	// sampleLength bounds the work of a guess, however large the file.
+	sampleLength = 1024
+	// shortestRated is the length to which a sample is repeated. The detector
+	// gives no opinion on fewer than about ten characters.
+	shortestRated = 256
+	// baseScore is added to the detector's confidence, which runs from 0 to 100.
+	// The system's own code page gets it twice.
+	baseScore = 10
+	// A code page stays possible if its score is within clearLead of the best.
+	// The margin grows fast for a sample with fewer than ampleEvidence non-ASCII bytes.
+	clearLead, ampleEvidence = 10, 40
+)
 
-// A glyph is a non-ASCII character of the sample, read in one code page.
-type glyph struct {
-	r, before, after rune
-	// code is its bytes as one number, which says what part of a table it is in.
-	code int
-}
-
-// guess picks the code page in which body is least surprising. Surprise is in
-// rough bits: a common letter costs few, and a sign inside a word many.
-func guess(body []byte) *codec {
-	words := sample(body)
-	var best *codec
-	least := math.Inf(1)
-	for _, page := range codePages() {
-		enc := &codec{name: page.name, unit: 1, legacy: page.encoding}
-		glyphs := readGlyphs(words, enc)
-		for _, language := range page.languages {
-			surprise := page.rarity
-			for i := 0; i < len(glyphs) && surprise < least; i++ {
-				if glyphs[i].r == utf8.RuneError {
-					surprise += 40
-				} else {
-					surprise += language(glyphs[i])
-				}
-			}
-			if surprise < least {
-				best, least = enc, surprise
-			}
+// guess returns the likeliest code page of body, with the others that remain possible.
+func guess(body []byte, systemPage uint32) *codec {
+	lines, evidence := sample(body)
+	lines = bytes.Repeat(lines, 1+shortestRated/len(lines))
+	// The detector's only error says that nothing fits.
+	rated, _ := chardet.NewTextDetector().DetectAll(lines)
+	type candidate struct {
+		*codec
+		score float64
+	}
+	var candidates []candidate
+	for _, page := range codePages(systemPage) {
+		decoded, _ := page.encoding.NewDecoder().Bytes(lines)
+		score := baseScore + page.confidence(decoded, rated)
+		if page.number == systemPage {
+			score += baseScore
+		}
+		// The detector counts only common letters, so it cannot see that a reading is garbled.
+		share := proseShare(string(decoded))
+		candidates = append(candidates, candidate{&codec{name: page.name, unit: 1, legacy: page.encoding}, float64(score) * share * share})
+	}
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
+	best, lead := candidates[0], clearLead*math.Pow(max(1, ampleEvidence/float64(evidence)), 2)
+	for _, other := range candidates[1:] {
+		if best.score-other.score < lead {
+			best.rivals = append(best.rivals, other.codec)
 		}
 	}
-	return best
+	return best.codec
 }
 
-// sample gathers the non-ASCII stretches of body with two bytes on either side:
-// enough for a trailing byte and a neighbouring letter.
-func sample(body []byte) []byte {
-	var words []byte
-	taken := 0
-	for at, b := range body {
-		if b < utf8.RuneSelf {
+// confidence is the detector's rating of a code page, given the sample as that page reads it.
+func (p codePage) confidence(decoded []byte, rated []chardet.Result) int {
+	if p.via != nil {
+		converted, _ := encoding.ReplaceUnsupported(p.via.NewEncoder()).Bytes(decoded)
+		rated, _ = chardet.NewTextDetector().DetectAll(converted)
+	}
+	for _, result := range rated {
+		if !slices.Contains(strings.Fields(p.charsets), result.Charset) {
 			continue
 		}
-		if len(words) >= sampleLength && (at >= taken || len(words) >= 2*sampleLength) {
+		// Any well-formed double-byte text is given this much.
+		const wellFormed = 10
+		if _, singleByte := p.encoding.(*charmap.Charmap); singleByte || result.Confidence > wellFormed {
+			return result.Confidence
+		}
+	}
+	return 0
+}
+
+// sample gathers the lines of body that are not ASCII, and counts their non-ASCII
+// bytes. The rest of a source file would only make every file look English.
+func sample(body []byte) (lines []byte, evidence int) {
+	const longestLead = 40
+	for line := range bytes.Lines(body) {
+		if IsASCII(line) {
+			continue
+		}
+		line = line[max(0, slices.IndexFunc(line, isHigh)-longestLead):]
+		lines = append(append(lines, line[:min(len(line), sampleLength)]...), ' ')
+		if len(lines) >= sampleLength {
 			break
 		}
-		start, end := max(taken, at-2), min(len(body), at+3)
-		words, taken = append(words, body[start:end]...), end
 	}
-	return words
+	for _, b := range lines {
+		if isHigh(b) {
+			evidence++
+		}
+	}
+	return lines, evidence
 }
 
-func readGlyphs(words []byte, enc *codec) []glyph {
-	var glyphs []glyph
-	var char []byte
-	before := ' '
-	for len(words) > 0 {
-		var size int
-		char, size = enc.next(char[:0], words)
-		r, _ := utf8.DecodeRune(char)
-		if before >= utf8.RuneSelf {
-			glyphs[len(glyphs)-1].after = r
-		}
-		if r >= utf8.RuneSelf {
-			code := 0
-			for _, b := range words[:min(size, 3)] {
-				code = code<<8 | int(b)
-			}
-			glyphs = append(glyphs, glyph{r: r, before: before, code: code})
-		}
-		before, words = r, words[size:]
-	}
-	return glyphs
-}
+func isHigh(b byte) bool { return b >= utf8.RuneSelf }
 
-// A language says how surprising a glyph is.
-type language func(glyph) float64
-
-// alphabet is a language with these non-ASCII letters, the commonest first.
-// Latin letters stand among ASCII ones; those of other scripts keep together.
-func alphabet(letters string) language {
-	first, _ := utf8.DecodeRuneInString(letters)
-	latin := unicode.Is(unicode.Latin, first)
-	return func(g glyph) float64 {
-		if !unicode.IsLetter(g.r) || strings.ContainsRune("µºª", g.r) {
-			return signSurprise(g)
-		}
-		bits := 13.0
-		if at := strings.IndexRune(letters, unicode.ToLower(g.r)); at >= 0 {
-			bits = 3.5 + float64(at)/16
-		}
-		if unicode.IsUpper(g.r) {
-			bits += 3
-			if unicode.IsLower(g.before) {
-				bits += 7
-			}
-		} else if unicode.IsUpper(g.after) {
-			bits += 3
-		}
-		amongASCII := isASCIILetter(g.before) || isASCIILetter(g.after)
+// proseShare is the part of the non-ASCII characters that could stand where they do in prose.
+func proseShare(decoded string) float64 {
+	const undecodableWeight = 10
+	var fitting, all float64
+	chars := []rune(" " + decoded + " ")
+	for i, r := range chars {
 		switch {
-		case latin && !amongASCII && max(g.before, g.after) >= utf8.RuneSelf:
-			bits += 6
-		case !latin && amongASCII:
-			bits += 8
+		case r < utf8.RuneSelf:
+		case r == utf8.RuneError:
+			all += undecodableWeight
+		case isMisplaced(chars[i-1], r, chars[i+1]):
+			all++
+		default:
+			fitting, all = fitting+1, all+1
 		}
-		return bits
 	}
+	return fitting / all
 }
 
-func signSurprise(g glyph) float64 {
-	inWord := unicode.IsLetter(g.before) && unicode.IsLetter(g.after)
+// isMisplaced spots what a wrong code page makes of text.
+func isMisplaced(before, r, after rune) bool {
+	isWestern := r <= unicode.MaxLatin1 || unicode.Is(unicode.Latin, r)
+	isBoxOrHalfWidth := r >= 0x2500 && r <= 0x25A0 || r >= 0xFF61 && r <= 0xFF9F
 	switch {
-	case g.r == '’' && isASCIILetter(g.after):
-		return 5
-	case !strings.ContainsRune("‘’“”„–—…€£©®™°«»§•·±×½²³µºª¿¡№،\u00a0", g.r):
-		return 15
-	case inWord || max(g.before, g.after) >= utf8.RuneSelf && !strings.ContainsRune("“”„«»…\u00a0", g.r):
-		return 12
+	case isBoxOrHalfWidth || !unicode.IsGraphic(r):
+		return true
+	case isWestern && before >= utf8.RuneSelf && after >= utf8.RuneSelf:
+		// Accented letters and Western signs stand among plain characters.
+		return true
+	case isWestern && unicode.IsLetter(r):
+		return false
+	case unicode.IsLetter(r):
+		return unicode.Is(unicode.Latin, before) || unicode.IsLower(before) && unicode.IsUpper(r)
 	}
-	return 7
+	joinsWords := r == '’' || r >= 0x3000 || unicode.In(r, unicode.Pd, unicode.Zs, unicode.M)
+	return !joinsWords && unicode.IsLetter(after) && (unicode.IsLetter(before) || before >= utf8.RuneSelf)
 }
-
-// A zone is a range of a double-byte table whose characters are equally likely.
-type zone struct {
-	first, last int
-	bits        float64
-}
-
-// ideographs is a language of a double-byte table. Trailing bytes below
-// lowestTrail belong to extensions of the table, which are rare.
-func ideographs(common string, lowestTrail int, zones ...zone) language {
-	return func(g glyph) float64 {
-		bits := 22.0
-		for _, z := range zones {
-			if z.first <= g.code && g.code <= z.last && g.code&0xFF >= lowestTrail {
-				bits = z.bits
-				break
-			}
-		}
-		if bits > 8 && strings.ContainsRune(common, g.r) {
-			bits = 8
-		}
-		if isASCIILetter(g.before) {
-			bits += 3
-		}
-		if isASCIILetter(g.after) {
-			bits += 3
-		}
-		return bits
-	}
-}
-
-func isASCIILetter(r rune) bool { return 'a' <= r|0x20 && r|0x20 <= 'z' }

@@ -8,14 +8,28 @@ import (
 	"encoding/binary"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/htmlindex"
 )
 
 // Plain decodes input that is only read, such as a settings file or standard
 // input, to UTF-8 with LF endings and no byte order mark. Bytes that spell no
 // character become U+FFFD.
-func Plain(raw []byte) string {
-	enc, mark, _ := sniff(raw)
-	return newDocument(raw, enc, mark).text
+func Plain(raw []byte) string { return newDocument(raw).text }
+
+// Labelled is Plain for bytes that come with the name of their encoding, as a
+// web page does. A byte order mark overrules the label, and an unknown one is ignored.
+func Labelled(raw []byte, label string) string {
+	declared, err := htmlindex.Get(label)
+	_, mark := marked(raw)
+	// Many servers call everything Latin-1, which is next to never valid UTF-8 by chance.
+	if err != nil || mark > 0 || declared == charmap.Windows1252 && utf8.Valid(raw) {
+		return Plain(raw)
+	}
+	// Decoders replace what they cannot read, so they do not fail.
+	decoded, _ := declared.NewDecoder().Bytes(raw)
+	return decodeAll(decoded, utf8Codec())
 }
 
 // IsBinary reports whether raw starts like something other than text. The first

@@ -43,7 +43,7 @@ func saved(t testing.TB, name, content string) []byte {
 		"UTF-16 BE with BOM": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 		"UTF-32 LE with BOM": utf32.UTF32(utf32.LittleEndian, utf32.UseBOM),
 	}
-	for _, page := range codePages() {
+	for _, page := range codePages(1257) {
 		all[page.name] = page.encoding
 	}
 	raw, err := all[name].NewEncoder().Bytes([]byte(content))
@@ -103,6 +103,40 @@ func TestSpliceRefusesWhatItCannotWrite(t *testing.T) {
 	for _, spans := range [][]Span{{{-1, 0, ""}}, {{2, 1, ""}}, {{0, 4, ""}}, {{0, 99, ""}}, {{0, 2, ""}, {1, 3, ""}}, {{0, 0, "\xff"}}} {
 		if _, err := doc.Splice(spans); !fault.Is(err, fault.Invalid) {
 			t.Errorf("%v: %v", spans, err)
+		}
+	}
+}
+
+func TestNewCharactersAreNotWrittenOnAWeakGuess(t *testing.T) {
+	const russian = "Не удалось открыть файл настроек, проверьте права доступа и повторите попытку"
+	for _, c := range []struct {
+		encoding, content, added string
+		refused                  bool
+	}{
+		{"Windows-1252", "café", "x", false},
+		{"Windows-1252", "café", "thé", false},
+		{"Windows-1252", "café", "ñ", true},
+		{"Windows-1250", "mały", "č", true},
+		{"Windows-1251", "я", "é", true},
+		{"GBK", "中文", "好", true},
+		{"Windows-1251", russian, "щ", false},
+		{"GBK", "无法打开配置文件，请检查访问权限以后再试一次，或者使用默认的设置", "好", false},
+	} {
+		doc, _ := Decode(saved(t, c.encoding, c.content))
+		got, err := doc.Splice([]Span{{0, 0, c.added}})
+		if c.refused && (err == nil || !strings.Contains(err.Error(), "Cannot tell whether") || !strings.Contains(fault.From(err).Hint, "UTF-8")) {
+			t.Errorf("%v: %q, %v", c, got, err)
+		}
+		if !c.refused && !bytes.Equal(got, saved(t, c.encoding, c.added+c.content)) {
+			t.Errorf("%v: %q, %v", c, got, err)
+		}
+	}
+}
+
+func TestTheSystemsCodePageSettlesWhatTheTextDoesNot(t *testing.T) {
+	for page, sample := range map[uint32][2]string{1250: {"Windows-1250", "mały"}, 1257: {"Windows-1257", "Nepavyko įrašyti failų"}, 950: {"Big5", "錯誤"}} {
+		if got := guess(saved(t, sample[0], sample[1]), page).name; got != sample[0] {
+			t.Errorf("%v read as %s", sample, got)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"localagent/core/mask"
 	"localagent/core/process"
 	"localagent/core/process/fence"
+	"localagent/core/text"
 	"localagent/policy"
 	"localagent/tools/changes"
 )
@@ -136,7 +137,7 @@ func (v *invocation) run(ctx context.Context, pm core.Permit, f *fence.Fence) (*
 	s := v.session
 	output := &capture{emit: func(text string) { s.Emit(core.Event{Type: core.EventOutput, Text: text, Command: v.name}) }}
 	output.secrets = s.Mask
-	decoder := process.NewDecoder(output.add)
+	decoder := text.NewStream(output.add)
 	exit, err := process.Run(ctx, pm, process.Spec{
 		Action: v.action, Argv: v.argv, Dir: s.Project.Root, Env: v.environment(), Timeout: v.timeout, Stdout: decoder, Combined: true, Fence: f,
 	})

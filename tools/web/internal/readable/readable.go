@@ -3,13 +3,11 @@
 package readable
 
 import (
-	"bytes"
 	"context"
 	"mime"
 	"net/url"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding/htmlindex"
 
@@ -55,7 +53,7 @@ func Read(ctx context.Context, body []byte, contentType string, address *url.URL
 	if text.IsBinary(body) && !strings.HasPrefix(strings.ToLower(charset), "utf-16") || strings.HasPrefix(opening, "%pdf-") {
 		return Page{}, notText()
 	}
-	content := decode(body, charset, isHTML)
+	content := text.Labelled(body, charsetOf(body, charset, isHTML))
 	if !isHTML {
 		return Page{Text: Clean(content), Hidden: tagText(content)}, nil
 	}
@@ -64,31 +62,16 @@ func Read(ctx context.Context, body []byte, contentType string, address *url.URL
 	return page, err
 }
 
-// decode goes by a byte order mark, then the header, then the page's own meta
-// element, and guesses last.
-func decode(body []byte, charset string, isHTML bool) string {
-	for _, mark := range []string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"} {
-		if bytes.HasPrefix(body, []byte(mark)) {
-			return text.Plain(body)
-		}
+// charsetOf goes by the header, and then by the page's own meta element.
+func charsetOf(body []byte, header string, isHTML bool) string {
+	if _, err := htmlindex.Get(header); err == nil || !isHTML {
+		return header
 	}
-	encoding, err := htmlindex.Get(charset)
-	if err != nil && isHTML {
-		// A meta element that could be read as ASCII is wrong about UTF-16.
-		if declared := metaCharset(body); !strings.HasPrefix(declared, "utf-16") {
-			encoding, err = htmlindex.Get(declared)
-		}
+	// A meta element that could be read as ASCII is wrong about UTF-16.
+	if declared := metaCharset(body); !strings.HasPrefix(declared, "utf-16") {
+		return declared
 	}
-	if err != nil {
-		return text.Plain(body)
-	}
-	// Many servers call everything Latin-1, which is next to never valid UTF-8 by chance.
-	if name, _ := htmlindex.Name(encoding); name != "windows-1252" || !utf8.Valid(body) {
-		if body, err = encoding.NewDecoder().Bytes(body); err != nil {
-			return text.Plain(body)
-		}
-	}
-	return strings.ReplaceAll(string(body), "\r\n", "\n")
+	return ""
 }
 
 // Clean drops the characters that could steer a terminal, reorder text or hide in

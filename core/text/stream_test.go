@@ -1,4 +1,4 @@
-package process
+package text
 
 import (
 	"slices"
@@ -16,7 +16,7 @@ import (
 func decodeInPieces(t *testing.T, raw []byte, size int) string {
 	t.Helper()
 	var out strings.Builder
-	decoder := NewDecoder(func(text string) {
+	decoder := NewStream(func(text string) {
 		if !utf8.ValidString(text) {
 			t.Errorf("emitted %q", text)
 		}
@@ -80,4 +80,16 @@ func FuzzAnyOutputBecomesValidText(f *testing.F) {
 	f.Add([]byte("\xff\xfea\x00\x00\xd8"), uint8(1))
 	f.Add([]byte("\x00\x01\x02\xb2\n\xe2"), uint8(3))
 	f.Fuzz(func(t *testing.T, raw []byte, size uint8) { decodeInPieces(t, raw, int(size)+1) })
+}
+
+func FuzzUTF8OutputIsTheSameInAnyPieces(f *testing.F) {
+	f.Add("é😀\r\n日本語", uint8(0))
+	f.Fuzz(func(t *testing.T, output string, size uint8) {
+		if !utf8.ValidString(output) || strings.ContainsAny(output, "\x00\ufeff") {
+			return
+		}
+		if got := decodeInPieces(t, []byte(output), int(size)+1); got != strings.ReplaceAll(output, "\r\n", "\n") {
+			t.Errorf("%q gives %q", output, got)
+		}
+	})
 }

@@ -11,6 +11,17 @@ import (
 // sniffLength is how much of a file decides whether it is text, as in Git.
 const sniffLength = 8000
 
+// detect chooses the encoding of raw, and says how long its byte order mark is.
+func detect(raw []byte) (enc *codec, mark int) {
+	switch enc, mark, _ = sniff(raw); {
+	case enc != nil:
+		return enc, mark
+	case mostlyUTF8(raw):
+		return utf8Codec(), 0
+	}
+	return guess(raw, systemCodePage()), 0
+}
+
 // sniff finds a byte order mark and its length, or UTF-16 without one. A nil
 // codec means UTF-8 or a code page, which only the whole file can tell apart.
 func sniff(raw []byte) (enc *codec, mark int, isBinary bool) {
@@ -86,7 +97,7 @@ func utf16Evidence(head []byte, enc *codec) int {
 	}
 	// ASCII with a few NULs in it would read as Chinese.
 	narrow := utf8.Valid(head) && countControls(head) == bytes.Count(head, []byte{0})
-	otherScript := spaces > 0 && ascii*40 >= units && units >= 4 && !narrow
+	otherScript := spaces > 0 && ascii*40 >= units && !narrow
 	if ascii*2 <= units && !otherScript {
 		return 0
 	}
