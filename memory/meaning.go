@@ -15,15 +15,15 @@ const (
 	// embeddedPerSearch keeps the first search after a large import short.
 	embeddedPerSearch = 256
 	embeddedPerSave   = 4096
-	// kinship is how far a note must be along the way from unrelated to identical.
-	kinship = 0.2
+	// minSimilarity is how far a note must be along the way from unrelated to identical.
+	minSimilarity = 0.2
 	// longestEmbedded fits the smallest embedding models, in characters.
 	longestEmbedded = 1000
 )
 
-// strangers are about nothing that a note is likely to be. Models differ widely
+// baselineTexts are about nothing that a note is likely to be. Models differ widely
 // in how alike they find unrelated texts, and these measure it.
-func strangers() []string {
+func baselineTexts() []string {
 	return []string{"The river froze early that winter.", "Simmer the lentils until they are soft.", "Her aunt plays the oboe on Sundays."}
 }
 
@@ -117,7 +117,7 @@ func (e embedder) likeness(ctx context.Context, s *core.Session, books []*book.B
 	if m == nil {
 		return nil, err
 	}
-	probes, err := m.embed(ctx, append(strangers(), query))
+	probes, err := m.embed(ctx, append(baselineTexts(), query))
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +136,7 @@ func (e embedder) likeness(ctx context.Context, s *core.Session, books []*book.B
 	all := newScores(books)
 	for i, b := range books {
 		for j, entry := range b.Entries {
-			if above := asked.Cosine(m.vectors[b][entry.Print()]) - unrelated; above > kinship*(1-unrelated) && eligible(entry) {
+			if above := asked.Cosine(m.vectors[b][entry.Print()]) - unrelated; above > minSimilarity*(1-unrelated) && eligible(entry) {
 				all[i][j] = above
 			}
 		}
@@ -161,7 +161,7 @@ func (e embedder) embedAll(_ context.Context, s *core.Session, args embedArgs) (
 		} else if m == nil {
 			return nil, fault.New(fault.Config, "No embedding model is configured.").WithHint("Name one: localagent config set embedding_model all-minilm")
 		}
-		probe, err := m.embed(ctx, strangers()[:1])
+		probe, err := m.embed(ctx, baselineTexts()[:1])
 		if err != nil {
 			return nil, err
 		}

@@ -8,13 +8,11 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/rank"
 	"localagent/memory/internal/book"
-	"localagent/memory/internal/terms"
 )
 
 const (
-	// saturation and lengthWeight are BM25's k1 and b, at their usual values.
-	saturation, lengthWeight = 1.2, 0.75
 	// meaningShare is the embedding's part in a fused score.
 	meaningShare = 0.6
 	// relevance is the part of the best score that a note needs to count as relevant.
@@ -67,7 +65,8 @@ func (e embedder) rank(ctx context.Context, s *core.Session, books []*book.Book,
 	fused, bestWords, bestMeaning := byWords, byWords.best(), byMeaning.best()
 	for i := range fused {
 		for j := range fused[i] {
-			if fused[i][j] /= bestWords; byMeaning != nil {
+			fused[i][j] /= bestWords
+			if byMeaning != nil {
 				fused[i][j] = (1-meaningShare)*fused[i][j] + meaningShare*(byMeaning[i][j]/bestMeaning)
 			}
 		}
@@ -93,26 +92,25 @@ func standing(entry book.Entry) float64 {
 
 // bm25 scores the books as one collection.
 func bm25(books []*book.Book, query string, eligible func(book.Entry) bool) scores {
-	var notes, length float64
+	var notes rank.Collection
 	for _, b := range books {
 		for _, entry := range b.Entries {
-			notes, length = notes+1, length+float64(entry.Length())
+			notes.Add(entry.Length())
 		}
 	}
-	words := new(terms.Splitter).Query(query)
-	slices.Sort(words)
+	terms := new(rank.Splitter).Query(query)
+	slices.Sort(terms)
 	all := newScores(books)
-	for _, word := range slices.Compact(words) {
-		having := 0.0
+	for _, term := range slices.Compact(terms) {
+		having := 0
 		for _, b := range books {
-			b.Having(word, func(int, int) { having++ })
+			b.Having(term, func(int, int) { having++ })
 		}
-		rarity := math.Log(1 + (notes-having+0.5)/(having+0.5))
+		rarity := notes.Rarity(having)
 		for i := 0; having > 0 && i < len(books); i++ {
-			books[i].Having(word, func(position, count int) {
+			books[i].Having(term, func(position, count int) {
 				if entry := books[i].Entries[position]; eligible(entry) {
-					damping := saturation * (1 - lengthWeight + lengthWeight*float64(entry.Length())*notes/length)
-					all[i][position] += rarity * float64(count) * (saturation + 1) / (float64(count) + damping)
+					all[i][position] += notes.Score(rarity, float64(count), entry.Length())
 				}
 			})
 		}

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"localagent/core/fault"
-	"localagent/memory/internal/terms"
+	"localagent/core/rank"
 )
 
 // index parses only the stretches of the text that no known segment describes,
@@ -32,7 +32,7 @@ func (b *Book) indexParts(ctx context.Context, parts []string, known map[key]seg
 			used[keys[i]] = true
 		}
 	}
-	var splitter terms.Splitter
+	var splitter rank.Splitter
 	var spare map[string]*indexed
 	b.segments, b.stale = nil, false
 	for i, part := range parts {

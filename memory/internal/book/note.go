@@ -9,9 +9,10 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"localagent/core/fault"
 	"localagent/core/store"
-	"localagent/memory/internal/terms"
 )
 
 // The limits of a note, in characters.
@@ -91,7 +92,7 @@ func (n *Note) Weight() int { return *cmp.Or(n.Importance, new(3)) }
 func (n *Note) Certainty() float64 { return *cmp.Or(n.Confidence, new(1.0)) }
 
 // Print is the fingerprint that duplicates share.
-func (n *Note) Print() uint64 { return digest(terms.Essence(n.Text)) }
+func (n *Note) Print() uint64 { return digest(normalized(n.Text)) }
 
 func digest(text string) uint64 {
 	sum := sha256.Sum256([]byte(text))
@@ -159,4 +160,11 @@ func (m Moment) Time() time.Time {
 	}
 	t, _ := time.Parse(time.RFC3339, string(m))
 	return t
+}
+
+// normalized is the same for texts that differ only in case, spacing, Unicode
+// form or a final full stop.
+func normalized(phrase string) string {
+	phrase = strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(phrase))), " ")
+	return strings.TrimSuffix(strings.TrimSuffix(phrase, "."), "。")
 }

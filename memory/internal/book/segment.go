@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unsafe"
 
-	"localagent/memory/internal/terms"
+	"localagent/core/rank"
 )
 
 // indexFormat changes whenever the layout below, or the making of terms, does.
@@ -82,9 +82,9 @@ type indexed struct {
 	postings []uint64
 }
 
-func indexNote(scope string, note *Note, splitter *terms.Splitter) *indexed {
+func indexNote(scope string, note *Note, splitter *rank.Splitter) *indexed {
 	order, record := binary.LittleEndian, new([recordSize]byte)
-	words := splitter.Note(note.Text + "\n" + note.Category)
+	words := splitter.Document(note.Text + "\n" + note.Category)
 	slices.Sort(words)
 	postings := make([]uint64, 0, len(words))
 	for at, next := 0, 0; at < len(words); at = next {
@@ -112,7 +112,7 @@ func indexNote(scope string, note *Note, splitter *terms.Splitter) *indexed {
 	return &indexed{record, postings}
 }
 
-func newSegment(k key, scope string, notes []Placed, splitter *terms.Splitter) segment {
+func newSegment(k key, scope string, notes []Placed, splitter *rank.Splitter) segment {
 	order := binary.LittleEndian
 	s := make(segment, headerSize+len(notes)*recordSize)
 	copy(s, k[:])

@@ -1,7 +1,8 @@
-// Package terms turns text into the terms that a search compares: stemmed words,
-// the parts of identifiers, and pairs of letters in scripts that use no spaces.
-// It does no I/O. A change to its output needs a new format of the index.
-package terms
+// Package rank is the one stemmer and the one ranking, BM25, for every search by
+// words. Its terms are stemmed words, the parts of identifiers, and pairs of letters
+// in scripts that use no spaces. It does no I/O. Terms are stored in indexes, so a
+// change to them needs a new format for each index.
+package rank
 
 import (
 	"strings"
@@ -14,8 +15,8 @@ import (
 // Splitter remembers the words that it has stemmed. It is for one goroutine.
 type Splitter struct{ stems map[string]string }
 
-// Note returns the terms under which a text can be found.
-func (s *Splitter) Note(text string) []string { return s.split(text, true) }
+// Document returns the terms under which a text can be found.
+func (s *Splitter) Document(text string) []string { return s.split(text, true) }
 
 // Query returns the terms to look for.
 func (s *Splitter) Query(text string) []string { return s.split(text, false) }
@@ -83,7 +84,8 @@ func (s *Splitter) appendIdentifier(terms []string, runes []rune) []string {
 		separator := at < len(runes) && strings.ContainsRune("_-.", runes[at])
 		if at > start && (at == len(runes) || separator || startsPart(runes, at)) {
 			parts = append(parts, lower(string(runes[start:at])))
-			if start = at; separator {
+			start = at
+			if separator {
 				start++
 			}
 		}
@@ -112,26 +114,40 @@ func startsPart(runes []rune, at int) bool {
 	return lowerAt(at+1) && (runes[at+1] != 's' || lowerAt(at+2))
 }
 
-// stem is empty for a word that says nothing of a note's subject.
 func (s *Splitter) stem(word string) string {
-	const longestWord = 64
 	stem, known := s.stems[word]
-	if known {
-		return stem
+	if !known {
+		if s.stems == nil {
+			s.stems = map[string]string{}
+		}
+		stem = Stem(word)
+		s.stems[word] = stem
 	}
+	return stem
+}
+
+// Stem is the term for a word in lower case. It is empty for a stop word such as "the".
+func Stem(word string) string {
+	const longestWord = 64
 	switch {
 	case len(word) > longestWord:
 		return word
 	case word == "apis" || word == "clis" || word == "uris" || word == "cpus" || word == "gpus":
-		stem = word[:3] // the stemmer spares words such as "basis" and "bonus"
-	case !stopWord(word):
-		env := snowballstem.NewEnv(word)
-		english.Stem(env)
-		stem = env.Current()
+		return word[:3] // the stemmer spares words such as "basis" and "bonus"
+	case stopWord(word):
+		return ""
 	}
-	if s.stems == nil {
-		s.stems = map[string]string{}
+	env := snowballstem.NewEnv(word)
+	english.Stem(env)
+	return env.Current()
+}
+
+// Prefix is the start that a word shares with its stem, such as "quer" for "query".
+// It finds the word's other forms in text that has not been split into terms.
+func Prefix(word string) string {
+	stem := Stem(word)
+	for !strings.HasPrefix(word, stem) {
+		stem = stem[:len(stem)-1]
 	}
-	s.stems[word] = stem
 	return stem
 }

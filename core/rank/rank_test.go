@@ -1,4 +1,4 @@
-package terms
+package rank
 
 import (
 	"slices"
@@ -32,7 +32,7 @@ func TestAQueryFindsOtherFormsOfItsWords(t *testing.T) {
 		{"the", "the note", false},
 	} {
 		var splitter Splitter
-		note, query := splitter.Note(test.note), splitter.Query(test.query)
+		note, query := splitter.Document(test.note), splitter.Query(test.query)
 		found := len(query) > 0 && !slices.ContainsFunc(query, func(term string) bool { return !slices.Contains(note, term) })
 		if found != test.found {
 			t.Errorf("%q gives %q, and %q gives %q", test.query, query, test.note, note)
@@ -43,7 +43,7 @@ func TestAQueryFindsOtherFormsOfItsWords(t *testing.T) {
 func FuzzNoTermIsEmpty(f *testing.F) {
 	f.Add("parseHTTPRequest a_b-c.d 数据库 c++ É\xff")
 	f.Fuzz(func(t *testing.T, text string) {
-		if terms := new(Splitter).Note(text); slices.Contains(terms, "") {
+		if terms := new(Splitter).Document(text); slices.Contains(terms, "") {
 			t.Errorf("%q gives %q", text, terms)
 		}
 	})

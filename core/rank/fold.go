@@ -1,4 +1,4 @@
-package terms
+package rank
 
 import (
 	"strings"
@@ -26,20 +26,14 @@ func unaccented(phrase string) string {
 
 // lower also spells out the letters that have no accent to drop.
 func lower(word string) string {
-	if word = strings.ToLower(word); text.IsASCII(word) {
+	word = strings.ToLower(word)
+	if text.IsASCII(word) {
 		return word
 	}
 	for _, pair := range [...][2]string{{"ß", "ss"}, {"æ", "ae"}, {"œ", "oe"}, {"ø", "o"}, {"ł", "l"}, {"đ", "d"}, {"ı", "i"}, {"ς", "σ"}} {
 		word = strings.ReplaceAll(word, pair[0], pair[1])
 	}
 	return word
-}
-
-// Essence is the same for texts that differ only in case, spacing, Unicode
-// form or a final full stop.
-func Essence(phrase string) string {
-	phrase = strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(phrase))), " ")
-	return strings.TrimSuffix(strings.TrimSuffix(phrase, "."), "。")
 }
 
 func stopWord(word string) bool {
