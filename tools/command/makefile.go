@@ -199,7 +199,7 @@ func (t *tracer) makeRules(args []string) {
 	t.within(folder, func() {
 		for _, command := range slices.Concat(lines, commands) {
 			for _, spelling := range m.spellings(strings.ReplaceAll(command, "$(MAKE)", "make")) {
-				t.shellText(spelling)
+				t.shellText(strings.ReplaceAll(strings.TrimLeft(spelling, "\t @+-"), "$$", "$"))
 			}
 		}
 	})

@@ -30,6 +30,7 @@ func TestAGrantLapsesWithTheScriptsThatMakeRuns(t *testing.T) {
 		"after cd":            {"test:\n\tcd sub && $(MAKE) b", "sub/check", files{"sub/Makefile": "a:\nb:\n\t./check"}, true},
 		"a package's script":  {"test:\n\tcd web && npm test", "web/t.js", files{"web/package.json": `{"scripts": {"test": "node t.js"}}`}, true},
 		"a shared include":    {"include a.mk\ntest:\n\tmake -C sub a", "check", files{"a.mk": "a:\n\t../check", "sub/Makefile": "include ../a.mk"}, true},
+		"after then":          {"test:\n\t@if true; then ./check $$X; fi", "check", nil, true},
 		"another target's":    {"test:\n\ttrue\nother:\n\t./check\n%:\n\t./check", "check", nil, false},
 		"an unused recipe":    {"test:\n\ttrue\ndefine run\n\t./check\nendef", "check", nil, false},
 		"a source file":       {"SRC = src/a.c\nF = $(shell pkg-config x)\ntest: $(SRC)\n\t$(CC) $(F) $(SRC)", "src/a.c", nil, false},

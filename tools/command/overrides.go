@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 
 	"localagent/core/fault"
 	"localagent/core/process/fence"
+	"localagent/core/process/shelltext"
 	"localagent/core/project"
 	"localagent/core/store"
 	"localagent/core/text"
@@ -200,11 +200,12 @@ func isCommandLine(program string) bool {
 
 // asList is a hint that rewrites a command line.
 func asList(line string) string {
-	words := strings.Fields(line)
-	if slices.ContainsFunc(words, isOperator) {
+	// A backslash is kept, since the list is for every system.
+	words, err := shelltext.Words(line, true)
+	if err != nil {
 		return useScript
 	}
-	if len(words) == 0 || len(words) > 20 || strings.ContainsAny(line, `"'`) {
+	if len(words) == 0 || len(words) > 20 {
 		words = []string{"program", "argument"}
 	}
 	for i, word := range words {

@@ -7,8 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
+	"localagent/core/process/shelltext"
 	"localagent/policy"
 )
 
@@ -87,18 +87,19 @@ func (t *tracer) within(folder string, trace func()) {
 // it cannot tell how long a cd lasts.
 func (t *tracer) shellText(body string) {
 	entered := t.folder
-	for piece := range strings.FieldsFuncSeq(body, func(r rune) bool { return strings.ContainsRune("\n;&|()`", r) }) {
-		words := strings.FieldsFunc(piece, func(r rune) bool { return unicode.IsSpace(r) || r == '"' || r == '\'' })
-		if len(words) > 0 && !strings.HasPrefix(words[0], "#") {
-			words[0] = strings.TrimLeft(words[0], "@+-")
-			for _, folder := range slices.Compact([]string{"", t.folder, entered}) {
-				t.within(folder, func() { t.words(words) })
-			}
-			if len(words) > 1 && words[0] == "cd" {
-				t.within(entered, func() { entered = t.folderAt(words[1]) })
-				if policy.Outside(entered) || !t.exists(entered) {
-					entered = t.folderAt(words[1])
-				}
+	for _, words := range shelltext.Commands(body) {
+		if strings.HasPrefix(words[0], "#") {
+			continue
+		}
+		// Make and batch files put these before a command.
+		words[0] = strings.TrimLeft(words[0], "@+-")
+		for _, folder := range slices.Compact([]string{"", t.folder, entered}) {
+			t.within(folder, func() { t.words(words) })
+		}
+		if len(words) > 1 && words[0] == "cd" {
+			t.within(entered, func() { entered = t.folderAt(words[1]) })
+			if policy.Outside(entered) || !t.exists(entered) {
+				entered = t.folderAt(words[1])
 			}
 		}
 	}

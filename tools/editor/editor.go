@@ -13,6 +13,7 @@ import (
 	"localagent/core"
 	"localagent/core/fault"
 	"localagent/core/process"
+	"localagent/core/process/shelltext"
 	"localagent/core/store"
 	"localagent/core/text"
 	"localagent/policy"
@@ -109,13 +110,16 @@ func editorCommand(root string) ([]string, error) {
 		if program, err := process.Find(line, root); line != "" && err == nil {
 			return []string{program}, nil
 		}
-		if argv := process.Words(line, runtime.GOOS == "windows"); len(argv) > 0 {
-			program, err := process.Find(argv[0], root)
-			if err != nil {
-				return nil, fault.New(fault.Config, "%s names an editor that cannot be started. %w", variable, err).
-					WithHint("Set %s to your editor, such as nano or \"code --wait\".", variable)
-			}
-			return append([]string{program}, argv[1:]...), nil
+		argv, err := shelltext.Words(line, runtime.GOOS == "windows")
+		if len(argv) > 0 {
+			argv[0], err = process.Find(argv[0], root)
+		}
+		if err != nil {
+			return nil, fault.New(fault.Config, "%s names an editor that cannot be started. %w", variable, err).
+				WithHint("Set %s to your editor, such as nano or \"code --wait\".", variable)
+		}
+		if len(argv) > 0 {
+			return argv, nil
 		}
 	}
 	usual := []string{"nano", "vi"}

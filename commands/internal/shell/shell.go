@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"localagent/core/process"
+	"localagent/core/process/shelltext"
 	"localagent/core/text"
 )
 
@@ -52,7 +52,7 @@ func ParseRequest(args []string) (request Request, ok bool) {
 	switch args[0] {
 	case "bash":
 		// Its own list of words is cut at each : and =, so it sends the line, and the piece that it will replace.
-		words = split(args[1])[1:]
+		words = argumentsIn(args[1])
 	case "powershell":
 		// Version 5.1 drops empty arguments and mangles quotes, so each is marked and encoded.
 		for _, arg := range args[1:] {
@@ -72,12 +72,15 @@ func ParseRequest(args []string) (request Request, ok bool) {
 	return request, true
 }
 
-// split cuts a line into words as bash does, expanding nothing. The last may be empty.
-func split(line string) []string {
+// argumentsIn gives the words after the program, expanding nothing. The last may be empty.
+func argumentsIn(line string) []string {
 	// A letter at the cursor joins the word that is being typed, or starts the next.
-	words := process.Words(line+"x", false)
+	words, err := shelltext.Words(line+"x", false)
+	if err != nil || len(words) == 0 {
+		return nil
+	}
 	words[len(words)-1] = strings.TrimSuffix(words[len(words)-1], "x")
-	return words
+	return words[1:]
 }
 
 // Candidate is a word that may stand at the cursor.
