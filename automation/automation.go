@@ -34,24 +34,24 @@ type entry struct {
 	// personal entries come from the user's own file.
 	personal bool
 	// find says how the action is done on this machine, or why it cannot be.
-	find func() (*effect, error)
+	find func() (*preparedAction, error)
 }
 
-// effect is an action that is ready to be shown and then done.
-type effect struct {
+// preparedAction is an action that is ready to be shown and then done.
+type preparedAction struct {
 	// argv starts with an absolute path. When it is nil, call says what is done instead.
 	argv    []string
 	call    string
-	perform func(context.Context, cleared) (core.Result, error)
+	perform func(context.Context, permittedAction) (core.Result, error)
 }
 
-// cleared is a permit, with the action that it was issued for.
-type cleared struct {
+// permittedAction is a permit and the action that it was issued for.
+type permittedAction struct {
 	permit core.Permit
 	action policy.Action
 }
 
-func (e *effect) shown() string {
+func (e *preparedAction) shown() string {
 	if e.argv == nil {
 		return e.call
 	}
@@ -67,13 +67,13 @@ func (e *effect) shown() string {
 	return strings.Join(words, " ")
 }
 
-func (e *effect) plan(action policy.Action, question string, details ...string) *core.Plan {
+func (e *preparedAction) plan(action policy.Action, question string, details ...string) *core.Plan {
 	plan := &core.Plan{Actions: []policy.Action{action}, Execute: func(ctx context.Context, pm core.Permit) (core.Result, error) {
-		// A call into the system has no permit check of its own, as starting a program has.
+		// Starting a program checks the permit, but a direct system call does not, so check it here.
 		if err := pm.Require(action.Kind, action.Target); err != nil {
 			return nil, err
 		}
-		return e.perform(ctx, cleared{pm, action})
+		return e.perform(ctx, permittedAction{pm, action})
 	}}
 	return plan.Asking(question, append(details, e.shown())...)
 }
@@ -118,7 +118,7 @@ func ids(entries []entry) (names []string) {
 	return names
 }
 
-// choices are the actions that could really be done, so that a model is offered no other.
+// choices lists the actions that are available on this machine. A model is offered only these.
 func choices(s *core.Session) []string {
 	d, state := deskOf(s), s.Authority()
 	personal, _ := d.personal()

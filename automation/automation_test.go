@@ -134,7 +134,7 @@ func TestTheRealClipboardOfX11KeepsTextAfterTheWriterHasReturned(t *testing.T) {
 
 func TestShorteningCountsAsWindowsDoesAndSplitsNoCharacter(t *testing.T) {
 	for whole, want := range map[string]string{"abcd": "abcd", "abcde": "abc…", "ab🙂": "ab🙂", "ab🙂c": "ab…", "éééééé": "ééé…"} {
-		if got := shorten(whole, 4); got != want {
+		if got := truncateUTF16(whole, 4); got != want {
 			t.Errorf("%s: got %s", whole, got)
 		}
 	}

@@ -17,11 +17,11 @@ const readID, writeID = "clipboard.read", "clipboard.write"
 // MaxClipboard is the most text that is read from or put on the clipboard, in bytes.
 const MaxClipboard = 1 << 20
 
-// board is a system's clipboard. Its programs are nil where it is called directly.
-type board struct {
+// systemClipboard reads and writes the clipboard. Its programs are nil on a system whose API is called directly.
+type systemClipboard struct {
 	reader, writer []string
-	read           func(context.Context, cleared) (string, error)
-	write          func(context.Context, cleared, string) error
+	read           func(context.Context, permittedAction) (string, error)
+	write          func(context.Context, permittedAction, string) error
 }
 
 type pasted struct {
@@ -41,12 +41,12 @@ func readClipboard(ctx context.Context, s *core.Session, _ struct{}) (*core.Plan
 	return run(ctx, s, runArgs{readID})
 }
 
-func (d desk) reading() (*effect, error) {
+func (d desktop) reading() (*preparedAction, error) {
 	b, err := d.clipboard()
 	if err != nil {
 		return nil, err
 	}
-	return &effect{argv: b.reader, call: "Asks the system for the clipboard.", perform: func(ctx context.Context, c cleared) (core.Result, error) {
+	return &preparedAction{argv: b.reader, call: "Asks the system for the clipboard.", perform: func(ctx context.Context, c permittedAction) (core.Result, error) {
 		content, err := b.read(ctx, c)
 		if err != nil {
 			return c.failure(b.reader, err)
@@ -73,12 +73,12 @@ func writeClipboard(_ context.Context, s *core.Session, args writeArgs) (*core.P
 	if err != nil {
 		return nil, unavailable(writeID, err)
 	}
-	writing := effect{argv: b.writer, call: "Hands it to the system.", perform: func(ctx context.Context, c cleared) (core.Result, error) {
+	writing := preparedAction{argv: b.writer, call: "Hands it to the system.", perform: func(ctx context.Context, c permittedAction) (core.Result, error) {
 		if err := b.write(ctx, c, args.Text); err != nil {
 			return c.failure(b.writer, err)
 		}
 		// The program that serves an X11 clipboard claims it only after its parent has exited.
-		for pause := glance; pause < settle && ctx.Err() == nil; pause *= 2 {
+		for pause := pollInterval; pause < minProcessAge && ctx.Err() == nil; pause *= 2 {
 			if back, err := b.read(ctx, c); err == nil && back == args.Text {
 				return c.ended(verified, "The clipboard gave the same text back.")
 			}
@@ -87,7 +87,7 @@ func writeClipboard(_ context.Context, s *core.Session, args writeArgs) (*core.P
 		return c.ended(unverified, "The clipboard did not give the same text back.")
 	}}
 	const longestShown = 4000
-	plan := writing.plan(actionFor(writeID), "Replace the clipboard with this text?", shorten(args.Text, longestShown))
+	plan := writing.plan(actionFor(writeID), "Replace the clipboard with this text?", truncateUTF16(args.Text, longestShown))
 	if plan.Preview.Details[0] != args.Text {
 		plan.Preview.Warnings = []string{fmt.Sprintf("Only the start of its %d characters is shown.", utf8.RuneCountInString(args.Text))}
 	}

@@ -14,10 +14,12 @@ import (
 
 const unicodeText = 13
 
-func (desk) clipboard() (board, error) { return board{read: getClipboard, write: setClipboard}, nil }
+func (desktop) clipboard() (systemClipboard, error) {
+	return systemClipboard{read: getClipboard, write: setClipboard}, nil
+}
 
-// holding opens the clipboard, which only one program at a time can.
-func holding(ctx context.Context, use func() error) error {
+// withClipboard runs a function with the clipboard open. Only one program can have it open at a time.
+func withClipboard(ctx context.Context, use func() error) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	window, err := hiddenWindow()
@@ -34,8 +36,8 @@ func holding(ctx context.Context, use func() error) error {
 	return use()
 }
 
-func getClipboard(ctx context.Context, _ cleared) (content string, err error) {
-	err = holding(ctx, func() error {
+func getClipboard(ctx context.Context, _ permittedAction) (content string, err error) {
+	err = withClipboard(ctx, func() error {
 		// Password managers add this format to what they copy.
 		private, _ := windows.UTF16PtrFromString("ExcludeClipboardContentFromMonitorProcessing")
 		if user32("IsClipboardFormatAvailable", user32("RegisterClipboardFormatW", uintptr(unsafe.Pointer(private)))) != 0 {
@@ -58,12 +60,12 @@ func getClipboard(ctx context.Context, _ cleared) (content string, err error) {
 	return content, err
 }
 
-func setClipboard(ctx context.Context, _ cleared, content string) error {
+func setClipboard(ctx context.Context, _ permittedAction, content string) error {
 	units, err := windows.UTF16FromString(content)
 	if err != nil {
 		return err
 	}
-	return holding(ctx, func() error {
+	return withClipboard(ctx, func() error {
 		const movable = 2
 		size := uintptr(len(units)) * 2
 		memory, err := call("kernel32.dll", "GlobalAlloc", movable, size)

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// sight is the desktop at one moment.
-type sight struct {
+// desktopSnapshot is the desktop's windows and processes at one moment.
+type desktopSnapshot struct {
 	programs map[int]program
 	// windows maps each visible window to its process. It is nil on a system
 	// that does not list them.
@@ -18,30 +18,29 @@ type sight struct {
 
 type program struct {
 	name string
-	// leader is the process that this one stems from: its parent on Windows,
-	// and elsewhere the leader of its session.
+	// leader is the process that started this one: its parent on Windows, and elsewhere its session leader.
 	leader int
 }
 
-// settle is how long a process must last, so that one that fails at once does not count.
-const settle = time.Second
+// minProcessAge is how long a process must last, so that one that fails at once does not count.
+const minProcessAge = time.Second
 
-// watch compares the desktop with how it was before a launch. It never reads a
+// launchWatcher compares the desktop with how it was before a launch. It never reads a
 // window's title, which may be private and would reach a model.
-type watch struct {
+type launchWatcher struct {
 	launch
-	before sight
+	before desktopSnapshot
 	pid    int
 	// since is when each process that may be the one was first seen.
 	since map[int]time.Time
 }
 
-// evidence looks for a window, and failing that for a process. Where windows
-// can be seen, the launched process itself counts only at the last look.
-func (w *watch) evidence(now sight, at time.Time, last bool) (outcome, bool) {
+// evidence looks for a new window, or else a new process. On systems that list windows, the launched
+// process itself counts only in the final check.
+func (w *launchWatcher) evidence(now desktopSnapshot, at time.Time, last bool) (outcome, bool) {
 	for window, pid := range now.windows {
 		owner := now.programs[pid]
-		if !w.named(owner.name) && !w.ours(pid, now) {
+		if !w.named(owner.name) && !w.isFromLaunch(pid, now) {
 			continue
 		}
 		if _, old := w.before.windows[window]; !old {
@@ -53,14 +52,14 @@ func (w *watch) evidence(now sight, at time.Time, last bool) (outcome, bool) {
 	}
 	since, settled := map[int]time.Time{}, []int{}
 	for pid, p := range now.programs {
-		if _, old := w.before.programs[pid]; old || !w.ours(pid, now) && (!w.named(p.name) || w.ranBefore(p.name)) {
+		if _, old := w.before.programs[pid]; old || !w.isFromLaunch(pid, now) && (!w.named(p.name) || w.wasAlreadyRunning(p.name)) {
 			continue
 		}
 		first, seen := w.since[pid]
 		if since[pid] = first; !seen {
 			since[pid] = at
 		}
-		if at.Sub(since[pid]) >= settle && (last || now.windows == nil || pid != w.pid) {
+		if at.Sub(since[pid]) >= minProcessAge && (last || now.windows == nil || pid != w.pid) {
 			settled = append(settled, pid)
 		}
 	}
@@ -71,8 +70,8 @@ func (w *watch) evidence(now sight, at time.Time, last bool) (outcome, bool) {
 	return outcome{Status: verified, PID: pid, Evidence: fmt.Sprintf("%s is running, as the new process %d.", now.programs[pid].name, pid)}, true
 }
 
-// ours reports whether a process stems from the launch and is more than its go-between.
-func (w *watch) ours(pid int, now sight) bool {
+// isFromLaunch reports whether the launch started a process, and the process is not just a launcher.
+func (w *launchWatcher) isFromLaunch(pid int, now desktopSnapshot) bool {
 	p := now.programs[pid]
 	if w.pid == 0 || pid != w.pid && p.leader != w.pid || strings.EqualFold(p.name, "conhost.exe") {
 		return false
@@ -80,8 +79,9 @@ func (w *watch) ours(pid int, now sight) bool {
 	return !w.opener || pid != w.pid && p.name != now.programs[w.pid].name
 }
 
-// ranBefore matters since a running browser starts processes all the time.
-func (w *watch) ranBefore(name string) bool {
+// wasAlreadyRunning excludes programs that were running before the launch, since a browser starts new
+// processes all the time.
+func (w *launchWatcher) wasAlreadyRunning(name string) bool {
 	for _, p := range w.before.programs {
 		if p.name == name {
 			return true
@@ -90,7 +90,7 @@ func (w *watch) ranBefore(name string) bool {
 	return false
 }
 
-func (w *watch) named(name string) bool {
+func (w *launchWatcher) named(name string) bool {
 	// Linux and macOS keep only the start of a long name.
 	const kept = 15
 	plain := func(name string) string {

@@ -13,21 +13,20 @@ import (
 // launch is a program to start, and how to tell that it did its job.
 type launch struct {
 	argv []string
-	// names are the processes that do the job, which a launcher hands over to.
+	// names are the processes that do the real work after a launcher has handed over to them.
 	names []string
-	// opener marks a program that only passes a request on, so that its own
-	// running proves nothing.
+	// opener marks a program that only forwards a request. That it runs does not show that the action worked.
 	opener bool
-	// statusless marks a program whose exit status means nothing.
-	statusless bool
+	// ignoreExitStatus marks a program whose exit status means nothing.
+	ignoreExitStatus bool
 }
 
-func (d desk) launching(l launch, err error) (*effect, error) {
+func (d desktop) launching(l launch, err error) (*preparedAction, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &effect{argv: l.argv, perform: func(ctx context.Context, c cleared) (core.Result, error) {
-		w := watch{launch: l, before: survey()}
+	return &preparedAction{argv: l.argv, perform: func(ctx context.Context, c permittedAction) (core.Result, error) {
+		w := launchWatcher{launch: l, before: snapshotDesktop()}
 		started, err := process.Launch(ctx, c.permit, process.Spec{Action: c.action, Argv: l.argv, Dir: d.home})
 		if err != nil {
 			return c.failure(l.argv, err)
@@ -43,33 +42,33 @@ func (d desk) launching(l launch, err error) (*effect, error) {
 }
 
 const (
-	glance = 50 * time.Millisecond
-	// patience is how long a program has to show itself, and afterword how
-	// long once its launcher has gone and left no trace.
-	patience, afterword = 10 * time.Second, 3 * time.Second
+	pollInterval = 50 * time.Millisecond
+	// launchTimeout is how long a program has to appear. launcherExitGrace is the shorter wait once its
+	// launcher has exited and nothing has appeared.
+	launchTimeout, launcherExitGrace = 10 * time.Second, 3 * time.Second
 )
 
-func (w *watch) await(ctx context.Context, exited <-chan int) (outcome, error) {
-	deadline, nothing := time.Now().Add(patience), "No window or process of it was seen."
+func (w *launchWatcher) await(ctx context.Context, exited <-chan int) (outcome, error) {
+	deadline, nothing := time.Now().Add(launchTimeout), "No window or process of it was seen."
 	for {
 		select {
 		case <-ctx.Done():
 			return outcome{}, context.Cause(ctx)
 		case status := <-exited:
-			if status != 0 && !w.statusless {
+			if status != 0 && !w.ignoreExitStatus {
 				return outcome{}, exitedWith(w.argv[0], status)
 			}
-			deadline = time.Now().Add(afterword)
+			deadline = time.Now().Add(launcherExitGrace)
 			nothing = filepath.Base(w.argv[0]) + " has exited, and nothing new was seen. A program that was already open may have taken over."
-		case <-time.After(glance):
+		case <-time.After(pollInterval):
 		}
 		now := time.Now()
 		overdue := now.After(deadline)
-		if seen, found := w.evidence(survey(), now, overdue); found {
+		if seen, found := w.evidence(snapshotDesktop(), now, overdue); found {
 			return seen, nil
 		}
 		// A process that came late still gets its time to settle.
-		if overdue && (len(w.since) == 0 || now.After(deadline.Add(2*settle))) {
+		if overdue && (len(w.since) == 0 || now.After(deadline.Add(2*minProcessAge))) {
 			return outcome{Status: unverified, Evidence: nothing}, nil
 		}
 	}

@@ -14,8 +14,8 @@ import (
 const (
 	notifyID = "notify"
 	// The limits are those of Windows, in UTF-16 units, so that a workflow behaves alike everywhere.
-	longestTitle, longestNotice = 63, 255
-	accepted                    = "The system accepted it, and does not say whether it was shown."
+	maxTitleLength, maxNoticeLength = 63, 255
+	accepted                        = "The system accepted it, and does not say whether it was shown."
 )
 
 type notifyArgs struct {
@@ -28,8 +28,8 @@ func notify(_ context.Context, s *core.Session, args notifyArgs) (*core.Plan, er
 		return nil, fault.New(fault.Usage, "The notification has no text.").WithHint("Give it some.")
 	}
 	// Notifications stay in the system's history, and show on the lock screen.
-	title := shorten(text.EscapeLine(s.Mask.Text(cmp.Or(args.Title, "localagent"))), longestTitle)
-	message := shorten(text.Escape(s.Mask.Text(strings.ReplaceAll(args.Text, "\r\n", "\n"))), longestNotice)
+	title := truncateUTF16(text.EscapeLine(s.Mask.Text(cmp.Or(args.Title, "localagent"))), maxTitleLength)
+	message := truncateUTF16(text.Escape(s.Mask.Text(strings.ReplaceAll(args.Text, "\r\n", "\n"))), maxNoticeLength)
 	found, err := deskOf(s).notifier(title, message)
 	if err != nil {
 		return nil, unavailable(notifyID, err)
@@ -37,8 +37,8 @@ func notify(_ context.Context, s *core.Session, args notifyArgs) (*core.Plan, er
 	return found.plan(actionFor(notifyID), "Show this notification?", title+": "+message), nil
 }
 
-// shorten cuts text to a number of UTF-16 units, and marks the cut.
-func shorten(whole string, most int) string {
+// truncateUTF16 cuts text to a number of UTF-16 units, and marks the cut.
+func truncateUTF16(whole string, most int) string {
 	units, cut := 0, 0
 	for at, r := range whole {
 		if units < most {

@@ -21,9 +21,9 @@ type trayIcon struct {
 	icon               uintptr
 	tip                [128]uint16
 	state, stateMask   uint32
-	info               [longestNotice + 1]uint16
+	info               [maxNoticeLength + 1]uint16
 	version            uint32
-	title              [longestTitle + 1]uint16
+	title              [maxTitleLength + 1]uint16
 	infoFlags          uint32
 	guid               windows.GUID
 	balloonIcon        uintptr
@@ -32,8 +32,8 @@ type trayIcon struct {
 // showFor is how long the command waits, since a notification goes with its icon.
 const showFor = 4 * time.Second
 
-func (desk) notifier(title, message string) (*effect, error) {
-	return &effect{call: "Hands it to the system.", perform: func(ctx context.Context, c cleared) (core.Result, error) {
+func (desktop) notifier(title, message string) (*preparedAction, error) {
+	return &preparedAction{call: "Hands it to the system.", perform: func(ctx context.Context, c permittedAction) (core.Result, error) {
 		const add, remove, hasIcon, hasInfo, information = 0, 2, 0x02, 0x10, 32516
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
@@ -43,8 +43,8 @@ func (desk) notifier(title, message string) (*effect, error) {
 		}
 		defer user32("DestroyWindow", window)
 		icon := &trayIcon{size: uint32(unsafe.Sizeof(trayIcon{})), window: window, flags: hasIcon | hasInfo, icon: user32("LoadIconW", 0, information)}
-		copy(icon.title[:longestTitle], utf16.Encode([]rune(title)))
-		copy(icon.info[:longestNotice], utf16.Encode([]rune(message)))
+		copy(icon.title[:maxTitleLength], utf16.Encode([]rune(title)))
+		copy(icon.info[:maxNoticeLength], utf16.Encode([]rune(message)))
 		if done, _ := call("shell32.dll", "Shell_NotifyIconW", add, uintptr(unsafe.Pointer(icon))); done == 0 {
 			return c.failure(nil, fault.New(fault.Failed, "Windows refused the notification.").WithHint("Check that the taskbar is running."))
 		}

@@ -35,11 +35,11 @@ func (o outcome) Text() string {
 	return fmt.Sprintf("%s: verified. %s", o.ID, o.Evidence)
 }
 
-func (c cleared) ended(status, evidence string) (core.Result, error) {
+func (c permittedAction) ended(status, evidence string) (core.Result, error) {
 	return outcome{ID: c.action.Target, Status: status, Evidence: evidence}, nil
 }
 
-func (c cleared) failure(argv []string, err error) (core.Result, error) {
+func (c permittedAction) failure(argv []string, err error) (core.Result, error) {
 	cause := fault.From(err)
 	return outcome{ID: c.action.Target, Status: failed, Evidence: cause.Message, Argv: argv},
 		fault.Within(err, "%s failed.", c.action.Target)

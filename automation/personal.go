@@ -20,8 +20,8 @@ import (
 
 const (
 	personalFile = "automation.toml"
-	mostEntries  = 200
-	longestID    = 64
+	maxEntries   = 200
+	maxIDLength  = 64
 )
 
 // definition is an entry as the user writes it, with one of Run, Folder and Website.
@@ -35,7 +35,7 @@ type definition struct {
 	Website string `toml:"website"`
 }
 
-func (d desk) personal() ([]entry, error) {
+func (d desktop) personal() ([]entry, error) {
 	var file struct {
 		Actions []definition `toml:"action"`
 	}
@@ -43,8 +43,8 @@ func (d desk) personal() ([]entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(file.Actions) > mostEntries {
-		return nil, source.Errorf("action", "There are more than %d entries.", mostEntries).WithHint("Remove some.")
+	if len(file.Actions) > maxEntries {
+		return nil, source.Errorf("action", "There are more than %d entries.", maxEntries).WithHint("Remove some.")
 	}
 	var entries []entry
 	taken := append(ids(d.shipped()), notifyID, writeID)
@@ -56,7 +56,7 @@ func (d desk) personal() ([]entry, error) {
 		taken = append(taken, written.ID)
 		entries = append(entries, entry{
 			id: written.ID, description: cmp.Or(written.Description, "One of your own entries."), personal: true,
-			find: func() (*effect, error) { return d.findPersonal(written) },
+			find: func() (*preparedAction, error) { return d.findPersonal(written) },
 		})
 	}
 	return entries, nil
@@ -65,7 +65,7 @@ func (d desk) personal() ([]entry, error) {
 func (w definition) mistake(taken []string) (key, problem, hint string) {
 	ways := slices.DeleteFunc([]bool{w.Run != nil, w.Folder != "", w.Website != ""}, func(given bool) bool { return !given })
 	switch {
-	case w.ID == "" || len(w.ID) > longestID || w.ID[0] == '-' || strings.Trim(w.ID, "abcdefghijklmnopqrstuvwxyz0123456789.-_") != "":
+	case w.ID == "" || len(w.ID) > maxIDLength || w.ID[0] == '-' || strings.Trim(w.ID, "abcdefghijklmnopqrstuvwxyz0123456789.-_") != "":
 		return "id", fmt.Sprintf("%.80q cannot be used as an id.", w.ID), "Use up to 64 letters, digits, dots, - and _, as in app.editor."
 	case slices.Contains(taken, w.ID):
 		return "id", "The id " + w.ID + " is taken.", "Choose another."
@@ -83,21 +83,22 @@ func (w definition) mistake(taken []string) (key, problem, hint string) {
 	return "", "", ""
 }
 
-// isWebsite keeps out other schemes, which an opener hands to any program that claims them.
+// isWebsite accepts only web addresses. An opener would pass any other scheme to whichever program has
+// registered it.
 func isWebsite(address string) bool {
 	parsed, err := url.Parse(address)
 	return err == nil && (parsed.Scheme == "https" || parsed.Scheme == "http") && parsed.Host != "" &&
 		!strings.ContainsFunc(address, func(r rune) bool { return r == '"' || unicode.IsSpace(r) })
 }
 
-func (d desk) findPersonal(w definition) (*effect, error) {
+func (d desktop) findPersonal(w definition) (*preparedAction, error) {
 	switch {
 	case w.Folder != "":
 		return d.folder(filepath.Clean(w.Folder))
 	case w.Website != "":
 		return d.launching(d.websiteOpener(w.Website))
 	}
-	path, err := process.Find(w.Run[0], d.untrusted())
+	path, err := process.Find(w.Run[0], d.untrustedFolder())
 	if err != nil {
 		return nil, fault.From(err).WithHint("Correct run in %s.", d.session.Data.Path(personalFile))
 	}
@@ -108,8 +109,8 @@ func (d desk) findPersonal(w definition) (*effect, error) {
 	return d.launching(launch{argv: append([]string{path}, w.Run[1:]...), names: []string{cmp.Or(w.Process, filepath.Base(path))}}, nil)
 }
 
-// action binds a grant for one of the user's entries to what it runs now.
-func (e entry) action(found *effect) policy.Action {
+// action ties a grant for one of the user's entries to the entry's current command.
+func (e entry) action(found *preparedAction) policy.Action {
 	action := actionFor(e.id)
 	if e.personal {
 		hash := sha256.Sum256(fmt.Appendf(nil, "%q", found.argv))

@@ -14,21 +14,21 @@ import (
 	"localagent/core/store"
 )
 
-// bounded is a buffer that ends a program which prints too much.
-type bounded struct{ held bytes.Buffer }
+// limitedBuffer ends a program that prints too much.
+type limitedBuffer struct{ held bytes.Buffer }
 
-func (b *bounded) Write(p []byte) (int, error) {
+func (b *limitedBuffer) Write(p []byte) (int, error) {
 	if b.held.Len()+len(p) > MaxClipboard {
 		return 0, store.TooLarge("The text", MaxClipboard)
 	}
 	return b.held.Write(p)
 }
 
-// output runs a short-lived program. When it fails, what it said is the output.
-func (d desk) output(ctx context.Context, c cleared, argv []string, env ...string) (string, error) {
-	var out, complaint bounded
+// output runs a short-lived program and returns its output, or its error text if it fails.
+func (d desktop) output(ctx context.Context, c permittedAction, argv []string, env ...string) (string, error) {
+	var out, complaint limitedBuffer
 	exit, err := process.Run(ctx, c.permit, process.Spec{
-		Action: c.action, Argv: argv, Dir: d.home, Env: env, Timeout: patience, Stdout: &out, Stderr: &complaint,
+		Action: c.action, Argv: argv, Dir: d.home, Env: env, Timeout: launchTimeout, Stdout: &out, Stderr: &complaint,
 	})
 	switch said := strings.TrimSpace(complaint.held.String()); {
 	case err != nil:
@@ -43,8 +43,8 @@ func (d desk) output(ctx context.Context, c cleared, argv []string, env ...strin
 	return out.held.String(), nil
 }
 
-func (d desk) notifying(argv []string) *effect {
-	return &effect{argv: argv, perform: func(ctx context.Context, c cleared) (core.Result, error) {
+func (d desktop) notifying(argv []string) *preparedAction {
+	return &preparedAction{argv: argv, perform: func(ctx context.Context, c permittedAction) (core.Result, error) {
 		if _, err := d.output(ctx, c, argv); err != nil {
 			return c.failure(argv, err)
 		}
@@ -54,12 +54,12 @@ func (d desk) notifying(argv []string) *effect {
 
 // raising runs a program that raises a window, and then, if there is one, a
 // program whose answer tells which window is in front.
-func (d desk) raising(raise, ask []string, isOurs func(answer string) bool) *effect {
-	return &effect{argv: raise, perform: func(ctx context.Context, c cleared) (core.Result, error) {
+func (d desktop) raising(raise, ask []string, isOurs func(answer string) bool) *preparedAction {
+	return &preparedAction{argv: raise, perform: func(ctx context.Context, c permittedAction) (core.Result, error) {
 		if _, err := d.output(ctx, c, raise); err != nil {
 			return c.failure(raise, err)
 		}
-		for pause := glance; ask != nil && pause < settle && ctx.Err() == nil; pause *= 2 {
+		for pause := pollInterval; ask != nil && pause < minProcessAge && ctx.Err() == nil; pause *= 2 {
 			time.Sleep(pause)
 			if answer, err := d.output(ctx, c, ask); err == nil && isOurs(answer) {
 				return c.ended(verified, "The window is in front.")
@@ -69,10 +69,10 @@ func (d desk) raising(raise, ask []string, isOurs func(answer string) bool) *eff
 	}}
 }
 
-// boardOf is a clipboard behind two programs. The text travels on their
+// clipboardFromPrograms is a clipboard behind two programs. The text travels on their
 // standard streams, never as an argument.
-func (d desk) boardOf(reader, writer []string, env ...string) board {
-	read := func(ctx context.Context, c cleared) (string, error) {
+func (d desktop) clipboardFromPrograms(reader, writer []string, env ...string) systemClipboard {
+	read := func(ctx context.Context, c permittedAction) (string, error) {
 		out, err := d.output(ctx, c, reader, env...)
 		if err != nil && holdsNoText(out) {
 			return "", nil
@@ -80,7 +80,7 @@ func (d desk) boardOf(reader, writer []string, env ...string) board {
 		return out, err
 	}
 	// The writer is launched, since its child must stay to serve the text.
-	write := func(ctx context.Context, c cleared, content string) error {
+	write := func(ctx context.Context, c permittedAction, content string) error {
 		started, err := process.Launch(ctx, c.permit, process.Spec{Action: c.action, Argv: writer, Dir: d.home, Env: env, Stdin: strings.NewReader(content)})
 		if err != nil {
 			return err
@@ -91,11 +91,11 @@ func (d desk) boardOf(reader, writer []string, env ...string) board {
 				return exitedWith(writer[0], status)
 			}
 		case <-ctx.Done():
-		case <-time.After(patience):
+		case <-time.After(launchTimeout):
 		}
 		return context.Cause(ctx)
 	}
-	return board{reader, writer, read, write}
+	return systemClipboard{reader, writer, read, write}
 }
 
 // holdsNoText knows how xclip and wl-paste complain of an empty clipboard.

@@ -10,29 +10,29 @@ import (
 	"localagent/policy"
 )
 
-// desk is the desktop as one session sees it. Each system has its own app,
+// desktop is the desktop as one session sees it. Each system has its own app,
 // knownFolder, folderOpener, websiteOpener, ownWindow, notifier and clipboard.
-type desk struct {
+type desktop struct {
 	session *core.Session
-	// home is the working folder of every program. In the project's, Windows
-	// would look for the program's libraries.
+	// home is the working folder of every program that is started. It is not the project, because Windows
+	// would load libraries from there.
 	home string
 }
 
-func deskOf(s *core.Session) desk {
+func deskOf(s *core.Session) desktop {
 	home, err := os.UserHomeDir()
 	if info, statErr := os.Stat(home); err != nil || statErr != nil || !info.IsDir() {
 		home = os.TempDir()
 	}
-	return desk{s, project.Real(home)}
+	return desktop{s, project.Real(home)}
 }
 
-func (d desk) shipped() []entry {
+func (d desktop) shipped() []entry {
 	app := func(id, description string) entry {
-		return entry{id: id, description: description, find: func() (*effect, error) { return d.launching(d.app(id)) }}
+		return entry{id: id, description: description, find: func() (*preparedAction, error) { return d.launching(d.app(id)) }}
 	}
 	known := func(name string) entry {
-		return entry{id: "folder." + name, description: "Open your " + name + " folder.", find: func() (*effect, error) {
+		return entry{id: "folder." + name, description: "Open your " + name + " folder.", find: func() (*preparedAction, error) {
 			path, err := d.knownFolder(name)
 			if err != nil {
 				return nil, err
@@ -41,7 +41,7 @@ func (d desk) shipped() []entry {
 		}}
 	}
 	website := func(name, address string) entry {
-		return entry{id: "website." + name, description: "Open " + address + " in your browser.", find: func() (*effect, error) {
+		return entry{id: "website." + name, description: "Open " + address + " in your browser.", find: func() (*preparedAction, error) {
 			return d.launching(d.websiteOpener(address))
 		}}
 	}
@@ -53,7 +53,7 @@ func (d desk) shipped() []entry {
 		known("desktop"),
 		known("documents"),
 		known("downloads"),
-		{id: "folder.project", description: "Open the project's folder.", find: func() (*effect, error) { return d.folder(d.session.Project.Root) }},
+		{id: "folder.project", description: "Open the project's folder.", find: func() (*preparedAction, error) { return d.folder(d.session.Project.Root) }},
 		website("github", "https://github.com/"),
 		website("mdn", "https://developer.mozilla.org/"),
 		website("npm", "https://www.npmjs.com/"),
@@ -65,22 +65,22 @@ func (d desk) shipped() []entry {
 	}
 }
 
-// folder insists on a folder, since an opener that is given a file runs it.
-func (d desk) folder(path string) (*effect, error) {
+// folder refuses anything but a folder, because an opener would run a file.
+func (d desktop) folder(path string) (*preparedAction, error) {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		return nil, fault.New(fault.NotFound, "There is no folder %s.", path).WithHint("Create it, or correct its path.")
 	}
 	return d.launching(d.folderOpener(path))
 }
 
-func (d desk) inProject(path string) bool {
+func (d desktop) inProject(path string) bool {
 	relative, err := filepath.Rel(d.session.Project.Root, project.Real(path))
 	return err == nil && !policy.Outside(filepath.ToSlash(relative))
 }
 
-// untrusted is the folder that no program is taken from. Someone who merely
-// stands in their home folder has no project, and keeps their programs there.
-func (d desk) untrusted() string {
+// untrustedFolder is the folder from which no program is run: the project. A home folder does not count as
+// one, since people keep their own programs there.
+func (d desktop) untrustedFolder() string {
 	if d.inProject(d.home) {
 		return ""
 	}

@@ -13,8 +13,8 @@ import (
 	"localagent/core/fault"
 )
 
-func survey() sight {
-	now := sight{programs: map[int]program{}, windows: map[uintptr]int{}, front: uintptr(windows.GetForegroundWindow())}
+func snapshotDesktop() desktopSnapshot {
+	now := desktopSnapshot{programs: map[int]program{}, windows: map[uintptr]int{}, front: uintptr(windows.GetForegroundWindow())}
 	if snapshot, err := windows.CreateToolhelp32Snapshot(windows.TH32CS_SNAPPROCESS, 0); err == nil {
 		entry := windows.ProcessEntry32{Size: uint32(unsafe.Sizeof(windows.ProcessEntry32{}))}
 		for err = windows.Process32First(snapshot, &entry); err == nil; err = windows.Process32Next(snapshot, &entry) {
@@ -48,7 +48,7 @@ func hostWindow() uintptr {
 	if owner := user32("GetAncestor", console, rootOwner); isMain(owner) {
 		return owner
 	}
-	now, pid := survey(), os.Getpid()
+	now, pid := snapshotDesktop(), os.Getpid()
 	for range mostAncestors {
 		if pid = now.programs[pid].leader; pid == 0 || strings.EqualFold(now.programs[pid].name, "explorer.exe") {
 			break
@@ -62,17 +62,17 @@ func hostWindow() uintptr {
 	return 0
 }
 
-func (desk) ownWindow() (*effect, error) {
+func (desktop) ownWindow() (*preparedAction, error) {
 	window := hostWindow()
 	if window == 0 {
 		return nil, fault.New(fault.NotFound, "localagent is not running in a window.").WithHint("Run it in a terminal on the desktop.")
 	}
-	return &effect{call: "Asks Windows to raise the window.", perform: func(ctx context.Context, c cleared) (core.Result, error) {
+	return &preparedAction{call: "Asks Windows to raise the window.", perform: func(ctx context.Context, c permittedAction) (core.Result, error) {
 		if user32("IsIconic", window) != 0 {
 			user32("ShowWindowAsync", window, windows.SW_RESTORE)
 		}
 		user32("SetForegroundWindow", window)
-		for pause := glance; pause < settle && ctx.Err() == nil; pause *= 2 {
+		for pause := pollInterval; pause < minProcessAge && ctx.Err() == nil; pause *= 2 {
 			if time.Sleep(pause); uintptr(windows.GetForegroundWindow()) == window {
 				return c.ended(verified, "The window is in front.")
 			}

@@ -20,7 +20,7 @@ func dispatch(ctx context.Context, c *cmd.Call, root cmd.Command, words []string
 	}
 	l := cmd.Parse(root, c.Registry, words)
 	c.JSON, c.Yes, c.Dir = l.JSON, l.Yes, l.Dir
-	// A reader of events gets its last line even when the run never starts.
+	// With --events the result line is printed even if the run never starts.
 	c.Events = slices.Contains(l.Flags, "--events")
 	switch {
 	case l.Err != nil:
@@ -53,8 +53,8 @@ func dispatch(ctx context.Context, c *cmd.Call, root cmd.Command, words []string
 }
 
 func parseFlags(c *cmd.Call, l *cmd.Line) error {
-	// The library matches every flag's name against a regular expression at each
-	// look-up, so it gets only those that were given. The others read as zero.
+	// The library runs a regular expression over every flag's name on each look-up. To save time it gets
+	// only the flags that were given; the others read as zero.
 	app := &cli.App{
 		Name: "localagent", Flags: l.GivenFlags, HideHelp: true, HideVersion: true, DisableSliceFlagSeparator: true,
 		Writer: io.Discard, ErrWriter: io.Discard, ExitErrHandler: func(*cli.Context, error) {},

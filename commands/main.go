@@ -29,7 +29,7 @@ type Process struct {
 
 // Main runs one command line and returns its exit status.
 func Main(ctx context.Context, args []string, process Process) int {
-	// Scripts start run again and again, and it needs no other command described.
+	// Scripts call run often, so save the time of building the other commands.
 	if len(args) > 0 && args[0] == "run" {
 		return runProgram(ctx, cmd.Command{Members: []cmd.Command{agentcmd.Run()}}, args, process)
 	}

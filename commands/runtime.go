@@ -6,7 +6,7 @@ import (
 	"runtime/debug"
 )
 
-// prepareRuntime spares a short command work that only pays in a long one.
+// prepareRuntime tunes the Go runtime for commands that end quickly.
 func prepareRuntime() {
 	growStack(0)
 	if os.Getenv("GOGC") != "" {

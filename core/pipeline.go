@@ -191,7 +191,7 @@ func (p *passage) recheck(ctx context.Context) error {
 			return p.refuse(ctx, fault.New(fault.NeedsConfirmation, "Not done: the authority to %s lapsed meanwhile.", d.Action).
 				WithHint("Ask for it again."), d)
 		}
-		if d.Kind.OnPath() && !d.Opaque && !p.session.Project.Direct(d.Target) {
+		if d.Kind.OnPath() && !d.Opaque && !p.session.Project.HasNoLinks(d.Target) {
 			return p.refuse(ctx, fault.New(fault.Stale, "Not done: %s leads somewhere else now.", d.Target).WithHint("Ask for it again."), d)
 		}
 	}

@@ -30,7 +30,7 @@ func projectShelf(s *core.Session) shelf {
 }
 
 func sessionShelf(s *core.Session, conversation string) shelf {
-	return shelf{sessionScope, history.Belongings(s, conversation) + "/session"}
+	return shelf{sessionScope, history.RelatedFolder(s, conversation) + "/session"}
 }
 
 // shelfFor is the scope that was named: by default the project, or the session

@@ -19,14 +19,14 @@ type Action struct {
 	Bulk bool `json:"bulk,omitempty"`
 	// ReadOnly marks an MCP tool that the user has listed as read-only.
 	ReadOnly bool `json:"read_only,omitempty"`
-	// Opaque marks a step of a command's stored change that moves a file or a link
-	// whole, without reading it. A person may confirm that for a credential file too.
+	// Opaque marks a step of a command's stored change that moves a file or link without reading it. A
+	// person may confirm such a step even for a credential file.
 	Opaque bool `json:"-"`
 }
 
 func (a Action) String() string { return strings.TrimSpace(string(a.Kind) + " " + a.Target) }
 
-// OnFloor reports whether the action needs a confirmation whatever the rules say.
+// OnFloor reports whether the action always needs a confirmation, whatever the rules say.
 func (a Action) OnFloor() bool {
 	if a.Kind == MCP {
 		return !a.ReadOnly

@@ -10,7 +10,7 @@ import (
 // keys or tokens. Such a file is not read, searched, diffed, committed or sent,
 // unless the user's own rule exempts it.
 func Credential(name string) bool {
-	names := plainNames(name)
+	names := windowsNames(name)
 	if sourceFile(names[len(names)-1]) && slices.Contains(names, "site-packages") {
 		return false // a virtual environment is often called .env
 	}

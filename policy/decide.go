@@ -58,11 +58,11 @@ func (s *State) Decide(a Action) Decision {
 		rule, _ := builtInRule(a)
 		return Decision{Effect: rule.Effect, Rule: rule.ID, Reason: "No rule or stop can block this."}
 	}
-	if rule, reason := s.objection(a); rule != "" {
+	if rule, reason := s.fixedDenial(a); rule != "" {
 		return Decision{Effect: Deny, Rule: rule, Reason: reason}
 	}
 	decision := s.byRules(a)
-	if decision.Effect != Deny && s.unnamedPrivate(a) {
+	if decision.Effect != Deny && s.isUnlistedPrivate(a) {
 		return Decision{Effect: Deny, Rule: RulePrivate, Reason: "That address is not public, and no rule names it."}
 	}
 	if decision.Effect == Allow && a.OnFloor() {
@@ -77,8 +77,8 @@ func (s *State) Decide(a Action) Decision {
 	return decision
 }
 
-// objection applies the checks that come before the rules and grants.
-func (s *State) objection(a Action) (rule, reason string) {
+// fixedDenial applies the checks that come before the rules and grants.
+func (s *State) fixedDenial(a Action) (rule, reason string) {
 	switch {
 	case s.Stopped:
 		return RuleStop, "The emergency stop is engaged."
@@ -98,7 +98,7 @@ func (s *State) objection(a Action) (rule, reason string) {
 		return RuleProtected, "Only a person can change what is in .git or .localagent."
 	}
 	if s.Windows {
-		if reason := windowsObjection(a.Target); reason != "" {
+		if reason := windowsNameProblem(a.Target); reason != "" {
 			return RuleWindows, reason
 		}
 	}
@@ -138,7 +138,7 @@ func (s *State) grantFor(a Action) (Grant, bool) {
 		}
 	}
 	for _, grant := range s.Grants {
-		if !s.Tainted && grant.confirms(a, s.Place, s.Now) && !s.ungranted(a) {
+		if !s.Tainted && grant.confirms(a, s.Place, s.Now) && !s.ignoresStoredGrants(a) {
 			return grant, true
 		}
 	}

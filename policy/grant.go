@@ -12,9 +12,9 @@ type Grant struct {
 	// Definition must equal the action's, so a command's grant lapses when
 	// the command is redefined.
 	Definition string `toml:"definition,omitempty" json:"definition,omitempty"`
-	// Workflow, when set, keeps the grant for one workflow's runs, and for as
-	// long as the workflow's hashes are Pin. Until its runner lifts that, the
-	// grant confirms nothing.
+	// Workflow, when set, limits the grant to that workflow's runs, and to the time in which the
+	// workflow's hashes equal Pin. The grant confirms nothing until the workflow runner has checked that
+	// and cleared this field.
 	Workflow string    `toml:"workflow,omitempty" json:"workflow,omitempty"`
 	Pin      string    `toml:"pin,omitempty" json:"pin,omitempty"`
 	Created  time.Time `toml:"created,omitempty" json:"created,omitzero"`

@@ -13,21 +13,21 @@ import (
 // RulePrivate names the check that keeps the web tools off private addresses.
 const RulePrivate = "private-address"
 
-const longestHost = 253
+const maxHostLength = 253
 
-// Host gives a host its one spelling as a target: an address in its shortest
-// form, and a name in lower-case ASCII with no final dot.
+// Host normalises a host for use as a target: an address in its shortest form, or a name in lower-case
+// ASCII with no final dot.
 func Host(host string) (string, error) {
 	if address, ok := addressIn(host); ok {
 		return address.String(), nil
 	}
-	if len(host) > 4*longestHost {
+	if len(host) > 4*maxHostLength {
 		return "", errors.New("it is too long")
 	}
 	name, err := idna.New(idna.MapForLookup(), idna.BidiRule(), idna.StrictDomainName(false), idna.CheckHyphens(false)).ToASCII(host)
 	name = strings.TrimSuffix(name, ".")
 	labels := strings.Split(name, ".")
-	if err != nil || len(name) > longestHost || slices.Contains(labels, "") || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") != "" {
+	if err != nil || len(name) > maxHostLength || slices.Contains(labels, "") || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") != "" {
 		return "", errors.New("it is no host name")
 	}
 	// Some resolvers read 2130706433, 0x7f.1 and 0177.0.0.1 as addresses, and some do not.
@@ -63,8 +63,8 @@ func hostPattern(pattern string) string {
 	return strings.Join(labels, ".")
 }
 
-// reserved are the ranges that do not lead to the internet, or that tunnel to
-// somewhere unknown. The single address is a cloud's own service for its guests.
+// reserved are the ranges that do not lead to the internet, or that tunnel to an unknown place. The
+// single address is a cloud provider's service for its virtual machines.
 var reserved = sync.OnceValue(func() (ranges []netip.Prefix) {
 	for prefix := range strings.FieldsSeq(`0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 168.63.129.16/32 169.254.0.0/16
 		172.16.0.0/12 192.0.0.0/24 192.0.2.0/24 192.88.99.0/24 192.168.0.0/16 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24
@@ -84,9 +84,9 @@ func Public(address netip.Addr) bool {
 	return address.IsValid() && address.Zone() == "" && !slices.ContainsFunc(reserved(), func(r netip.Prefix) bool { return r.Contains(address) })
 }
 
-// unnamedPrivate reports whether a web action is aimed at a private address that
-// none of the user's own rules spells out. No pattern counts, and no grant.
-func (s *State) unnamedPrivate(a Action) bool {
+// isUnlistedPrivate reports whether a web action targets a private address that none of the user's own
+// rules names exactly. Patterns and grants do not count.
+func (s *State) isUnlistedPrivate(a Action) bool {
 	if a.Kind != Web {
 		return false
 	}

@@ -16,9 +16,9 @@ func absolute(name string) bool {
 	return strings.HasPrefix(name, "/") || len(name) > 1 && name[1] == ':'
 }
 
-// plainNames splits a path into names as Windows would open them: in one letter
+// windowsNames splits a path into names as Windows would open them: in one letter
 // case, with no stream suffix and no trailing dots or spaces.
-func plainNames(name string) []string {
+func windowsNames(name string) []string {
 	names := strings.Split(fold(slashed(name)), "/")
 	for i, part := range names {
 		part, _, _ = strings.Cut(part, ":")
@@ -29,7 +29,7 @@ func plainNames(name string) []string {
 
 // inFolder reports whether any part of the path has one of the names.
 func inFolder(name string, folders ...string) bool {
-	for _, part := range plainNames(name) {
+	for _, part := range windowsNames(name) {
 		for _, folder := range folders {
 			if part == folder {
 				return true
@@ -39,16 +39,15 @@ func inFolder(name string, folders ...string) bool {
 	return false
 }
 
-// Protected reports whether a path holds authority: Git runs what is in its
-// folder, and a project's own folder defines commands and policy.
+// Protected reports whether a path is in .git, whose hooks Git runs, or in .localagent, which defines
+// commands and policy.
 func Protected(name string) bool {
 	return inFolder(name, ".git", "git~1", ".localagent", "locala~1")
 }
 
-// Shuns reports whether a path is to be denied as it is spelt, without a look at
-// where it leads. On Windows even a look would open a device, quietly mean
-// another name, or connect to a server and send it a password hash.
-func (p Place) Shuns(target string) bool {
+// DeniesUnresolved reports whether a path must be denied by its spelling alone, before it is resolved. On
+// Windows, resolving it could open a device, select another file, or send a password hash to a server.
+func (p Place) DeniesUnresolved(target string) bool {
 	switch {
 	case !p.Windows:
 		return false
@@ -62,11 +61,11 @@ func (p Place) Shuns(target string) bool {
 	case len(target) > 2 && target[1:3] == ":/":
 		target = target[3:]
 	}
-	return windowsObjection(target) != ""
+	return windowsNameProblem(target) != ""
 }
 
-// windowsObjection says why Windows would not open the name as an ordinary file.
-func windowsObjection(name string) string {
+// windowsNameProblem says why Windows would not open the name as an ordinary file.
+func windowsNameProblem(name string) string {
 	for part := range strings.SplitSeq(name, "/") {
 		switch {
 		case part == ".":

@@ -12,7 +12,7 @@ func TestWindowsPathsThatMustNotBeLookedAtAreShunnedAndDenied(t *testing.T) {
 			"nul", "src/COM1", "conin$", "aux .txt", "D:/elsewhere/lpt1", "//files/team/p/com1",
 			"a.", "a ", "a. .", "dir./a", "dir /a", ".../a", "a:s", "a::$DATA", "dir::$INDEX_ALLOCATION/a", "C:a", "a<", "a?",
 		} {
-			if !state.Shuns(target) {
+			if !state.DeniesUnresolved(target) {
 				t.Errorf("in %s, %q would be looked at", root, target)
 			}
 			if decision := state.Decide(Action{Kind: Read, Target: target}); decision.Effect != Deny {
@@ -29,7 +29,7 @@ func TestOrdinaryPathsAreFollowedToWhereTheyLead(t *testing.T) {
 		{Root: "/p"}:                            {"nul", "a.", "a:b", "/etc/passwd"},
 	} {
 		for _, target := range targets {
-			if place.Shuns(target) {
+			if place.DeniesUnresolved(target) {
 				t.Errorf("in %s, %q is shunned", place.Root, target)
 			}
 		}

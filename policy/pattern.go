@@ -44,8 +44,8 @@ func literal(target string) string {
 
 func slashed(pattern string) string { return strings.ReplaceAll(pattern, `\`, "/") }
 
-// matches reads a pattern in the safer of two ways: one that restricts matches
-// every spelling of a name, at any depth; one that permits matches as written.
+// matches errs on the safe side. A pattern that restricts matches every spelling of a name, at any
+// depth. A pattern that permits matches only as written.
 func matches(pattern string, a Action, place Place, restricts bool) bool {
 	if pattern == "" || pattern == "*" || pattern == "**" {
 		return true
@@ -88,12 +88,12 @@ func covers(pattern, name string) bool {
 	return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
 }
 
-// fold gives one spelling to the names that some file system treats as equal.
-// Upper case comes first, since that is how NTFS compares the long s with s.
+// fold normalises names that some file system treats as equal. It converts to upper case first,
+// because that is how NTFS compares the long s with s.
 func fold(name string) string {
 	for i := range len(name) {
 		if name[i] >= 0x80 {
-			// A letter and its accent may change case otherwise apart than together.
+			// Decompose first: a composed letter may change case differently from its parts.
 			upper := strings.ToUpper(norm.NFD.String(strings.Map(dropInvisible, name)))
 			return norm.NFC.String(strings.ToLower(norm.NFC.String(upper)))
 		}

@@ -45,8 +45,7 @@ func (r Rule) Name() string {
 	return fmt.Sprintf("%s:%s:%s", r.Effect, r.Kind, cmp.Or(r.Target, "*"))
 }
 
-// covers reports whether the rule speaks of a kind. What may not be written may
-// not be deleted or moved away either.
+// covers reports whether the rule applies to a kind. A rule that denies writing also denies deleting and moving.
 func (r Rule) covers(kind Kind) bool {
 	return r.Kind == kind || r.Kind == AnyKind || r.Kind == Write && r.Effect == Deny && kind == Delete
 }
@@ -58,8 +57,8 @@ type Layer struct {
 	// Exclusive denies whatever none of the layer's own rules match.
 	Exclusive bool `json:"exclusive"`
 
-	// The rest counts in a narrowing layer only. Tools, unless nil, lists the
-	// only tools to use, and Ungranted matches what no stored grant confirms.
+	// The fields below apply only in a narrowing layer. Tools, unless nil, lists the only tools allowed.
+	// Ungranted matches the actions that stored grants do not confirm.
 	Tools     []string `json:"tools,omitempty"`
 	Scopes    []Scope  `json:"scopes,omitempty"`
 	Ungranted []Rule   `json:"ungranted,omitempty"`

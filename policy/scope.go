@@ -62,8 +62,8 @@ func (l Layer) narrowest(a Action, place Place) (Rule, bool) {
 	return l.strictest(a, place)
 }
 
-// ungranted reports whether a layer sets stored grants aside for the action.
-func (s *State) ungranted(a Action) bool {
+// ignoresStoredGrants reports whether some layer says that stored grants do not confirm the action.
+func (s *State) ignoresStoredGrants(a Action) bool {
 	return slices.ContainsFunc(s.Narrowing, func(l Layer) bool {
 		_, found := Layer{Rules: l.Ungranted}.strictest(a, s.Place)
 		return found

@@ -29,7 +29,7 @@ func (p preset) address(typed string) (*url.URL, error) {
 	if typed = cmp.Or(typed, p.BaseURL); typed == "" {
 		return nil, refuse("is not set, and has no default")
 	}
-	// What is left of "$ADDRESS/v1" when the variable is not set.
+	// "$ADDRESS/v1" looks like this when the variable is not set.
 	if strings.HasPrefix(typed, "/") {
 		return nil, refuse("names no host")
 	}
@@ -60,7 +60,7 @@ func (p preset) address(typed string) (*url.URL, error) {
 		host = "[" + host + "]"
 	}
 	base := &url.URL{Scheme: address.Scheme, Host: host, Path: p.basePath(address.Path), RawQuery: address.RawQuery}
-	// Requests and stored keys go by its text, which net/url cannot read back for every host.
+	// Requests and stored keys use the address as text, so it must survive being parsed again.
 	if again, err := url.Parse(base.String()); err != nil || again.Host != host {
 		return nil, refuse("is not an address")
 	}
@@ -70,8 +70,8 @@ func (p preset) address(typed string) (*url.URL, error) {
 	return base, nil
 }
 
-// azureRoute settles between Azure's two APIs, whose addresses its portal mixes: a
-// deployment's path needs a dated api-version, and /openai/v1 refuses one.
+// azureRoute chooses between Azure's two APIs, whose addresses its portal mixes up. A deployment's
+// path needs a dated api-version, and /openai/v1 refuses one.
 func (p preset) azureRoute(path, query string) (_, _ string) {
 	dated := strings.HasPrefix(query, "api-version=20")
 	if base, whole := strings.CutSuffix(path, "/responses"); whole {
@@ -107,7 +107,7 @@ func (p preset) withScheme(typed string) string {
 	return "http://" + net.JoinHostPort(dialable(host), port) + "/" + path
 }
 
-// dialable replaces an address that servers listen on by one that reaches them.
+// dialable turns a listening address, such as 0.0.0.0, into one that a client can connect to.
 func dialable(host string) string {
 	ip, err := netip.ParseAddr(host)
 	switch {

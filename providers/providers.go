@@ -61,7 +61,7 @@ func New(config Config) (model.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A server that only speaks like a maker's does not get the key in that maker's variable.
+	// A compatible server from someone else must not get the key in the vendor's variable.
 	if config.Name != "" && config.Name != kind.Name && !kind.hosts(base) {
 		kind.KeyEnv = ""
 	}

@@ -89,7 +89,7 @@ func findTurn(s *core.Session, prefix string) (history.Turn, error) {
 		return history.Turn{}, err
 	}
 	for _, id := range ids {
-		conversation, err := history.Cover(s, id)
+		conversation, err := history.LoadHeader(s, id)
 		if err != nil {
 			s.Notice("A conversation was passed over. %v", err)
 			continue

@@ -55,7 +55,7 @@ func Complete(ctx context.Context, c *cmd.Call, root cmd.Command, args []string)
 	return request.Answer(lineCandidates(ctx, c, root, request.Before, request.Current)), nil
 }
 
-// lineCandidates has the real parser read the line, and looks where the cursor lands.
+// lineCandidates parses the line with the real parser, and offers what fits where the cursor is.
 func lineCandidates(ctx context.Context, c *cmd.Call, root cmd.Command, before []string, current string) (shell.Kind, []shell.Candidate) {
 	var joined string
 	if name, _, found := strings.Cut(current, "="); found && cmd.IsFlag(current) {

@@ -18,7 +18,7 @@ import (
 	"localagent/providers"
 )
 
-// valueCandidates are what an argument or a flag of a line's command may be.
+// valueCandidates lists the possible values of one argument or flag.
 func valueCandidates(ctx context.Context, c *cmd.Call, l *cmd.Line, name string) (shell.Kind, []shell.Candidate) {
 	operation := cmp.Or(l.Command.Operation, strings.Join(l.Path, "."))
 	group, verb, _ := strings.Cut(operation, ".")
@@ -112,7 +112,7 @@ func evaluations() (names []string) {
 	return names
 }
 
-// approvedTools leaves out their descriptions, which are the server's words.
+// approvedTools lists a server's approved tools. Their descriptions are untrusted text, and are left out.
 func approvedTools(ctx context.Context, c *cmd.Call, server string) (tools []shell.Candidate) {
 	for _, item := range listItems(ctx, c, "mcp.list", "servers") {
 		for i := 0; strings.EqualFold(item.Name, server) && i < len(item.Tools); i++ {
@@ -149,7 +149,8 @@ func listItems(ctx context.Context, c *cmd.Call, operation, field string) (items
 	return items
 }
 
-// listCandidates offers those items; with statuses, only those that have one.
+// listCandidates offers the items of a list operation. If statuses are given, only items with one of
+// them are offered.
 func listCandidates(ctx context.Context, c *cmd.Call, operation, field string, statuses ...string) (candidates []shell.Candidate) {
 	for _, item := range listItems(ctx, c, operation, field) {
 		if statuses != nil && !slices.Contains(statuses, item.Status) || item.Available != nil && !*item.Available {

@@ -28,8 +28,8 @@ func serveCommand() cmd.Command {
 	}
 }
 
-// serveAgent starts even in a project that is not approved, or under the stop:
-// a client shows the refusal of a call, and hides why a server did not start.
+// serveAgent starts even in an unapproved project, or while the stop is engaged. Clients show why a
+// call was refused, but not why a server failed to start.
 func serveAgent(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	c.JSON = false // standard output carries only the protocol
 	if c.Yes {

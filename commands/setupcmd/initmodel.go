@@ -138,7 +138,7 @@ func (w *wizard) pickProvider(ctx context.Context, choice choose.Choice) (choose
 // pickOn asks for a model of one server, and for its key if it has none.
 func (w *wizard) pickOn(ctx context.Context, choice choose.Choice) (choose.Choice, error) {
 	result, err := w.Session.Do(ctx, "model.list", choice)
-	// That code is a missing or refused key, or else a wrong address.
+	// This code means a missing or rejected key, or a wrong address.
 	if fault.Is(err, fault.ModelMisconfigured) && strings.Contains(fault.From(err).Hint, "secret set") {
 		w.Streams.Err.Block(terminal.Yellow, fault.From(err).Message)
 		if err = w.askKey(ctx, choice); err == nil {

@@ -32,8 +32,8 @@ func Model() cmd.Command {
 	}}
 }
 
-// modelChoice reads the model that the command line names. Its server is part of the
-// one operation that --yes confirms, since no model is given a task.
+// modelChoice reads the model that the command line names. Here --yes also covers contacting its
+// server, because no model is given a task.
 func modelChoice(c *cmd.Call) (choose.Choice, error) {
 	named := c.Overrides()
 	if err := c.CheckLimits(); err != nil {

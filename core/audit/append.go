@@ -65,7 +65,7 @@ func (l *Log) write(record *Record) (size int64, err error) {
 		return 0, err
 	}
 	record.Version, record.Seq, record.Prev = store.Version, previous.Seq+1, previous.Hash
-	if torn(end.after) {
+	if isTornLine(end.after) {
 		record.Torn = digest(end.after)
 	}
 	line, err := record.seal()
@@ -86,9 +86,9 @@ func (l *Log) write(record *Record) (size int64, err error) {
 	return end.size + int64(len(line)), l.writeHead(record.Seq, record.Hash)
 }
 
-// previous picks what the next record chains to. When the head is ahead of the
-// log it is the head, so that writing on never hides a tail that was cut off.
-func (l *Log) previous(end ending, outside head, hasHead bool, record *Record) (head, error) {
+// previous picks the record that the next one chains to. If the head is ahead of the log, that is the
+// head, so that new records never hide that the log was truncated.
+func (l *Log) previous(end fileEnd, outside head, hasHead bool, record *Record) (head, error) {
 	if outside.Version > store.Version || end.last.Version > store.Version {
 		return head{}, errors.New("a newer localagent wrote it. Update this one.")
 	}
@@ -109,33 +109,33 @@ func (l *Log) previous(end ending, outside head, hasHead bool, record *Record) (
 	return end.last, nil
 }
 
-// torn tells what a crash leaves, a line without its end, from anything else.
-func torn(after []byte) bool { return len(after) > 0 && after[len(after)-1] != '\n' }
+// isTornLine reports whether bytes are an unfinished line, as a crash leaves one.
+func isTornLine(after []byte) bool { return len(after) > 0 && after[len(after)-1] != '\n' }
 
-// ending is the last whole record of a file, and the bytes that follow it.
-type ending struct {
+// fileEnd is the last whole record of a file, and the bytes that follow it.
+type fileEnd struct {
 	last         head
 	after        []byte
 	size         int64
 	unterminated bool
 }
 
-// readEnd need not parse the last record when it is the expected one.
-func readEnd(file *os.File, expected head) (ending, error) {
+// readEnd reads the end of a file. It skips parsing the last record if that is the expected one.
+func readEnd(file *os.File, expected head) (fileEnd, error) {
 	info, err := file.Stat()
 	if err != nil || info.Size() == 0 {
-		return ending{}, err
+		return fileEnd{}, err
 	}
-	end := ending{size: info.Size()}
+	end := fileEnd{size: info.Size()}
 	for window := int64(2048); ; window *= 8 {
 		tail := make([]byte, min(window, end.size))
 		if _, err := file.ReadAt(tail, end.size-int64(len(tail))); err != nil {
 			return end, err
 		}
-		end.unterminated = torn(tail)
+		end.unterminated = isTornLine(tail)
 		for stop := len(tail); stop > 0; {
 			start := bytes.LastIndexByte(tail[:stop-1], '\n') + 1
-			if hash, ok := sealOf(tail[start:stop]); ok && hash == expected.Hash && bytes.HasPrefix(tail[start:], expected.opening()) {
+			if hash, ok := sealOf(tail[start:stop]); ok && hash == expected.Hash && bytes.HasPrefix(tail[start:], expected.linePrefix()) {
 				end.last, end.after = expected, tail[stop:]
 				return end, nil
 			}

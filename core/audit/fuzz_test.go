@@ -23,7 +23,7 @@ func FuzzALineHoldsAnyTextAndNoAlterationPasses(f *testing.F) {
 		}
 		passes := func(lines []byte) bool {
 			chain := verifier{head: head{Seq: last.Seq, Hash: last.Hash}}
-			return chain.follow("log", lines) == "" && chain.report.Records == last.Seq
+			return chain.verifyFile("log", lines) == "" && chain.report.Records == last.Seq
 		}
 		// The last newline is left alone: a crash may lose it, or leave a torn line after it.
 		at := int(offset) % (len(log) - 1)

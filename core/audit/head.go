@@ -12,7 +12,7 @@ import (
 	"localagent/core/store"
 )
 
-// headFile lies outside the log's folder, so that losing that folder shows too.
+// headFile is outside the log's folder, so that deleting the folder is detected.
 const headFile = "audit.head"
 
 // head is the newest record's number and hash.
@@ -22,12 +22,14 @@ type head struct {
 	Hash    string `json:"hash"`
 }
 
-// opening is how the line of the head's record begins.
-func (h head) opening() []byte { return fmt.Appendf(nil, `{"version":%d,"seq":%d,`, h.Version, h.Seq) }
+// linePrefix is how the line of the head's record begins.
+func (h head) linePrefix() []byte {
+	return fmt.Appendf(nil, `{"version":%d,"seq":%d,`, h.Version, h.Seq)
+}
 
 func (l *Log) readHead() (h head, ok bool) {
 	raw, err := l.data.Read(headFile)
-	if h, ok := ownHead(raw); ok {
+	if h, ok := parseHeadFast(raw); ok {
 		return h, true
 	}
 	if err != nil || json.Unmarshal(raw, &h) != nil || h.Version < 1 {
@@ -36,8 +38,8 @@ func (l *Log) readHead() (h head, ok bool) {
 	return h, true
 }
 
-// ownHead reads exactly what headLine writes, without the cost of parsing JSON.
-func ownHead(raw []byte) (head, bool) {
+// parseHeadFast reads exactly what headLine writes, without the cost of parsing JSON.
+func parseHeadFast(raw []byte) (head, bool) {
 	_, rest, _ := strings.Cut(string(raw), `"seq":`)
 	number, rest, _ := strings.Cut(rest, hashField)
 	hash, _, _ := strings.Cut(rest, `"`)

@@ -77,7 +77,7 @@ func (r *Record) seal() ([]byte, error) {
 	return append(line, hashField+r.Hash+"\"}\n"...), nil
 }
 
-// unseal parses a line whose hash is right for it.
+// unseal parses a line and checks its hash.
 func unseal(line []byte) (record Record, ok bool) {
 	if _, ok := sealOf(line); !ok {
 		return record, false
@@ -85,7 +85,7 @@ func unseal(line []byte) (record Record, ok bool) {
 	return record, json.Unmarshal(line, &record) == nil
 }
 
-// sealOf returns a line's hash, if that is right for it.
+// sealOf returns a line's hash if it matches the line's content.
 func sealOf(line []byte) (hash string, ok bool) {
 	line = bytes.TrimSuffix(line, []byte("\n"))
 	if len(line) <= hashSuffix {

@@ -74,15 +74,15 @@ func (l *Log) Search(ctx context.Context, filter Filter, limit int) (Page, error
 	return page, nil
 }
 
-// sieve turns most lines away by their bytes, since parsing one costs far more.
-type sieve struct {
+// lineFilter rejects most lines by their raw bytes, which is much cheaper than parsing them.
+type lineFilter struct {
 	Filter
 	// needles are in lower case, as JSON spells them.
 	needles [][]byte
 }
 
-func newSieve(filter Filter) sieve {
-	s := sieve{Filter: filter}
+func newSieve(filter Filter) lineFilter {
+	s := lineFilter{Filter: filter}
 	s.Words = nil
 	need := func(before, text, after string) {
 		if quoted, _ := json.Marshal(strings.ToLower(text)); text != "" {
@@ -108,7 +108,7 @@ func newSieve(filter Filter) sieve {
 	return s
 }
 
-func (s sieve) backwards(lines []byte) func(yield func(Record) bool) {
+func (s lineFilter) backwards(lines []byte) func(yield func(Record) bool) {
 	return func(yield func(Record) bool) {
 		var lower []byte
 		for rest := lines; len(rest) > 0; {
@@ -117,7 +117,7 @@ func (s sieve) backwards(lines []byte) func(yield func(Record) bool) {
 			if rest = rest[:start]; s.Class == Failed && bytes.Contains(line, []byte(`"outcome":"ok"`)) {
 				continue
 			}
-			// A word such as "e" is in every line's hashes, and in no record for that.
+			// Leave out the hashes, where a short word such as "e" would match every line.
 			told, _, _ := bytes.Cut(line, []byte(`,"prev":"`))
 			if len(s.needles) > 0 {
 				lower = appendLower(lower[:0], told)
@@ -144,7 +144,7 @@ func appendLower(into, line []byte) []byte {
 	return into
 }
 
-func (s sieve) keeps(r Record) bool {
+func (s lineFilter) keeps(r Record) bool {
 	if s.Before > 0 && r.Seq >= s.Before || s.Project != "" && r.Project != s.Project || s.Class == Failed && r.Outcome == "proposed" {
 		return false
 	}
@@ -159,7 +159,7 @@ func (s sieve) keeps(r Record) bool {
 	return !slices.ContainsFunc(s.Words, func(word string) bool { return !strings.Contains(all, word) })
 }
 
-// Deciding is the record's strictest action. Reads come along with most writes, and are seldom the point.
+// Deciding is the record's strictest action. On a tie a read loses, since most writes come with one.
 func (r Record) Deciding() (deciding Action) {
 	for _, action := range r.Actions {
 		if deciding.Kind == "" || action.Effect.Stricter(deciding.Effect) || deciding.Kind == policy.Read && action.Effect == deciding.Effect {

@@ -36,7 +36,7 @@ func (l *Log) Verify(ctx context.Context) (Report, error) {
 			return chain.report, cmp.Or(ctx.Err(), err)
 		}
 		path := l.pathOf(segment)
-		if problem = chain.follow(path, lines); problem == "" && chain.report.Records < segment.last {
+		if problem = chain.verifyFile(path, lines); problem == "" && chain.report.Records < segment.last {
 			problem = fmt.Sprintf("%s was cut short: it does not reach record %d", path, segment.last)
 		}
 		if problem != "" {
@@ -45,7 +45,7 @@ func (l *Log) Verify(ctx context.Context) (Report, error) {
 		l.progress(chain.report.Records, view.head.Seq)
 	}
 	if problem == "" {
-		problem = chain.follow(l.data.Path(activeFile), view.active)
+		problem = chain.verifyFile(l.data.Path(activeFile), view.active)
 	}
 	switch {
 	case problem != "":
@@ -70,8 +70,8 @@ type verifier struct {
 	report Report
 }
 
-// follow extends the chain by one file, and says what is wrong with it, if anything.
-func (v *verifier) follow(path string, lines []byte) (problem string) {
+// verifyFile extends the chain by one file, and says what is wrong with it, if anything.
+func (v *verifier) verifyFile(path string, lines []byte) (problem string) {
 	var stray []byte
 	number, strayNumber := 0, 0
 	for line := range bytes.Lines(lines) {
@@ -84,7 +84,7 @@ func (v *verifier) follow(path string, lines []byte) (problem string) {
 			continue
 		}
 		if stray != nil {
-			// Whoever wrote after a crash vouched for the exact bytes that it found.
+			// The first record after a crash holds the hash of the torn bytes before it.
 			if record.Torn != digest(stray[:len(stray)-1]) {
 				break
 			}
@@ -95,7 +95,7 @@ func (v *verifier) follow(path string, lines []byte) (problem string) {
 			return fmt.Sprintf("at %s:%d %s", path, number, problem)
 		}
 	}
-	if torn(stray) {
+	if isTornLine(stray) {
 		v.report.Torn++
 	} else if stray != nil {
 		return fmt.Sprintf("%s:%d was altered or inserted, after record %d", path, strayNumber, v.report.Records)

@@ -43,10 +43,10 @@ func Changes(before, after []string) []Change {
 		changes = cheaper(changes, anchored)
 		// A few unique lines that moved would drag repetitive text with them.
 		if anchors > 0 && anchors*8 < whole.size() {
-			changes = cheaper(changes, c.peel(whole))
+			changes = cheaper(changes, c.diffFromEnds(whole))
 		}
 	}
-	return settle(before, after, changes)
+	return slideDown(before, after, changes)
 }
 
 func trim[T comparable](before, after []T, c Change) Change {
@@ -99,9 +99,9 @@ func (c comparison) search(within Change) []Change {
 	return changes
 }
 
-// peel searches again wherever the library gave up, so it works inwards from
-// both ends. The budget keeps the cost linear when each search gains little.
-func (c comparison) peel(within Change) []Change {
+// diffFromEnds repeats the search wherever the library gave up, working inwards from both ends. The budget
+// keeps the cost linear when each search gains little.
+func (c comparison) diffFromEnds(within Change) []Change {
 	var done []Change
 	budget := 1 + within.size()/(exactEdits/2)
 	for pending := []Change{within}; len(pending) > 0; {
@@ -158,18 +158,18 @@ func (c comparison) betweenAnchors(within Change) (changes []Change, anchors int
 		line := heads[anchors-1]
 		for range anchors {
 			if gap.OldEnd, gap.NewEnd = line, partner(line); gap.size() > 0 {
-				changes = append(changes, c.peel(gap)...)
+				changes = append(changes, c.diffFromEnds(gap)...)
 			}
 			gap = Change{line + 1, within.OldEnd, partner(line) + 1, within.NewEnd}
 			line = following[line]
 		}
 	}
-	return append(changes, c.peel(gap)...), anchors
+	return append(changes, c.diffFromEnds(gap)...), anchors
 }
 
-// settle slides each insertion and deletion as far down as equal lines allow,
-// and joins changes that meet. One edit then has one form, which a merge needs.
-func settle(before, after []string, changes []Change) []Change {
+// slideDown moves each insertion and deletion as far down as equal lines allow, and joins changes that
+// meet. Merging needs the same edit always to have the same form.
+func slideDown(before, after []string, changes []Change) []Change {
 	var settled []Change
 	for i, c := range changes {
 		if c.size() == 0 {

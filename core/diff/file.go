@@ -72,7 +72,7 @@ func Unified(files []File) string {
 			continue
 		}
 		if len(file.Hunks) > 0 {
-			fmt.Fprintf(&out, "--- %s\n+++ %s\n", delimit(from), delimit(to))
+			fmt.Fprintf(&out, "--- %s\n+++ %s\n", terminateName(from), terminateName(to))
 		}
 		for _, h := range file.Hunks {
 			out.WriteString(h.Header() + "\n")
@@ -85,8 +85,8 @@ func Unified(files []File) string {
 	return out.String()
 }
 
-// delimit shows `patch` where a name with spaces in it ends.
-func delimit(name string) string {
+// terminateName marks the end of a name that has spaces, as `patch` expects.
+func terminateName(name string) string {
 	if strings.Contains(name, " ") {
 		return name + "\t"
 	}

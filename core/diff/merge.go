@@ -79,7 +79,7 @@ func Merge(base, ours, theirs string) (merged string, conflicts []Conflict) {
 // A region is a stretch of base whose changes must be judged together.
 type region struct {
 	end int
-	// oneForOne holds once it has changes, while none adds or removes lines.
+	// oneForOne is true when the region has changes, and none of them adds or removes lines.
 	oneForOne, started bool
 }
 

@@ -60,7 +60,7 @@ func New(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: cause.Error(), cause: cause}
 }
 
-// Within puts words before an error's own, and keeps its code and its hint.
+// Within prefixes an error's message, and keeps its code and its hint.
 func Within(err error, format string, args ...any) *Error {
 	cause := From(err)
 	return New(cause.Code, "%s %w", fmt.Sprintf(format, args...), err).WithHint("%s", cause.Hint)

@@ -7,12 +7,12 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// longestWord bounds the quadratic comparison; no name in the product is longer.
-const longestWord = 200
+// maxWordLength bounds the quadratic comparison; no name in the product is longer.
+const maxWordLength = 200
 
 // Closest returns the option that word was probably meant to be, or "".
 func Closest(word string, options []string) string {
-	if word == "" || len(word) > longestWord {
+	if word == "" || len(word) > maxWordLength {
 		return ""
 	}
 	word = strings.ToLower(word)

@@ -17,14 +17,14 @@ func TestACoverHasAllButTheMessagesAndNoticesAFileThatWasCutOff(t *testing.T) {
 	if err := c.Save(s); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := Cover(s, c.ID); err != nil || got.Title != c.Title || len(got.Runs) != 2 || !got.Updated.Equal(c.Updated) || got.Messages != nil {
+	if got, err := LoadHeader(s, c.ID); err != nil || got.Title != c.Title || len(got.Runs) != 2 || !got.Updated.Equal(c.Updated) || got.Messages != nil {
 		t.Errorf("Got %+v, %v.", got, err)
 	}
 	raw, _ := s.Data.Read(fileOf(s, c.ID))
 	if err := s.Data.WriteUnsynced(fileOf(s, c.ID), raw[:len(raw)-5]); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Cover(s, c.ID); !fault.Is(err, fault.Damaged) {
+	if _, err := LoadHeader(s, c.ID); !fault.Is(err, fault.Damaged) {
 		t.Errorf("Got %v.", err)
 	}
 }

@@ -52,7 +52,7 @@ type Conversation struct {
 	Working  []model.Message `json:"working,omitempty"`
 }
 
-// Turn is what it takes to make a workflow of a run.
+// Turn records enough of a run to save it as a workflow.
 type Turn struct {
 	Run     string `json:"run"`
 	Task    string `json:"task"`
@@ -102,8 +102,8 @@ func (c *Conversation) CloseTurn() {
 	}
 }
 
-// Delegate starts a sub-agent's conversation. Its id is c's with a dot and a number.
-// It is one of c's belongings, so it is never listed, and never the latest.
+// Delegate starts a sub-agent's conversation, whose id is c's with a dot and a number. It is stored in
+// c's RelatedFolder, so it is never listed and never counts as the latest.
 func (c *Conversation) Delegate(agent string, now time.Time) *Conversation {
 	child := New(now)
 	child.ID, child.Agent = c.ID+"."+strconv.Itoa(len(c.Delegated)+1), agent
@@ -113,7 +113,7 @@ func (c *Conversation) Delegate(agent string, now time.Time) *Conversation {
 
 func fileOf(s *core.Session, id string) string {
 	if _, number, delegated := strings.Cut(id, "."); delegated {
-		return Belongings(s, id) + "/agents/" + number + ".json"
+		return RelatedFolder(s, id) + "/agents/" + number + ".json"
 	}
 	return s.Project.Stored("history/" + id + ".json")
 }
@@ -181,9 +181,9 @@ func Load(s *core.Session, id string) (*Conversation, error) {
 	return &conversation, err
 }
 
-// Cover is Load for a listing: it may leave out the messages, which are most of
-// the file. What it returns must never be saved.
-func Cover(s *core.Session, id string) (*Conversation, error) {
+// LoadHeader is Load for a listing. It may leave out the messages, which are most of the file, so its
+// result must never be saved.
+func LoadHeader(s *core.Session, id string) (*Conversation, error) {
 	var conversation Conversation
 	raw, _ := s.Data.Read(fileOf(s, id)) // Load words whatever is wrong.
 	front, rest, _ := bytes.Cut(raw, []byte(`,"messages":[`))
@@ -194,17 +194,17 @@ func Cover(s *core.Session, id string) (*Conversation, error) {
 	return &conversation, nil
 }
 
-// Refresh takes in what another process has done to the stored conversation, such
-// as adding a turn or erasing a forgotten note, which the next Save would undo.
+// Refresh merges what another process has changed in the stored conversation, such as a new turn or an
+// erased note. The next Save would otherwise undo that.
 func (c *Conversation) Refresh(s *core.Session) {
 	if stored, err := Load(s, c.ID); err == nil && !stored.Updated.Before(c.Updated) {
 		*c = *stored
 	}
 }
 
-// Belongings names the folder, in the data folder, of what goes when a conversation does.
-// A sub-agent's conversation shares it.
-func Belongings(s *core.Session, id string) string {
+// RelatedFolder names the folder, in the data folder, that is deleted with a conversation. Its
+// sub-agents' conversations share it.
+func RelatedFolder(s *core.Session, id string) string {
 	id, _, _ = strings.Cut(id, ".")
 	return s.Project.Stored("history/" + id + ".d")
 }
@@ -215,7 +215,7 @@ func Delete(s *core.Session, id string) error {
 		return err
 	}
 	if !strings.Contains(id, ".") {
-		if err := s.Data.RemoveFolder(Belongings(s, id)); err != nil {
+		if err := s.Data.RemoveFolder(RelatedFolder(s, id)); err != nil {
 			return err
 		}
 	}

@@ -101,7 +101,7 @@ func parse(registry core.Registry, path string, raw []byte) (*Profile, []error) 
 	if in.Source == nil {
 		return nil, in.Mistakes
 	}
-	// A save that went wrong must not pass for a profile with no restrictions.
+	// An empty file may be a failed save, and must not count as a profile with no restrictions.
 	if strings.TrimSpace(in.Text) == "" {
 		in.Report("", fault.New(fault.Config, "The profile is empty.").WithHint("Give it at least a description, or delete it."))
 	}
@@ -127,7 +127,7 @@ func (c *Choice) tidy() {
 	c.Provider, c.Model = strings.ToLower(strings.TrimSpace(c.Provider)), strings.TrimSpace(c.Model)
 }
 
-// checkTool lets a pattern pass unmatched, since some tools come and go with their servers.
+// checkTool accepts a pattern that matches no tool, because MCP tools come and go with their servers.
 func checkTool(registry core.Registry, name string) *fault.Error {
 	if strings.Contains(name, "*") {
 		return rules.CheckTarget(name)

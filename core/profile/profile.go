@@ -91,7 +91,7 @@ func Load(s *core.Session, name string) (*Profile, error) {
 	return p, nil
 }
 
-// Reserved is the refusal of Auto as the name of one profile.
+// Reserved is the error for naming a profile Auto.
 func Reserved() error {
 	return fault.New(fault.Config, "No profile can be called %s: --profile %[1]s picks one for a task of run, plan or chat.", Auto).WithHint("Use another name.")
 }
@@ -118,8 +118,7 @@ func (p *Profile) Narrow(s *core.Session) *core.Session {
 }
 
 func (p *Profile) layer(s *core.Session) policy.Layer {
-	// Changes are confirmed anyway, so an extra confirmation that a stored grant
-	// could answer would add nothing.
+	// Changes always need confirmation. An extra confirmation only means something if stored grants cannot answer it.
 	layer := policy.Layer{Name: "profile " + p.Name, Ungranted: p.confirms, Tools: slices.Clone(p.Tools)}
 	for _, rule := range slices.Concat(p.confirms, p.denials) {
 		rule.ID, rule.Reason = "profile:"+p.Name, "The profile "+p.Name+" does not allow this."

@@ -8,10 +8,10 @@ import (
 	"localagent/policy"
 )
 
-// Bounded prepares a session, already narrowed by other profiles, to be narrowed
-// by p too. Rules and scopes intersect by themselves, but any one tool list turns
-// an optional tool on. So one stays off unless p lists it and, where it can
-// change or send something, the session had it already.
+// Bounded prepares a session that other profiles have narrowed to be narrowed by p too. Rules and
+// scopes intersect by themselves, but a single tool list is enough to turn an optional tool on. So an
+// optional tool is withheld unless p lists it. If it can change or send something, the session must
+// also have had it already.
 func (p *Profile) Bounded(s *core.Session) *core.Session {
 	outer, own := s.Authority(), p.layer(s)
 	delegating, inner := policy.Layer{Name: "profile that handed the work over"}, policy.Layer{Name: own.Name}
@@ -20,7 +20,7 @@ func (p *Profile) Bounded(s *core.Session) *core.Session {
 		case tool.Tool != core.OptionalTool || outer.Enables(tool.Kind):
 		case outer.Lists(tool.Name) && !own.Lists(tool.Name):
 			inner.Withheld = append(inner.Withheld, tool.Name)
-		case own.Lists(tool.Name) && !outer.Lists(tool.Name) && !onlyLooks(tool.Kind):
+		case own.Lists(tool.Name) && !outer.Lists(tool.Name) && !isHarmlessKind(tool.Kind):
 			delegating.Withheld = append(delegating.Withheld, tool.Name)
 		}
 	}
@@ -29,15 +29,15 @@ func (p *Profile) Bounded(s *core.Session) *core.Session {
 	return &bounded
 }
 
-// onlyLooks reports whether an optional tool of a kind is off by default only to spare a
-// model's attention, and not because of what it can do.
-func onlyLooks(kind policy.Kind) bool {
+// isHarmlessKind reports whether an optional tool of this kind is off by default only to keep the tool list
+// short, and not for safety.
+func isHarmlessKind(kind policy.Kind) bool {
 	return kind == policy.Read || kind == policy.GitRead || kind == policy.Todo
 }
 
-// Within reports whether p plainly has no authority that other lacks, where other
-// runs on the provider named. Patterns are compared by their spelling, so two
-// that only happen to mean the same give false. Limits are not authority.
+// Within reports whether p certainly has no more authority than other, which runs on the given
+// provider. Patterns are compared as text, so two that differ but mean the same give false. Limits are
+// not compared.
 func (p *Profile) Within(s *core.Session, other *Profile, provider string) bool {
 	for _, choice := range append([]Choice{p.Choice}, p.Fallbacks...) {
 		if choice.Provider != "" && choice.Provider != provider {
@@ -89,7 +89,7 @@ func (p *Profile) toolsWithin(s *core.Session, other *Profile) bool {
 		case err != nil:
 			return false // a pattern
 		case tool.Tool == core.NotATool || outer.Lists(name):
-		case other.Tools != nil, tool.Tool == core.OptionalTool && !onlyLooks(tool.Kind) && !state.Enables(tool.Kind):
+		case other.Tools != nil, tool.Tool == core.OptionalTool && !isHarmlessKind(tool.Kind) && !state.Enables(tool.Kind):
 			return false
 		}
 	}

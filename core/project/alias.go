@@ -35,8 +35,8 @@ func (p *Project) inGitFolder(target string) (string, bool) {
 	return path.Join(".git", target[len(folder):]), true
 }
 
-// findLinkedCredentials lists the files behind links such as .env at the root,
-// which hold the keys whatever they are called. An example stays readable.
+// findLinkedCredentials lists the targets of links such as .env at the root. They hold keys whatever
+// their own names are. Example files stay readable.
 func (p *Project) findLinkedCredentials() []os.FileInfo {
 	var found []os.FileInfo
 	entries, _ := os.ReadDir(p.Root)

@@ -16,7 +16,7 @@ import (
 
 const approvalFile = "approval.toml"
 
-// Approval is a person's word that a folder may be worked in.
+// Approval records that a person has allowed work in a folder.
 type Approval struct {
 	Version  int       `toml:"version" json:"-"`
 	Root     string    `toml:"root" json:"root"`
@@ -64,8 +64,8 @@ func Revoke(pm permit.Permit, data *store.Folder, root string) error {
 	return data.Remove(name)
 }
 
-// Approvals lists the approved folders by path. skipped hears of each approval
-// that cannot be read, which approves nothing.
+// Approvals lists the approved folders by path. It calls skipped for each approval that cannot be
+// read; such an approval has no effect.
 func Approvals(data *store.Folder, skipped func(error)) ([]Approval, error) {
 	entries, err := data.List("projects")
 	approvals := []Approval{}
@@ -116,7 +116,8 @@ func (p *Project) apartFromData() error {
 }
 
 func systemFolder(root string) bool {
-	// Below the first kind lie only system files; below the second, projects too.
+	// Some system folders are refused with everything below them. Others are refused only themselves,
+	// since projects may lie below.
 	whole := []string{"/bin", "/boot", "/etc", "/lib", "/lib64", "/proc", "/sbin", "/sys", "/System", "/Library",
 		"/usr/bin", "/usr/sbin", "/usr/lib", "/usr/libexec", "/usr/include", "/usr/share", "/usr/local/bin", "/var/log"}
 	exact := []string{"/dev", "/dev/shm", "/usr", "/usr/local", "/var", "/var/lib", "/var/tmp", "/opt", "/run", "/srv", "/tmp", "/mnt", "/media",

@@ -61,11 +61,11 @@ func (p *Project) ReadCurrent(pm permit.Permit, target string, limit int64) ([]b
 	if int64(len(buffer.Text)) > limit {
 		return nil, info, store.TooLarge(target, limit)
 	}
-	return asSaved(saved, buffer.Text), info, nil
+	return encodeLikeFile(saved, buffer.Text), info, nil
 }
 
-// asSaved spells a buffer in the encoding and line endings of its file.
-func asSaved(saved []byte, buffer string) []byte {
+// encodeLikeFile encodes a buffer with the encoding and line endings of its file.
+func encodeLikeFile(saved []byte, buffer string) []byte {
 	document, err := text.Decode(saved)
 	if err != nil || document.Text() == buffer {
 		return saved

@@ -32,8 +32,8 @@ func (p *Project) Location(target string) string {
 	return filepath.Join(p.Root, filepath.FromSlash(target))
 }
 
-// mayTouch is the check for a look at a target that reveals nothing of its content.
-func mayTouch(pm permit.Permit, target string) error {
+// checkMetadataAccess checks the permit for an access that reveals nothing of a target's content.
+func checkMetadataAccess(pm permit.Permit, target string) error {
 	if pm.Describes(target) || pm.Covers(policy.Write, target) || pm.Covers(policy.Delete, target) {
 		return nil
 	}
@@ -42,7 +42,7 @@ func mayTouch(pm permit.Permit, target string) error {
 
 // Lstat describes a target whose folders the caller has checked, and says where it leads if it is a link.
 func (p *Project) Lstat(pm permit.Permit, target string) (info fs.FileInfo, link string, err error) {
-	if err := mayTouch(pm, target); err != nil {
+	if err := checkMetadataAccess(pm, target); err != nil {
 		return nil, "", err
 	}
 	info, link, err = lstatLink(p.Location(target))
@@ -63,7 +63,7 @@ func IsSpare(name string) bool {
 	return strings.HasPrefix(name, sparePrefix) && (kind == Incoming || kind == Outgoing || kind == Returning)
 }
 
-// StageEntry makes a spare of an entry, with its time of modification, by which build tools go.
+// StageEntry copies an entry to a spare. It keeps the modification time, which build tools depend on.
 func (s Swap) StageEntry(spare Spare, entry Entry) error {
 	return s.do(func(root *os.Root, target string) error {
 		name := s.name(spare)
@@ -113,7 +113,7 @@ func (s Swap) Describe(spare Spare) (fs.FileInfo, string, error) {
 // direct does a step on a target that has only real folders above it, or none yet.
 func (s Swap) direct(step func(at string, parentExists bool) error) error {
 	return s.do(func(*os.Root, string) error {
-		folder, blocker, err := s.project.Footing(s.permit, s.target)
+		folder, blocker, err := s.project.NearestExistingDir(s.permit, s.target)
 		if err != nil {
 			return err
 		}
@@ -124,7 +124,7 @@ func (s Swap) direct(step func(at string, parentExists bool) error) error {
 	})
 }
 
-// Add puts an entry where there is nothing. It is for what needs no undo.
+// Add creates an entry where nothing exists. It cannot be undone.
 func (s Swap) Add(entry Entry) error {
 	return s.direct(func(at string, parentExists bool) error {
 		if !parentExists {
@@ -144,7 +144,7 @@ func (s Swap) Touch(modified time.Time) error {
 // SetFolder makes the target a folder with a mode. With mode 0 it removes the
 // folder, if that is empty. Anything else that has the name is left alone.
 func (s Swap) SetFolder(mode fs.FileMode) error {
-	if _, blocker, err := s.project.Footing(s.permit, s.target); err != nil || blocker != "" {
+	if _, blocker, err := s.project.NearestExistingDir(s.permit, s.target); err != nil || blocker != "" {
 		return err
 	}
 	return s.direct(func(at string, _ bool) error {
@@ -153,7 +153,7 @@ func (s Swap) SetFolder(mode fs.FileMode) error {
 		case err == nil && !info.IsDir(), err != nil && mode == 0:
 			return nil
 		case mode == 0:
-			// That it is not empty counts as fs.ErrExist on every system.
+			// On every system, "folder not empty" is fs.ErrExist.
 			if err := os.Remove(at); !errors.Is(err, fs.ErrExist) {
 				return err
 			}

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Foreign reports whether a target is another user's file that this one may not
+// LacksWriteAccess reports whether a target is another user's file that this one may not
 // write to. Renaming a new file over it would succeed all the same.
-func (p *Project) Foreign(target string) bool {
+func (p *Project) LacksWriteAccess(target string) bool {
 	name := p.absolute(target)
 	info, err := os.Lstat(name)
 	if err != nil || !info.Mode().IsRegular() {

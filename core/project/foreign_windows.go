@@ -6,12 +6,12 @@ import (
 	"os"
 )
 
-// Foreign reports whether a target's access list keeps this user from writing to
+// LacksWriteAccess reports whether a target's access list keeps this user from writing to
 // it. Renaming a new file over it may succeed all the same, by a right on its folder.
-func (p *Project) Foreign(target string) bool {
+func (p *Project) LacksWriteAccess(target string) bool {
 	name := p.absolute(target)
 	info, err := os.Lstat(name)
-	if err != nil || !ordinary(info.Mode()) || TraitsOf(info).ReadOnly() {
+	if err != nil || !isRegularFile(info.Mode()) || TraitsOf(info).ReadOnly() {
 		return false
 	}
 	file, err := os.OpenFile(name, os.O_WRONLY, 0)

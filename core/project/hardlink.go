@@ -21,7 +21,7 @@ func (p *Project) findCredentials() []os.FileInfo {
 			}
 			relative := filepath.ToSlash(strings.TrimPrefix(path, top))
 			if entry.IsDir() {
-				// Package stores hold millions of hard links and no secrets of the user's.
+				// Package stores hold millions of hard links, and none of the user's secrets.
 				if strings.Count(relative, "/") >= depth || entry.Name() == "node_modules" || relative == "/.git/objects" {
 					return fs.SkipDir
 				}

@@ -58,14 +58,14 @@ func (h *heldFolder) open(p *Project, name, target string) (io.ReadCloser, int64
 	if err != nil {
 		return nil, 0, unreadable(target, err)
 	}
-	file := bareFile(descriptor)
+	file := rawFile(descriptor)
 	var stat syscall.Stat_t
 	_, err = uninterrupted(func() (int, error) { return 0, syscall.Fstat(descriptor, &stat) })
 	if err == nil && stat.Mode&syscall.S_IFMT != syscall.S_IFREG {
 		err = notOrdinary(target)
 	}
 	if err == nil {
-		err = p.credentialBehind(target, stat.Nlink > 1, func(info os.FileInfo) bool {
+		err = p.refuseLinkedCredential(target, stat.Nlink > 1, func(info os.FileInfo) bool {
 			other, ok := info.Sys().(*syscall.Stat_t)
 			return ok && other.Dev == stat.Dev && other.Ino == stat.Ino
 		})
@@ -77,10 +77,10 @@ func (h *heldFolder) open(p *Project, name, target string) (io.ReadCloser, int64
 	return file, stat.Size, nil
 }
 
-// bareFile is a descriptor, without what an os.File does to make one pollable.
-type bareFile int
+// rawFile is a descriptor, without what an os.File does to make one pollable.
+type rawFile int
 
-func (f bareFile) Read(buffer []byte) (int, error) {
+func (f rawFile) Read(buffer []byte) (int, error) {
 	n, err := uninterrupted(func() (int, error) { return unix.Read(int(f), buffer) })
 	if n == 0 && err == nil && len(buffer) > 0 {
 		return 0, io.EOF
@@ -88,7 +88,7 @@ func (f bareFile) Read(buffer []byte) (int, error) {
 	return max(n, 0), err
 }
 
-func (f bareFile) Close() error { return unix.Close(int(f)) }
+func (f rawFile) Close() error { return unix.Close(int(f)) }
 
 func uninterrupted(call func() (int, error)) (int, error) {
 	for {

@@ -24,8 +24,8 @@ const (
 // ignoreRules are the ignore files in force in one folder, outermost first.
 type ignoreRules struct {
 	tree *workTree
-	// A target becomes a path of the work tree by losing strip, in a repository
-	// inside the project, or gaining prefix, in one around it. Each is empty or ends in a slash.
+	// To turn a target into a path in the work tree, remove strip (for a repository inside the project) or
+	// add prefix (for one around it). Each is empty or ends in a slash.
 	strip, prefix string
 	files         []ignoreSource
 	matcher       *gitignore.Matcher
@@ -64,8 +64,8 @@ func (p *Project) Ignorer() func(target string, isFolder bool) bool {
 	}
 }
 
-// ignoreRulesAbove gathers what applies in a folder, apart from its own file.
-// A folder that the rules match was asked for by name, so none of them applies.
+// ignoreRulesAbove collects the rules that apply in a folder, without its own ignore file. If they
+// ignore the folder itself, it was asked for by name, and no rule applies.
 func (p *Project) ignoreRulesAbove(folder string) ignoreRules {
 	rules := p.ignoreRulesAroundRoot()
 	above := "."
@@ -92,7 +92,7 @@ func (p *Project) ignoreRulesAroundRoot() ignoreRules {
 	return rules.unlessMatching(".")
 }
 
-// baseIgnoreRules are the person's own and the repository's, which no folder holds.
+// baseIgnoreRules are the user's global ignore rules and the repository's exclude file.
 func baseIgnoreRules(tree *workTree) ignoreRules {
 	rules := ignoreRules{tree: tree}
 	if home, err := os.UserHomeDir(); err == nil {
@@ -101,7 +101,7 @@ func baseIgnoreRules(tree *workTree) ignoreRules {
 	return rules.withFile(tree.excludeFile(), "")
 }
 
-// ignoreRulesIn adds what a folder's entries bring.
+// ignoreRulesIn adds the rules of the ignore file among a folder's entries.
 func (p *Project) ignoreRulesIn(folder string, entries []fs.DirEntry, above ignoreRules) ignoreRules {
 	return p.enterIgnoreRules(folder, above, func(name string) bool {
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
@@ -131,15 +131,15 @@ func (p *Project) enterIgnoreRules(folder string, rules ignoreRules, has func(na
 	return rules.withFile(p.absolute(file), strings.TrimSuffix(rules.inTree(file), ignoreFile))
 }
 
-// passesOver reports whether an entry is Git's own, or one that Git would ignore.
-func (p *Project) passesOver(target string, entry fs.DirEntry, rules ignoreRules) bool {
+// isIgnored reports whether an entry is Git's own, or one that Git would ignore.
+func (p *Project) isIgnored(target string, entry fs.DirEntry, rules ignoreRules) bool {
 	return strings.EqualFold(entry.Name(), ".git") || target == p.gitFolder() || rules.ignores(target, entry.IsDir())
 }
 
 // withFile adds an ignore file that lies in a folder of the work tree. Like
 // Git, it passes over one that is a link or cannot be read.
 func (r ignoreRules) withFile(file, folder string) ignoreRules {
-	if info, err := os.Lstat(file); err != nil || !ordinary(info.Mode()) {
+	if info, err := os.Lstat(file); err != nil || !isRegularFile(info.Mode()) {
 		return r
 	}
 	raw, err := store.ReadLimited(file, maxIgnoreFile)
@@ -165,7 +165,7 @@ func (r ignoreRules) inTree(target string) string {
 	return r.prefix + strings.TrimPrefix(target, r.strip)
 }
 
-// ignores asks the index last, so that it is read only once a rule has matched.
+// ignores checks the index last, so that it is read only if a rule matches.
 func (r ignoreRules) ignores(target string, isFolder bool) bool {
 	name := r.inTree(target)
 	return r.matcher != nil && r.matcher.MatchPath(name, isFolder) && !r.tree.tracks(name, isFolder)

@@ -42,7 +42,7 @@ func (p *Project) Inventory() Inventory {
 // credentialTarget follows a credential's name to the file or folder that holds the keys.
 func (p *Project) credentialTarget(name string) (string, bool) {
 	target := p.Action(policy.Read, name).Target
-	if target == "." || target != name && policy.Example(path.Base(target)) || p.Place().Shuns(target) {
+	if target == "." || target != name && policy.Example(path.Base(target)) || p.Place().DeniesUnresolved(target) {
 		return "", false
 	}
 	info, err := os.Stat(p.absolute(target))

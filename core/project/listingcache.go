@@ -67,8 +67,8 @@ func (p *Project) listings(depth mask.Depth) listings {
 
 func sameListing(a, b listing) bool { return a.modified == b.modified && a.entries == b.entries }
 
-// saveListings may fail, since a cache only saves time. Its fields end in a zero
-// byte, and its lists are joined by slashes, which no name holds.
+// saveListings ignores failures, since the cache only saves time. Fields end in a zero byte and lists
+// are joined by slashes, because no name contains either.
 func (p *Project) saveListings(name string, all listings) {
 	var body strings.Builder
 	for folder, l := range all {

@@ -15,7 +15,7 @@ import (
 	"localagent/policy"
 )
 
-// timeResolution is how long a file or folder can go on changing with no change to its time.
+// timeResolution is the coarsest resolution of file times. Two changes within it may leave the same time.
 const timeResolution = 2 * time.Second
 
 // listing is what one folder contributes to the inventory.
@@ -113,8 +113,8 @@ func listingOf(folder string, entries []fs.DirEntry) listing {
 	return listed
 }
 
-// packageFolder knows by name the folders that tools fill. The keys in them are
-// other people's test data and public certificates.
+// packageFolder recognises, by name, folders of installed packages. Keys in them are other people's
+// test data and public certificates.
 func packageFolder(name string) bool {
 	switch strings.ToLower(name) {
 	case "node_modules", "bower_components", "site-packages", "__pycache__", ".pnpm-store":
@@ -123,7 +123,7 @@ func packageFolder(name string) bool {
 	return false
 }
 
-// holdsPackages knows such a folder by the file that its tool leaves in it.
+// holdsPackages recognises a folder of installed packages by its tool's marker file.
 func holdsPackages(folder string, entries []fs.DirEntry) bool {
 	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 		switch entry.Name() {

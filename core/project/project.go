@@ -109,7 +109,7 @@ func ancestors(folder string) func(yield func(string) bool) {
 	}
 }
 
-// canonical gives one spelling to paths that this system treats as the same.
+// canonical normalises a path, so that paths which this system treats as the same are equal.
 func canonical(path string) string {
 	if runtime.GOOS == "windows" || runtime.GOOS == "darwin" {
 		return strings.ToLower(path)

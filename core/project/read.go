@@ -50,11 +50,11 @@ func (p *Project) openIn(root *os.Root, name, target string) (*os.File, fs.FileI
 	if named.IsDir() {
 		return nil, nil, fault.New(fault.Invalid, "%s is a folder.", target).WithHint("List it, or name a file in it.")
 	}
-	if !ordinary(named.Mode()) {
+	if !isRegularFile(named.Mode()) {
 		return nil, nil, notOrdinary(target)
 	}
 	var file *os.File
-	err = store.Patiently(func() error {
+	err = store.RetryIfLocked(func() error {
 		file, err = root.OpenFile(name, readFlags, 0)
 		return err
 	})
@@ -66,7 +66,7 @@ func (p *Project) openIn(root *os.Root, name, target string) (*os.File, fs.FileI
 		err = fault.New(fault.Stale, "%s was replaced while it was being opened.", target).WithHint("Try again.")
 	}
 	if err == nil {
-		err = p.credentialBehind(target, hasOtherNames(file, info), func(other os.FileInfo) bool { return os.SameFile(other, info) })
+		err = p.refuseLinkedCredential(target, hasOtherNames(file, info), func(other os.FileInfo) bool { return os.SameFile(other, info) })
 	}
 	if err != nil {
 		_ = file.Close()
@@ -79,8 +79,8 @@ func notOrdinary(target string) error {
 	return fault.New(fault.Denied, "%s is a link, pipe or device, and not an ordinary file.", target).WithHint("Name an ordinary file.")
 }
 
-// credentialBehind refuses an open file that is a credential file by another name.
-func (p *Project) credentialBehind(target string, otherNames bool, same func(os.FileInfo) bool) error {
+// refuseLinkedCredential refuses an open file that is a credential file by another name.
+func (p *Project) refuseLinkedCredential(target string, otherNames bool, same func(os.FileInfo) bool) error {
 	switch {
 	case policy.Credential(target):
 		return nil // the policy has judged it by this name
@@ -114,7 +114,7 @@ func (p *Project) HasFile(name string) bool {
 		return false
 	}
 	info, err := os.Lstat(p.absolute(target))
-	return err == nil && ordinary(info.Mode())
+	return err == nil && isRegularFile(info.Mode())
 }
 
 // Definition reads a file that defines the project, such as its policy or its
@@ -150,8 +150,8 @@ func (p *Project) ReloadTOML(name string, value any) (*store.Source, error) {
 	return p.data.ReparseTOML(p.absolute(name), raw, value)
 }
 
-// ordinary lets OneDrive's placeholder files through, which Go calls irregular.
-func ordinary(mode fs.FileMode) bool { return mode.Type()&^fs.ModeIrregular == 0 }
+// isRegularFile also accepts OneDrive's placeholder files, which Go reports as irregular.
+func isRegularFile(mode fs.FileMode) bool { return mode.Type()&^fs.ModeIrregular == 0 }
 
 func unreadable(target string, err error) error {
 	switch {

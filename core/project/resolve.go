@@ -13,7 +13,7 @@ import (
 func (p *Project) Action(kind policy.Kind, name string) policy.Action {
 	asked := p.absolute(name)
 	action := policy.Action{Kind: kind, Target: p.relative(asked)}
-	if p.Place().Shuns(action.Target) {
+	if p.Place().DeniesUnresolved(action.Target) {
 		return action
 	}
 	if target := p.relative(realPath(asked)); target != action.Target {

@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	mostScanners = 8
-	// filesPerErrand makes the taking of an errand cheap beside doing it.
-	filesPerErrand = 32
+	maxScanners = 8
+	// filesPerTask is large enough that queueing a task costs little compared with doing it.
+	filesPerTask = 32
 )
 
 // Opener opens one file as Project.Open does, and gives its size.
@@ -32,11 +32,10 @@ func (p *Project) Opener(pm permit.Permit, target string) Opener {
 	}
 }
 
-// Scan examines, in parallel, every file that Walk would visit below a folder,
-// apart from links: what they lead to in the project is met under its own name.
-// Each goroutine makes one examiner, whose Opener works until it returns. gather
-// gets the findings one at a time and in Walk's order, until it returns false, so
-// a scan that is cut short ends the same way every time.
+// Scan examines, in parallel, every file that Walk would visit below a folder. It skips links, since
+// their targets in the project are visited under their own names. Each goroutine makes one examiner,
+// whose Opener is valid until the examiner returns. gather gets the results one at a time, in Walk's
+// order, until it returns false. A scan that is cut short therefore gives the same results every time.
 func Scan[T any](ctx context.Context, p *Project, pm permit.Permit, folder string,
 	newExaminer func() func(target string, open Opener) T, gather func(T) bool) (withheld int, err error) {
 	if _, err := p.Stat(pm, folder); err != nil {
@@ -48,9 +47,9 @@ func Scan[T any](ctx context.Context, p *Project, pm permit.Permit, folder strin
 		return 0, unreadable(folder, err)
 	}
 	s := &scan[T]{project: p, permit: pm, gather: gather}
-	s.agenda.start(s.contents(top, folder, p.ignoreRulesAbove(folder)))
+	s.agenda.start(s.tasksFor(top, folder, p.ignoreRulesAbove(folder)))
 	var scanners sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), mostScanners) {
+	for range min(runtime.GOMAXPROCS(0), maxScanners) {
 		scanners.Go(func() {
 			examine := newExaminer()
 			for e := s.agenda.take(); e != nil; e = s.agenda.take() {
@@ -71,31 +70,31 @@ type scan[T any] struct {
 	project  *Project
 	permit   permit.Permit
 	gather   func(T) bool
-	agenda   agenda[T]
+	agenda   scanQueue[T]
 	withheld int
 }
 
-// contents lists a folder as errands: one for each folder in it, one for each run
-// of files between them, and one that lets go of it.
-func (s *scan[T]) contents(dir *heldFolder, folder string, rules ignoreRules) (errands []*errand[T]) {
+// tasksFor turns a folder into tasks: one for each subfolder, one for each run of files between those,
+// and a last one that closes the folder.
+func (s *scan[T]) tasksFor(dir *heldFolder, folder string, rules ignoreRules) (errands []*scanTask[T]) {
 	entries, err := dir.list()
-	last := &errand[T]{dir: dir, taken: true, done: true}
+	last := &scanTask[T]{dir: dir, taken: true, done: true}
 	if err != nil {
 		entries, last.withheld = nil, 1
 	}
 	rules = s.project.ignoreRulesIn(folder, entries, rules)
 	for len(entries) > 0 {
-		count := min(len(entries), filesPerErrand)
+		count := min(len(entries), filesPerTask)
 		if at := slices.IndexFunc(entries[:count], fs.DirEntry.IsDir); at >= 0 {
 			count = max(at, 1)
 		}
-		errands, entries = append(errands, &errand[T]{dir: dir, folder: folder, rules: rules, entries: entries[:count]}), entries[count:]
+		errands, entries = append(errands, &scanTask[T]{dir: dir, folder: folder, rules: rules, entries: entries[:count]}), entries[count:]
 	}
 	return append(errands, last)
 }
 
-// do returns the errands that come of one.
-func (s *scan[T]) do(ctx context.Context, e *errand[T], examine func(string, Opener) T) []*errand[T] {
+// do runs a task, and returns the new tasks that it produces.
+func (s *scan[T]) do(ctx context.Context, e *scanTask[T], examine func(string, Opener) T) []*scanTask[T] {
 	var name, target string
 	open := func() (io.ReadCloser, int64, error) { return e.dir.open(s.project, name, target) }
 	for _, entry := range e.entries {
@@ -103,26 +102,26 @@ func (s *scan[T]) do(ctx context.Context, e *errand[T], examine func(string, Ope
 			target = e.folder + "/" + name
 		}
 		switch {
-		case ctx.Err() != nil, s.project.passesOver(target, entry, e.rules):
+		case ctx.Err() != nil, s.project.isIgnored(target, entry, e.rules):
 		case !s.permit.Covers(policy.Read, target):
 			e.withheld++
 		case entry.Type()&fs.ModeSymlink != 0:
 		case entry.IsDir():
 			if dir, err := e.dir.enter(name); err == nil {
-				return s.contents(dir, target, e.rules)
+				return s.tasksFor(dir, target, e.rules)
 			}
 			e.withheld++
-		case !ordinary(entry.Type()):
+		case !isRegularFile(entry.Type()):
 			e.withheld++
 		default:
-			e.findings = append(e.findings, finding[T]{examine(target, open), e.withheld})
+			e.findings = append(e.findings, scanResult[T]{examine(target, open), e.withheld})
 		}
 	}
 	return nil
 }
 
-// report hands over what an errand found, and says whether to go on.
-func (s *scan[T]) report(e *errand[T]) bool {
+// report delivers a task's results, and reports whether to continue.
+func (s *scan[T]) report(e *scanTask[T]) bool {
 	for _, found := range e.findings {
 		if !s.gather(found.value) {
 			s.withheld += found.withheld

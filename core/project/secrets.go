@@ -18,8 +18,8 @@ const (
 	// fingerprintsFile has a line for each value that has been masked in this project.
 	fingerprintsFile = "masked.log"
 	// Larger files are data, and are masked by shape alone.
-	largestCredentialFile = 16 << 20
-	largestSettingsFile   = 256 << 10
+	maxCredentialFileSize = 16 << 20
+	maxSettingsFileSize   = 256 << 10
 )
 
 // Secrets returns the source that keeps a masker up to date with the project's
@@ -37,7 +37,7 @@ type secrets struct {
 // stamp tells whether a file may have changed.
 type stamp struct {
 	info fs.FileInfo
-	// recent is the content of a file that was too new for its time to be relied on.
+	// recent is the content of a file that changed too recently for its modification time to be trusted.
 	recent *string
 }
 
@@ -46,7 +46,7 @@ func (s *secrets) Update(m *mask.Masker, depth mask.Depth) {
 	if !s.approved {
 		s.approved, _ = p.Approved()
 	}
-	if s.recognise(m); !s.approved {
+	if s.loadFingerprints(m); !s.approved {
 		return
 	}
 	for folder, listed := range p.listings(depth) {
@@ -55,7 +55,7 @@ func (s *secrets) Update(m *mask.Masker, depth mask.Depth) {
 		}
 		for _, name := range listed.settings {
 			name = path.Join(folder, name)
-			s.learn(m, name, filepath.Join(p.Root, name), largestSettingsFile)
+			s.learn(m, name, filepath.Join(p.Root, name), maxSettingsFileSize)
 		}
 	}
 }
@@ -76,7 +76,7 @@ func (s *secrets) learnCredential(m *mask.Masker, name string) {
 	}
 	_ = filepath.WalkDir(file, func(below string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			s.learn(m, name+filepath.ToSlash(strings.TrimPrefix(below, file)), below, largestCredentialFile)
+			s.learn(m, name+filepath.ToSlash(strings.TrimPrefix(below, file)), below, maxCredentialFileSize)
 		}
 		return nil
 	})
@@ -84,7 +84,7 @@ func (s *secrets) learnCredential(m *mask.Masker, name string) {
 
 func (s *secrets) learn(m *mask.Masker, name, file string, limit int64) {
 	info, err := os.Stat(file)
-	if err != nil || !ordinary(info.Mode()) {
+	if err != nil || !isRegularFile(info.Mode()) {
 		return
 	}
 	before := s.read[name]
@@ -105,8 +105,8 @@ func (s *secrets) learn(m *mask.Masker, name, file string, limit int64) {
 	}
 }
 
-// recognise passes on the fingerprints that any process has added.
-func (s *secrets) recognise(m *mask.Masker) {
+// loadFingerprints gives the masker the fingerprints that any process has added.
+func (s *secrets) loadFingerprints(m *mask.Masker) {
 	name := s.project.Stored(fingerprintsFile)
 	if info, err := os.Stat(s.project.data.Path(name)); err != nil || info.Size() == int64(s.fingerprints) {
 		return
@@ -121,8 +121,8 @@ func (s *secrets) recognise(m *mask.Masker) {
 	m.Recognise(added)
 }
 
-// Store appends in one write, so that processes need no lock. The first line
-// break parts the lines from what a killed process may have left.
+// Store appends in one write, so that processes need no lock. It starts with a line break, in case a
+// killed process left an unfinished line.
 func (s *secrets) Store(fingerprints []string) error {
 	if !s.approved {
 		return fs.ErrPermission

@@ -9,12 +9,12 @@ import (
 	"localagent/policy"
 )
 
-// Named is Action for a name that someone typed. Where nothing has that name but
-// one entry looks the same, with split accents or a no-break space, that entry is meant.
+// Named is Action for a name that someone typed. If nothing has exactly that name, but one entry looks
+// the same (decomposed accents, a no-break space), that entry is used.
 func (p *Project) Named(kind policy.Kind, name string) policy.Action {
 	action := p.Action(kind, name)
 	mayDiffer := !text.IsASCII(action.Target) || strings.Contains(action.Target, " ")
-	if !mayDiffer || policy.Outside(action.Target) || p.Place().Shuns(action.Target) {
+	if !mayDiffer || policy.Outside(action.Target) || p.Place().DeniesUnresolved(action.Target) {
 		return action
 	}
 	spelt := "."

@@ -19,8 +19,8 @@ import (
 // Spare is one of the temporary files that stand beside a target during a swap.
 type Spare string
 
-// Incoming holds the new content, Outgoing the file that makes way for it, and
-// Returning the old content when Outgoing has been lost.
+// Incoming holds the new content, and Outgoing the file that it replaces. Returning holds the old
+// content during a rollback, if Outgoing has been lost.
 const (
 	Incoming  Spare = "new"
 	Outgoing  Spare = "old"
@@ -64,7 +64,7 @@ func (s Swap) do(step func(root *os.Root, target string) error) error {
 	}
 	root, err := s.project.root()
 	if err == nil {
-		err = store.Patiently(func() error { return step(root, filepath.FromSlash(s.target)) })
+		err = store.RetryIfLocked(func() error { return step(root, filepath.FromSlash(s.target)) })
 	}
 	if err == nil {
 		return nil
@@ -103,11 +103,11 @@ func (s Swap) Stage(spare Spare, content []byte, traits Traits) error {
 	})
 }
 
-// SetAside makes the target its Outgoing spare. One that is about to be replaced
-// keeps its own name too where that is possible, so that it is never missing.
+// SetAside moves the target to its Outgoing spare. A target that is about to be replaced is
+// hard-linked instead where possible, so that it is never missing.
 func (s Swap) SetAside() error {
 	return s.do(func(root *os.Root, target string) error {
-		// Windows lets a held file be linked, and then lets neither name be removed.
+		// On Windows an open file can be linked, but then neither name can be removed.
 		if s.kind == policy.Write && runtime.GOOS != "windows" && root.Link(target, s.name(Outgoing)) == nil {
 			return nil
 		}
@@ -189,7 +189,7 @@ func (s Swap) RemoveFolder(folder string) error {
 		if info, err := root.Lstat(name); err != nil || !info.IsDir() || folder == "." || !above(folder, s.target) {
 			return nil
 		}
-		// That it is not empty counts as fs.ErrExist on every system.
+		// On every system, "folder not empty" is fs.ErrExist.
 		if err := root.Remove(name); !errors.Is(err, fs.ErrExist) {
 			return err
 		}

@@ -66,8 +66,8 @@ func (t *workTree) tracks(name string, isFolder bool) bool {
 	return at < len(names) && strings.HasPrefix(names[at], key+"/")
 }
 
-// indexKey spells a name so that the index and the disk agree. On macOS Git
-// composes accents that the disk may keep apart.
+// indexKey normalises a name so that the index and the disk agree. On macOS Git composes accents that
+// the disk may store decomposed.
 func indexKey(name string) string {
 	if runtime.GOOS == "darwin" {
 		name = norm.NFC.String(name)

@@ -29,8 +29,8 @@ func TraitsOf(info fs.FileInfo) Traits {
 func (t Traits) ReadOnly() bool { return t.Mode != 0 && t.Mode&0o200 == 0 }
 
 func (t Traits) give(file *os.File) error {
-	// Only root can give a file away. Anyone else can at most keep its group, and
-	// must not leave a program that runs as them where it ran as another.
+	// Only root can change a file's owner. Other users can at most keep the group, and must not leave a
+	// set-user-ID program that now runs as them.
 	if t.Owner != nil && file.Chown(t.Owner.User, t.Owner.Group) != nil {
 		_ = file.Chown(-1, t.Owner.Group)
 		t.Mode &^= fs.ModeSetuid | fs.ModeSetgid

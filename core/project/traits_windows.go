@@ -13,7 +13,7 @@ func ownerOf(fs.FileInfo) *Owner { return nil }
 // copyAttributes carries the hidden and system attributes and the access list
 // from a file to its replacement, as far as the system allows.
 func copyAttributes(root *os.Root, target string, to *os.File) {
-	if info, err := root.Lstat(target); err != nil || !ordinary(info.Mode()) {
+	if info, err := root.Lstat(target); err != nil || !isRegularFile(info.Mode()) {
 		return
 	}
 	from := filepath.Join(root.Name(), target)
@@ -27,7 +27,7 @@ func copyAttributes(root *os.Root, target string, to *os.File) {
 	if err != nil || security == nil {
 		return
 	}
-	// A list that is wholly inherited comes from the folder by itself.
+	// An access list that is wholly inherited needs no copying.
 	list, _, err := security.DACL()
 	if err != nil || list == nil || !hasOwnEntry(list) {
 		return

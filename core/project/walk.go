@@ -15,16 +15,15 @@ import (
 	"localagent/policy"
 )
 
-// Walk visits what lies below a folder, in order of name, parents first. It
-// leaves out .git, what Git would ignore and what the permit does not cover,
-// and follows no links. visit may return fs.SkipDir for a folder, or fs.SkipAll.
-// Withheld counts what the policy or the file system kept out of sight.
+// Walk visits everything below a folder, in order of name, parents first. It skips .git, ignored files
+// and whatever the permit does not cover, and follows no links. visit may return fs.SkipDir for a
+// folder, or fs.SkipAll. withheld counts the entries that the policy or the file system hid.
 func (p *Project) Walk(ctx context.Context, pm permit.Permit, folder string, visit func(target string, entry fs.DirEntry) error) (withheld int, err error) {
 	return p.walk(ctx, folder, walker{permit: pm, visit: visit, unseen: func(string) {}, list: readFolder})
 }
 
-// Lister lists one folder at a time, for a caller who goes level by level. A folder
-// that it has itself shown keeps the ignore rules above it, as in one Walk.
+// Lister lists one folder at a time, for a caller that goes level by level. It remembers the ignore
+// rules of the folders that it has listed, so the result is the same as one Walk's.
 type Lister struct {
 	project *Project
 	permit  permit.Permit
@@ -41,17 +40,10 @@ func (l *Lister) List(ctx context.Context, folder string, visit func(target stri
 	return l.project.walk(ctx, folder, walker{permit: l.permit, visit: visit, unseen: func(string) {}, list: readFolder, shown: l.shown})
 }
 
-// Glance is List for a caller who wants a few names at a fixed cost. Of a folder
-// with over a thousand entries it sees only those that the system names first.
-func (l *Lister) Glance(ctx context.Context, folder string, visit func(target string, entry fs.DirEntry) error) error {
-	_, err := l.project.walk(ctx, folder, walker{permit: l.permit, visit: visit, unseen: func(string) {}, list: skimFolder, shown: l.shown})
-	return err
-}
-
-// WalkAll is Walk from the root, and tells unseen of each file or folder that it
-// leaves out or cannot enter. Those names are never for a model.
-func (p *Project) WalkAll(ctx context.Context, pm permit.Permit, unseen func(target string), visit func(target string, entry fs.DirEntry) error) error {
-	_, err := p.walk(ctx, ".", walker{permit: pm, visit: visit, unseen: unseen, list: readFolder})
+// Sample is List at a fixed cost. In a folder with over a thousand entries it sees only the first that
+// the system returns.
+func (l *Lister) Sample(ctx context.Context, folder string, visit func(target string, entry fs.DirEntry) error) error {
+	_, err := l.project.walk(ctx, folder, walker{permit: l.permit, visit: visit, unseen: func(string) {}, list: sampleFolder, shown: l.shown})
 	return err
 }
 
@@ -83,7 +75,7 @@ type walker struct {
 	unseen   func(string)
 	list     func(*os.Root) ([]fs.DirEntry, error)
 	withheld int
-	// shown, if set, takes the rules for each folder in place of entering it.
+	// shown, if set, receives each folder's ignore rules, and the folder is not entered.
 	shown map[string]ignoreRules
 }
 
@@ -100,7 +92,7 @@ func (w *walker) walk(ctx context.Context, dir *os.Root, folder string, rules ig
 	rules = w.project.ignoreRulesIn(folder, entries, rules)
 	for _, entry := range entries {
 		target := path.Join(folder, entry.Name())
-		if w.project.passesOver(target, entry, rules) {
+		if w.project.isIgnored(target, entry, rules) {
 			w.unseen(target)
 			continue
 		}
@@ -139,7 +131,7 @@ func (w *walker) enter(ctx context.Context, parent *os.Root, target string, rule
 // Only names come of it: whatever is then opened goes through the root.
 func readFolder(dir *os.Root) ([]fs.DirEntry, error) { return os.ReadDir(dir.Name()) }
 
-func skimFolder(dir *os.Root) ([]fs.DirEntry, error) {
+func sampleFolder(dir *os.Root) ([]fs.DirEntry, error) {
 	const most = 1000
 	listing, err := os.OpenFile(dir.Name(), readFlags, 0)
 	if err != nil {
@@ -151,7 +143,7 @@ func skimFolder(dir *os.Root) ([]fs.DirEntry, error) {
 		err = nil
 	}
 	if len(entries) == most {
-		// What decides which files are ignored counts wherever it comes.
+		// The ignore file and .git must be seen even if they are not among the first entries.
 		for _, name := range []string{ignoreFile, ".git"} {
 			if info, err := dir.Lstat(name); err == nil {
 				entries = append(entries, fs.FileInfoToDirEntry(info))

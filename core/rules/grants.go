@@ -46,7 +46,7 @@ func AddGrants(ctx context.Context, data *store.Folder, grants []policy.Grant, n
 	}
 	var list grantList
 	return grants, data.UpdateTOML(ctx, grantsFile, &list, func(source *store.Source) (string, error) {
-		if _, err := without(source, list, func(old policy.Grant) bool { return added[subject(old)] }); err != nil {
+		if _, err := removeGrants(source, list, func(old policy.Grant) bool { return added[subject(old)] }); err != nil {
 			return "", err
 		}
 		block, err := store.EncodeTOML(grantList{grants})
@@ -58,14 +58,14 @@ func AddGrants(ctx context.Context, data *store.Folder, grants []policy.Grant, n
 func RevokeGrants(ctx context.Context, data *store.Folder, match func(policy.Grant) bool) (revoked []policy.Grant, err error) {
 	var list grantList
 	err = data.UpdateTOML(ctx, grantsFile, &list, func(source *store.Source) (string, error) {
-		revoked, err = without(source, list, match)
+		revoked, err = removeGrants(source, list, match)
 		return source.Text, err
 	})
 	return revoked, err
 }
 
-// without cuts grants out of the file's text.
-func without(source *store.Source, list grantList, match func(policy.Grant) bool) (removed []policy.Grant, err error) {
+// removeGrants cuts grants out of the file's text.
+func removeGrants(source *store.Source, list grantList, match func(policy.Grant) bool) (removed []policy.Grant, err error) {
 	var keys []string
 	for i, grant := range list.Grants {
 		if match(grant) {

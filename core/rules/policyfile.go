@@ -46,7 +46,7 @@ func User(data *store.Folder) (policy.Layer, error) {
 	if err != nil {
 		return policy.Layer{}, err
 	}
-	// A save that went wrong must not pass for a policy with no restrictions.
+	// An empty file may be a failed save, and must not count as a policy with no restrictions.
 	if source.Exists && source.Text == "" {
 		return policy.Layer{}, fault.New(fault.Config, "%s is empty, as a save that went wrong leaves a file.", source.Path).
 			WithHint("Restore it from a backup, or delete it to go back to the default rules.")

@@ -27,8 +27,8 @@ const (
 const (
 	backendVariable = "LOCALAGENT_KEYRING"
 	patience        = time.Minute
-	// probePatience is short because a probe never waits for a person.
-	probePatience = 5 * time.Second
+	// probeTimeout is short because a probe never waits for a person.
+	probeTimeout = 5 * time.Second
 )
 
 type verb string
@@ -78,9 +78,9 @@ func systemBackend() string {
 	return ""
 }
 
-// choose picks the back end for a new value. A keyring that is there but locked
-// or silent is still picked, so that secrets do not scatter unnoticed.
-func (v *Vault) choose(ctx context.Context) (string, error) {
+// chooseBackend picks the back end for a new value. A keyring that exists is picked even if it is locked or
+// does not answer, so that keys are not silently spread over several back ends.
+func (v *Vault) chooseBackend(ctx context.Context) (string, error) {
 	switch setting := strings.ToLower(strings.TrimSpace(os.Getenv(backendVariable))); {
 	case setting != "" && setting != "auto" && setting != encryptedFile:
 		return "", fault.New(fault.Config, "%s is %.40q, which is not a back end.", backendVariable, setting).
@@ -106,9 +106,9 @@ func (v *Vault) perform(ctx context.Context, backend string, r request) (value s
 	if backend == encryptedFile {
 		return v.performOnFile(r)
 	}
-	limit := v.patience
+	limit := v.timeout
 	if r.Verb == probe {
-		limit = min(limit, probePatience)
+		limit = min(limit, probeTimeout)
 	}
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
@@ -127,8 +127,8 @@ func (v *Vault) perform(ctx context.Context, backend string, r request) (value s
 		WithHint("Unlock it in a desktop session. To do without it, set %s=file and run: localagent secret set NAME", backendVariable)
 }
 
-// on carries out a request on an open keyring.
-func (r request) on(ring keyring.Keyring) (value string, err error) {
+// performOn carries out a request on an open keyring.
+func (r request) performOn(ring keyring.Keyring) (value string, err error) {
 	var item keyring.Item
 	switch r.Verb {
 	case get:
@@ -144,8 +144,8 @@ func (r request) on(ring keyring.Keyring) (value string, err error) {
 	return string(item.Data), err
 }
 
-// within gives up on a call that cannot be cancelled, and leaves it running.
-func within(ctx context.Context, call func() (string, error)) (string, error) {
+// withTimeout stops waiting for a call that cannot be cancelled, and leaves it running.
+func withTimeout(ctx context.Context, call func() (string, error)) (string, error) {
 	type outcome struct {
 		value string
 		err   error

@@ -65,8 +65,8 @@ func (v *Vault) fileKeys() ([]string, error) {
 	return keys, nil
 }
 
-// unlock returns the passphrase once it has opened one of the files. The library
-// would encrypt each file with whatever it was given, a typing mistake included.
+// unlock returns the passphrase after checking it against one of the files. The library would encrypt
+// a new file with any passphrase, even a mistyped one.
 func (v *Vault) unlock(keys []string) (string, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -141,12 +141,12 @@ func (v *Vault) withPassphrase(passphrase string, r request) (value string, err 
 	if err != nil {
 		return "", err
 	}
-	return r.on(ring)
+	return r.performOn(ring)
 }
 
 // sync puts a file on the disk before the index names it; the library does not.
 func (v *Vault) sync(name string) error {
-	return store.Patiently(func() error {
+	return store.RetryIfLocked(func() error {
 		file, err := v.data.OpenFile(name, os.O_WRONLY)
 		if err != nil {
 			return err

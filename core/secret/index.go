@@ -83,7 +83,7 @@ func (v *Vault) update(ctx context.Context, change func(*index) error) error {
 	})
 }
 
-// check matters because a name and a slot become a file's name.
+// check validates names and slots, because they become file names.
 func (x *index) check(source *store.Source) error {
 	for i, r := range x.Secrets {
 		_, err := hex.DecodeString(r.Slot)

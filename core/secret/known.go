@@ -11,16 +11,16 @@ import (
 	"localagent/core/settings"
 )
 
-// MaskAll is for a front end that shows the project or its records to others with
-// no model's run to prepare the masker: it adds the stored keys, and searches the project.
+// MaskAll teaches the masker the stored keys and the project's credentials. A run does this itself;
+// front ends that show the project without a run call this.
 func MaskAll(ctx context.Context, s *core.Session) {
 	configured, _ := settings.Load(s.Data) // broken settings name no keys
 	MaskStored(ctx, s, configured)
 	s.Mask.Refresh(mask.Everywhere)
 }
 
-// MaskStored teaches the masker every key that can be had without asking,
-// so that no provider or site is sent another's.
+// MaskStored teaches the masker every key that can be read without a prompt, so that one provider's
+// key is never sent to another.
 func MaskStored(ctx context.Context, s *core.Session, configured settings.Settings) {
 	if s.Mask == nil {
 		return

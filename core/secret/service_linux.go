@@ -43,8 +43,8 @@ func performOnSecretService(r request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	value, err := r.on(ring)
-	// A locked collection may hide an item, which makes removing it look done.
+	value, err := r.performOn(ring)
+	// A locked collection may hide an item, so that a removal wrongly seems to have worked.
 	if err != nil || r.Verb == remove {
 		return "", unlessLocked(err)
 	}

@@ -79,10 +79,10 @@ func ServeChild(args []string) (handled bool, status int) {
 	if !slices.Contains(args, childFlag) || os.Getenv(bus.Wanted) == "" {
 		return false, 0
 	}
-	// The parent keeps the time too; this is for when it has died.
+	// The parent has a timeout too. This one is in case the parent has died.
 	ctx, cancel := context.WithTimeout(context.Background(), 2*patience)
 	defer cancel()
-	value, err := within(ctx, func() (string, error) {
+	value, err := withTimeout(ctx, func() (string, error) {
 		var r request
 		if err := json.NewDecoder(os.Stdin).Decode(&r); err != nil {
 			return "", err

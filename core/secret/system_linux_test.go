@@ -139,7 +139,7 @@ func TestASilentKeyringTimesOutAndIsNotAskedForUnstoredNames(t *testing.T) {
 	t.Setenv(bus.Address, address)
 	t.Setenv(backendVariable, "")
 	v := Open(newFolder(t), nil)
-	v.patience = 200 * time.Millisecond
+	v.timeout = 200 * time.Millisecond
 	holds(t, v, "a", "")
 	if entries, err := v.List(); len(entries) != 0 || err != nil || connections.Load() != 0 {
 		t.Errorf("List = %v, %v, after %d connections", entries, err, connections.Load())

@@ -13,7 +13,7 @@ import (
 func ServeChild([]string) (handled bool, status int) { return false, 0 }
 
 func performOnSystem(ctx context.Context, r request) (string, error) {
-	return within(ctx, func() (string, error) {
+	return withTimeout(ctx, func() (string, error) {
 		ring, err := keyring.Open(keyring.Config{
 			AllowedBackends:          []keyring.BackendType{keyring.BackendType(systemBackend())},
 			ServiceName:              "localagent",
@@ -23,7 +23,7 @@ func performOnSystem(ctx context.Context, r request) (string, error) {
 			return "", errAbsent
 		}
 		if r.Verb != probe {
-			return r.on(ring)
+			return r.performOn(ring)
 		}
 		// A network logon, as over SSH with a key, has no credential store.
 		if _, err := ring.Get("probe"); err != nil && !errors.Is(err, keyring.ErrKeyNotFound) {

@@ -22,8 +22,8 @@ import (
 type Vault struct {
 	data *store.Folder
 	ask  func(prompt string) (string, error)
-	// patience is how long a keyring may take, a person's unlocking included.
-	patience time.Duration
+	// timeout is how long a keyring may take, a person's unlocking included.
+	timeout time.Duration
 
 	// mu guards passphrase, which is kept once it has proved right.
 	mu         sync.Mutex
@@ -33,7 +33,7 @@ type Vault struct {
 // Open does no I/O. The passphrase function is called only for the encrypted
 // files, and is nil when there is nobody to ask.
 func Open(data *store.Folder, passphrase func(prompt string) (string, error)) *Vault {
-	return &Vault{data: data, ask: passphrase, patience: patience}
+	return &Vault{data: data, ask: passphrase, timeout: patience}
 }
 
 // Set stores a value, replacing any under the same name. The new value gets a
@@ -50,7 +50,7 @@ func (v *Vault) Set(ctx context.Context, p core.Permit, name, value string) erro
 	}
 	var added, replaced record
 	err := v.update(ctx, func(stored *index) error {
-		backend, err := v.choose(ctx)
+		backend, err := v.chooseBackend(ctx)
 		if err != nil {
 			return err
 		}
@@ -97,7 +97,7 @@ func (v *Vault) Get(ctx context.Context, name string) (value string, found bool,
 	}
 }
 
-// Delete removes a secret. It needs no passphrase, so a forgotten one is no dead end.
+// Delete removes a secret. It needs no passphrase, so it works even if that is forgotten.
 func (v *Vault) Delete(ctx context.Context, p core.Permit, name string) error {
 	if err := p.Require(policy.SecretWrite, name); err != nil {
 		return err
@@ -126,7 +126,7 @@ func (v *Vault) erase(ctx context.Context, r record) error {
 // Check names the back end that Set would use, and reports what would stop
 // stored secrets from being read. It writes nothing and asks nothing.
 func (v *Vault) Check(ctx context.Context) (backend string, err error) {
-	if backend, err = v.choose(ctx); err != nil {
+	if backend, err = v.chooseBackend(ctx); err != nil {
 		return "", err
 	}
 	stored, err := v.load()

@@ -141,7 +141,7 @@ func (t *Tuning) Tidy() (key string, err *fault.Error) {
 	return "", nil
 }
 
-// Over returns the tuning with its unset values taken from below.
+// Over fills the tuning's unset values from below.
 func (t Tuning) Over(below Tuning) Tuning {
 	return Tuning{cmp.Or(t.Context, below.Context), cmp.Or(t.MaxTokens, below.MaxTokens),
 		cmp.Or(t.ToolMode, below.ToolMode), cmp.Or(t.Temperature, below.Temperature)}

@@ -16,7 +16,7 @@ import (
 // Target is what a permit to change the settings names.
 const Target = "settings"
 
-const longestValue = 2048
+const maxValueLength = 2048
 
 // Change gives a key a value as it was typed. The empty value unsets it.
 type Change struct{ Key, Value string }
@@ -24,8 +24,8 @@ type Change struct{ Key, Value string }
 // Check refuses a change that could never be stored. It does not repeat a value
 // that looks like a key.
 func (c Change) Check(secrets *mask.Masker) error {
-	if len(c.Key)+len(c.Value) > longestValue {
-		return fault.New(fault.Usage, "A setting is at most %d bytes long.", longestValue).WithHint("Put longer instructions in the project's AGENTS.md.")
+	if len(c.Key)+len(c.Value) > maxValueLength {
+		return fault.New(fault.Usage, "A setting is at most %d bytes long.", maxValueLength).WithHint("Put longer instructions in the project's AGENTS.md.")
 	}
 	if secrets.Contains(c.Key) || secrets.Contains(c.Value) {
 		return fault.New(fault.Usage, "That looks like a key or a password, and the settings never hold one.").
@@ -47,7 +47,7 @@ func (c Change) Check(secrets *mask.Masker) error {
 		return err
 	}
 	if _, err := Parse(File, []byte(alone)); err != nil {
-		// The file and line are not yet real.
+		// Drop the file and line from the error, since nothing has been stored yet.
 		_, cause, _ := strings.Cut(err.Error(), ": ")
 		return fault.New(fault.Usage, "%s", cause).WithHint("%s", fault.From(err).Hint)
 	}
@@ -66,8 +66,8 @@ func (c Change) applied(source *store.Source) (string, error) {
 	return source.Set(entry.Key, literal), err
 }
 
-// Update stores checked changes, all or none, and keeps the file's comments and
-// encoding. vet may be nil; it is asked only about settings that passed it before.
+// Update stores checked changes, all or none, and keeps the file's comments and encoding. vet may be
+// nil. It checks the new settings only if it accepted the old ones.
 func Update(ctx context.Context, p permit.Permit, data *store.Folder, vet func(Settings) error, changes ...Change) (after Settings, err error) {
 	if err := p.Require(policy.StateWrite, Target); err != nil {
 		return after, err

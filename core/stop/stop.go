@@ -80,7 +80,7 @@ func Err() *fault.Error {
 	return fault.New(fault.Stopped, "The emergency stop is engaged.").WithHint("Release it with: localagent stop release")
 }
 
-// Ended returns why ctx ended, as the product words it, or nil if it has not.
+// Ended returns why ctx ended, as a fault, or nil if it has not.
 func Ended(ctx context.Context) error {
 	if ctx.Err() == nil {
 		return nil

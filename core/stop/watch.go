@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// A watcher adds milliseconds to a process's exit, so quick work gets none.
+	// A file watcher adds milliseconds to a process's exit, so it starts only after this delay.
 	watchAfter = 100 * time.Millisecond
 	// The poll covers file systems that send no events, such as network shares.
 	pollEvery = 500 * time.Millisecond

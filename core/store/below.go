@@ -9,8 +9,8 @@ import (
 	"localagent/core/fault"
 )
 
-// ReadBelow reads an ordinary file below a folder of the data folder, and refuses a
-// larger one unread. The folder may be a link; nothing on the way from it may.
+// ReadBelow reads a regular file below a folder of the data folder. A file over the limit is refused
+// without being read. The folder itself may be a link, but nothing below it may.
 func (f *Folder) ReadBelow(folder, name string, limit int64) ([]byte, error) {
 	root, err := os.OpenRoot(f.Path(folder))
 	if err != nil {
@@ -36,7 +36,7 @@ func (f *Folder) ReadBelow(folder, name string, limit int64) ([]byte, error) {
 		return nil, TooLarge(name, limit)
 	}
 	var file *os.File
-	if err := Patiently(func() error { file, err = root.Open(way); return err }); err != nil {
+	if err := RetryIfLocked(func() error { file, err = root.Open(way); return err }); err != nil {
 		return nil, err
 	}
 	defer file.Close()

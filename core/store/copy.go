@@ -13,8 +13,8 @@ import (
 
 // OpenRegular opens an ordinary file from anywhere. It never waits for a pipe.
 func OpenRegular(path string) (file *os.File, err error) {
-	err = Patiently(func() error {
-		file, err = os.OpenFile(path, os.O_RDONLY|promptly, 0)
+	err = RetryIfLocked(func() error {
+		file, err = os.OpenFile(path, os.O_RDONLY|nonBlocking, 0)
 		return err
 	})
 	if err != nil {
@@ -47,8 +47,8 @@ func CopyFile(from *os.File, to string, mode fs.FileMode, modified time.Time) er
 	return nil
 }
 
-// Adopt stores a file of any size from anywhere. With link set it becomes a hard
-// link where it can, which costs nothing; whatever then writes to one name alters both.
+// Adopt stores a file of any size from outside the data folder. With link set it makes a hard link
+// where it can. That costs nothing, but a write through either name then changes both.
 func (f *Folder) Adopt(name, source string, link bool) error {
 	if err := errors.Join(f.makeFolder(filepath.Dir(f.Path(name))), f.Remove(name)); err != nil {
 		return f.unwritable(name, err)
@@ -67,7 +67,7 @@ func (f *Folder) Adopt(name, source string, link bool) error {
 		err = CopyFile(from, temporary, 0o600, info.ModTime())
 	}
 	if err == nil {
-		err = Patiently(func() error { return os.Rename(temporary, f.Path(name)) })
+		err = RetryIfLocked(func() error { return os.Rename(temporary, f.Path(name)) })
 	}
 	return f.unwritable(name, err)
 }

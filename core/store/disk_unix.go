@@ -8,14 +8,14 @@ import (
 	"syscall"
 )
 
-// promptly changes nothing for an ordinary file, but saves Go four calls in opening one.
-const promptly = syscall.O_NONBLOCK
+// nonBlocking changes nothing for an ordinary file, but saves Go four calls in opening one.
+const nonBlocking = syscall.O_NONBLOCK
 
-const syncFlags = os.O_RDONLY | promptly
+const syncFlags = os.O_RDONLY | nonBlocking
 
-// Patiently runs a file operation. On Windows it retries for a while when a
+// RetryIfLocked runs a file operation. On Windows it retries for a while when a
 // scanner or an editor holds the file.
-func Patiently(operation func() error) error { return operation() }
+func RetryIfLocked(operation func() error) error { return operation() }
 
 // SyncFolder waits until a folder's list of names is on the disk.
 func SyncFolder(path string) error {

@@ -7,14 +7,14 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-const promptly = 0
+const nonBlocking = 0
 
 // Windows flushes only a file that is open for writing.
 const syncFlags = windows.O_WRONLY
 
-// Patiently runs a file operation. On Windows it retries for a while when a
+// RetryIfLocked runs a file operation. On Windows it retries for a while when a
 // scanner or an editor holds the file.
-func Patiently(operation func() error) error {
+func RetryIfLocked(operation func() error) error {
 	err := operation()
 	for pause := time.Millisecond; held(err) && pause < 2*time.Second; pause *= 2 {
 		time.Sleep(pause)

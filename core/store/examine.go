@@ -13,8 +13,8 @@ import (
 	"localagent/core/fault"
 )
 
-// Examine says why a stored file is not sound TOML, JSON, JSON Lines or zstd, whichever its
-// name promises. It knows nothing of what the file is for, and passes any other.
+// Examine checks that a stored file is valid TOML, JSON, JSON Lines or zstd, according to its
+// extension. It checks syntax only, and accepts files of any other kind.
 func (f *Folder) Examine(name string) error {
 	switch path.Ext(name) {
 	case ".toml":
@@ -87,7 +87,7 @@ func (f *Folder) Writable() error {
 	name := "probe." + NewID(4) + ".tmp"
 	file, err := f.create(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
 	if err == nil {
-		// A file system may keep a few bytes beside the name, where a full disk has room.
+		// Write enough to need a block: a file system may store a few bytes inline even when the disk is full.
 		_, err = file.Write(make([]byte, 16<<10))
 		err = errors.Join(err, file.Close(), f.Remove(name))
 	}

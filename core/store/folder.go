@@ -78,7 +78,7 @@ func (f *Folder) Exists(name string) bool {
 // ReadLimited reads a regular file from anywhere, and refuses a larger one unread.
 func ReadLimited(path string, limit int64) ([]byte, error) {
 	var info fs.FileInfo
-	err := Patiently(func() (err error) { info, err = os.Stat(path); return err })
+	err := RetryIfLocked(func() (err error) { info, err = os.Stat(path); return err })
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func ReadLimited(path string, limit int64) ([]byte, error) {
 		return nil, TooLarge(path, limit)
 	}
 	var file *os.File
-	if err := Patiently(func() error { file, err = os.OpenFile(path, os.O_RDONLY|promptly, 0); return err }); err != nil {
+	if err := RetryIfLocked(func() error { file, err = os.OpenFile(path, os.O_RDONLY|nonBlocking, 0); return err }); err != nil {
 		return nil, err
 	}
 	defer file.Close()

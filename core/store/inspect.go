@@ -10,10 +10,10 @@ import (
 	"localagent/core/fault"
 )
 
-// mostMistakes bounds a report, since each mistake's line is looked up anew.
-const mostMistakes = 100
+// maxMistakes bounds a report, since each mistake's line is looked up anew.
+const maxMistakes = 100
 
-// Inspection is a file that people write by hand, with all that is wrong in it.
+// Inspection collects all the mistakes in a hand-written file.
 type Inspection struct {
 	*Source
 	Mistakes []error
@@ -50,7 +50,7 @@ func (in *Inspection) Report(key string, mistake *fault.Error) {
 }
 
 // Full reports whether further mistakes would be dropped.
-func (in *Inspection) Full() bool { return len(in.Mistakes) >= mostMistakes }
+func (in *Inspection) Full() bool { return len(in.Mistakes) >= maxMistakes }
 
 // Sorted returns the mistakes in the order of their lines.
 func (in *Inspection) Sorted() []error {

@@ -55,7 +55,7 @@ func (f *Folder) Lock(ctx context.Context, name string) (unlock func(), err erro
 
 // TryLock is Lock without waiting: unlock is nil when someone else holds it.
 func (f *Folder) TryLock(name string) (unlock func(), err error) {
-	lock := flock.New(f.Path(name+".lock"), flock.SetFlag(os.O_CREATE|os.O_RDONLY|promptly))
+	lock := flock.New(f.Path(name+".lock"), flock.SetFlag(os.O_CREATE|os.O_RDONLY|nonBlocking))
 	locked, err := lock.TryLock()
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = f.makeFolder(filepath.Dir(lock.Path())); err == nil {

@@ -10,15 +10,15 @@ import (
 	"github.com/BurntSushi/toml"
 )
 
-// unparsed words the library's error for whoever wrote the file.
-func (s *Source) unparsed(err error) error {
+// syntaxError rewords the library's syntax error for the person who wrote the file.
+func (s *Source) syntaxError(err error) error {
 	line, message := 1, strings.TrimPrefix(err.Error(), "toml: ")
 	if parseErr, ok := errors.AsType[toml.ParseError](err); ok {
 		line, message = parseErr.Position.Line, parseErr.Message
 	} else if rest, ok := strings.CutPrefix(message, "line "); ok {
 		line, message = leadingNumber(rest), strings.TrimLeft(rest, "0123456789 ")
 	}
-	if mistyped := s.mistyped(line, message); mistyped != nil {
+	if mistyped := s.typeError(line, message); mistyped != nil {
 		return mistyped
 	}
 	hint, content := "Correct that line.", s.line(line)
@@ -39,9 +39,9 @@ func (s *Source) unparsed(err error) error {
 	return s.errorAt(line, "%s.", message).WithHint("%s", hint)
 }
 
-// mistyped rewords a value of the wrong type, which the library describes in
-// Go's terms and places at the last use of its key, whichever is wrong.
-func (s *Source) mistyped(line int, message string) error {
+// typeError rewords the error for a value of the wrong type. The library names Go types, and points at
+// the key's last use even when an earlier one is wrong.
+func (s *Source) typeError(line int, message string) error {
 	rest, hasKey := strings.CutPrefix(message, `(last key "`)
 	key, rest, _ := strings.Cut(rest, `"): incompatible types`)
 	_, wanted, ok := strings.Cut(rest, "destination has type ")
@@ -58,7 +58,7 @@ func (s *Source) mistyped(line int, message string) error {
 	case "slice":
 		hint, starts = "Write a list between brackets, or start each entry with [["+name+"]].", "["
 	}
-	for _, entry := range outline(s.Text) {
+	for _, entry := range scanEntries(s.Text) {
 		if entry.name == strings.ToLower(key) && entry.value < entry.end && !strings.Contains(starts, s.Text[entry.value:entry.value+1]) {
 			line = s.lineAt(entry.start)
 			break
@@ -67,9 +67,9 @@ func (s *Source) mistyped(line int, message string) error {
 	return s.errorAt(line, "%s has a value of the wrong type.", name).WithHint("%s", hint)
 }
 
-// spelledTwice refuses a table with one key in two letter cases, such as [[rule]]
+// refuseDuplicateKeys refuses a table with one key in two letter cases, such as [[rule]]
 // and [[Rule]]. The library would keep either at random, and drop the other.
-func (s *Source) spelledTwice(keys []toml.Key) error {
+func (s *Source) refuseDuplicateKeys(keys []toml.Key) error {
 	spellings := map[string]string{}
 	varies := slices.ContainsFunc(keys, func(key toml.Key) bool {
 		return slices.ContainsFunc(key, func(name string) bool {
@@ -83,7 +83,7 @@ func (s *Source) spelledTwice(keys []toml.Key) error {
 	}
 	var tree map[string]any
 	if _, err := toml.Decode(s.Text, &tree); err != nil {
-		return s.unparsed(err)
+		return s.syntaxError(err)
 	}
 	return s.clashIn(tree, "")
 }

@@ -8,8 +8,8 @@ import (
 	"localagent/core/fault"
 )
 
-// Named maps the names of a folder's NAME.toml files, in lower case, to the
-// files' own spelling. Notepad's NAME.toml.txt counts where there is no better.
+// Named maps the lower-case name of each NAME.toml in a folder to its real file name. NAME.toml.txt,
+// as Notepad saves it, counts if there is no NAME.toml.
 func Named(entries []fs.DirEntry) map[string]string {
 	files := map[string]string{}
 	for _, entry := range entries {

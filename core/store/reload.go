@@ -5,8 +5,8 @@ import (
 	"reflect"
 )
 
-// parsedAs names a file together with what it was loaded into.
-type parsedAs struct {
+// parseCacheKey names a file together with what it was loaded into.
+type parseCacheKey struct {
 	path string
 	into reflect.Type
 }
@@ -26,7 +26,7 @@ func (f *Folder) ReloadTOML(name string, value any) (*Source, error) {
 // value must be zero. Its slices and maps are then shared, and must not be changed.
 func (f *Folder) ReparseTOML(path string, raw []byte, value any) (*Source, error) {
 	into := reflect.ValueOf(value).Elem()
-	key := parsedAs{path, into.Type()}
+	key := parseCacheKey{path, into.Type()}
 	if kept, ok := f.parsed.Load(key); ok && bytes.Equal(kept.(parsed).source.raw, raw) {
 		into.Set(reflect.ValueOf(kept.(parsed).value))
 		return new(kept.(parsed).source), nil

@@ -34,7 +34,7 @@ func (s *Source) errorAt(line int, format string, args ...any) *fault.Error {
 func (s *Source) lineOf(key string) int {
 	key = strings.ToLower(key)
 	line, longest := 1, 0
-	for _, entry := range outline(s.Text) {
+	for _, entry := range scanEntries(s.Text) {
 		if (key == entry.key || strings.HasPrefix(key, entry.key+".")) && len(entry.key) > longest {
 			line, longest = s.lineAt(entry.start), len(entry.key)
 		} else if strings.HasPrefix(entry.key, key+".") && len(key) > longest {
@@ -48,7 +48,7 @@ func (s *Source) lineOf(key string) int {
 // lineOfName finds the first use of a key whose place in an array is unknown.
 func (s *Source) lineOfName(key []string) int {
 	name := strings.ToLower(strings.Join(key, "."))
-	for _, entry := range outline(s.Text) {
+	for _, entry := range scanEntries(s.Text) {
 		if entry.name == name || strings.HasPrefix(entry.name, name+".") {
 			return s.lineAt(entry.start)
 		}
@@ -73,7 +73,7 @@ func (s *Source) line(number int) string {
 }
 
 func (s *Source) version() int {
-	for _, entry := range outline(s.Text) {
+	for _, entry := range scanEntries(s.Text) {
 		if entry.key == "version" && !entry.table {
 			return leadingNumber(strings.Trim(s.Text[entry.value:entry.end], `"'`))
 		}
@@ -84,7 +84,7 @@ func (s *Source) version() int {
 // tooDeep finds nesting that would cost the parser quadratic time or its stack.
 func (s *Source) tooDeep() (line int) {
 	const deepest = 32
-	for _, entry := range outline(s.Text) {
+	for _, entry := range scanEntries(s.Text) {
 		if entry.depth > deepest || strings.Count(entry.name, ".") > deepest {
 			return s.lineAt(entry.start)
 		}
@@ -114,7 +114,7 @@ func (s *Source) Set(key, literal string) string {
 		table, name = key[:dot], key[dot+1:]
 	}
 	after, inTable := -1, table == ""
-	for _, entry := range outline(s.Text) {
+	for _, entry := range scanEntries(s.Text) {
 		if entry.key == key && !entry.table {
 			return s.Text[:entry.value] + literal + s.Text[entry.end:]
 		}
@@ -145,7 +145,7 @@ func (s *Source) Remove(keys ...string) string {
 	}
 	var kept strings.Builder
 	from := 0
-	for _, entry := range outline(s.Text) {
+	for _, entry := range scanEntries(s.Text) {
 		if entry.within(unwanted) {
 			kept.WriteString(s.Text[from:max(from, strings.LastIndex(s.Text[:entry.start], "\n")+1)])
 			from = min(lineEnd(s.Text, entry.end)+1, len(s.Text))

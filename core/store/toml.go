@@ -60,7 +60,7 @@ func parseTOML(path string, raw []byte, value any, strict bool) (*Source, error)
 		return nil, newer(path, version)
 	}
 	if err != nil {
-		return nil, source.unparsed(err)
+		return nil, source.syntaxError(err)
 	}
 	for _, key := range meta.Undecoded() {
 		name := key[len(key)-1]
@@ -75,7 +75,7 @@ func parseTOML(path string, raw []byte, value any, strict bool) (*Source, error)
 		return nil, source.errorAt(source.lineOfName(key), "Unknown key %q.", name).WithHint("%s", fault.Suggest(name, known))
 	}
 	if strict {
-		if err := source.spelledTwice(meta.Keys()); err != nil {
+		if err := source.refuseDuplicateKeys(meta.Keys()); err != nil {
 			return nil, err
 		}
 	}

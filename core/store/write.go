@@ -28,7 +28,7 @@ func (f *Folder) WriteContent(name string, data []byte) error { return f.replace
 // is for what a power cut may take: caches and the text of a conversation.
 func (f *Folder) WriteUnsynced(name string, data []byte) error { return f.replace(name, data, false) }
 
-// Amend is Write for a file whose time of last change has a meaning, and stays.
+// Amend is Write that keeps the file's modification time.
 func (f *Folder) Amend(name string, data []byte) error {
 	info, err := os.Stat(f.Path(name))
 	if err != nil {
@@ -49,8 +49,8 @@ func (f *Folder) Postdate(name string, at time.Time) error {
 	return os.Chtimes(f.Path(name), at, at)
 }
 
-// NewlyFailing notes how a write of name went, and reports whether it failed where
-// the one before did not. A lasting fault is thus worth one warning.
+// NewlyFailing records whether a write of name failed, and reports whether it is the first failure in
+// a row. Callers use it to warn only once.
 func (f *Folder) NewlyFailing(name string, err error) bool {
 	if err == nil {
 		f.failing.Delete(name)
@@ -77,7 +77,7 @@ func (f *Folder) replace(name string, data []byte, durable bool) error {
 		err = file.Sync()
 	}
 	if err = errors.Join(err, file.Close()); err == nil {
-		err = Patiently(func() error { return os.Rename(f.Path(temporary), f.Path(name)) })
+		err = RetryIfLocked(func() error { return os.Rename(f.Path(temporary), f.Path(name)) })
 	}
 	if err != nil {
 		_ = os.Remove(f.Path(temporary))
@@ -90,7 +90,7 @@ func (f *Folder) replace(name string, data []byte, durable bool) error {
 // when the file is to be created.
 func (f *Folder) OpenFile(name string, flag int) (*os.File, error) {
 	if flag&os.O_CREATE == 0 {
-		return os.OpenFile(f.Path(name), flag|promptly, 0o600)
+		return os.OpenFile(f.Path(name), flag|nonBlocking, 0o600)
 	}
 	file, err := f.create(name, flag)
 	return file, f.unwritable(name, err)
@@ -98,10 +98,10 @@ func (f *Folder) OpenFile(name string, flag int) (*os.File, error) {
 
 func (f *Folder) create(name string, flag int) (*os.File, error) {
 	path := f.Path(name)
-	file, err := os.OpenFile(path, flag|promptly, 0o600)
+	file, err := os.OpenFile(path, flag|nonBlocking, 0o600)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = f.makeFolder(filepath.Dir(path)); err == nil {
-			file, err = os.OpenFile(path, flag|promptly, 0o600)
+			file, err = os.OpenFile(path, flag|nonBlocking, 0o600)
 		}
 	}
 	return file, err
@@ -117,15 +117,15 @@ func (f *Folder) makeFolder(path string) error {
 
 // Rename moves a stored file within its folder, durably.
 func (f *Folder) Rename(from, to string) error {
-	err := Patiently(func() error { return os.Rename(f.Path(from), f.Path(to)) })
+	err := RetryIfLocked(func() error { return os.Rename(f.Path(from), f.Path(to)) })
 	if err == nil {
 		err = SyncFolder(filepath.Dir(f.Path(to)))
 	}
 	return f.unwritable(to, err)
 }
 
-// Remove deletes a stored file. A missing one is no error. A folder in its place
-// is not the product's, so what that holds is left alone.
+// Remove deletes a stored file. A missing one is no error. If a folder has the name, its contents are
+// left alone, since localagent did not make it.
 func (f *Folder) Remove(name string) error { return f.remove(name, os.Remove) }
 
 // RemoveFolder deletes a stored folder with all that it holds.
@@ -135,7 +135,7 @@ func (f *Folder) remove(name string, remove func(string) error) error {
 	if f.Path(name) == f.path {
 		return fault.New(fault.Failed, "The data folder itself is never removed.")
 	}
-	err := Patiently(func() error { return remove(f.Path(name)) })
+	err := RetryIfLocked(func() error { return remove(f.Path(name)) })
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

@@ -86,7 +86,7 @@ func (f *fallbacks) next(ctx context.Context, s *core.Session, failure error) (*
 		s.Notice("%v Trying the fallback %s.", last, cmp.Or(choice.Model, choice.Provider))
 		client, err := f.connect(ctx, s, f.configured, wish)
 		if err == nil && !f.away && !policy.OnThisMachine(client.Provider.Host()) {
-			err = client.AskToLeave(ctx, s)
+			err = client.ConfirmRemote(ctx, s)
 		}
 		var worker *agent.Agent
 		if err == nil {

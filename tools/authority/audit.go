@@ -126,7 +126,7 @@ func (v verification) Text() string {
 
 func verifyAudit(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return core.Simple(policy.Status, "audit", func(ctx context.Context, _ core.Permit) (core.Result, error) {
-		report, err := watchedLog(s).Verify(ctx)
+		report, err := logWithProgress(s).Verify(ctx)
 		return verification{report}, err
 	}), nil
 }

@@ -9,8 +9,8 @@ import (
 	"localagent/policy"
 )
 
-// defined lists the actions of a kind that the user has defined, as they are now.
-func defined(s *core.Session, kind policy.Kind) ([]policy.Action, error) {
+// definedActions lists the actions of a kind that the user has defined, as they are now.
+func definedActions(s *core.Session, kind policy.Kind) ([]policy.Action, error) {
 	for i := range s.Registry {
 		if operation := &s.Registry[i]; operation.Kind == kind && operation.Defined != nil {
 			return operation.Defined(s)
@@ -21,7 +21,7 @@ func defined(s *core.Session, kind policy.Kind) ([]policy.Action, error) {
 
 // asDefined fills in what the user has said about an action.
 func asDefined(s *core.Session, action policy.Action) policy.Action {
-	actions, _ := defined(s, action.Kind)
+	actions, _ := definedActions(s, action.Kind)
 	for _, known := range actions {
 		if strings.EqualFold(known.Target, action.Target) {
 			return known
@@ -30,10 +30,10 @@ func asDefined(s *core.Session, action policy.Action) policy.Action {
 	return action
 }
 
-// withDefined adds to a grant one for each defined action that it matches, since
-// a grant with no definition confirms none of those.
+// withDefined adds a grant for each user-defined action that a grant matches. Such an action is
+// confirmed only by a grant that carries its definition.
 func withDefined(s *core.Session, grant policy.Grant) ([]policy.Grant, error) {
-	actions, err := defined(s, grant.Kind)
+	actions, err := definedActions(s, grant.Kind)
 	grants, pattern := []policy.Grant{grant}, strings.ToLower(grant.Target)
 	for _, action := range actions {
 		bound := policy.GrantFor(action, s.Project.Place())

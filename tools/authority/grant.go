@@ -91,7 +91,7 @@ func describeGrants(s *core.Session, grants []policy.Grant, heading string) gran
 				entry.State = "lapsed"
 			}
 		case here && grant.Definition != "":
-			if now, _ := defined(s, grant.Kind); !slices.ContainsFunc(now, func(a policy.Action) bool {
+			if now, _ := definedActions(s, grant.Kind); !slices.ContainsFunc(now, func(a policy.Action) bool {
 				return a.Target == grant.Target && a.Definition == grant.Definition
 			}) {
 				entry.State = "lapsed"

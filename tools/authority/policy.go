@@ -91,7 +91,7 @@ func checkPolicy(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, er
 		}
 		check := PolicyCheck{Rules: len(user.Rules) + len(narrowing.Rules), Warnings: []string{}}
 		for _, rule := range user.Rules {
-			if warning := futile(rule); warning != "" {
+			if warning := ruleWarning(rule); warning != "" {
 				check.Warnings = append(check.Warnings, warning)
 			}
 		}
@@ -104,8 +104,8 @@ func checkPolicy(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, er
 	}), nil
 }
 
-// futile says why a rule will not do what it seems to.
-func futile(rule policy.Rule) string {
+// ruleWarning says why a rule will not do what it seems to, or returns "".
+func ruleWarning(rule policy.Rule) string {
 	switch {
 	case rule.Kind.Unblockable():
 		return fmt.Sprintf("The rule %s does nothing: no rule applies to %s.", rule.Name(), rule.Kind)
@@ -143,7 +143,7 @@ func addRule(_ context.Context, s *core.Session, args ruleArgs) (*core.Plan, err
 		if err := rules.Add(ctx, p, s.Data, rule); err != nil {
 			return nil, err
 		}
-		return addedRule{rule, futile(rule)}, nil
+		return addedRule{rule, ruleWarning(rule)}, nil
 	}).Asking("Add this rule, for every project?", fmt.Sprintf("%s %s %s", rule.Effect, rule.Kind, cmp.Or(rule.Target, "*"))), nil
 }
 
@@ -172,7 +172,7 @@ func explain(_ context.Context, s *core.Session, args explainArgs) (*core.Plan, 
 		} else if kind == policy.MCP {
 			action = asDefined(s, action)
 		}
-		// What only a person can ask for is explained as theirs.
+		// An action that only a person can request is explained as a person's request.
 		asker := s.As(core.FromModel)
 		if !kind.Grantable() || kind == policy.MemoryWrite {
 			asker = s

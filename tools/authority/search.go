@@ -47,7 +47,7 @@ func searchAudit(_ context.Context, s *core.Session, args searchArgs) (*core.Pla
 		filter.Project = s.Project.Root
 	}
 	return core.Simple(policy.Status, "audit", func(ctx context.Context, _ core.Permit) (core.Result, error) {
-		page, err := watchedLog(s).Search(ctx, filter, limit)
+		page, err := logWithProgress(s).Search(ctx, filter, limit)
 		if err != nil {
 			return nil, err
 		}
@@ -55,8 +55,8 @@ func searchAudit(_ context.Context, s *core.Session, args searchArgs) (*core.Pla
 	}), nil
 }
 
-// watchedLog tells a front end that keeps a display how far a long reading has come.
-func watchedLog(s *core.Session) *audit.Log {
+// logWithProgress opens the log so that a long read reports its progress to the front end.
+func logWithProgress(s *core.Session) *audit.Log {
 	log := audit.Open(s.Data)
 	if s.Watching {
 		log.Progress = func(done, total int64) { s.Emit(core.Event{Type: core.EventProgress, Done: done, Total: total}) }

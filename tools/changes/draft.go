@@ -90,7 +90,7 @@ func (d *draft) open(name string) (f *file, raw []byte, err error) {
 		err = fault.New(fault.Invalid, "%s is %s, and only files can be changed, moved or deleted.", name, f.other).WithHint("Name an ordinary file.")
 	case f.was != nil && f.was.ReadOnly():
 		err = readOnly(name)
-	case d.session.Project.Foreign(name):
+	case d.session.Project.LacksWriteAccess(name):
 		err = notYours(name)
 	case d.size > maxChangeBytes:
 		err = store.TooLarge("This change", maxChangeBytes)

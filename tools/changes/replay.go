@@ -60,7 +60,7 @@ func (d *draft) replay(change archive.File, merging bool) error {
 	if present != nil && present.ReadOnly() && !change.Before.ReadOnly() {
 		return readOnly(source.path)
 	}
-	if d.session.Project.Foreign(source.path) {
+	if d.session.Project.LacksWriteAccess(source.path) {
 		return notYours(source.path)
 	}
 	next, err := d.next(source, change)

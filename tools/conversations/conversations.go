@@ -60,7 +60,7 @@ func listConversations(_ context.Context, s *core.Session, _ struct{}) (*core.Pl
 		}
 		list := conversationList{[]conversationSummary{}}
 		for _, id := range ids {
-			if c, err := history.Cover(s, id); err != nil {
+			if c, err := history.LoadHeader(s, id); err != nil {
 				s.Notice("The conversation %s was passed over. %v", id, err)
 			} else {
 				list.Conversations = append(list.Conversations, conversationSummary{id, c.Title, c.Updated, c.Model, len(c.Runs)})

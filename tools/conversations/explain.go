@@ -44,8 +44,8 @@ func (e explanation) Text() string {
 	return n.page.String()
 }
 
-// narrator writes a story with the time in a margin. Stored text never reaches
-// the margin and always has a bar before it, so it cannot pass for an event.
+// narrator writes a run's story with the time in a margin. Stored text is always indented behind a
+// bar, so it cannot be mistaken for an event.
 type narrator struct {
 	explanation
 	page   strings.Builder

@@ -12,7 +12,7 @@ import (
 	"localagent/core/text"
 )
 
-// transcript is a conversation without what is only stored for the sake of its next turn.
+// transcript is a conversation without the fields that are stored only to continue it.
 type transcript struct {
 	ID        string         `json:"id"`
 	Title     string         `json:"title"`
@@ -66,7 +66,7 @@ func (t transcript) Text() string {
 	if t.Agent != "" {
 		asker = "Delegated to " + text.EscapeLine(t.Agent)
 	}
-	// Indenting keeps what was said from passing for a speaker's name.
+	// Indent the text, so that it cannot be mistaken for a speaker's name.
 	said := func(speaker, words string) {
 		fmt.Fprintf(&page, "\n%s:\n  %s\n", speaker, strings.ReplaceAll(strings.TrimSpace(words), "\n", "\n  "))
 	}
@@ -100,7 +100,7 @@ func (t transcript) Text() string {
 	return page.String()
 }
 
-// withoutAttachments drops the outline, files and notes that the agent puts before a task.
+// withoutAttachments drops the project overview, files and notes that the agent puts before a task.
 func (t transcript) withoutAttachments(content string) string {
 	task := ""
 	for _, turn := range t.Turns {

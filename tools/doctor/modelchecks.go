@@ -21,7 +21,7 @@ type modelChecks struct {
 	open agent.Opener
 	wish agent.Wish
 
-	// worker is nil until the server has answered, and again once the model has not.
+	// worker is nil until the server has answered, and is reset to nil if the model fails to.
 	worker   *agent.Agent
 	models   []model.Info
 	fitness  agent.Fitness

@@ -31,20 +31,20 @@ func Operations() []core.Operation {
 		core.Define(tool("list_files", "List the files in a folder."), list),
 		core.Define(tool("read_file", "Read a file, with line numbers."), read),
 		core.Define(tool("search_text", "Find the lines that match a text or regular expression."), search),
-		core.Define(core.Spec{Name: "project.outline", Summary: "Name a few files at the top of the project.", Kind: policy.Read, Internal: true}, outline),
+		core.Define(core.Spec{Name: "project.outline", Summary: "Name a few files at the top of the project.", Kind: policy.Read, Internal: true}, projectOverview),
 		core.Define(core.Spec{Name: "project.related", Summary: "Rank the files that some words point at.", Kind: policy.Read, Internal: true}, related),
 	}
 }
 
-// shortened cuts a line at a whole character, and says so.
-func shortened(line string, limit int) string {
+// truncateLine cuts a line at a whole character, and says so.
+func truncateLine(line string, limit int) string {
 	if len(line) <= limit {
 		return line
 	}
 	return text.Head(line, limit) + fmt.Sprintf(" [line cut, %d more bytes]", len(line)-limit)
 }
 
-// shownPath keeps a name with a line break in it from passing for two.
+// shownPath escapes a name, so that one with a line break does not look like two.
 func shownPath(path string) string { return text.EscapeLine(path) }
 
 func withheldNote(count int) string {

@@ -49,7 +49,7 @@ func list(_ context.Context, s *core.Session, args listArgs) (*core.Plan, error)
 	return &core.Plan{Actions: []policy.Action{action}, Execute: func(ctx context.Context, p core.Permit) (core.Result, error) {
 		info, err := s.Project.Stat(p, action.Target)
 		if err != nil {
-			return nil, missing(ctx, s, p, action.Target, err)
+			return nil, notFoundError(ctx, s, p, action.Target, err)
 		}
 		result := Listing{Path: action.Target, Files: []string{}}
 		if !info.IsDir() {

@@ -61,14 +61,14 @@ func read(_ context.Context, s *core.Session, args readArgs) (*core.Plan, error)
 	return &core.Plan{Actions: []policy.Action{action}, Execute: func(ctx context.Context, p core.Permit) (core.Result, error) {
 		raw, _, err := s.Project.ReadCurrent(p, action.Target, maxFile)
 		if err != nil {
-			return nil, missing(ctx, s, p, action.Target, err)
+			return nil, notFoundError(ctx, s, p, action.Target, err)
 		}
 		document, err := text.Decode(raw)
 		if err != nil {
 			return nil, fault.New(fault.Invalid, "%s is a binary file.", action.Target).WithHint("Only text can be read.")
 		}
 		result := excerpt{Path: action.Target, StartLine: max(args.StartLine, 1), Encoding: document.Encoding()}
-		content := visible(s, action.Target, document.Text())
+		content := maskedText(s, action.Target, document.Text())
 		s.Seen.Read(action.Target, content)
 		result.take(content, args.EndLine)
 		if result.StartLine > max(result.TotalLines, 1) {
@@ -78,9 +78,9 @@ func read(_ context.Context, s *core.Session, args readArgs) (*core.Plan, error)
 	}}, nil
 }
 
-// visible masks a file for a model as a whole, before any cut or line range can
-// part a secret from what gives it away.
-func visible(s *core.Session, target, content string) string {
+// maskedText masks a whole file for a model. A cut or a line range could otherwise separate a secret from
+// the text that identifies it.
+func maskedText(s *core.Session, target, content string) string {
 	if s.Origin.Person() {
 		return content
 	}
@@ -98,7 +98,7 @@ func (e *excerpt) take(content string, endLine int) {
 			continue
 		}
 		if bare := strings.TrimSuffix(line, "\n"); len(bare) > maxLineLength {
-			line, e.Truncated = shortened(bare, maxLineLength)+"\n", true
+			line, e.Truncated = truncateLine(bare, maxLineLength)+"\n", true
 		}
 		taken.WriteString(line)
 		e.EndLine = e.TotalLines
@@ -106,9 +106,8 @@ func (e *excerpt) take(content string, endLine int) {
 	e.Content = taken.String()
 }
 
-// missing points from a path that does not exist to the files that were
-// probably meant, which saves a small model a listing.
-func missing(ctx context.Context, s *core.Session, p core.Permit, target string, err error) error {
+// notFoundError suggests the files that a missing path probably meant, which saves a small model a listing.
+func notFoundError(ctx context.Context, s *core.Session, p core.Permit, target string, err error) error {
 	if !fault.Is(err, fault.NotFound) {
 		return err
 	}

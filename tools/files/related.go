@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	mostRanked    = 20_000
-	largestRanked = 256 << 10
-	mostLeads     = 8
+	maxRanked     = 20_000
+	maxRankedSize = 256 << 10
+	maxLeads      = 8
 	// A word that a file defines, or has in its name, counts this many mentions.
 	definedWeight = 2
 	namedWeight   = 1.5
@@ -40,7 +40,7 @@ func related(_ context.Context, s *core.Session, clues core.Clues) (*core.Plan, 
 			reader := searcher{session: s, permit: p}
 			return func(target string, open project.Opener) mentions {
 				content, _, err := reader.read(open)
-				if err != nil || len(content) > largestRanked || text.IsBinary(content) {
+				if err != nil || len(content) > maxRankedSize || text.IsBinary(content) {
 					return mentions{}
 				}
 				plain := text.Plain(content)
@@ -48,7 +48,7 @@ func related(_ context.Context, s *core.Session, clues core.Clues) (*core.Plan, 
 					return found
 				}
 				// The ranking must not tell what a masked secret holds.
-				return mentionsIn(target, visible(s, target, plain), clues)
+				return mentionsIn(target, maskedText(s, target, plain), clues)
 			}
 		}
 		var files []mentions
@@ -57,7 +57,7 @@ func related(_ context.Context, s *core.Session, clues core.Clues) (*core.Plan, 
 			if total++; file.weights != nil {
 				files = append(files, file)
 			}
-			return total < mostRanked
+			return total < maxRanked
 		})
 		return rank(files, total), err
 	}), nil
@@ -145,5 +145,5 @@ func rank(files []mentions, total int) core.Leads {
 		leads = append(leads, lead)
 	}
 	slices.SortStableFunc(leads, func(a, b core.Lead) int { return cmp.Compare(b.Score, a.Score) })
-	return leads[:min(len(leads), mostLeads)]
+	return leads[:min(len(leads), maxLeads)]
 }

@@ -28,7 +28,7 @@ type match struct {
 	Text string `json:"text"`
 }
 
-type findings struct {
+type searchResult struct {
 	Matches   []match `json:"matches"`
 	Truncated bool    `json:"truncated"`
 	// TooLarge counts the text files that were not searched for their size.
@@ -36,7 +36,7 @@ type findings struct {
 	Withheld int `json:"withheld"`
 }
 
-func (f findings) Text() string {
+func (f searchResult) Text() string {
 	var page strings.Builder
 	for _, m := range f.Matches {
 		fmt.Fprintf(&page, "%s:%d: %s\n", shownPath(m.Path), m.Line, m.Text)
@@ -66,11 +66,11 @@ func search(_ context.Context, s *core.Session, args searchArgs) (*core.Plan, er
 	return &core.Plan{Actions: []policy.Action{action}, Execute: func(ctx context.Context, p core.Permit) (core.Result, error) {
 		info, err := s.Project.Stat(p, action.Target)
 		if err != nil {
-			return nil, missing(ctx, s, p, action.Target, err)
+			return nil, notFoundError(ctx, s, p, action.Target, err)
 		}
-		pattern, result := grep.Compile(args.Pattern), findings{Matches: []match{}}
+		pattern, result := grep.Compile(args.Pattern), searchResult{Matches: []match{}}
 		normal, word := normalPattern(args.Pattern), longestWord(args.Pattern)
-		newSearcher := func() func(string, project.Opener) searched {
+		newSearcher := func() func(string, project.Opener) fileMatches {
 			one := &searcher{session: s, permit: p, matcher: pattern.Matcher(), word: word}
 			if normal != nil {
 				one.normal = normal.Matcher()
@@ -102,7 +102,8 @@ func normalPattern(typed string) *grep.Pattern {
 	return grep.Compile(norm.NFC.String(typed))
 }
 
-// longestWord is a part of a plain phrase that a file has however it spells its spaces, or nil.
+// longestWord returns the longest word of a plain phrase, or nil. A file that matches contains it,
+// whatever kind of spaces it uses.
 func longestWord(typed string) *grep.Pattern {
 	words := strings.Fields(typed)
 	if len(words) == 0 || regexp.QuoteMeta(typed) != typed {
@@ -112,7 +113,7 @@ func longestWord(typed string) *grep.Pattern {
 }
 
 // gather takes in one file's part, and reports whether there is room for more.
-func (f *findings) gather(file searched) bool {
+func (f *searchResult) gather(file fileMatches) bool {
 	if file.tooLarge {
 		f.TooLarge++
 	} else if file.err != nil {

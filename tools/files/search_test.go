@@ -42,8 +42,8 @@ func permitted(t *testing.T, s *core.Session, use func(core.Permit)) {
 }
 
 // naiveSearch takes one file after another, decodes all of it and tries every line.
-func naiveSearch(t *testing.T, s *core.Session, typed string) findings {
-	expression, want := regexp.MustCompile(typed), findings{Matches: []match{}}
+func naiveSearch(t *testing.T, s *core.Session, typed string) searchResult {
+	expression, want := regexp.MustCompile(typed), searchResult{Matches: []match{}}
 	permitted(t, s, func(p core.Permit) {
 		withheld, err := s.Project.Walk(t.Context(), p, ".", func(target string, entry fs.DirEntry) error {
 			if !entry.Type().IsRegular() {

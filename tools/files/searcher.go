@@ -22,8 +22,8 @@ const (
 	firstRead = 64 << 10
 )
 
-// searched is one file's part of the result.
-type searched struct {
+// fileMatches is one file's part of the result.
+type fileMatches struct {
 	matches  []match
 	tooLarge bool
 	err      error
@@ -41,7 +41,7 @@ type searcher struct {
 	buffer []byte
 }
 
-func (s *searcher) file(target string, open project.Opener) (result searched) {
+func (s *searcher) file(target string, open project.Opener) (result fileMatches) {
 	var content []byte
 	if s.session.Project.Buffered(target) {
 		content, _, result.err = s.session.Project.ReadCurrent(s.permit, target, maxFile)
@@ -57,12 +57,12 @@ func (s *searcher) file(target string, open project.Opener) (result searched) {
 	}
 	if result.matches = s.lines(target, content); len(result.matches) > 0 && !s.session.Origin.Person() {
 		// Matching the masked text keeps a model from guessing a secret letter by letter.
-		result.matches = s.lines(target, []byte(visible(s.session, target, string(content))))
+		result.matches = s.lines(target, []byte(maskedText(s.session, target, string(content))))
 	}
 	return result
 }
 
-// absent is grep's Absent, which cannot speak for a file that may spell the pattern another way.
+// absent is grep's Absent, except for a file that may spell the pattern another way.
 func (s *searcher) absent(raw []byte) bool {
 	return s.matcher.Absent(raw) && (s.normal == nil || s.word != nil && s.word.Absent(raw) || !mayDiffer(raw))
 }
@@ -124,17 +124,17 @@ func (s *searcher) lines(target string, content []byte) []match {
 
 func matching(matcher *grep.Matcher, target string, content []byte) (matches []match) {
 	for line := range matcher.Lines(content) {
-		if matches = append(matches, match{target, line.Number, around(line.Text, line.At)}); len(matches) > maxMatches {
+		if matches = append(matches, match{target, line.Number, excerptAround(line.Text, line.At)}); len(matches) > maxMatches {
 			break
 		}
 	}
 	return matches
 }
 
-// around keeps the part of a long line in which the match lies.
-func around(line []byte, at int) string {
+// excerptAround keeps the part of a long line in which the match lies.
+func excerptAround(line []byte, at int) string {
 	if len(line) <= maxMatchText || at < maxMatchText/2 {
-		return shortened(string(line), maxMatchText)
+		return truncateLine(string(line), maxMatchText)
 	}
-	return "..." + shortened(strings.ToValidUTF8(string(line[at-maxMatchText/4:]), ""), maxMatchText)
+	return "..." + truncateLine(strings.ToValidUTF8(string(line[at-maxMatchText/4:]), ""), maxMatchText)
 }

@@ -17,7 +17,7 @@ func (r *repository) blobs(ctx context.Context, objects []string, limit int) (ma
 		return nil, err
 	}
 	var wanted strings.Builder
-	room := mostOutput / 2
+	room := maxOutput / 2
 	for header := range strings.Lines(sizes) {
 		if object, size, ok := blobHeader(header); ok && size <= min(limit, room) {
 			wanted.WriteString(object + "\n")

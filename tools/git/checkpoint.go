@@ -14,7 +14,7 @@ import (
 	"localagent/policy"
 )
 
-const longestMessage = 64 << 10
+const maxMessageLength = 64 << 10
 
 type checkpointArgs struct {
 	Message string `json:"message,omitempty" help:"the commit message"`
@@ -30,16 +30,16 @@ type checkpoint struct {
 }
 
 type checkpointResult struct {
-	Commit  string      `json:"commit"`
-	Branch  string      `json:"branch"`
-	Message string      `json:"message"`
-	Files   []committed `json:"files"`
-	LeftOut []omission  `json:"left_out"`
+	Commit  string          `json:"commit"`
+	Branch  string          `json:"branch"`
+	Message string          `json:"message"`
+	Files   []committedFile `json:"files"`
+	LeftOut []omission      `json:"left_out"`
 }
 
 func describeCheckpoint(_ context.Context, s *core.Session, args checkpointArgs) (*core.Plan, error) {
-	if len(args.Message) > longestMessage {
-		return nil, store.TooLarge("The commit message", longestMessage).WithHint("Shorten it.")
+	if len(args.Message) > maxMessageLength {
+		return nil, store.TooLarge("The commit message", maxMessageLength).WithHint("Shorten it.")
 	}
 	message := strings.TrimSpace(strings.ReplaceAll(args.Message, "\r\n", "\n"))
 	c := &checkpoint{

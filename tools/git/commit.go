@@ -9,8 +9,8 @@ import (
 	"localagent/core/text"
 )
 
-// commit makes a draft real. The index is touched last, once nothing can be
-// refused any more. A hash beside an error means that only that step failed.
+// commit writes a draft as a commit. The index is updated last, when nothing can be refused any more.
+// If it returns both a hash and an error, only that last step failed.
 func (r *repository) commit(ctx context.Context, d *draft, message string) (hash string, err error) {
 	stored, err := r.hash(ctx, d.entries)
 	if err != nil {
@@ -57,11 +57,11 @@ func (r *repository) commit(ctx context.Context, d *draft, message string) (hash
 	if _, err := r.git(ctx, "", "update-ref", "-m", "commit: "+subject, "refs/heads/"+d.branch, hash, d.parent); err != nil {
 		return "", err
 	}
-	return hash, r.catchUp(ctx, lines)
+	return hash, r.updateRealIndex(ctx, lines)
 }
 
 func (r *repository) writeTree(ctx context.Context, parent, lines string) (string, error) {
-	scratch, remove, err := r.scratch()
+	scratch, remove, err := r.withScratchIndex()
 	defer remove()
 	if err == nil && parent != "" {
 		_, err = scratch.git(ctx, "", "read-tree", parent)
@@ -76,8 +76,8 @@ func (r *repository) writeTree(ctx context.Context, parent, lines string) (strin
 	return scratch.line(ctx, "", "write-tree", "--missing-ok")
 }
 
-// catchUp gives the real index the committed versions, and changes no other entry.
-func (r *repository) catchUp(ctx context.Context, lines string) error {
+// updateRealIndex gives the real index the committed versions, and changes no other entry.
+func (r *repository) updateRealIndex(ctx context.Context, lines string) error {
 	err := r.setEntries(ctx, lines)
 	// An editor that sees the branch move runs git status, which locks the index briefly.
 	for tries := 0; err != nil && tries < 5; tries++ {

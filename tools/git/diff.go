@@ -14,9 +14,9 @@ import (
 
 // The limits of a diff. Files past them are named, but their lines are not shown.
 const (
-	largestDiffed  = 2 << 20
-	mostDiffed     = 500
-	mostDiffLines  = 20_000
+	maxDiffedSize  = 2 << 20
+	maxDiffed      = 500
+	maxDiffLines   = 20_000
 	pastTheLimits  = "not shown: the diff is too long"
 	tooLargeToDiff = "not shown: the file is too large"
 )
@@ -53,16 +53,16 @@ func (r *repository) diff(ctx context.Context, target string) (core.Result, erro
 	}
 	entries := joinMoves(found.entries)
 	var objects []string
-	for _, e := range entries[:min(len(entries), mostDiffed)] {
+	for _, e := range entries[:min(len(entries), maxDiffed)] {
 		if e.head.exists() && e.head.mode != gitlink {
 			objects = append(objects, e.head.object)
 		}
 	}
-	committed, err := r.blobs(ctx, objects, largestDiffed)
+	committed, err := r.blobs(ctx, objects, maxDiffedSize)
 	if err != nil {
 		return nil, err
 	}
-	result, room := diffResult{Files: []diff.File{}, LeftOut: omitted}, mostDiffLines
+	result, room := diffResult{Files: []diff.File{}, LeftOut: omitted}, maxDiffLines
 	for i, e := range entries {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
@@ -71,7 +71,7 @@ func (r *repository) diff(ctx context.Context, target string) (core.Result, erro
 		if file.Status == diff.Moved {
 			file.OldPath, _ = r.target(e.movedFrom)
 		}
-		if i < mostDiffed && room > 0 {
+		if i < maxDiffed && room > 0 {
 			if differs := r.compare(&file, e, committed); !differs {
 				continue
 			}
@@ -126,7 +126,7 @@ func (r *repository) compare(file *diff.File, e *entry, committed map[string][]b
 		file.Note = "a symbolic link"
 		return true
 	case e.present():
-		after, _, err = r.session.Project.ReadFile(r.permit, e.target, largestDiffed)
+		after, _, err = r.session.Project.ReadFile(r.permit, e.target, maxDiffedSize)
 	}
 	switch file.Note = ""; {
 	case fault.Is(err, fault.TooLarge), e.head.exists() && !known:
@@ -143,7 +143,7 @@ func (r *repository) compare(file *diff.File, e *entry, committed map[string][]b
 	if file.Binary = e.binary || text.IsBinary(before) || text.IsBinary(after); file.Binary {
 		return true
 	}
-	compared := diff.Compare(e.target, r.readable(e.target, before), r.readable(e.target, after))
+	compared := diff.Compare(e.target, r.maskedText(e.target, before), r.maskedText(e.target, after))
 	file.Added, file.Removed, file.Hunks = compared.Added, compared.Removed, compared.Hunks
 	if len(file.Hunks) == 0 && file.Status == diff.Modified && file.Note == "" {
 		file.Note = "only line endings or the encoding differ"
@@ -151,8 +151,8 @@ func (r *repository) compare(file *diff.File, e *entry, committed map[string][]b
 	return true
 }
 
-// readable masks a whole file, since a hunk may hold too little of a key to know it by.
-func (r *repository) readable(target string, raw []byte) string {
+// maskedText masks a whole file, since a hunk may hold too little of a key to recognise it.
+func (r *repository) maskedText(target string, raw []byte) string {
 	if r.session.Origin.Person() {
 		return text.Plain(raw)
 	}

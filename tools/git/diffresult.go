@@ -11,8 +11,8 @@ import (
 
 const (
 	// modelBudget is how much of a diff a model gets, in bytes.
-	modelBudget   = 12_000
-	mostOmissions = 20
+	modelBudget  = 12_000
+	maxOmissions = 20
 )
 
 type diffResult struct {
@@ -51,7 +51,7 @@ func (d diffResult) ForModel() string {
 		if room := max(0, modelBudget-out.Len()); len(patch) > room {
 			out.WriteString(patch[:strings.LastIndexByte(patch[:room], '\n')+1])
 			var rest []string
-			for _, file := range d.Files[i:min(len(d.Files), i+mostOmissions)] {
+			for _, file := range d.Files[i:min(len(d.Files), i+maxOmissions)] {
 				rest = append(rest, file.Path)
 			}
 			fmt.Fprintf(&out, "[Cut, with %s to go. Ask for one by its path: %s]", core.Counted(len(d.Files)-i, "file"), strings.Join(rest, ", "))
@@ -63,10 +63,10 @@ func (d diffResult) ForModel() string {
 }
 
 func omissionLines(omitted []omission) (lines []string) {
-	for _, o := range omitted[:min(len(omitted), mostOmissions)] {
+	for _, o := range omitted[:min(len(omitted), maxOmissions)] {
 		lines = append(lines, text.EscapeLine(o.String()))
 	}
-	if more := len(omitted) - mostOmissions; more > 0 {
+	if more := len(omitted) - maxOmissions; more > 0 {
 		lines = append(lines, fmt.Sprintf("Left out %d more; see them with: localagent git status", more))
 	}
 	return lines

@@ -12,10 +12,10 @@ import (
 
 const probe = "localagent.probe"
 
-// disarm overrides every setting by which Git would run another program. Diff
+// disableExternalPrograms overrides every setting by which Git would run another program. Diff
 // drivers need none, since Git is never asked for a patch; nor do submodules,
 // since it is never asked to look inside one.
-func (r *repository) disarm(ctx context.Context) error {
+func (r *repository) disableExternalPrograms(ctx context.Context) error {
 	r.settings = [][2]string{
 		{probe, "true"},
 		{"core.hooksPath", r.session.Data.Path("no-hooks")},
@@ -36,7 +36,7 @@ func (r *repository) disarm(ctx context.Context) error {
 		return err
 	}
 	obeyed, met := false, map[string]bool{}
-	for _, key := range records(out) {
+	for _, key := range splitNUL(out) {
 		obeyed = obeyed || key == probe
 		driver := key[:strings.LastIndexByte(key, '.')+1]
 		switch {
@@ -78,8 +78,8 @@ func (r *repository) environment() []string {
 	return env
 }
 
-// redirectsGit spares only the variables that say who the person is and where
-// their own configuration lies.
+// redirectsGit reports whether a variable is withheld from Git. That is every GIT_ variable
+// but those for the user's identity and the place of their own configuration.
 func redirectsGit(name string) bool {
 	name = strings.ToUpper(name)
 	switch name {

@@ -13,12 +13,12 @@ import (
 type draft struct {
 	branch, parent string
 	entries        []*entry
-	files          []committed
+	files          []committedFile
 	leftOut        []omission
 }
 
-// committed is one file of a commit.
-type committed struct {
+// committedFile is one file of a commit.
+type committedFile struct {
 	Path   string      `json:"path"`
 	Status diff.Status `json:"status"`
 
@@ -50,7 +50,7 @@ func (r *repository) draft(ctx context.Context, branch string) (*draft, error) {
 		}
 		// A file that is as HEAD has it keeps whatever the person has staged.
 		if now.mode != "" && now != e.head {
-			d.entries, d.files = append(d.entries, e), append(d.files, committed{e.target, e.status(), e.path, now})
+			d.entries, d.files = append(d.entries, e), append(d.files, committedFile{e.target, e.status(), e.path, now})
 		}
 	}
 	return d, nil
@@ -95,7 +95,7 @@ func (r *repository) hash(ctx context.Context, entries []*entry, options ...stri
 	if len(entries) == 0 {
 		return nil, nil
 	}
-	scratch, remove, err := r.scratch()
+	scratch, remove, err := r.withScratchIndex()
 	defer remove()
 	if err != nil {
 		return nil, err
@@ -114,7 +114,7 @@ func (r *repository) hash(ctx context.Context, entries []*entry, options ...stri
 	}
 	out, err := scratch.git(ctx, "", "ls-files", "--stage", "-z")
 	versions := map[string]version{}
-	for _, line := range records(out) {
+	for _, line := range splitNUL(out) {
 		about, path, _ := strings.Cut(line, "\t")
 		if fields := strings.Fields(about); len(fields) == 3 {
 			versions[path] = version{fields[0], fields[1]}

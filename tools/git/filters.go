@@ -26,7 +26,7 @@ func (r *repository) readFilters(ctx context.Context, found *state) error {
 		if err != nil {
 			return err
 		}
-		for answer := range slices.Chunk(records(out), 3) {
+		for answer := range slices.Chunk(splitNUL(out), 3) {
 			switch e := byPath[answer[0]]; {
 			case e == nil || len(answer) < 3:
 			case answer[1] == "diff":

@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// followMoves has Git compare new files with those that are gone, staged or not,
-// so that a credential file gains nothing by a new name. When the entries are
-// only a part of the work tree, a file may have come from outside it.
+// followMoves has Git compare new files with deleted ones, staged or not, so that renaming a
+// credential file does not expose it. If the entries cover only part of the work tree, a file may have
+// been moved from outside that part.
 func (r *repository) followMoves(ctx context.Context, found *state, partial bool) error {
 	added, gone := map[string]*entry{}, false
 	var lines strings.Builder
@@ -23,7 +23,7 @@ func (r *repository) followMoves(ctx context.Context, found *state, partial bool
 	if found.head == "" || len(added) == 0 || !gone && !partial {
 		return nil
 	}
-	scratch, remove, err := r.scratch()
+	scratch, remove, err := r.withScratchIndex()
 	defer remove()
 	if err != nil {
 		return err
@@ -40,7 +40,7 @@ func (r *repository) followMoves(ctx context.Context, found *state, partial bool
 	}
 	out, err := scratch.git(ctx, "", "diff-index", "-z", "--name-status", "--find-renames", "--no-rename-empty", "-l2000",
 		"--diff-filter=R", "--ignore-submodules=all", found.head, "--")
-	for move := range slices.Chunk(records(out), 3) {
+	for move := range slices.Chunk(splitNUL(out), 3) {
 		if len(move) < 3 || added[move[2]] == nil {
 			continue
 		}
@@ -62,7 +62,7 @@ func (r *repository) forgetSkipped(ctx context.Context, actual *repository) erro
 		return err
 	}
 	var skipped strings.Builder
-	for _, line := range records(out) {
+	for _, line := range splitNUL(out) {
 		if path, ok := strings.CutPrefix(line, "S "); ok {
 			skipped.WriteString(path + "\x00")
 		}

@@ -64,7 +64,7 @@ func (r *repository) status(ctx context.Context, target string, options ...strin
 func (r *repository) parseStatus(out string) *state {
 	found := &state{}
 	byPath := map[string]*entry{}
-	for lines := records(out); len(lines) > 0; lines = lines[1:] {
+	for lines := splitNUL(out); len(lines) > 0; lines = lines[1:] {
 		if header, ok := strings.CutPrefix(lines[0], "# branch."); ok {
 			found.readHeader(header)
 			continue

@@ -72,7 +72,7 @@ func TestADiffComparesTheWorkTreeWithTheLastCommit(t *testing.T) {
 func TestALongDiffIsCutAndSaysSo(t *testing.T) {
 	t.Parallel()
 	f := newRepository(t, nil)
-	f.write(files{"a.txt": strings.Repeat("line\n", mostDiffLines-1), "b.txt": "1\n2\n", "c.txt": strings.Repeat("x", largestDiffed+1)})
+	f.write(files{"a.txt": strings.Repeat("line\n", maxDiffLines-1), "b.txt": "1\n2\n", "c.txt": strings.Repeat("x", maxDiffedSize+1)})
 	got := f.diff("")
 	f.want([]any{got.Truncated, got.Files[1].Note, got.Files[2].Note}, []any{true, pastTheLimits, tooLargeToDiff})
 	if text := got.ForModel(); len(text) > modelBudget+200 || !strings.HasSuffix(text, "a.txt, b.txt, c.txt]") {

@@ -18,7 +18,7 @@ import (
 
 const (
 	gitTimeout = 5 * time.Minute
-	mostOutput = 64 << 20
+	maxOutput  = 64 << 20
 )
 
 // repository runs Git for one step of one operation, under that step's permit.
@@ -46,12 +46,12 @@ func open(ctx context.Context, s *core.Session, pm core.Permit, action policy.Ac
 	} else if relative != "." {
 		r.prefix = filepath.ToSlash(relative) + "/"
 	}
-	return r, r.disarm(ctx)
+	return r, r.disableExternalPrograms(ctx)
 }
 
 // git runs one Git command at the top of the work tree and returns its output.
 func (r *repository) git(ctx context.Context, input string, args ...string) (string, error) {
-	out, complaints := &bounded{room: mostOutput}, &bounded{room: mostOutput}
+	out, complaints := &limitedBuffer{room: maxOutput}, &limitedBuffer{room: maxOutput}
 	// --work-tree keeps core.worktree from pointing Git at another folder.
 	argv := slices.Concat([]string{"git", "--no-pager", "-C", r.root, "--work-tree=" + r.root}, args)
 	exit, err := process.Run(ctx, r.permit, process.Spec{
@@ -77,8 +77,8 @@ func (r *repository) line(ctx context.Context, input string, args ...string) (st
 	return strings.TrimSpace(out), err
 }
 
-// scratch returns the repository with an empty index of its own in the data folder.
-func (r *repository) scratch() (temporary *repository, remove func(), err error) {
+// withScratchIndex returns the repository with an empty index of its own in the data folder.
+func (r *repository) withScratchIndex() (temporary *repository, remove func(), err error) {
 	data, folder := r.session.Data, r.session.Project.Stored("index-"+store.NewID(4))
 	other := *r
 	other.index = data.Path(folder + "/index")
@@ -98,20 +98,20 @@ func (r *repository) target(path string) (target string, inside bool) {
 	return path, false
 }
 
-type bounded struct {
+type limitedBuffer struct {
 	bytes.Buffer
 	room int
 }
 
-func (b *bounded) Write(p []byte) (int, error) {
+func (b *limitedBuffer) Write(p []byte) (int, error) {
 	if b.Len()+len(p) > b.room {
-		return 0, store.TooLarge("Git's answer", mostOutput).WithHint("Add generated folders to .gitignore.")
+		return 0, store.TooLarge("Git's answer", maxOutput).WithHint("Add generated folders to .gitignore.")
 	}
 	return b.Buffer.Write(p)
 }
 
-// records splits the output of a command that was given -z.
-func records(out string) []string {
+// splitNUL splits the output of a command that was given -z.
+func splitNUL(out string) []string {
 	if out == "" {
 		return nil
 	}

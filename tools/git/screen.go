@@ -11,8 +11,8 @@ import (
 	"localagent/policy"
 )
 
-// mostFiles is how many changed files a diff or a checkpoint takes on.
-const mostFiles = 20_000
+// maxFiles is how many changed files a diff or a checkpoint takes on.
+const maxFiles = 20_000
 
 // omission is a changed file that a result does not cover.
 type omission struct {
@@ -29,14 +29,14 @@ func (r *repository) changes(ctx context.Context, target string) (*state, []omis
 	if err != nil {
 		return nil, nil, err
 	}
-	if len(found.entries) > mostFiles {
-		return nil, nil, fault.New(fault.TooLarge, "%d files have changed, and the limit is %d.", len(found.entries), mostFiles).
+	if len(found.entries) > maxFiles {
+		return nil, nil, fault.New(fault.TooLarge, "%d files have changed, and the limit is %d.", len(found.entries), maxFiles).
 			WithHint("Add generated folders to .gitignore, or use Git itself.")
 	}
 	found.entries = slices.DeleteFunc(found.entries, func(e *entry) bool { return !e.present() && !e.head.exists() && !e.conflicted })
 	slices.SortFunc(found.entries, func(a, b *entry) int { return strings.Compare(a.path, b.path) })
 	for _, e := range found.entries {
-		e.leftOut = r.objection(e)
+		e.leftOut = r.readRefusal(e)
 	}
 	if err := r.readFilters(ctx, found); err != nil {
 		return nil, nil, err
@@ -66,8 +66,8 @@ func (r *repository) unreadable(path string) string {
 	return ""
 }
 
-// objection opens a file as the read tools would, and so meets the same refusals.
-func (r *repository) objection(e *entry) string {
+// readRefusal opens a file as the read tools do, and returns their refusal, if any.
+func (r *repository) readRefusal(e *entry) string {
 	if strings.HasSuffix(e.path, "/") {
 		return "it is a repository of its own"
 	}

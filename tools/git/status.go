@@ -52,11 +52,11 @@ func readStatus(ctx context.Context, s *core.Session, pm core.Permit) (core.Resu
 	}
 	result := statusResult{
 		Branch: found.branch, Detached: found.branch == "", Head: found.head, Upstream: found.upstream, Ahead: found.ahead, Behind: found.behind,
-		InProgress: r.inProgress(), Files: []statusFile{}, Truncated: len(found.entries) > mostFiles,
+		InProgress: r.inProgress(), Files: []statusFile{}, Truncated: len(found.entries) > maxFiles,
 	}
-	found.entries = found.entries[:min(len(found.entries), mostFiles)]
+	found.entries = found.entries[:min(len(found.entries), maxFiles)]
 	for _, e := range found.entries {
-		if e.leftOut = r.objection(e); e.movedFrom != "" && r.unreadable(e.movedFrom) != "" {
+		if e.leftOut = r.readRefusal(e); e.movedFrom != "" && r.unreadable(e.movedFrom) != "" {
 			e.leftOut = "it was moved from " + r.unreadable(e.movedFrom)
 		}
 	}
@@ -114,7 +114,7 @@ func (s statusResult) Text() string {
 		lines = append(lines, fmt.Sprintf("  %-18s %s", state, text.EscapeLine(name)))
 	}
 	if s.Truncated {
-		lines = append(lines, fmt.Sprintf("Only the first %d files are listed.", mostFiles))
+		lines = append(lines, fmt.Sprintf("Only the first %d files are listed.", maxFiles))
 	}
 	return strings.Join(lines, "\n")
 }

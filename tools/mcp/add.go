@@ -66,14 +66,14 @@ func (args addArgs) server(root string) (*server, error) {
 	return v, nil
 }
 
-// newcomer is a server that is about to be stored, with the credentials that were
+// newServer is a server that is about to be stored, with the credentials that were
 // taken out of its definition.
-type newcomer struct {
+type newServer struct {
 	*server
 	secrets map[string]string
 }
 
-func admit(s *core.Session, v *server) (*newcomer, error) {
+func admit(s *core.Session, v *server) (*newServer, error) {
 	for _, r := range v.references() {
 		if err := secret.CheckName(r.name); err != nil {
 			return nil, err
@@ -86,10 +86,10 @@ func admit(s *core.Session, v *server) (*newcomer, error) {
 	if _, wrong := v.check(); wrong != nil {
 		return nil, wrong
 	}
-	return &newcomer{v, secrets}, nil
+	return &newServer{v, secrets}, nil
 }
 
-func (n *newcomer) actions() []policy.Action {
+func (n *newServer) actions() []policy.Action {
 	actions := []policy.Action{{Kind: policy.PolicyWrite, Target: n.rule().ID}}
 	for _, name := range slices.Sorted(maps.Keys(n.secrets)) {
 		actions = append(actions, policy.Action{Kind: policy.SecretWrite, Target: name})
@@ -98,7 +98,7 @@ func (n *newcomer) actions() []policy.Action {
 }
 
 // show adds all that the server is, and is given, to a prompt.
-func (n *newcomer) show(s *core.Session, shown *core.Preview) {
+func (n *newServer) show(s *core.Session, shown *core.Preview) {
 	shown.Details = append(shown.Details, n.Name+": "+n.where())
 	warn := func(format string, args ...any) {
 		shown.Warnings = append(shown.Warnings, n.Name+" "+fmt.Sprintf(format, args...))
@@ -131,8 +131,8 @@ func (n *newcomer) show(s *core.Session, shown *core.Preview) {
 	}
 }
 
-// save forgets what was approved under the name before, since this is another server.
-func (c *Client) save(ctx context.Context, s *core.Session, p core.Permit, n *newcomer) error {
+// save stores a server, and drops any approvals of an earlier server of the same name.
+func (c *Client) save(ctx context.Context, s *core.Session, p core.Permit, n *newServer) error {
 	vault := c.vault(ctx, s)
 	for name, value := range n.secrets {
 		if err := vault.Set(ctx, p, name, value); err != nil {

@@ -19,8 +19,8 @@ type approveArgs struct {
 	ReadOnly bool     `json:"read_only,omitempty" help:"your word that these only read, so that they run without a confirmation"`
 }
 
-// chosen lists what would be approved. Only a tool that is named, or --read-only,
-// alters the user's earlier word on it.
+// chosen lists what would be approved. An earlier approval changes only for a tool that is named, or
+// with --read-only.
 func (args approveArgs) chosen(server string, p *pins) (chosen []approval, err error) {
 	for _, name := range args.Tool {
 		if p.offered(name) == nil {
@@ -42,8 +42,8 @@ func (args approveArgs) chosen(server string, p *pins) (chosen []approval, err e
 	return chosen, nil
 }
 
-// approve works from the stored listing and starts nothing, so that what is
-// pinned is what was shown, now or by mcp.tools.
+// approve uses the stored tool list and starts no server, so it pins exactly the definitions that were
+// shown, now or by mcp.tools.
 func approve(_ context.Context, s *core.Session, args approveArgs) (*core.Plan, error) {
 	v, err := loadServer(s.Data, args.Server)
 	if err != nil {
@@ -84,7 +84,7 @@ func approve(_ context.Context, s *core.Session, args approveArgs) (*core.Plan, 
 	return plan, nil
 }
 
-// showApprovals holds every word that a model could be shown.
+// showApprovals previews all the text that a model could be shown.
 func showApprovals(server string, before *pins, chosen []approval, question string) *core.Preview {
 	shown := &core.Preview{Question: question}
 	var unasked []string

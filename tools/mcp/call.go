@@ -15,19 +15,19 @@ import (
 	"localagent/tools/mcp/internal/link"
 )
 
-// largestArguments is in bytes. All of it is shown at the prompt.
-const largestArguments = 1 << 20
+// maxArgumentsSize is in bytes. All of it is shown at the prompt.
+const maxArgumentsSize = 1 << 20
 
 func (c *Client) call(s *core.Session, serverName, toolName string, args map[string]json.RawMessage) (*core.Plan, error) {
 	v, tool, err := usable(s, serverName, toolName)
 	if err != nil {
 		return nil, err
 	}
-	sent, err := canonical(args)
+	sent, err := canonicalArguments(args)
 	if err != nil {
 		return nil, err
 	}
-	// A tool that the user calls read-only would send it unseen, and a prompt would hide it.
+	// A secret would go unnoticed: read-only tools run unasked, and a prompt masks it.
 	if s.Origin == core.FromModel && s.Mask.Reveals(string(sent)) {
 		return nil, fault.New(fault.Denied, "Denied: the arguments hold a secret, so nothing was sent.").WithHint("Leave the secret out. No rule changes this.")
 	}
@@ -56,8 +56,8 @@ func (c *Client) call(s *core.Session, serverName, toolName string, args map[str
 			}
 			said := answerOf(s, action.Target, got)
 			if got.IsError {
-				hint := cmp.Or(blameFence(s, v, c.slot(v.Name).fence, said.Content), "Check the arguments.")
-				return fault.New(fault.Failed, "%s failed, and says (untrusted): %s", action.Target, untrusted.Disarm(bounded(s, said.Content, longestComplaint))).WithHint("%s", hint)
+				hint := cmp.Or(fenceHint(s, v, c.slot(v.Name).fence, said.Content), "Check the arguments.")
+				return fault.New(fault.Failed, "%s failed, and says (untrusted): %s", action.Target, untrusted.Disarm(maskAndTruncate(s, said.Content, maxComplaintLength))).WithHint("%s", hint)
 			}
 			result = said
 			return nil
@@ -67,13 +67,13 @@ func (c *Client) call(s *core.Session, serverName, toolName string, args map[str
 	return plan, nil
 }
 
-// canonical is the one form that is both shown and sent. No key is in it twice, so
-// the person and the server cannot read it differently.
-func canonical(args map[string]json.RawMessage) (json.RawMessage, error) {
+// canonicalArguments is the form that is both shown and sent. It has no duplicate keys, so the person and the
+// server cannot read it differently.
+func canonicalArguments(args map[string]json.RawMessage) (json.RawMessage, error) {
 	values, size := map[string]any{}, 0
 	for name, raw := range args {
-		if size += len(name) + len(raw); size > largestArguments {
-			return nil, store.TooLarge("The arguments' JSON", largestArguments)
+		if size += len(name) + len(raw); size > maxArgumentsSize {
+			return nil, store.TooLarge("The arguments' JSON", maxArgumentsSize)
 		}
 		decoder := json.NewDecoder(bytes.NewReader(raw))
 		decoder.UseNumber()

@@ -122,7 +122,7 @@ func TestAServerGetsNothingThatItAsksForAndNothingOfTheProject(t *testing.T) {
 	if got, _ := b.act("where"); strings.Contains(got.Text(), b.Project.Root) || !strings.Contains(got.Text(), "localagent-mcp") {
 		t.Errorf("its folder and PATH are %s", got.Text())
 	}
-	if got, _ := b.act("long"); len(got.Text()) > longestResult+100 || !strings.Contains(got.Text(), "[Cut: ") {
+	if got, _ := b.act("long"); len(got.Text()) > maxResultLength+100 || !strings.Contains(got.Text(), "[Cut: ") {
 		t.Errorf("a long result has %d bytes", len(got.Text()))
 	}
 	if listed := b.must("mcp.tools", toolsArgs{"s"}).(toolList); len(listed.Tools) != 1 || listed.Unusable != 3 {
@@ -235,7 +235,7 @@ func TestHeadersFollowARedirectWithinTheirServerAndNoFurther(t *testing.T) {
 func TestOperationNamesSuitEveryProviderAndStayApart(t *testing.T) {
 	long, seen := strings.Repeat("x", 100), map[string]bool{}
 	for _, tool := range []string{"read_file", "read.file", "read-file", "ReadFile", long + "a", long + "b"} {
-		name := operationName(strings.Repeat("s", longestName), tool)
+		name := operationName(strings.Repeat("s", maxNameLength), tool)
 		if !regexp.MustCompile(`^mcp_[a-z0-9_-]{1,60}$`).MatchString(name) || seen[name] {
 			t.Errorf("%s is named %s", tool, name)
 		}

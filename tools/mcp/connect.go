@@ -16,8 +16,8 @@ import (
 	"localagent/tools/mcp/internal/link"
 )
 
-// slot is a server's place among the running ones.
-type slot struct {
+// serverSlot is a server's place among the running ones.
+type serverSlot struct {
 	// turn is held for the whole of one use.
 	turn chan struct{}
 	link *link.Link
@@ -30,14 +30,14 @@ type slot struct {
 	fence   *fence.Fence
 }
 
-func (c *Client) slot(name string) *slot {
+func (c *Client) slot(name string) *serverSlot {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.slots == nil {
-		c.slots = map[string]*slot{}
+		c.slots = map[string]*serverSlot{}
 	}
 	if c.slots[name] == nil {
-		c.slots[name] = &slot{turn: make(chan struct{}, 1)}
+		c.slots[name] = &serverSlot{turn: make(chan struct{}, 1)}
 	}
 	return c.slots[name]
 }
@@ -53,13 +53,13 @@ func (c *Client) Close() {
 	closing.Wait()
 }
 
-func (r *slot) close() {
+func (r *serverSlot) close() {
 	r.turn <- struct{}{}
 	r.drop()
 	<-r.turn
 }
 
-func (r *slot) drop() {
+func (r *serverSlot) drop() {
 	if r.link != nil {
 		r.link.Close()
 		r.release()
@@ -73,8 +73,8 @@ type listing struct {
 	unusable int
 }
 
-// use starts a server if need be, records the tools that it lists, and then lends
-// it. Listing before every call catches a change whether or not it was announced.
+// use starts a server if needed, records its tools, and passes the connection to work. Listing the
+// tools before every call detects changes that the server did not announce.
 func (c *Client) use(ctx context.Context, s *core.Session, p core.Permit, action policy.Action, v *server, work func(context.Context, *link.Link, listing) error) error {
 	if err := p.Require(action.Kind, action.Target); err != nil {
 		return err
@@ -101,7 +101,7 @@ func (c *Client) use(ctx context.Context, s *core.Session, p core.Permit, action
 		defer cancel()
 		tools, err := r.link.Tools(bounded)
 		if err != nil && reused && bounded.Err() == nil {
-			// It may have died, or forgotten us, while idle. Nothing has been called yet.
+			// The server may have died or dropped the session while idle. No tool has been called yet, so a retry is safe.
 			r.drop()
 			continue
 		}
@@ -125,8 +125,8 @@ func (v *server) bound(ctx context.Context) (context.Context, func()) {
 	return context.WithTimeoutCause(ctx, v.timeout(), fmt.Errorf("%w within %s", errSilent, v.timeout()))
 }
 
-func (c *Client) start(ctx context.Context, s *core.Session, p core.Permit, action policy.Action, v *server, r *slot) error {
-	filled, secrets, err := c.filled(ctx, s, v)
+func (c *Client) start(ctx context.Context, s *core.Session, p core.Permit, action policy.Action, v *server, r *serverSlot) error {
+	filled, secrets, err := c.resolveReferences(ctx, s, v)
 	if err != nil {
 		return err
 	}
@@ -139,7 +139,7 @@ func (c *Client) start(ctx context.Context, s *core.Session, p core.Permit, acti
 	return err
 }
 
-func (r *slot) connect(ctx context.Context, s *core.Session, p core.Permit, action policy.Action, v *server) (*link.Link, error) {
+func (r *serverSlot) connect(ctx context.Context, s *core.Session, p core.Permit, action policy.Action, v *server) (*link.Link, error) {
 	ctx, cancel := v.bound(ctx)
 	defer cancel()
 	if v.URL != "" {
@@ -161,8 +161,8 @@ func (r *slot) connect(ctx context.Context, s *core.Session, p core.Permit, acti
 	return link.Start(ctx, r.life, p, spec)
 }
 
-// explain words a server's failure as that of one call, which ends no run.
-func (r *slot) explain(ctx context.Context, s *core.Session, v *server, err error) error {
+// explain turns a server's failure into the failure of one call, which does not end the run.
+func (r *serverSlot) explain(ctx context.Context, s *core.Session, v *server, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -172,7 +172,7 @@ func (r *slot) explain(ctx context.Context, s *core.Session, v *server, err erro
 	if known, ok := errors.AsType[*fault.Error](err); ok {
 		return s.Masked(known)
 	}
-	message := fmt.Sprintf("The MCP server %s failed: %s.", v.Name, bounded(s, err.Error(), longestComplaint))
+	message := fmt.Sprintf("The MCP server %s failed: %s.", v.Name, maskAndTruncate(s, err.Error(), maxComplaintLength))
 	if failure, ok := errors.AsType[*link.Failure](err); ok && failure.Stderr != "" {
 		message += "\nIts last words (untrusted):\n" + s.Mask.Text(failure.Stderr)
 	}
@@ -186,7 +186,7 @@ func (r *slot) explain(ctx context.Context, s *core.Session, v *server, err erro
 	case errors.Is(err, link.ErrUnauthorised):
 		hint = "Store its token with localagent secret set NAME, and add the server again with --bearer NAME. Signing in by OAuth is not supported."
 	default:
-		if blame := blameFence(s, v, r.fence, message); blame != "" {
+		if blame := fenceHint(s, v, r.fence, message); blame != "" {
 			hint = blame
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"localagent/policy"
 )
 
-// longestPath is in bytes. A longer text is taken for no file's name.
-const longestPath = 4096
+// maxPathLength is in bytes. A longer text is taken for no file's name.
+const maxPathLength = 4096
 
 // credentialsIn describes, as reads, the credential files of this machine that a
 // call's arguments name, so that the policy refuses a server what it refuses read_file.
@@ -29,7 +29,7 @@ func credentialsIn(s *core.Session, arguments json.RawMessage) (reads []policy.A
 				visit(item)
 			}
 		case string:
-			if len(value) > longestPath || strings.ContainsAny(value, "\n\x00") {
+			if len(value) > maxPathLength || strings.ContainsAny(value, "\n\x00") {
 				return
 			}
 			read := s.Project.Action(policy.Read, asPath(value))
@@ -59,8 +59,8 @@ func asPath(value string) string {
 }
 
 func present(s *core.Session, target string) bool {
-	if s.Project.Place().Shuns(target) {
-		// Even a look at another machine's share would connect to it.
+	if s.Project.Place().DeniesUnresolved(target) {
+		// Even checking a path on another machine's share would connect to that machine.
 		return false
 	}
 	if !policy.Outside(target) {

@@ -15,8 +15,8 @@ import (
 	"localagent/core/fault"
 )
 
-// mostImported keeps the prompt readable.
-const mostImported = 100
+// maxImported keeps the prompt readable.
+const maxImported = 100
 
 // foreignFile is the settings of Claude Desktop, Claude Code, Cursor or VS Code.
 type foreignFile struct {
@@ -71,8 +71,8 @@ func foreignEntries(text, root string) (map[string]json.RawMessage, error) {
 	if len(entries) == 0 {
 		return nil, fault.New(fault.Invalid, "The file defines no MCP server.").WithHint(hint)
 	}
-	if len(entries) > mostImported {
-		return nil, fault.New(fault.TooLarge, "The file defines more than %d servers.", mostImported).WithHint("Copy those that you want to another file.")
+	if len(entries) > maxImported {
+		return nil, fault.New(fault.TooLarge, "The file defines more than %d servers.", maxImported).WithHint("Copy those that you want to another file.")
 	}
 	return entries, nil
 }
@@ -92,8 +92,8 @@ func nesting(text string) (deepest int) {
 	return deepest
 }
 
-// takeOver turns another program's entry into a server.
-func takeOver(s *core.Session, name string, raw json.RawMessage, network bool) (*newcomer, error) {
+// convertForeignServer turns another program's entry into a server.
+func convertForeignServer(s *core.Session, name string, raw json.RawMessage, network bool) (*newServer, error) {
 	var entry foreignServer
 	switch {
 	case json.Unmarshal(raw, &entry) != nil:
@@ -105,8 +105,8 @@ func takeOver(s *core.Session, name string, raw json.RawMessage, network bool) (
 	case entry.EnvFile != "":
 		return nil, fault.New(fault.Invalid, "It takes variables from a file, and credential files are never read.").WithHint("Use mcp add, with --secret.")
 	}
-	v := &server{Name: strings.TrimRight(fmt.Sprintf("%.*s", longestName, slug(name)), "-"), Env: map[string]string{}, Headers: map[string]string{}}
-	translate := func(value scalar) string { return translated(string(value), v.Name, s.Project.Root) }
+	v := &server{Name: strings.TrimRight(fmt.Sprintf("%.*s", maxNameLength, slug(name)), "-"), Env: map[string]string{}, Headers: map[string]string{}}
+	translate := func(value scalar) string { return translateVariables(string(value), v.Name, s.Project.Root) }
 	if v.URL = translate(scalar(cmp.Or(entry.URL, entry.ServerURL))); v.URL == "" {
 		v.Network = network
 		for _, word := range append([]scalar{scalar(entry.Command)}, entry.Args...) {
@@ -122,8 +122,8 @@ func takeOver(s *core.Session, name string, raw json.RawMessage, network bool) (
 	return admit(s, v)
 }
 
-// translated rewrites the ${...} of other programs.
-func translated(value, server, root string) string {
+// translateVariables rewrites the ${...} of other programs.
+func translateVariables(value, server, root string) string {
 	parts := strings.Split(value, "${")
 	for i := 1; i < len(parts); i++ {
 		variable, rest, closed := strings.Cut(parts[i], "}")

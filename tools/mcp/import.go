@@ -68,12 +68,12 @@ func (c *Client) importFile(_ context.Context, s *core.Session, args ImportArgs)
 		return nil, err
 	}
 	plan, result := &core.Plan{}, imported{[]string{}, []skipped{}, []string{}}
-	var newcomers []*newcomer
+	var newcomers []*newServer
 	for _, name := range names {
 		if len(args.Only) > 0 && !slices.ContainsFunc(args.Only, func(wanted string) bool { return slug(name) == slug(wanted) }) {
 			continue
 		}
-		n, err := takeOver(s, name, entries[name], args.Network)
+		n, err := convertForeignServer(s, name, entries[name], args.Network)
 		if err == nil && (taken[n.Name] != "" || slices.Contains(result.Added, n.Name)) {
 			err = fault.New(fault.Conflict, "There is already a server %s.", n.Name)
 		}

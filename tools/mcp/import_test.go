@@ -13,7 +13,7 @@ import (
 func TestEntriesOfOtherProgramsAreTranslatedAndLoseTheirCredentials(t *testing.T) {
 	const token = "a1B2c3D4e5F6g7H8i9J0k1L2m3"
 	b := newBench(t)
-	for entry, want := range map[string]newcomer{
+	for entry, want := range map[string]newServer{
 		`{"command":"npx","args":["-y","pkg@1.2","--port",80,"${workspaceFolder}"],"env":{"DEBUG":true,"A":"${env:HOME}","B":"${UNSET_HERE:-x}","C":null}}`: {
 			&server{Command: []string{"npx", "-y", "pkg@1.2", "--port", "80", b.Project.Root}, Env: map[string]string{"DEBUG": "true", "A": "{env:HOME}", "B": "x", "C": ""}}, nil,
 		},
@@ -37,10 +37,10 @@ func TestEntriesOfOtherProgramsAreTranslatedAndLoseTheirCredentials(t *testing.T
 		},
 	} {
 		want.Name = "s"
-		got, err := takeOver(b.Session, "S", []byte(entry), false)
+		got, err := convertForeignServer(b.Session, "S", []byte(entry), false)
 		if err != nil {
 			t.Errorf("%s: %v", entry, err)
-		} else if differs := cmp.Diff(want, *got, cmp.AllowUnexported(newcomer{}), cmpopts.EquateEmpty()); differs != "" {
+		} else if differs := cmp.Diff(want, *got, cmp.AllowUnexported(newServer{}), cmpopts.EquateEmpty()); differs != "" {
 			t.Errorf("%s:\n%s", entry, differs)
 		}
 	}

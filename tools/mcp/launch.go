@@ -56,7 +56,7 @@ func confine(ctx context.Context, s *core.Session, v *server) (*fence.Fence, *st
 	needs := fence.Needs{Network: v.Network}
 	for _, written := range v.Writable {
 		path := fence.Resolve(written, centre.Root)
-		// Whoever can write beside the folder could otherwise point it anywhere.
+		// Refuse a link: anyone who can write to the parent folder could point it anywhere.
 		if filepath.IsAbs(written) && (!project.Within(path, written) || !project.Within(written, path)) {
 			return nil, nil, fault.New(fault.Config, "Not started: %s, which %s may write to, leads to %s now.", written, v.Name, path).
 				WithHint("If that is meant, put that path in %s.", s.Data.Path(folder+"/"+v.Name+".toml"))
@@ -121,7 +121,7 @@ func program(s *core.Session, v *server, action policy.Action, f *fence.Fence, o
 	path := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(entry string) bool {
 		return !filepath.IsAbs(entry) || avoided != "" && (project.Within(entry, avoided) || project.Within(project.Real(entry), avoided))
 	})
-	// Caches of its own: those that a project's commands can write to could hand it other code.
+	// The server gets its own caches. A project's commands can write to the usual ones, and could plant code there.
 	env := []string{
 		"PATH=" + strings.Join(path, string(filepath.ListSeparator)),
 		"npm_config_cache=" + own.Path("npm"), "npm_config_update_notifier=false",
@@ -134,11 +134,11 @@ func program(s *core.Session, v *server, action policy.Action, f *fence.Fence, o
 	for _, name := range slices.Sorted(maps.Keys(v.Env)) {
 		env = append(env, name+"="+v.Env[name])
 	}
-	return process.Spec{Action: action, Argv: argv, Dir: own.Path(""), Env: env, Withhold: unneeded, Fence: f}, nil
+	return process.Spec{Action: action, Argv: argv, Dir: own.Path(""), Env: env, Withhold: isWithheldVariable, Fence: f}, nil
 }
 
-// avoidedFolder is the project, unless that is merely where the user stands and
-// holds their own programs.
+// avoidedFolder is the folder from which no server is run: the project. It is empty if the
+// project is a drive's root or holds the home folder, where people keep their own programs.
 func avoidedFolder(s *core.Session) string {
 	home, _ := os.UserHomeDir()
 	if root := s.Project.Root; filepath.Dir(root) != root && (home == "" || !project.Within(project.Real(home), root)) {
@@ -147,9 +147,9 @@ func avoidedFolder(s *core.Session) string {
 	return ""
 }
 
-// unneeded withholds all but what a program needs in order to run at all. That
-// leaves out the variables by which a project's shell points at its own code.
-func unneeded(name string) bool {
+// isWithheldVariable withholds every variable but those that a program needs to run at all. That keeps out the
+// ones with which a project's shell points to its own code.
+func isWithheldVariable(name string) bool {
 	const needed = ` HOME USER LOGNAME SHELL LANG LANGUAGE LC_ALL LC_CTYPE TZ TMPDIR TMP TEMP
  HTTP_PROXY HTTPS_PROXY NO_PROXY SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE
  SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT USERNAME USERPROFILE HOMEDRIVE HOMEPATH APPDATA LOCALAPPDATA

@@ -80,7 +80,7 @@ func (c *Client) listTools(_ context.Context, s *core.Session, args toolsArgs) (
 		return nil, err
 	}
 	asking := policy.Action{Kind: policy.MCP, Target: v.Name + "/*", ReadOnly: true}
-	// The listing is stored, which also keeps this for a person.
+	// Storing the list is a write, which also means that only a person can ask for this.
 	actions := []policy.Action{asking, {Kind: policy.StateWrite, Target: pinsFile(v.Name)}}
 	return &core.Plan{Actions: actions, Execute: func(ctx context.Context, p core.Permit) (result core.Result, err error) {
 		err = c.use(ctx, s, p, asking, v, func(_ context.Context, _ *link.Link, now listing) error {

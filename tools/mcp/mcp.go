@@ -20,7 +20,7 @@ type Client struct {
 	Passphrase func(context.Context) func(prompt string) (string, error)
 
 	mu    sync.Mutex
-	slots map[string]*slot
+	slots map[string]*serverSlot
 }
 
 // Operations are those that manage servers. They bring the approved tools.

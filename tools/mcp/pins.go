@@ -13,8 +13,8 @@ import (
 	"localagent/core/store"
 )
 
-// largestDefinition bounds one tool's description and schemas together, in bytes.
-const largestDefinition = 64 << 10
+// maxDefinitionSize bounds one tool's description and schemas together, in bytes.
+const maxDefinitionSize = 64 << 10
 
 // definition is all that a server says of a tool and that is ever used.
 type definition struct {
@@ -27,7 +27,7 @@ type definition struct {
 // approval is a definition as the user saw it.
 type approval struct {
 	definition
-	// ReadOnly is the user's word, never the server's.
+	// ReadOnly is set by the user, never by the server.
 	ReadOnly bool `json:"read_only"`
 }
 
@@ -125,7 +125,7 @@ func definitions(tools []*sdk.Tool, secrets []string) (usable []definition, unus
 		}
 		// Of two tools with one name, either might be the one that runs.
 		if seen[strings.ToLower(d.Name)] > 1 || !isToolName(d.Name) || !json.Valid(d.Input) || len(d.Output) > 0 && !json.Valid(d.Output) ||
-			len(d.Description)+len(d.Input)+len(d.Output) > largestDefinition {
+			len(d.Description)+len(d.Input)+len(d.Output) > maxDefinitionSize {
 			unusable++
 			continue
 		}

@@ -54,7 +54,7 @@ func (v *server) rewritten(rewrite func(label, value string) string) *server {
 			values[name] = rewrite(name, values[name])
 		}
 	}
-	// The host stays in the open, so that no secret can change where things are sent.
+	// The host is never replaced, so that no secret can change where requests go.
 	if parts := strings.SplitN(v.URL, "/", 4); len(parts) == 4 {
 		other.URL = strings.Join(parts[:3], "/") + "/" + rewrite("url", parts[3])
 	}
@@ -80,8 +80,8 @@ func (c *Client) vault(ctx context.Context, s *core.Session) *secret.Vault {
 	return secret.Open(s.Data, c.Passphrase(ctx))
 }
 
-// filled is the server with its references replaced, and the secrets that went in.
-func (c *Client) filled(ctx context.Context, s *core.Session, v *server) (_ *server, secrets []string, err error) {
+// resolveReferences is the server with its references replaced, and the secrets that went in.
+func (c *Client) resolveReferences(ctx context.Context, s *core.Session, v *server) (_ *server, secrets []string, err error) {
 	values, vault := map[reference]string{}, c.vault(ctx, s)
 	for _, r := range v.references() {
 		value, found := os.LookupEnv(r.name)

@@ -15,8 +15,8 @@ import (
 
 // The bounds on what a server says, in bytes.
 const (
-	longestResult    = 256 << 10
-	longestComplaint = 4 << 10
+	maxResultLength    = 256 << 10
+	maxComplaintLength = 4 << 10
 )
 
 // answer is what a tool returned, masked and bounded.
@@ -50,7 +50,7 @@ func answerOf(s *core.Session, target string, result *sdk.CallToolResult) answer
 	a := answer{Tool: target, Untrusted: true}
 	if result.StructuredContent != nil {
 		raw, _ := text.JSON(masked(s, result.StructuredContent))
-		if len(raw) <= longestResult && !s.Mask.Contains(string(raw)) {
+		if len(raw) <= maxResultLength && !s.Mask.Contains(string(raw)) {
 			a.Structured = raw
 		}
 		// A server is only advised to repeat it as text.
@@ -58,7 +58,7 @@ func answerOf(s *core.Session, target string, result *sdk.CallToolResult) answer
 			parts = append(parts, string(raw))
 		}
 	}
-	a.Content = bounded(s, strings.Join(parts, "\n"), longestResult)
+	a.Content = maskAndTruncate(s, strings.Join(parts, "\n"), maxResultLength)
 	return a
 }
 
@@ -102,16 +102,16 @@ func masked(s *core.Session, value any) any {
 	return value
 }
 
-// bounded masks before it cuts, since half a secret would not be recognised.
-func bounded(s *core.Session, said string, limit int) string {
+// maskAndTruncate masks before it cuts, since half a secret would not be recognised.
+func maskAndTruncate(s *core.Session, said string, limit int) string {
 	if said = s.Mask.Text(said); len(said) <= limit {
 		return said
 	}
 	return fmt.Sprintf("%s\n[Cut: %d more bytes.]", text.Head(said, limit), len(said)-limit)
 }
 
-// blameFence says how to widen the fence, if a failure's words point to it.
-func blameFence(s *core.Session, v *server, f *fence.Fence, words string) string {
+// fenceHint says how to widen the fence, if a failure's message suggests that the fence caused it.
+func fenceHint(s *core.Session, v *server, f *fence.Fence, words string) string {
 	if f == nil {
 		return ""
 	}

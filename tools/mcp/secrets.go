@@ -29,7 +29,7 @@ func (v *server) withoutSecrets(known *mask.Masker) (_ *server, moved map[string
 		_, isVariable := v.Env[label]
 		_, isHeader := v.Headers[label]
 		named := (scheme != "" || isSecretName(label)) && literal == value && !isSetting(value)
-		if !named && !holdsSecret(known, literal) && (!isVariable && !isHeader && label != "url" || !looksRandom(literal)) {
+		if !named && !containsSecret(known, literal) && (!isVariable && !isHeader && label != "url" || !looksRandom(literal)) {
 			return strings.TrimSuffix(scheme+value, " ")
 		}
 		name := fmt.Sprintf("%s%.30s", secretPrefix(v.Name), slug(label))
@@ -68,7 +68,7 @@ func isSetting(value string) bool {
 	return value == "" || value == "true" || value == "false" || err == nil
 }
 
-func holdsSecret(known *mask.Masker, value string) bool {
+func containsSecret(known *mask.Masker, value string) bool {
 	address, err := url.Parse(value)
 	if err != nil {
 		return known.Contains(value)

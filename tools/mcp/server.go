@@ -18,7 +18,7 @@ import (
 
 const (
 	folder         = "mcp"
-	longestName    = 24
+	maxNameLength  = 24
 	defaultTimeout = 2 * time.Minute
 )
 
@@ -79,8 +79,8 @@ func (v *server) check() (key string, wrong *fault.Error) {
 	}
 	limit, err := time.ParseDuration(v.Timeout)
 	switch {
-	case store.CheckName(v.Name) != nil || len(v.Name) > longestName || strings.Contains(v.Name, "_"):
-		return "", fault.New(fault.Usage, "%.80q cannot be a server's name.", v.Name).WithHint("Use up to %d letters, digits and hyphens.", longestName)
+	case store.CheckName(v.Name) != nil || len(v.Name) > maxNameLength || strings.Contains(v.Name, "_"):
+		return "", fault.New(fault.Usage, "%.80q cannot be a server's name.", v.Name).WithHint("Use up to %d letters, digits and hyphens.", maxNameLength)
 	case (len(v.Command) == 0 || v.Command[0] == "") == (v.URL == ""):
 		return "command", usage("A server has either a command or a URL.", "Give one of them.")
 	case v.Timeout != "" && (err != nil || limit <= 0):
@@ -132,8 +132,8 @@ func (v *server) where() string {
 	return v.URL + strings.Join(words, " ")
 }
 
-// rule lets the server's tools be asked for. The floor still puts each call to a
-// person, unless the user has listed its tool as read-only.
+// rule allows the server's tools to be requested. Each call still needs a confirmation, unless the
+// user has listed the tool as read-only.
 func (v *server) rule() policy.Rule {
 	return policy.Rule{ID: "mcp:" + v.Name, Kind: policy.MCP, Target: v.Name + "/*", Effect: policy.Allow, Reason: "You added this MCP server."}
 }

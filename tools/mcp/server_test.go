@@ -103,7 +103,7 @@ func act(m message, calls int, lines *bufio.Scanner) string {
 			fmt.Print(strings.Repeat("x", 1<<20))
 		}
 	case "long":
-		return strings.Repeat("word ", longestResult/4)
+		return strings.Repeat("word ", maxResultLength/4)
 	case "where":
 		dir, _ := os.Getwd()
 		return dir + "\n" + os.Getenv("PATH")

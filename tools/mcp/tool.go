@@ -15,12 +15,12 @@ import (
 	"localagent/tools/internal/untrusted"
 )
 
-// longestSummary is how many characters of a description reach a model.
-const longestSummary = 2000
+// maxSummaryLength is how many characters of a description reach a model.
+const maxSummaryLength = 2000
 
-// operationName is valid for every provider: at most 64 lower-case letters, digits,
-// hyphens and underscores. No built-in name starts so, and no server's name has
-// an underscore, so none is taken twice.
+// operationName is valid for every provider: at most 64 lower-case letters, digits, hyphens and
+// underscores. It is unique, because no built-in name has its prefix and no server's name has an
+// underscore.
 func operationName(server, tool string) string {
 	const longest = 64
 	name := "mcp_" + server + "_" + strings.ToLower(tool)
@@ -62,7 +62,7 @@ func (c *Client) tools() (operations []core.Operation) {
 	}
 	eachApproved(data, func(v *server, p *pins, tool approval) {
 		spec := core.Spec{
-			Name: operationName(v.Name, tool.Name), Summary: untrusted.Disarm(fmt.Sprintf("%.*s", longestSummary, tool.Description)),
+			Name: operationName(v.Name, tool.Name), Summary: untrusted.Disarm(fmt.Sprintf("%.*s", maxSummaryLength, tool.Description)),
 			Tool: core.OptionalTool, Kind: policy.MCP, Target: v.Name + "/" + strings.ToLower(tool.Name), ReadOnly: tool.ReadOnly, Group: "mcp_" + v.Name,
 			Available: func(*core.Session) bool { return p.state(tool.Name) == approved },
 		}

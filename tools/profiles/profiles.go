@@ -175,7 +175,7 @@ func remove(_ context.Context, s *core.Session, args nameArgs) (*core.Plan, erro
 		return nil, fault.New(fault.Usage, "The profile %s is shipped, so there is no file to delete.", name).
 			WithHint("To change it: localagent profile new %s --from %s", name, name)
 	case name == inUse && name != profile.Default:
-		// Falling back by itself would quietly lift the profile's restrictions.
+		// Falling back to the default would silently lift the profile's restrictions.
 		return nil, fault.New(fault.Conflict, "The profile %s is in use.", name).WithHint("Choose another first: localagent profile use %s", profile.Default)
 	}
 	stored := profile.Folder + "/" + files[name]

@@ -33,8 +33,8 @@ type folder struct {
 	hidden bool
 }
 
-// folders lists the personal skills and then the project's, which therefore
-// cannot take the place of one. A folder that cannot be listed holds none.
+// folders lists the personal skills and then the project's, so a project cannot override a personal
+// skill. A folder that cannot be listed is skipped.
 func folders(s *core.Session) (found []folder) {
 	taken := map[string]bool{}
 	for _, top := range []folder{{place: personalFolder}, {place: projectFolder, inProject: true}} {
@@ -107,8 +107,8 @@ func (f folder) actions(s *core.Session, file string) []policy.Action {
 	return actions
 }
 
-// inside turns a file's name, as it was given, into a path below a skill's folder.
-func inside(name string) (string, error) {
+// relativeFile turns a file's name, as it was given, into a path below a skill's folder.
+func relativeFile(name string) (string, error) {
 	name = path.Clean(strings.ReplaceAll(strings.TrimSpace(name), `\`, "/"))
 	if !fs.ValidPath(name) || strings.Contains(name, ":") || !filepath.IsLocal(filepath.FromSlash(name)) {
 		return "", fault.New(fault.Denied, "%.200q is not inside the skill's folder.", name).WithHint("Name a file as the skill lists it.")
@@ -159,8 +159,8 @@ func (f folder) readBytes(s *core.Session, open opener, file string) ([]byte, er
 	return s.Data.ReadBelow(f.place, file, maxFile)
 }
 
-// others names the skill's other files that could be read, and says if there are more.
-func (f folder) others(s *core.Session, p core.Permit, main string) (names []string, more bool) {
+// otherFiles names the skill's other files that could be read, and says if there are more.
+func (f folder) otherFiles(s *core.Session, p core.Permit, main string) (names []string, more bool) {
 	names = []string{}
 	visited := 0
 	_ = fs.WalkDir(os.DirFS(f.path(s)), ".", func(name string, entry fs.DirEntry, err error) error {

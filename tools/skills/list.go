@@ -33,7 +33,7 @@ func offered(s *core.Session) []folder {
 	})
 }
 
-// usableNames has no permit, so all that comes of the files is which of them parse.
+// usableNames lists the skills that parse. It has no permit, so it reveals nothing else from their files.
 func usableNames(s *core.Session) (names []string) {
 	for _, f := range offered(s) {
 		if _, err := f.skill(s, s.Project.Definition); err == nil {
@@ -98,7 +98,7 @@ func list(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 			listed := entry{Name: f.name, Source: f.source(), Path: f.path(s)}
 			if i >= maxSkills {
 				listed.Error = tooMany()
-			} else if listed.Error = f.objection(s, state); listed.Error == nil {
+			} else if listed.Error = f.whyUnusable(s, state); listed.Error == nil {
 				var err error
 				if listed.skill, err = f.skill(s, under(s, p)); err != nil {
 					listed.Error = fault.From(err)
@@ -110,8 +110,8 @@ func list(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	}), nil
 }
 
-// objection says why a skill is not used, whatever is in it.
-func (f folder) objection(s *core.Session, state *policy.State) *fault.Error {
+// whyUnusable says why a skill is not used, whatever is in it.
+func (f folder) whyUnusable(s *core.Session, state *policy.State) *fault.Error {
 	if f.hidden {
 		return fault.New(fault.Conflict, "A skill above has the same name.").WithHint("Rename one of them.")
 	}

@@ -58,11 +58,11 @@ func (d document) fileNames() string {
 }
 
 func show(_ context.Context, s *core.Session, args showArgs) (*core.Plan, error) {
-	return reading(s, args, func(d document) (core.Result, error) { return d, nil })
+	return readPlan(s, args, func(d document) (core.Result, error) { return d, nil })
 }
 
 func load(_ context.Context, s *core.Session, args loadArgs) (*core.Plan, error) {
-	return reading(s, showArgs{args.Name, args.File}, func(d document) (core.Result, error) { return excerpt{d, max(args.Page, 1)}, nil })
+	return readPlan(s, showArgs{args.Name, args.File}, func(d document) (core.Result, error) { return excerpt{d, max(args.Page, 1)}, nil })
 }
 
 // excerpt is one page of a document, for a model.
@@ -95,7 +95,7 @@ func (d document) pages(size int) []string {
 	if len(d.Files) > 0 {
 		content += "\n[Its other files, which load_skill reads by file and nothing runs: " + d.fileNames() + "]"
 	}
-	all := cut(content, size)
+	all := paginate(content, size)
 	for i := range all {
 		if all[i] = heading + all[i]; i+1 < len(all) {
 			all[i] += fmt.Sprintf("\n[Page %d of %d. Read on with page %d.]", i+1, len(all), i+2)
@@ -104,13 +104,13 @@ func (d document) pages(size int) []string {
 	return all
 }
 
-// reading plans to read a skill, and to make a result of it.
-func reading(s *core.Session, args showArgs, present func(document) (core.Result, error)) (*core.Plan, error) {
+// readPlan plans to read a skill, and to make a result of it.
+func readPlan(s *core.Session, args showArgs, present func(document) (core.Result, error)) (*core.Plan, error) {
 	f, err := find(s, args.Name)
 	if err != nil {
 		return nil, err
 	}
-	file, err := inside(args.File)
+	file, err := relativeFile(args.File)
 	if err != nil {
 		return nil, err
 	}
@@ -120,18 +120,18 @@ func reading(s *core.Session, args showArgs, present func(document) (core.Result
 	}
 	return &core.Plan{Actions: append(f.actions(s, main), f.actions(s, file)...), Execute: func(_ context.Context, p core.Permit) (_ core.Result, err error) {
 		d := document{entry: entry{Name: f.name, Source: f.source(), Path: f.path(s)}}
-		// A folder that is no skill is no way to read files either.
+		// A folder that is not a valid skill must not be usable for reading files.
 		if d.skill, err = f.skill(s, under(s, p)); err != nil {
 			return nil, err
 		}
 		if d.Content = d.body; file == main {
-			d.Files, d.moreFiles = f.others(s, p, main)
+			d.Files, d.moreFiles = f.otherFiles(s, p, main)
 		} else if d.Content, err = f.read(s, under(s, p), file); err != nil {
 			return nil, err
 		} else {
 			d.File = file
 		}
-		// Masking comes before paging, which could part a secret from what gives it away.
+		// Mask before paging, which could separate a secret from the text that identifies it.
 		if !s.Origin.Person() {
 			d.Content = s.Mask.Text(d.Content)
 		}
@@ -139,8 +139,8 @@ func reading(s *core.Session, args showArgs, present func(document) (core.Result
 	}}, nil
 }
 
-// cut parts text at the ends of lines where it can, and else between characters.
-func cut(content string, size int) (all []string) {
+// paginate parts text at the ends of lines where it can, and else between characters.
+func paginate(content string, size int) (all []string) {
 	for len(content) > size {
 		page := text.Head(content, size)
 		if end := strings.LastIndexByte(page, '\n'); end > size/2 {

@@ -99,7 +99,7 @@ func TestSkillsPastALimitAreRefusedAndTheRestWork(t *testing.T) {
 
 func TestPagesJoinUpToTheWholeText(t *testing.T) {
 	for _, content := range []string{strings.Repeat("a line\n", 9000), "x" + strings.Repeat("語", 20000)} {
-		all := cut(content, maxPage)
+		all := paginate(content, maxPage)
 		if strings.Join(all, "") != content || slices.ContainsFunc(all, func(p string) bool { return len(p) > maxPage || strings.ToValidUTF8(p, "") != p }) {
 			t.Errorf("%d pages of %.20q", len(all), content)
 		}

@@ -15,7 +15,7 @@ import (
 	"localagent/policy"
 )
 
-const longestURL = 4096
+const maxURLLength = 4096
 
 func badAddress(format string, args ...any) error {
 	return fault.New(fault.Invalid, "That address cannot be fetched: %s.", fmt.Sprintf(format, args...)).WithHint("Write it like https://example.com/page.")
@@ -34,11 +34,11 @@ func parseAddress(written string) (*url.URL, error) {
 	return resolve(&url.URL{}, written)
 }
 
-// resolve gives an address the one spelling that is decided, shown and sent: all
-// ASCII, with the policy's form of the host and no fragment.
+// resolve normalises an address to the form that is decided on, shown and sent: ASCII, with the
+// policy's form of the host and no fragment.
 func resolve(base *url.URL, reference string) (*url.URL, error) {
-	if reference, _, _ = strings.Cut(reference, "#"); len(reference) > longestURL {
-		return nil, badAddress("it is longer than %d bytes", longestURL)
+	if reference, _, _ = strings.Cut(reference, "#"); len(reference) > maxURLLength {
+		return nil, badAddress("it is longer than %d bytes", maxURLLength)
 	}
 	address, err := base.Parse(reference)
 	switch {
@@ -82,8 +82,8 @@ func escapeQuery(query string) string {
 	return string(escaped)
 }
 
-// refuseSecrets keeps known secrets from leaving in an address or a query, and for
-// anyone but a person also whatever has the shape of one.
+// refuseSecrets refuses an address or a query that contains a known secret. Unless a person is asking,
+// it also refuses text that looks like one.
 func refuseSecrets(ctx context.Context, s *core.Session, what, content string) error {
 	// A model's run has read the keyring already.
 	if s.Origin != core.FromModel {
@@ -92,11 +92,11 @@ func refuseSecrets(ctx context.Context, s *core.Session, what, content string) e
 	}
 	decoded, _ := url.QueryUnescape(content)
 	if s.Mask.Reveals(content) || !s.Origin.Person() && (s.Mask.Contains(content) || s.Mask.Contains(decoded)) {
-		return holdsSecret(what)
+		return secretError(what)
 	}
 	return nil
 }
 
-func holdsSecret(what string) error {
+func secretError(what string) error {
 	return fault.New(fault.Denied, "Denied: the %s holds a secret, so nothing was sent.", what).WithHint("Leave the secret out. No rule changes this.")
 }

@@ -80,17 +80,18 @@ func (e engine) request(query, key string) wire.Request {
 		fields.Set("format", "json")
 	case brave:
 		fields.Set("q", query)
-		fields.Set("count", strconv.Itoa(mostResults))
+		fields.Set("count", strconv.Itoa(maxResults))
 		request.Header["X-Subscription-Token"] = key
 	case tavily:
-		request.Body, _ = json.Marshal(map[string]any{"query": query, "max_results": mostResults}) // text and a number cannot fail
+		request.Body, _ = json.Marshal(map[string]any{"query": query, "max_results": maxResults}) // text and a number cannot fail
 		request.Header["Authorization"], request.Header["Content-Type"] = "Bearer "+key, "application/json"
 	}
 	address.RawQuery = fields.Encode()
 	return request
 }
 
-// failure words a refusal. A redirect is one, since a key must not follow it.
+// failure turns an error response into a fault. A redirect counts as an error, since the key must not
+// be sent elsewhere.
 func (e engine) failure(response wire.Response) error {
 	const unauthorised, forbidden, unprocessable, tooMany = 401, 403, 422, 429
 	failure := response.Failure(e.address.Hostname())

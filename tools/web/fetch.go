@@ -13,7 +13,7 @@ import (
 	"localagent/tools/web/internal/wire"
 )
 
-const mostRedirects = 10
+const maxRedirects = 10
 
 type fetchArgs struct {
 	URL    string `json:"url"`
@@ -26,13 +26,13 @@ type hop struct {
 	redirects     int
 }
 
-// arrival is the page at the end of the way.
-type arrival struct {
+// fetchedPage is the page that is reached after any redirects.
+type fetchedPage struct {
 	readable.Page
 	address *url.URL
 }
 
-func (a arrival) Text() string { return a.Page.Text }
+func (a fetchedPage) Text() string { return a.Page.Text }
 
 func (c client) fetch(ctx context.Context, s *core.Session, args fetchArgs) (*core.Plan, error) {
 	if args.Offset < 0 {
@@ -47,7 +47,7 @@ func (c client) fetch(ctx context.Context, s *core.Session, args fetchArgs) (*co
 	}
 	if source, ok := fetchedBefore(s.Run, address.String(), args.Offset > 0); ok {
 		plan := core.Simple(policy.Web, address.Hostname(), func(context.Context, core.Permit) (core.Result, error) { return partOf(s, source, args.Offset) })
-		// The text is from the end of the way, which this session may be denied.
+		// The text came from the final address, which this session may not be allowed to read.
 		if end, err := url.Parse(source.URL); err == nil {
 			plan.Actions = append(plan.Actions, policy.Action{Kind: policy.Web, Target: end.Hostname()})
 		}
@@ -60,16 +60,16 @@ func (c client) fetch(ctx context.Context, s *core.Session, args fetchArgs) (*co
 			s.Run.NoteSource(core.Source{WebNote: core.WebNote{URL: address.String(), Failed: true}})
 			return nil, err
 		}
-		return partOf(s, received(s, address, result.(arrival)), args.Offset)
+		return partOf(s, recordPage(s, address, result.(fetchedPage)), args.Offset)
 	}).Asking("Fetch this page from "+address.Hostname()+"?", address.String())
-	if s.Run.Tainted() && !s.Origin.Person() && !offered(s.Run, address) {
+	if s.Run.Tainted() && !s.Origin.Person() && !cameFromWeb(s.Run, address) {
 		plan.Preview.Warnings = []string{"This address is in no page or search result of this run. Look at all of it: an address can carry away what the model has read."}
 	}
 	return plan, nil
 }
 
-// fetchedBefore finds a page that this run has fetched. To read on, one from an
-// earlier turn will do; from its start, that is fetched afresh.
+// fetchedBefore finds a page that this run has fetched. A page from an earlier turn is reused only to
+// read further; reading from the start fetches it again.
 func fetchedBefore(run *core.Run, address string, readingOn bool) (core.Source, bool) {
 	for _, source := range slices.Backward(run.Sources()) {
 		if source.URL == address || source.From == address {
@@ -79,16 +79,16 @@ func fetchedBefore(run *core.Run, address string, readingOn bool) (core.Source, 
 	return core.Source{}, false
 }
 
-// offered reports whether an address came from the web as it is, and so holds nothing of the user's.
-func offered(run *core.Run, address *url.URL) bool {
+// cameFromWeb reports whether an address appeared verbatim in web content, and so cannot hold the user's data.
+func cameFromWeb(run *core.Run, address *url.URL) bool {
 	return slices.ContainsFunc(run.Sources(), func(source core.Source) bool {
 		return source.URL == address.String() || strings.Contains(source.Text, strings.TrimSuffix(address.String(), "/"))
 	})
 }
 
-// received notes a page in the run. It is masked whole, before a cut can part a
-// secret from what gives it away.
-func received(s *core.Session, asked *url.URL, page arrival) core.Source {
+// recordPage stores a page in the run. It is masked whole, since a cut could separate a secret from the
+// text that identifies it.
+func recordPage(s *core.Session, asked *url.URL, page fetchedPage) core.Source {
 	source := core.Source{WebNote: core.WebNote{URL: page.address.String(), Title: page.Title}, Text: page.Page.Text}
 	if !s.Origin.Person() {
 		source.URL, source.Title, source.Text = s.Mask.Text(source.URL), s.Mask.Text(source.Title), s.Mask.Text(source.Text)
@@ -97,7 +97,7 @@ func received(s *core.Session, asked *url.URL, page arrival) core.Source {
 		source.From = asked.String()
 	}
 	s.Run.NoteSource(source)
-	flagOrders(s, page.address.Hostname(), page.Title+"\n"+page.Page.Text, page.Hidden)
+	warnOfInjection(s, page.address.Hostname(), page.Title+"\n"+page.Page.Text, page.Hidden)
 	return source
 }
 
@@ -109,35 +109,35 @@ func (c client) visit(ctx context.Context, s *core.Session, p core.Permit, h hop
 		return nil, err
 	}
 	if response.Redirects() {
-		if h.redirects == mostRedirects {
-			return nil, fault.New(fault.Failed, "The page redirects more than %d times.", mostRedirects).WithHint("It may want cookies, which are never sent. Try another source.")
+		if h.redirects == maxRedirects {
+			return nil, fault.New(fault.Failed, "The page redirects more than %d times.", maxRedirects).WithHint("It may want cookies, which are never sent. Try another source.")
 		}
 		next, err := resolve(h.address, response.Location)
 		if err != nil {
 			return nil, fault.New(fault.Failed, "%s redirects elsewhere. %w", h.address.Hostname(), err).WithHint("Try another source.")
 		}
 		if next.Host != h.address.Host {
-			// The server has chosen where to go, as a page's link would have.
+			// The server chose this address, so it is as untrusted as a link in a page.
 			s.Run.Taint()
 		}
-		// A --yes is for the address that was typed, so it ends here.
+		// --yes covers only the address that was typed, not a redirect.
 		return s.As(s.Origin).Do(ctx, redirectOperation, hop{next, h.address, h.redirects + 1})
 	}
 	if failure := response.Failure(h.address.Hostname()); failure != nil {
 		return nil, failure
 	}
 	page, err := readable.Read(ctx, response.Body, response.ContentType, h.address)
-	return arrival{page, h.address}, err
+	return fetchedPage{page, h.address}, err
 }
 
 func (c client) redirect(_ context.Context, s *core.Session, h hop) (*core.Plan, error) {
 	if s.Mask.Reveals(h.address.String()) {
-		return nil, holdsSecret("redirect's address")
+		return nil, secretError("redirect's address")
 	}
 	plan := core.Simple(policy.Web, h.address.Hostname(), func(ctx context.Context, p core.Permit) (core.Result, error) {
 		return c.visit(ctx, s, p, h)
 	}).Asking("Follow the redirect to "+h.address.Hostname()+"?", h.from.String(), "redirects to", h.address.String())
-	// The same server learns nothing new, unless the way there stops being encrypted.
+	// A redirect to the same host reveals nothing new, unless it drops the encryption.
 	plan.Continues = h.address.Host == h.from.Host && (h.address.Scheme == "https" || h.from.Scheme == "http")
 	if s.Run == nil {
 		plan.Preview.Hint = "Run it in a terminal, or fetch the new address itself: " + h.address.String()

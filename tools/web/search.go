@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	longestQuery = 400
-	mostResults  = 8
+	maxQueryLength = 400
+	maxResults     = 8
 )
 
 type searchArgs struct {
@@ -62,8 +62,8 @@ func (h hits) ForModel() string {
 func (c client) search(ctx context.Context, s *core.Session, args searchArgs) (*core.Plan, error) {
 	// What is sent is what the person can see.
 	query := text.OneLine(readable.Clean(args.Query))
-	if query == "" || utf8.RuneCountInString(query) > longestQuery {
-		return nil, fault.New(fault.Usage, "A query is 1 to %d characters.", longestQuery).WithHint("Search for a few words.")
+	if query == "" || utf8.RuneCountInString(query) > maxQueryLength {
+		return nil, fault.New(fault.Usage, "A query is 1 to %d characters.", maxQueryLength).WithHint("Search for a few words.")
 	}
 	if err := refuseSecrets(ctx, s, "query", query); err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ func (c client) search(ctx context.Context, s *core.Session, args searchArgs) (*
 		if err != nil {
 			return nil, err
 		}
-		flagOrders(s, host, found.list(), "")
+		warnOfInjection(s, host, found.list(), "")
 		return found, nil
 	}).Asking("Send this search to "+host+"?", query), nil
 }
@@ -91,7 +91,7 @@ func (c client) ask(ctx context.Context, s *core.Session, p core.Permit, e engin
 		return nil, err
 	}
 	if s.Mask.Reveals(query) {
-		return nil, holdsSecret("query")
+		return nil, secretError("query")
 	}
 	response, err := c.send(ctx, s, p, e.request(query, key))
 	if err != nil {
@@ -114,7 +114,7 @@ func (c client) ask(ctx context.Context, s *core.Session, p core.Permit, e engin
 	results, seen := []hit{}, map[string]bool{}
 	for _, found := range append(answer.Results, answer.Web.Results...) {
 		address, err := parseAddress(found.URL)
-		if err != nil || seen[address.String()] || len(results) == mostResults {
+		if err != nil || seen[address.String()] || len(results) == maxResults {
 			continue
 		}
 		if seen[address.String()] = true; e.name == brave {

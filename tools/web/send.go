@@ -8,8 +8,8 @@ import (
 	"localagent/tools/web/internal/wire"
 )
 
-// detour is a request whose host turned out to be a name for a private address.
-type detour struct {
+// privateRequest is a request whose host name resolved to a private address.
+type privateRequest struct {
 	request wire.Request
 	route   wire.Route
 }
@@ -31,7 +31,7 @@ func (c client) send(ctx context.Context, s *core.Session, p core.Permit, reques
 	// A name often has an address of each family, and a rule names one.
 	chosen := routes[0]
 	for _, route := range routes {
-		decided, err := s.Foresee(ctx, privateOperation, detour{request, route})
+		decided, err := s.Foresee(ctx, privateOperation, privateRequest{request, route})
 		if err == nil && decided[0].Effect != policy.Deny {
 			chosen = route
 			break
@@ -41,14 +41,14 @@ func (c client) send(ctx context.Context, s *core.Session, p core.Permit, reques
 	if s.Yes == fetchOperation || s.Yes == searchOperation {
 		asker.Yes = privateOperation
 	}
-	result, err := asker.Do(ctx, privateOperation, detour{request, chosen})
+	result, err := asker.Do(ctx, privateOperation, privateRequest{request, chosen})
 	if err != nil {
 		return wire.Response{}, err
 	}
 	return result.(reply).Response, nil
 }
 
-func (c client) private(_ context.Context, _ *core.Session, d detour) (*core.Plan, error) {
+func (c client) private(_ context.Context, _ *core.Session, d privateRequest) (*core.Plan, error) {
 	return core.Simple(policy.Web, d.route.Private, func(ctx context.Context, p core.Permit) (core.Result, error) {
 		response, err := c.network.Send(ctx, p, d.route, d.request)
 		return reply{response}, err

@@ -26,8 +26,8 @@ var orders = sync.OnceValue(func() *regexp.Regexp {
 		`|<\|im_start\|>)`)
 })
 
-// orderIn returns the first passage that reads like an order to a model, in English.
-func orderIn(content string) string {
+// findInjection returns the first passage that reads like an English instruction to a model.
+func findInjection(content string) string {
 	const reach = 160
 	words := strings.Fields(strings.ToLower(strings.NewReplacer("*", "", "`", "").Replace(content)))
 	for i, word := range words {
@@ -48,11 +48,11 @@ func orderIn(content string) string {
 	return ""
 }
 
-// flagOrders tells the person. Nothing depends on it, and it is easy to slip past.
-func flagOrders(s *core.Session, host, shown, hidden string) {
-	if passage := orderIn(shown); passage != "" {
+// warnOfInjection warns the person. It is easy to evade, so no protection depends on it.
+func warnOfInjection(s *core.Session, host, shown, hidden string) {
+	if passage := findInjection(shown); passage != "" {
 		s.Notice("Text from %s looks like orders to the model: %q. It carries no authority; look closely at what the model asks for next.", host, passage)
-	} else if passage := orderIn(hidden); passage != "" {
+	} else if passage := findInjection(hidden); passage != "" {
 		s.Notice("Hidden text from %s looks like orders to the model: %q. It was left out.", host, passage)
 	}
 }

@@ -141,7 +141,7 @@ func TestNoPatternOrSpellingReachesAPrivateAddress(t *testing.T) {
 		file:///etc/hosts ftp://a.example javascript:alert(1) data:text/plain,x http:a.example`) {
 		b.want(address, fault.Invalid)
 	}
-	b.want("http://a.example/"+strings.Repeat("x", longestURL), fault.Invalid)
+	b.want("http://a.example/"+strings.Repeat("x", maxURLLength), fault.Invalid)
 	if b.lookups != 0 {
 		t.Errorf("%d names were looked up", b.lookups)
 	}
@@ -200,7 +200,7 @@ func TestEachRedirectIsDecided(t *testing.T) {
 
 func TestRedirectsAreBounded(t *testing.T) {
 	b := newBench(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/", http.StatusFound) }, "allow *")
-	b.want("http://a.example", fault.Failed, slices.Repeat([]string{public80}, mostRedirects+1)...)
+	b.want("http://a.example", fault.Failed, slices.Repeat([]string{public80}, maxRedirects+1)...)
 }
 
 func TestASecretNeverLeavesInAnAddressOrAQuery(t *testing.T) {
@@ -250,7 +250,7 @@ func TestWhatIsTooLargeSlowOrBrokenFailsAndStillTaints(t *testing.T) {
 	} {
 		b := newBench(t, c.serve, "allow *")
 		if name == "stalls" {
-			b.client.network.Patience = 100 * time.Millisecond
+			b.client.network.Timeout = 100 * time.Millisecond
 			b.Registry = b.client.operations()
 		}
 		_, err := b.fetch("http://a.example", 0)

@@ -55,7 +55,7 @@ func (c *Call) OpenSession(ctx context.Context, operation string) error {
 	if err != nil {
 		return err
 	}
-	// Whoever engages the stop wants no more writes, and no delay.
+	// Recovery writes and takes time, so it is skipped when the stop is being engaged.
 	if operation != "stop.engage" {
 		changes.Recover(ctx, c.Session)
 	}

@@ -33,7 +33,7 @@ func Parse(root Command, registry core.Registry, words []string) *Line {
 		case word == "--":
 			l.Args, l.rest = append(l.Args, l.rest...), nil
 		case word == "-y" && l.Command.TakesProgram && len(l.Args) > 1 && !strings.Contains(l.Args[1], "://"):
-			// In "npx -y PACKAGE" it is not the person's yes.
+			// In "npx -y PACKAGE" the -y belongs to npx, and is not --yes.
 			l.Args = append(l.Args, word)
 		case IsFlag(word):
 			l.flag(word)

@@ -13,8 +13,8 @@ import (
 	"localagent/core/fault"
 )
 
-// makeDotPathsAbsolute writes out the words that start with . or .., since a server runs
-// in a folder of its own. No other word is ever taken for a path.
+// makeDotPathsAbsolute expands the words that start with . or .., because a server runs in a folder of
+// its own. No other word is treated as a path.
 func (c *Call) makeDotPathsAbsolute() {
 	for i, word := range c.Args {
 		if first, _, _ := strings.Cut(filepath.ToSlash(word), "/"); i > 0 && (first == "." || first == "..") {
@@ -54,8 +54,8 @@ func (s Command) Resolved(registry core.Registry) Command {
 	return s
 }
 
-// refuseEmpty keeps a script's unset variable from meaning the default, which
-// may be the newest change, or every file.
+// refuseEmpty rejects an empty id or path. It often comes from an unset variable in a script, and
+// would otherwise select the default, such as the newest change or every file.
 func (c *Call) refuseEmpty(operation *core.Operation, positional []string) error {
 	for _, param := range operation.Params() {
 		at, flag := slices.Index(positional, param.Name), flagName(param)

@@ -79,7 +79,7 @@ func (c *Call) printJSON(value any) {
 	c.Streams.Out.Verbatim(string(ascii))
 }
 
-// PrintEvent masks all of an event, a preview's diff too, since a stream of events usually ends in a log.
+// PrintEvent prints an event with all its text masked, diffs included, because events usually end up in a log.
 func (c *Call) PrintEvent(event core.Event) {
 	raw, err := text.JSON(event)
 	if err != nil {

@@ -88,7 +88,7 @@ func (s *Stage) Files() map[string]string {
 }
 
 // Remove deletes the project and its data folder.
-func (s *Stage) Remove() { _ = store.Patiently(func() error { return os.RemoveAll(s.top) }) }
+func (s *Stage) Remove() { _ = store.RetryIfLocked(func() error { return os.RemoveAll(s.top) }) }
 
 // Script is what the mock provider says in place of a model.
 func (s *Stage) Script() []model.Message {

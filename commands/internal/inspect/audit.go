@@ -13,38 +13,38 @@ import (
 	"localagent/core/trail"
 )
 
-func (l *look) audit(ctx context.Context) (*node, error) {
+func (l *renderer) audit(ctx context.Context) (*node, error) {
 	before, _ := strconv.ParseInt(l.query.Get("before"), 10, 64)
 	found, err := read[audit.Page](ctx, l, "audit.search", arguments{
 		"words": l.query.Get("words"), "only": l.query.Get("only"), "by": l.query.Get("by"), "here": l.query.Get("where") == "here", "before": before, "limit": pageSize,
 	})
 	page := el("div.stack", l.heading("Audit log"), el("form.filters", key("filters"), attr{"role", "search"}, l.searchBox("A path, rule, operation, run or change"),
-		l.choice("only", "Class of record", "", "Every record", audit.Refused, "Refused", audit.Asked, "Asked about", audit.Changing, "Changing state", audit.Failed, "Failed"),
-		l.choice("by", "Who asked", "", "By anyone", "model", "By a model", "cli", "By the command line", "editor", "By an editor", "workflow", "By a workflow", "mcp", "By an MCP client"),
-		l.choice("where", "Project", "", "Every project", "here", "This project")))
+		l.filterMenu("only", "Class of record", "", "Every record", audit.Refused, "Refused", audit.Asked, "Asked about", audit.Changing, "Changing state", audit.Failed, "Failed"),
+		l.filterMenu("by", "Who asked", "", "By anyone", "model", "By a model", "cli", "By the command line", "editor", "By an editor", "workflow", "By a workflow", "mcp", "By an MCP client"),
+		l.filterMenu("where", "Project", "", "Every project", "here", "This project")))
 	switch {
 	case err != nil:
 		return page.Add(failure(fault.From(err))), nil
 	case len(found.Records) == 0 && found.Newest == 0 && len(l.query) == 0:
-		return page.Add(empty("The audit log is empty", "Everything that is asked for, by anyone, appears here with the rule that decided it.", "")), nil
+		return page.Add(emptyState("The audit log is empty", "Everything that is asked for, by anyone, appears here with the rule that decided it.", "")), nil
 	case len(found.Records) == 0:
-		return page.Add(empty("No record matches", "The log has "+grouped(found.Newest)+". Try fewer words or filters.", "")), nil
+		return page.Add(emptyState("No record matches", "The log has "+withCommas(found.Newest)+". Try fewer words or filters.", "")), nil
 	}
 	list := el("ol.card.records")
 	for _, record := range found.Records {
 		list.Add(l.record(record))
 	}
-	pager := el("nav.pager", attr{"aria-label", "Pages"}, el("span.dim", core.Counted(len(found.Records), "record"), " of ", grouped(found.Newest)))
+	pager := el("nav.pager", attr{"aria-label", "Pages"}, el("span.dim", core.Counted(len(found.Records), "record"), " of ", withCommas(found.Newest)))
 	if before > 0 {
-		pager.Add(l.turnTo("Newest", "before", "0"))
+		pager.Add(l.linkWithQuery("Newest", "before", "0"))
 	}
 	if found.Before > 0 {
-		pager.Add(l.turnTo("Older", "before", fmt.Sprint(found.Before)))
+		pager.Add(l.linkWithQuery("Older", "before", fmt.Sprint(found.Before)))
 	}
 	return page.Add(list, pager), nil
 }
 
-func (l *look) record(r audit.Record) *node {
+func (l *renderer) record(r audit.Record) *node {
 	deciding := r.Deciding()
 	subject := deciding.Target
 	if len(r.Actions) > 1 {
@@ -60,7 +60,7 @@ func (l *look) record(r audit.Record) *node {
 			facts.Add(el("dt", label), el("dd", value))
 		}
 	}
-	// Another project's runs and changes are not this page's to show.
+	// Runs and changes of other projects are not linked, since this page cannot show them.
 	link := func(section, id string) *node {
 		if r.Project != l.session.Project.Root {
 			return el("code", id)
@@ -77,19 +77,19 @@ func (l *look) record(r audit.Record) *node {
 	fact("Hash", true, el("code", r.Hash))
 	return el("li", key(r.Seq), el("details", el("summary.record",
 		el("span.number", r.Seq), el("span.dim.extra", l.when(r.Time)), el("span.dim.extra", r.Origin), el("span", badge(cmp.Or(r.Outcome, string(r.Phase)))),
-		el("span.what", el("code.tool", r.Operation), some("span.clipped", subject), el("span.rule.extra."+tone(string(deciding.Effect)), el("b", deciding.Effect), " ", deciding.Rule)),
+		el("span.what", el("code.tool", r.Operation), elementIfText("span.clipped", subject), el("span.rule.extra."+tone(string(deciding.Effect)), el("b", deciding.Effect), " ", deciding.Rule)),
 	), el("div.inside", decisionList(decisions), facts)))
 }
 
 // chain verifies the whole log, which is why it is a view of its own.
-func (l *look) chain(ctx context.Context) (*node, error) {
+func (l *renderer) chain(ctx context.Context) (*node, error) {
 	report, err := read[audit.Report](ctx, l, "audit.verify", nil)
 	if fault.Is(err, fault.Damaged) {
 		return el("div.verdict", badge("broken"), el("span", err), el("span.dim", fault.From(err).Hint)), nil
 	} else if err != nil {
 		return nil, err
 	}
-	verdict := el("div.verdict", badge("intact"), el("span", "The hash chain held for all ", grouped(report.Records), " records at ", l.when(l.session.Now()), "."))
+	verdict := el("div.verdict", badge("intact"), el("span", "The hash chain held for all ", withCommas(report.Records), " records at ", l.when(l.session.Now()), "."))
 	if report.Torn > 0 {
 		verdict.Add(el("span.dim", core.Counted(report.Torn, "line"), " torn by a crash, which is no tampering."))
 	}

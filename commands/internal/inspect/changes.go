@@ -10,14 +10,14 @@ import (
 	"localagent/core/fault"
 )
 
-func (l *look) changes(ctx context.Context) (*node, error) {
+func (l *renderer) changes(ctx context.Context) (*node, error) {
 	list, err := read[changeset.Listing](ctx, l, "change.list", nil)
 	if err != nil {
 		return nil, err
 	}
 	page := el("div", l.heading("Changes"))
 	if len(list.Changes) == 0 {
-		return page.Add(empty("No change yet", "Every edit that is proposed, by a model or by you, appears here with its diff.", "localagent change propose a.txt --old TEXT --new TEXT")), nil
+		return page.Add(emptyState("No change yet", "Every edit that is proposed, by a model or by you, appears here with its diff.", "localagent change propose a.txt --old TEXT --new TEXT")), nil
 	}
 	var rows [][]any
 	for _, c := range paged(l, list.Changes) {
@@ -31,7 +31,7 @@ func (l *look) changes(ctx context.Context) (*node, error) {
 			name += " and " + core.Counted(len(c.Files)-1, "more file")
 		}
 		rows = append(rows, []any{
-			changeStatus(c), el("a.row", attr{"href", address("changes", c.ID, nil)}, name), lineCounts(added, removed),
+			changeStatus(c), el("a.row", attr{"href", deepLink("changes", c.ID, nil)}, name), lineCounts(added, removed),
 			el("code", c.ID), maker(c), l.link("runs", c.Run, c.Run), l.when(c.Created), key(c.ID),
 		})
 	}
@@ -57,7 +57,7 @@ func lineCounts(added, removed int) *node {
 	return el("span.counts", el("span.plus", fmt.Sprintf("+%d", added)), " ", el("span.minus", fmt.Sprintf("−%d", removed)))
 }
 
-func (l *look) change(ctx context.Context) (*node, error) {
+func (l *renderer) change(ctx context.Context) (*node, error) {
 	change, files, err := l.loadChange(ctx, l.id)
 	if err != nil {
 		return nil, err
@@ -81,8 +81,8 @@ func (l *look) change(ctx context.Context) (*node, error) {
 	return page.Add(l.diffs(change.ID, files)), nil
 }
 
-// changeWithin is a change as part of a run, unless the page has it already.
-func (l *look) changeWithin(ctx context.Context, id string) *node {
+// embeddedChange shows a change inside a run, unless the page already shows it.
+func (l *renderer) embeddedChange(ctx context.Context, id string) *node {
 	if id == "" || l.drawn[id] {
 		return nil
 	}
@@ -100,13 +100,13 @@ func (l *look) changeWithin(ctx context.Context, id string) *node {
 	return el("div.stack", line, l.diffs(id, files))
 }
 
-func (l *look) loadChange(ctx context.Context, id string) (*changeset.Outcome, []diff.File, error) {
+func (l *renderer) loadChange(ctx context.Context, id string) (*changeset.Outcome, []diff.File, error) {
 	result, err := l.session.Do(ctx, "change.show", arguments{"id": id})
 	if err != nil {
 		return nil, nil, err
 	}
 	change := result.(*changeset.Outcome)
-	// Files are masked whole, since a hunk can hold the middle of a key and nothing to know it by.
+	// Mask each file whole: a hunk may hold only the middle of a key, which could not be recognised.
 	whole, err := read[struct {
 		Files []struct{ Path, Before, After string }
 	}](ctx, l, "change.texts", change.ID)

@@ -8,19 +8,19 @@ import (
 	"localagent/core/text"
 )
 
-// A view stops drawing diffs at mostDiffRows, and a line at longestLine characters.
+// A view stops drawing diffs at maxDiffRows, and a line at maxLineLength characters.
 const (
-	mostDiffRows = 5000
-	longestLine  = 2000
+	maxDiffRows   = 5000
+	maxLineLength = 2000
 )
 
-func (l *look) diffs(change string, files []diff.File) (cards []*node) {
+func (l *renderer) diffs(change string, files []diff.File) (cards []*node) {
 	for _, file := range files {
 		name := file.Path
 		if file.OldPath != "" {
 			name = file.OldPath + " → " + name
 		}
-		head := el("div.file", el("code", name), lineCounts(file.Added, file.Removed), some("span.dim", file.Note))
+		head := el("div.file", el("code", name), lineCounts(file.Added, file.Removed), elementIfText("span.dim", file.Note))
 		if file.Status != diff.Modified {
 			head.Add(el("span.badge.plain", file.Status))
 		}
@@ -32,9 +32,9 @@ func (l *look) diffs(change string, files []diff.File) (cards []*node) {
 			card = el("section.card.diff.single", head)
 		}
 		for _, hunk := range file.Hunks {
-			if cut = l.diffRows >= mostDiffRows; !cut {
+			if cut = l.diffRows >= maxDiffRows; !cut {
 				card.Add(el("div.hunk", hunk.Header()), l.sideBySide(hunk))
-				cut = l.diffRows >= mostDiffRows
+				cut = l.diffRows >= maxDiffRows
 			}
 		}
 		if cut {
@@ -47,15 +47,15 @@ func (l *look) diffs(change string, files []diff.File) (cards []*node) {
 
 // sideBySide gives each side a row of the grid for each line. Removed lines come
 // before added ones, which is their order in a narrow window and to a screen reader.
-func (l *look) sideBySide(hunk diff.Hunk) (blocks []*node) {
+func (l *renderer) sideBySide(hunk diff.Hunk) (blocks []*node) {
 	oldNumber, newNumber := hunk.OldStart, hunk.NewStart
 	line := func(selector string, number *int, content ...any) *node {
 		*number++
 		return el(selector, el("span.at", *number-1), el("span.text", content...))
 	}
-	for lines := hunk.Lines; len(lines) > 0 && l.diffRows < mostDiffRows; {
+	for lines := hunk.Lines; len(lines) > 0 && l.diffRows < maxDiffRows; {
 		if lines[0][0] == ' ' {
-			words := text.Shorten(lines[0][1:], longestLine, "…")
+			words := text.Shorten(lines[0][1:], maxLineLength, "…")
 			blocks = append(blocks, el("div.sides", line("div.old", &oldNumber, words), line("div.new.again", &newNumber, words)))
 			lines, l.diffRows = lines[1:], l.diffRows+1
 			continue
@@ -74,16 +74,16 @@ func (l *look) sideBySide(hunk diff.Hunk) (blocks []*node) {
 				}
 				continue
 			}
-			*last = append(*last, text.Shorten(lines[0][1:], longestLine, "…"))
+			*last = append(*last, text.Shorten(lines[0][1:], maxLineLength, "…"))
 		}
-		room := mostDiffRows - l.diffRows
+		room := maxDiffRows - l.diffRows
 		removed, added = removed[:min(len(removed), room)], added[:min(len(added), room)]
 		block := el("div.sides")
 		for i, words := range removed {
-			block.Add(line("del.old", &oldNumber, marked(words, counterpart(words, added, i))...))
+			block.Add(line("del.old", &oldNumber, highlightChanges(words, counterpart(words, added, i))...))
 		}
 		for i, words := range added {
-			block.Add(line("ins.new", &newNumber, marked(words, counterpart(words, removed, i))...))
+			block.Add(line("ins.new", &newNumber, highlightChanges(words, counterpart(words, removed, i))...))
 		}
 		blocks, l.diffRows = append(blocks, block), l.diffRows+max(len(removed), len(added))
 	}
@@ -99,7 +99,7 @@ func counterpart(line string, others []string, i int) (likest string) {
 		for same < len(words) && same < len(other) && words[same] == other[same] {
 			same++
 		}
-		// Of equals, and of lines with little in common, the one beside it is meant.
+		// Prefer the line directly opposite on a tie, or when no line has much in common.
 		if j == i && same >= most || same > most && 2*same >= min(len(words), len(other), 24) && same > 0 {
 			likest, most = others[j], same
 		}
@@ -107,8 +107,8 @@ func counterpart(line string, others []string, i int) (likest string) {
 	return likest
 }
 
-// marked highlights the whole words in which a line differs from its counterpart.
-func marked(line, counterpart string) []any {
+// highlightChanges highlights the whole words in which a line differs from its counterpart.
+func highlightChanges(line, counterpart string) []any {
 	own, other := []rune(line), []rune(counterpart)
 	start, end, shorter := 0, 0, min(len(own), len(other))
 	for start < shorter && own[start] == other[start] {

@@ -38,11 +38,11 @@ func (e Exported) Text() string {
 
 // Export tells a run's story with no script, no credential and no path that names the person.
 func Export(ctx context.Context, s *core.Session, run string) (Exported, error) {
-	l := newLook(s)
-	// A person asked for this, so it is logged, and may be put to them.
+	l := newRenderer(s)
+	// A person asked for the export, so it is logged and may ask for confirmation.
 	l.session.Watching, l.session.Confirmer, l.session.Observe = false, s.Confirmer, s.Observe
 	home, _ := os.UserHomeDir()
-	anonymous := withoutFolders(s.Project.Root, ".", s.Data.Path(""), "[data folder]", home, "~", project.Real(home), "~")
+	anonymous := folderRedactor(s.Project.Root, ".", s.Data.Path(""), "[data folder]", home, "~", project.Real(home), "~")
 	l.id, l.exporting, l.clean = run, true, func(text string) string { return anonymous(s.Mask.Text(text)) }
 	body, err := l.run(ctx)
 	if err != nil {
@@ -60,10 +60,10 @@ func Export(ctx context.Context, s *core.Session, run string) (Exported, error) 
 	return Exported{Run: l.id, HTML: page.String() + "</html>\n"}, nil
 }
 
-// withoutFolders returns a function that replaces folders by their names, given
-// in turn. It knows them in any letter case, and with slashes of either kind,
-// doubled too, as JSON has them.
-func withoutFolders(foldersAndNames ...string) func(string) string {
+// folderRedactor returns a function that replaces folder paths by placeholders. The arguments
+// alternate between the two. Paths match in any letter case and with either slash, also doubled as in
+// JSON.
+func folderRedactor(foldersAndNames ...string) func(string) string {
 	var patterns []*regexp.Regexp
 	var names []string
 	for i := 0; i < len(foldersAndNames); i += 2 {
@@ -98,7 +98,7 @@ func describeSave(_ context.Context, s *core.Session, e Exported) (*core.Plan, e
 		return nil, fault.New(fault.Denied, "%s is outside the project, where nothing is written.", e.File).WithHint("Use: localagent inspect --export %s > FILE", e.Run)
 	}
 	plan := &core.Plan{Actions: []policy.Action{action}, Execute: func(_ context.Context, p core.Permit) (core.Result, error) {
-		// An export is no change, so it has no backup to take back what it would replace.
+		// An export has no backup and cannot be undone, so it never replaces a file.
 		if _, err := os.Lstat(filepath.Join(s.Project.Root, filepath.FromSlash(action.Target))); err == nil {
 			return nil, fault.New(fault.Conflict, "%s exists, and was left as it is.", action.Target).WithHint("Delete it, or name another with --output.")
 		}

@@ -160,8 +160,8 @@ func TestADiffInTheMiddleOfAKeyIsMasked(t *testing.T) {
 
 func TestALongDiffIsCutAndSaysSo(t *testing.T) {
 	s := serve(t, nil)
-	body := s.view("/changes/" + s.propose("long.txt", strings.Repeat("line\n", 2*mostDiffRows)))
-	if rows := strings.Count(body, `["ins"`); rows != mostDiffRows || !strings.Contains(body, "no room for more") {
+	body := s.view("/changes/" + s.propose("long.txt", strings.Repeat("line\n", 2*maxDiffRows)))
+	if rows := strings.Count(body, `["ins"`); rows != maxDiffRows || !strings.Contains(body, "no room for more") {
 		t.Errorf("%d rows", rows)
 	}
 }
@@ -179,7 +179,7 @@ func TestTheWordsThatDifferAreMarked(t *testing.T) {
 		{"alone", nil, "alone"},
 	} {
 		var got strings.Builder
-		el("p", marked(test.line, counterpart(test.line, test.others, 0))...).HTML(&got, strings.Clone)
+		el("p", highlightChanges(test.line, counterpart(test.line, test.others, 0))...).HTML(&got, strings.Clone)
 		if got.String() != "<p>"+test.want+"</p>" {
 			t.Errorf("%q: %s", test.line, got.String())
 		}
@@ -188,7 +188,7 @@ func TestTheWordsThatDifferAreMarked(t *testing.T) {
 
 func TestAnExportNamesNoFolderOfThePerson(t *testing.T) {
 	home := filepath.Join(t.TempDir(), "Zoë Q")
-	clean := withoutFolders(filepath.Join(home, "app"), ".", home, "~", "", "?", filepath.VolumeName(home)+string(filepath.Separator), "?")
+	clean := folderRedactor(filepath.Join(home, "app"), ".", home, "~", "", "?", filepath.VolumeName(home)+string(filepath.Separator), "?")
 	slashed := filepath.ToSlash(home)
 	for text, want := range map[string]string{
 		"at " + slashed + "/app/a.go:3 and " + slashed:   "at ./a.go:3 and ~",

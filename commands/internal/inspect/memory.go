@@ -8,7 +8,7 @@ import (
 	"localagent/core"
 )
 
-func (l *look) memory(ctx context.Context) (*node, error) {
+func (l *renderer) memory(ctx context.Context) (*node, error) {
 	operation, args := "memory.list", arguments{"all": true}
 	words := strings.TrimSpace(l.query.Get("words"))
 	if words != "" {
@@ -25,17 +25,17 @@ func (l *look) memory(ctx context.Context) (*node, error) {
 		Total, Unreviewed int
 	}](ctx, l, operation, args)
 	page := el("div.stack", l.heading("Memory"), el("form.filters", key("filters"), attr{"role", "search"}, l.searchBox("Search the notes"),
-		l.choice("scope", "Scope", "", "Every scope", "session", "Latest conversation", "project", "This project", "personal", "Personal")))
+		l.filterMenu("scope", "Scope", "", "Every scope", "session", "Latest conversation", "project", "This project", "personal", "Personal")))
 	switch {
 	case err != nil:
-		return page.Add(l.refusal(err)), nil
+		return page.Add(l.errorView(err)), nil
 	case list.Unreviewed > 0:
 		page.Add(el("p.callout.warn", core.Counted(list.Unreviewed, "suggestion"), " from a model to look at: ", el("code", "localagent memory review")))
 	}
 	if list.Total == 0 && words != "" {
-		return page.Add(empty("No note has these words", "Try fewer, or another scope.", "")), nil
+		return page.Add(emptyState("No note has these words", "Try fewer, or another scope.", "")), nil
 	} else if list.Total == 0 {
-		return page.Add(empty("No notes", "A note is background that the model is given when it bears on a task. It permits nothing.", `localagent memory add "Money is stored in cents."`)), nil
+		return page.Add(emptyState("No notes", "A note is background that the model is given when it bears on a task. It permits nothing.", `localagent memory add "Money is stored in cents."`)), nil
 	}
 	notes := el("ul.notes")
 	for _, note := range paged(l, list.Notes) {
@@ -45,7 +45,7 @@ func (l *look) memory(ctx context.Context) (*node, error) {
 		} else if note.Pinned {
 			facts.Add(el("span.badge.good", "pinned"))
 		}
-		facts.Add(el("code", note.ID), some("span", note.Category), el("span", "importance ", note.Importance), some("span", fmt.Sprintf("%.10s", note.Created)))
+		facts.Add(el("code", note.ID), elementIfText("span", note.Category), el("span", "importance ", note.Importance), elementIfText("span", fmt.Sprintf("%.10s", note.Created)))
 		if note.Source != "" {
 			facts.Add(el("span", "from ", note.Source))
 		}

@@ -11,46 +11,46 @@ import (
 // pageSize is how many rows a list shows at once.
 const pageSize = 50
 
-func (l *look) skip() int {
+func (l *renderer) skip() int {
 	skip, _ := strconv.Atoi(l.query.Get("skip"))
 	return min(max(skip, 0), 1<<30)
 }
 
-func paged[Row any](l *look, rows []Row) []Row {
+func paged[Row any](l *renderer, rows []Row) []Row {
 	rows = rows[min(l.skip(), len(rows)):]
 	return rows[:min(pageSize, len(rows))]
 }
 
-func (l *look) pager(total int) *node {
+func (l *renderer) pager(total int) *node {
 	skip := l.skip()
 	if skip == 0 && total <= pageSize {
 		return nil
 	}
-	pager := el("nav.pager", attr{"aria-label", "Pages"}, el("span.dim", fmt.Sprintf("%s to %s of %s", grouped(min(skip+1, total)), grouped(min(skip+pageSize, total)), grouped(total))))
+	pager := el("nav.pager", attr{"aria-label", "Pages"}, el("span.dim", fmt.Sprintf("%s to %s of %s", withCommas(min(skip+1, total)), withCommas(min(skip+pageSize, total)), withCommas(total))))
 	if skip > 0 {
-		pager.Add(l.turnTo("Newer", "skip", strconv.Itoa(max(skip-pageSize, 0))))
+		pager.Add(l.linkWithQuery("Newer", "skip", strconv.Itoa(max(skip-pageSize, 0))))
 	}
 	if skip+pageSize < total {
-		pager.Add(l.turnTo("Older", "skip", strconv.Itoa(skip+pageSize)))
+		pager.Add(l.linkWithQuery("Older", "skip", strconv.Itoa(skip+pageSize)))
 	}
 	return pager
 }
 
-// turnTo links to this view with one part of its query changed.
-func (l *look) turnTo(label, name, value string) *node {
+// linkWithQuery links to this view with one part of its query changed.
+func (l *renderer) linkWithQuery(label, name, value string) *node {
 	query, _ := url.ParseQuery(l.query.Encode())
 	if query.Set(name, value); value == "0" {
 		query.Del(name)
 	}
-	return el("a.button", key(label), attr{"href", address(l.section, "", query)}, label)
+	return el("a.button", key(label), attr{"href", deepLink(l.section, "", query)}, label)
 }
 
-func (l *look) searchBox(label string) *node {
+func (l *renderer) searchBox(label string) *node {
 	return el("input", attr{"type", "search"}, attr{"name", "words"}, attr{"value", l.query.Get("words")}, attr{"placeholder", label}, attr{"aria-label", label})
 }
 
-// choice is a filter's menu, from values and labels in turn.
-func (l *look) choice(name, label string, options ...string) *node {
+// filterMenu is a filter's menu, from values and labels in turn.
+func (l *renderer) filterMenu(name, label string, options ...string) *node {
 	menu := el("select", attr{"name", name}, attr{"aria-label", label})
 	for i := 0; i < len(options); i += 2 {
 		menu.Add(el("option", attr{"value", options[i]}, view.Flag("selected", l.query.Get(name) == options[i]), options[i+1]))

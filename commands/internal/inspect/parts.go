@@ -19,16 +19,16 @@ type (
 
 func el(selector string, content ...any) *node { return view.New(selector, content...) }
 
-// some is an element that is left out when it would have no text.
-func some(selector, words string) *node {
+// elementIfText returns an element, or nil if it would have no text.
+func elementIfText(selector, words string) *node {
 	if strings.TrimSpace(words) == "" {
 		return nil
 	}
 	return el(selector, strings.Trim(words, "\r\n"))
 }
 
-// address is a deep link to a view, or to one thing in it.
-func address(section, id string, query url.Values) string {
+// deepLink is a deep link to a view, or to one thing in it.
+func deepLink(section, id string, query url.Values) string {
 	link := "#/" + section
 	if id != "" {
 		link += "/" + url.PathEscape(id)
@@ -39,19 +39,19 @@ func address(section, id string, query url.Values) string {
 	return link
 }
 
-// link is plain text in an export, which has nowhere to go.
-func (l *look) link(section, id, label string) *node {
+// link links to another view. In an export there are no other views, so it gives plain text.
+func (l *renderer) link(section, id, label string) *node {
 	if id == "" {
 		return nil
 	}
 	if l.exporting {
 		return el("code", label)
 	}
-	return el("a.id", attr{"href", address(section, id, nil)}, label)
+	return el("a.id", attr{"href", deepLink(section, id, nil)}, label)
 }
 
 func auditLink(label, words string) *node {
-	return el("a", attr{"href", address("audit", "", url.Values{"words": {words}})}, label)
+	return el("a", attr{"href", deepLink("audit", "", url.Values{"words": {words}})}, label)
 }
 
 // tone is the colour of a status, an effect or an outcome.
@@ -71,7 +71,7 @@ func tone(status string) string {
 
 func badge(status string) *node { return el("span.badge."+tone(status), trail.Phrase(status)) }
 
-func (l *look) when(at time.Time) *node {
+func (l *renderer) when(at time.Time) *node {
 	local, layout := at.Local(), "2006-01-02 15:04"
 	if l.exporting {
 		local, layout = at.UTC(), "2006-01-02 15:04 UTC"
@@ -81,8 +81,8 @@ func (l *look) when(at time.Time) *node {
 	return el("time", attr{"title", local.Format(time.RFC3339)}, local.Format(layout))
 }
 
-// elapsed is a length of time. The page keeps one that is not over counting.
-func (l *look) elapsed(status string, since time.Time, seconds float64) *node {
+// elapsed shows a duration. The page keeps counting it up while the work is in progress.
+func (l *renderer) elapsed(status string, since time.Time, seconds float64) *node {
 	if trail.Live(status) && !l.exporting {
 		l.running = true
 		return el("span.number", attr{"data-since", strconv.FormatInt(since.UnixMilli(), 10)})
@@ -90,7 +90,7 @@ func (l *look) elapsed(status string, since time.Time, seconds float64) *node {
 	return el("span.number", trail.Duration(seconds))
 }
 
-func grouped[Number int | int64](n Number) string {
+func withCommas[Number int | int64](n Number) string {
 	digits := fmt.Sprint(n)
 	for at := len(digits) - 3; at > 0; at -= 3 {
 		digits = digits[:at] + "," + digits[at:]
@@ -98,21 +98,21 @@ func grouped[Number int | int64](n Number) string {
 	return digits
 }
 
-func (l *look) heading(title string, beside ...any) *node {
+func (l *renderer) heading(title string, beside ...any) *node {
 	l.title = title
 	return el("div.heading", el("h1", title)).Add(beside...)
 }
 
-// empty says that there is nothing, and how there comes to be something.
-func empty(title, advice, command string) *node {
-	return el("div.empty", el("h2", title), some("p", advice), some("pre", command))
+// emptyState says that a list is empty, and which command would add to it.
+func emptyState(title, advice, command string) *node {
+	return el("div.empty", el("h2", title), elementIfText("p", advice), elementIfText("pre", command))
 }
 
 func failure(err *fault.Error) *node {
 	if err == nil {
 		return nil
 	}
-	return el("div.callout.bad", el("p", err.Message), some("p.dim", err.Hint))
+	return el("div.callout.bad", el("p", err.Message), elementIfText("p.dim", err.Hint))
 }
 
 // table lays out rows of cells. A column's name may have classes after a dot.

@@ -18,7 +18,7 @@ type sourcedRule struct {
 	Source string
 }
 
-func (l *look) policy(ctx context.Context) (*node, error) {
+func (l *renderer) policy(ctx context.Context) (*node, error) {
 	page := el("div.stack", l.heading("Policy"))
 	list, err := read[struct {
 		Rules            []sourcedRule
@@ -34,10 +34,10 @@ func (l *look) policy(ctx context.Context) (*node, error) {
 	for _, name := range list.Exclusive {
 		page.Add(el("p.callout.warn", name, " says defaults = false, so it denies what its own rules do not match."))
 	}
-	// One's own rules are what one comes to see.
+	// The user's own rules come first, since they matter most.
 	own := slices.DeleteFunc(slices.Clone(list.Rules), func(r sourcedRule) bool { return r.Source == "built-in" })
 	builtIn := slices.DeleteFunc(list.Rules, func(r sourcedRule) bool { return r.Source != "built-in" })
-	page.Add(l.trial(ctx), el("h2", "Your rules and the project's"))
+	page.Add(l.explainForm(ctx), el("h2", "Your rules and the project's"))
 	if len(own) == 0 {
 		page.Add(el("p.dim", "None. Add one with: ", el("code", "localagent policy add --effect deny --kind write --target PATTERN")))
 	}
@@ -60,14 +60,14 @@ func ruleTable(rules []sourcedRule) *node {
 	return table([]string{"Effect", "Kind", "Target", "Rule", "Reason.wide.wraps.dim.extra"}, rows)
 }
 
-// trial answers what would be decided, as policy explain does.
-func (l *look) trial(ctx context.Context) *node {
+// explainForm answers what would be decided, as policy explain does.
+func (l *renderer) explainForm(ctx context.Context) *node {
 	var kinds []string
 	for _, kind := range policy.KindNames() {
 		kinds = append(kinds, kind, kind)
 	}
 	box := el("section.card.padded.stack", key("trial"), el("h2", "What if a model asked to…"),
-		el("form.filters", l.choice("kind", "Kind of action", kinds...), l.searchBox("A path, command or host")))
+		el("form.filters", l.filterMenu("kind", "Kind of action", kinds...), l.searchBox("A path, command or host")))
 	if len(l.query) == 0 {
 		return box
 	}
@@ -78,7 +78,7 @@ func (l *look) trial(ctx context.Context) *node {
 	return box.Add(decisionList([]trail.Decision{{Kind: d.Kind, Target: d.Target, Effect: d.Effect, Rule: d.Rule, Reason: d.Reason}}))
 }
 
-func (l *look) grants(ctx context.Context) *node {
+func (l *renderer) grants(ctx context.Context) *node {
 	list, err := read[struct {
 		Grants []struct {
 			policy.Grant

@@ -13,7 +13,7 @@ import (
 	"localagent/core/trail"
 )
 
-func (l *look) runs(ctx context.Context) (*node, error) {
+func (l *renderer) runs(ctx context.Context) (*node, error) {
 	list, err := read[struct {
 		Runs []struct {
 			Run, Title, Model, Status string
@@ -28,12 +28,12 @@ func (l *look) runs(ctx context.Context) (*node, error) {
 	}
 	page := el("div", l.heading("Runs"))
 	if list.Total == 0 {
-		return page.Add(empty("No run yet", "Give the agent a task. It appears here as it works.", `localagent run "make the failing test pass"`)), nil
+		return page.Add(emptyState("No run yet", "Give the agent a task. It appears here as it works.", `localagent run "make the failing test pass"`)), nil
 	}
 	var rows [][]any
 	for _, r := range list.Runs {
 		rows = append(rows, []any{
-			badge(r.Status), el("a.row", attr{"href", address("runs", r.Run, nil)}, r.Title), el("span.clipped", r.Model), r.Turns, grouped(r.Tokens),
+			badge(r.Status), el("a.row", attr{"href", deepLink("runs", r.Run, nil)}, r.Title), el("span.clipped", r.Model), r.Turns, withCommas(r.Tokens),
 			l.elapsed(r.Status, r.Started, r.Seconds), l.when(r.Started), key(r.Run),
 		})
 	}
@@ -41,7 +41,7 @@ func (l *look) runs(ctx context.Context) (*node, error) {
 	return page.Add(table(columns, rows), l.pager(list.Total)), nil
 }
 
-func (l *look) run(ctx context.Context) (*node, error) {
+func (l *renderer) run(ctx context.Context) (*node, error) {
 	raw, err := read[json.RawMessage](ctx, l, "history.explain", arguments{"run": l.id})
 	if err != nil {
 		return nil, err
@@ -52,19 +52,19 @@ func (l *look) run(ctx context.Context) (*node, error) {
 		return nil, err
 	}
 	l.id = story.Run
-	facts := el("p.facts", el("span", "Run ", el("code", story.Run)), l.when(story.Started), some("span", story.Model), some("span", origin(story.Origin)))
+	facts := el("p.facts", el("span", "Run ", el("code", story.Run)), l.when(story.Started), elementIfText("span", story.Model), elementIfText("span", origin(story.Origin)))
 	if !l.exporting {
 		if facts.Add(auditLink("Audit records", story.Run)); story.Workflow != "" {
-			facts.Add(el("a", attr{"href", address("workflows", story.Run, nil)}, "Steps and outputs"))
+			facts.Add(el("a", attr{"href", deepLink("workflows", story.Run, nil)}, "Steps and outputs"))
 		}
 	}
-	t := timeline{look: l, began: story.Started, span: story.Seconds}
+	t := timeline{renderer: l, began: story.Started, span: story.Seconds}
 	if trail.Live(story.Status) && !l.exporting {
 		t.span = l.session.Now().Sub(story.Started).Seconds()
 	}
 	page := el("div", l.heading(text.Shorten(story.Title(), 160, "…"), badge(story.Status)), facts)
 	if story.Task != l.title {
-		page.Add(some("pre.task", story.Task))
+		page.Add(elementIfText("pre.task", story.Task))
 	}
 	page.Add(l.figures(&story), t.story(ctx, &story, ""))
 	if !l.exporting && !trail.Live(story.Status) {
@@ -83,13 +83,13 @@ func origin(from core.Origin) string {
 	return string(from)
 }
 
-// tally is where a run's time went, and how its calls fared.
-type tally struct {
+// runTotals is where a run's time went, and how its calls fared.
+type runTotals struct {
 	model, tools, person  float64
 	calls, asked, refused int
 }
 
-func (t *tally) add(story *trail.Story) {
+func (t *runTotals) add(story *trail.Story) {
 	for _, item := range story.Items {
 		working := item.Seconds
 		for _, q := range item.Questions {
@@ -109,12 +109,12 @@ func (t *tally) add(story *trail.Story) {
 			}
 		}
 	}
-	// Calls lie within one another when an agent delegates, so theirs is the time that is left.
+	// Calls nest when an agent delegates, so their times cannot be added up. Use the remaining time.
 	t.tools = max(story.Seconds-t.model-t.person, 0)
 }
 
-func (l *look) figures(story *trail.Story) *node {
-	var t tally
+func (l *renderer) figures(story *trail.Story) *node {
+	var t runTotals
 	t.add(story)
 	figure := func(label string, value any, remark ...any) *node {
 		return el("div.card", el("dt", label), el("dd.value", value), el("dd.dim", remark...))
@@ -127,13 +127,13 @@ func (l *look) figures(story *trail.Story) *node {
 	}
 	return el("dl.figures",
 		figure("Time", l.elapsed(story.Status, story.Started, story.Seconds), share("model", t.model), share("tools", t.tools), share("you", t.person)),
-		figure("Tokens", grouped(story.PromptTokens+story.ReplyTokens), fmt.Sprintf("%s in, %s out, in %s", grouped(story.PromptTokens), grouped(story.ReplyTokens), core.Counted(story.Turns, "turn"))),
+		figure("Tokens", withCommas(story.PromptTokens+story.ReplyTokens), fmt.Sprintf("%s in, %s out, in %s", withCommas(story.PromptTokens), withCommas(story.ReplyTokens), core.Counted(story.Turns, "turn"))),
 		figure("Tool calls", t.calls, fmt.Sprintf("%d asked about, %d refused", t.asked, t.refused)),
 	)
 }
 
-// ending is a story's answer, failure and receipt, with any change that no call showed.
-func (l *look) ending(ctx context.Context, story *trail.Story) *node {
+// runSummary is a story's answer, failure and receipt, with any change that no call showed.
+func (l *renderer) runSummary(ctx context.Context, story *trail.Story) *node {
 	end := el("div.ending")
 	if story.Answer != "" {
 		end.Add(el("section.card.padded", el("h2", "Answer"), el("p.prose", story.Answer)))
@@ -152,7 +152,7 @@ func (l *look) ending(ctx context.Context, story *trail.Story) *node {
 	}
 	end.Add(el("section.card.padded", el("h2", "Receipt", el("span.dim", "what the executor did, in none of the model's words")), rows))
 	for _, change := range receipt.Changes {
-		end.Add(l.changeWithin(ctx, change.ID))
+		end.Add(l.embeddedChange(ctx, change.ID))
 	}
 	return end
 }

@@ -29,18 +29,18 @@ var assets embed.FS
 const (
 	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; " +
 		"form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
-	// With no news the page still looks again: soon while work is under way, since a
-	// killed process writes nothing, and now and then for drives that send no events.
+	// The page refreshes even when nothing has changed: soon while work is in progress, since a killed
+	// process writes nothing, and otherwise now and then, for drives that send no events.
 	shortWait = 2 * time.Second
 	longWait  = 30 * time.Second
-	// longestLink bounds a request's line and headers, in bytes.
-	longestLink = 16 << 10
+	// maxLinkLength bounds a request's line and headers, in bytes.
+	maxLinkLength = 16 << 10
 )
 
 type server struct {
 	session     *core.Session
 	port, token string
-	news        *news
+	news        *changeCounter
 }
 
 // Serve shows the page on a free loopback port until ctx ends. It gives ready the link, with its token.
@@ -55,7 +55,7 @@ func Serve(ctx context.Context, s *core.Session, ready func(link string)) error 
 	page := &server{session: s, port: port, token: store.NewID(24), news: watch(ctx, s)}
 	web := &http.Server{
 		Handler: page, BaseContext: func(net.Listener) context.Context { return ctx }, ErrorLog: log.New(io.Discard, "", 0),
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: longestLink,
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: maxLinkLength,
 	}
 	context.AfterFunc(ctx, func() { _ = web.Close() })
 	ready("http://127.0.0.1:" + port + "/?token=" + page.token)
@@ -94,7 +94,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.wait(w, r)
 	case r.URL.Path == "/api/stop":
 		// The stop holds even if the browser goes away at once.
-		if _, err := newLook(s.session).session.Do(context.WithoutCancel(r.Context()), "stop.engage", arguments{"reason": "Engaged from localagent inspect."}); err != nil {
+		if _, err := newRenderer(s.session).session.Do(context.WithoutCancel(r.Context()), "stop.engage", arguments{"reason": "Engaged from localagent inspect."}); err != nil {
 			http.Error(w, text.Escape(err.Error()), http.StatusInternalServerError)
 		}
 	default:
@@ -123,7 +123,7 @@ func (s *server) asset(w http.ResponseWriter, r *http.Request) {
 	// The system's own table of types is not to be trusted: on Windows it often calls a script plain text.
 	kind := map[string]string{".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}[path.Ext(name)]
 	w.Header().Set("Content-Type", kind+"; charset=utf-8")
-	// A reload comes without the token. The refusal is the empty page, which goes on if the browser has kept it.
+	// A reload has no token. It gets the empty page, whose script continues if the browser has kept the token.
 	if name == "/index.html" && !s.admits(r.URL.Query().Get("token")) {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		w.WriteHeader(http.StatusUnauthorized)
@@ -154,7 +154,7 @@ type frame struct {
 func (s *server) view(w http.ResponseWriter, r *http.Request) {
 	const slowSegments = 8
 	w.Header().Set("Content-Type", "application/x-ndjson")
-	l, out, segments := newLook(s.session), json.NewEncoder(w), 0
+	l, out, segments := newRenderer(s.session), json.NewEncoder(w), 0
 	l.session.Observe = func(event core.Event) {
 		if l.observe(event); event.Type == core.EventProgress {
 			segments++
@@ -166,7 +166,7 @@ func (s *server) view(w http.ResponseWriter, r *http.Request) {
 	last.News, _, _ = s.news.latest()
 	body, err := l.draw(r.Context(), r.URL.Query().Get("link"))
 	if err != nil {
-		body, last.Code = l.refusal(err), fault.From(err).Code
+		body, last.Code = l.errorView(err), fault.From(err).Code
 	}
 	state, _ := read[stop.State](r.Context(), l, "stop.status", nil)
 	last.Body, last.Title = el("div", body, el("div.stack.after", l.notices)).Data(l.clean), text.EscapeLine(l.clean(l.title))
@@ -188,7 +188,7 @@ func (s *server) wait(w http.ResponseWriter, r *http.Request) {
 		case <-r.Context().Done():
 		}
 	}
-	state, _ := read[stop.State](r.Context(), newLook(s.session), "stop.status", nil)
+	state, _ := read[stop.State](r.Context(), newRenderer(s.session), "stop.status", nil)
 	count, _, _ = s.news.latest()
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(frame{News: count, Stopped: state.Engaged})

@@ -19,12 +19,12 @@ import (
 
 // timeline draws a run's items, each with a bar for its place in the whole.
 type timeline struct {
-	*look
+	*renderer
 	began time.Time
 	span  float64
 }
 
-// story draws items under keys that start with path, which stay as a run goes on.
+// story draws a run's items. Their keys start with path, and stay the same as the run grows.
 func (t timeline) story(ctx context.Context, story *trail.Story, path string) *node {
 	list, turn := el("ol.timeline"), 0
 	for i := 0; i < len(story.Items); i++ {
@@ -51,7 +51,7 @@ func (t timeline) story(ctx context.Context, story *trail.Story, path string) *n
 		}
 		list.Add(row.Add(key(id)))
 	}
-	return el("div", list, t.ending(ctx, story))
+	return el("div", list, t.runSummary(ctx, story))
 }
 
 func (t timeline) offset(item *trail.Item) *node {
@@ -113,7 +113,7 @@ func (t timeline) preparation(items []*trail.Item) *node {
 func (t timeline) turn(item *trail.Item, number int, isAnswer bool) *node {
 	what, cost := []any{el("strong", "Turn ", number)}, item.Name
 	if item.PromptTokens+item.ReplyTokens > 0 {
-		cost += fmt.Sprintf(" · %s in, %s out", grouped(item.PromptTokens), grouped(item.ReplyTokens))
+		cost += fmt.Sprintf(" · %s in, %s out", withCommas(item.PromptTokens), withCommas(item.ReplyTokens))
 	}
 	class := "li.turn"
 	if what = append(what, el("span.dim.clipped", cost)); item.Status != trail.OK {
@@ -122,22 +122,22 @@ func (t timeline) turn(item *trail.Item, number int, isAnswer bool) *node {
 	row := el(class, el("details", view.Flag("open", item.Error != nil || item.Questions != nil), el("summary.line", t.summary(item, what...)),
 		el("div.inside", decisionList(item.Decisions), t.questions(item), failure(item.Error))))
 	if !isAnswer {
-		row.Add(some("p.prose.said", item.Text))
+		row.Add(elementIfText("p.prose.said", item.Text))
 	}
 	return row
 }
 
 func (t timeline) call(ctx context.Context, item *trail.Item) *node {
-	what := []any{el("code.tool", item.Name), some("span.clipped", text.Shorten(item.Subject(), 200, "…"))}
+	what := []any{el("code.tool", item.Name), elementIfText("span.clipped", text.Shorten(item.Subject(), 200, "…"))}
 	if item.Status != trail.OK {
 		what = append(what, badge(item.Status))
 	}
 	if d, ok := item.Deciding(); ok {
 		what = append(what, el("span.rule."+tone(string(d.Effect)), attr{"title", d.Reason}, el("b", d.Effect), " ", d.Rule))
 	}
-	change := t.changeWithin(ctx, item.Change)
+	change := t.embeddedChange(ctx, item.Change)
 	inside := el("div.inside", decisionList(item.Decisions), t.questions(item), change)
-	arguments, result := argumentList(item.Args), some("pre.output", item.Text)
+	arguments, result := argumentList(item.Args), elementIfText("pre.output", item.Text)
 	// The decision or the answer above has already said why something was refused.
 	if d, _ := item.Deciding(); item.Text == "" && (!refused(item) || item.Questions == nil && d.Effect != policy.Deny) {
 		result = failure(item.Error)
@@ -159,7 +159,7 @@ func (t timeline) agent(ctx context.Context, item *trail.Item, path string) *nod
 	whole := &trail.Item{Kind: trail.KindAgent, At: item.At, Seconds: story.Seconds, Status: story.Status}
 	inside := el("div.nested")
 	if story.Task != text.Shorten(story.Title(), 60, "…") {
-		inside.Add(some("pre.task", story.Task))
+		inside.Add(elementIfText("pre.task", story.Task))
 	}
 	return el("li.agent."+tone(story.Status), el("details", view.Flag("open", true),
 		el("summary.line", t.summary(whole, el("strong", strings.TrimSpace("Agent "+story.Agent)), el("span.clipped", text.Shorten(story.Title(), 60, "…")), badge(story.Status))),
@@ -191,17 +191,17 @@ func (t timeline) questions(item *trail.Item) (all []*node) {
 		case core.No:
 			answer = el("span.badge.bad", q.Verdict())
 		}
-		line := el("p.asked", some("strong", asked))
+		line := el("p.asked", elementIfText("strong", asked))
 		if q.Answer == "" && item.Status == trail.Asking && !t.exporting {
 			line.Add(el("span.badge.warn", "answer where the run was started"))
 		} else if line.Add(answer); q.Seconds >= 0.1 {
 			line.Add(el("span.dim", "after ", trail.Duration(q.Seconds)))
 		}
-		box := el("div.question", line, some("p.prose.dim", details))
+		box := el("div.question", line, elementIfText("p.prose.dim", details))
 		for _, warning := range q.Warnings {
 			box.Add(el("p.prose.caution", warning))
 		}
-		all = append(all, box.Add(some("p.prose", q.Reason)))
+		all = append(all, box.Add(elementIfText("p.prose", q.Reason)))
 	}
 	return all
 }
@@ -212,7 +212,7 @@ func argumentList(args json.RawMessage) *node {
 	if first, _ := decoder.Token(); first != json.Delim('{') {
 		var indented bytes.Buffer
 		_ = json.Indent(&indented, args, "", "  ") // no arguments give no text
-		return some("pre.output", indented.String())
+		return elementIfText("pre.output", indented.String())
 	}
 	var list *node
 	for decoder.More() {

@@ -14,35 +14,35 @@ import (
 	"localagent/core/trail"
 )
 
-// settling gathers a burst of writes into one piece of news.
-const settling = 80 * time.Millisecond
+// debounceDelay makes a burst of writes count as one change.
+const debounceDelay = 80 * time.Millisecond
 
-// news counts the times that the records have changed.
-type news struct {
+// changeCounter counts the times that the records have changed.
+type changeCounter struct {
 	mu      sync.Mutex
 	count   int
 	changed chan struct{}
-	// deaf is set while the data folder cannot be watched, as before it exists.
-	deaf bool
+	// unwatched is set while the data folder cannot be watched, as before it exists.
+	unwatched bool
 }
 
-func (n *news) latest() (count int, changed <-chan struct{}, deaf bool) {
+func (n *changeCounter) latest() (count int, changed <-chan struct{}, deaf bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return n.count, n.changed, n.deaf
+	return n.count, n.changed, n.unwatched
 }
 
-func (n *news) announce(deaf bool) {
+func (n *changeCounter) announce(deaf bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	close(n.changed)
-	n.count, n.changed, n.deaf = n.count+1, make(chan struct{}), deaf
+	n.count, n.changed, n.unwatched = n.count+1, make(chan struct{}), deaf
 }
 
-// watch listens to the file system until ctx ends. Whatever is done leaves a mark
-// in the audit log's head, so few folders tell of everything.
-func watch(ctx context.Context, s *core.Session) *news {
-	n := &news{changed: make(chan struct{}), deaf: true}
+// watch watches the data folder until ctx ends. Every operation updates the audit log's head, so only
+// a few folders need watching.
+func watch(ctx context.Context, s *core.Session) *changeCounter {
+	n := &changeCounter{changed: make(chan struct{}), unwatched: true}
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
 		return n
@@ -61,7 +61,7 @@ func watch(ctx context.Context, s *core.Session) *news {
 		}
 		return watcher.Add(s.Data.Path("")) != nil
 	}
-	n.deaf = listen()
+	n.unwatched = listen()
 	go func() {
 		defer watcher.Close()
 		var due <-chan time.Time
@@ -74,7 +74,7 @@ func watch(ctx context.Context, s *core.Session) *news {
 			case <-ctx.Done():
 				return
 			case event := <-watcher.Events:
-				// Looking takes locks, and must not be news itself.
+				// Drawing a view takes locks, which must not count as a change.
 				stirred = event.Op != fsnotify.Chmod && !strings.HasSuffix(event.Name, ".lock")
 			case <-watcher.Errors:
 				stirred = true
@@ -83,7 +83,7 @@ func watch(ctx context.Context, s *core.Session) *news {
 				n.announce(listen())
 			}
 			if stirred && due == nil {
-				due = time.After(settling)
+				due = time.After(debounceDelay)
 			}
 		}
 	}()

@@ -32,14 +32,14 @@ type workflowStep struct {
 	Changes                        []core.ChangeNote
 }
 
-func (l *look) workflows(ctx context.Context) (*node, error) {
+func (l *renderer) workflows(ctx context.Context) (*node, error) {
 	list, err := read[struct{ Runs []workflowRun }](ctx, l, "workflow.runs", nil)
 	if err != nil {
 		return nil, err
 	}
 	page := el("div", l.heading("Workflow runs"))
 	if len(list.Runs) == 0 {
-		return page.Add(empty("No workflow has run yet", "A workflow is a saved recipe. Each run appears here, step by step.", "localagent workflow list")), nil
+		return page.Add(emptyState("No workflow has run yet", "A workflow is a saved recipe. Each run appears here, step by step.", "localagent workflow list")), nil
 	}
 	var rows [][]any
 	for _, r := range paged(l, list.Runs) {
@@ -49,7 +49,7 @@ func (l *look) workflows(ctx context.Context) (*node, error) {
 			steps.Add(el("span.pip."+stepTone(step), attr{"role", "img"}, attr{"title", said}, attr{"aria-label", said}))
 		}
 		rows = append(rows, []any{
-			badge(r.Status), el("a.row", attr{"href", address("workflows", r.Run, nil)}, r.Name), steps, l.link("runs", r.Run, r.Run),
+			badge(r.Status), el("a.row", attr{"href", deepLink("workflows", r.Run, nil)}, r.Name), steps, l.link("runs", r.Run, r.Run),
 			l.elapsed(r.Status, r.Started, r.Used.Seconds), l.when(r.Started), key(r.Run),
 		})
 	}
@@ -57,7 +57,7 @@ func (l *look) workflows(ctx context.Context) (*node, error) {
 	return page.Add(table(columns, rows), l.pager(len(list.Runs))), nil
 }
 
-// stepTone keeps a step that has not begun from looking like a change that waits for a person.
+// stepTone gives a pending step a neutral colour, unlike a pending change, which waits for a person.
 func stepTone(step workflowStep) string {
 	if step.Status == "pending" {
 		return "plain"
@@ -65,7 +65,7 @@ func stepTone(step workflowStep) string {
 	return tone(step.Status)
 }
 
-func (l *look) workflow(ctx context.Context) (*node, error) {
+func (l *renderer) workflow(ctx context.Context) (*node, error) {
 	r, err := read[workflowRun](ctx, l, "workflow.show", arguments{"run": l.id})
 	if err != nil {
 		return nil, err
@@ -73,17 +73,17 @@ func (l *look) workflow(ctx context.Context) (*node, error) {
 		return nil, fault.New(fault.NotFound, "%.40q is a workflow, and not one of its runs.", l.id).WithHint("Print it with: localagent workflow show NAME")
 	}
 	facts := el("p.facts", el("span", "Run ", el("code", r.Run)), l.when(r.Started), l.elapsed(r.Status, r.Started, r.Used.Seconds),
-		el("span", grouped(r.Used.Tokens), " tokens"), el("a", attr{"href", address("runs", r.Run, nil)}, "Timeline"), auditLink("Audit records", r.Run))
+		el("span", withCommas(r.Used.Tokens), " tokens"), el("a", attr{"href", deepLink("runs", r.Run, nil)}, "Timeline"), auditLink("Audit records", r.Run))
 	page := el("div.stack", l.heading("Workflow "+r.Name, badge(r.Status)), facts, failure(r.Error))
 	if r.Rollback != nil {
-		page.Add(some("p.callout.warn", r.Rollback.Message))
+		page.Add(elementIfText("p.callout.warn", r.Rollback.Message))
 	}
 	if len(r.Inputs) > 0 {
 		page.Add(el("section.card.padded", el("h2", "Inputs"), pairs(r.Inputs)))
 	}
 	steps := el("ol.timeline")
 	for i, step := range r.Steps {
-		what := el("span.what", el("strong", step.ID), el("span.dim", step.Kind), some("code", step.Tool), el("span.badge."+stepTone(step), step.Status))
+		what := el("span.what", el("strong", step.ID), el("span.dim", step.Kind), elementIfText("code", step.Tool), el("span.badge."+stepTone(step), step.Status))
 		if step.Tries > 1 {
 			what.Add(el("span.dim", step.Tries, " tries"))
 		}
@@ -92,9 +92,9 @@ func (l *look) workflow(ctx context.Context) (*node, error) {
 			steps.Add(el("li."+stepTone(step), key(i), el("div.line", line...)))
 			continue
 		}
-		inside := el("div.inside", failure(step.Error), some("pre.output", step.Output))
+		inside := el("div.inside", failure(step.Error), elementIfText("pre.output", step.Output))
 		for _, change := range step.Changes {
-			inside.Add(l.changeWithin(ctx, change.ID))
+			inside.Add(l.embeddedChange(ctx, change.ID))
 		}
 		steps.Add(el("li."+stepTone(step), key(i), el("details", view.Flag("open", step.Error != nil || len(step.Changes) > 0),
 			el("summary.line", line...).Add(el("span.number", trail.Duration(step.Seconds))), inside)))

@@ -54,7 +54,7 @@ func ParseRequest(args []string) (request Request, ok bool) {
 		// Its own list of words is cut at each : and =, so it sends the line, and the piece that it will replace.
 		words = argumentsIn(args[1])
 	case "powershell":
-		// Version 5.1 drops empty arguments and mangles quotes, so each is marked and encoded.
+		// PowerShell 5.1 drops empty arguments and mangles quotes, so each argument is prefixed and encoded.
 		for _, arg := range args[1:] {
 			word, _ := url.PathUnescape(strings.TrimPrefix(arg, "+"))
 			words = append(words, word)
@@ -119,7 +119,7 @@ func (r Request) Answer(kind Kind, candidates []Candidate) Reply {
 	const longestDescription = 100
 	reply, seen := Reply{Kind: kind, Candidates: []Candidate{}}, map[string]bool{}
 	for _, c := range candidates {
-		if len(c.Word) < len(r.Current) || !strings.EqualFold(c.Word[:len(r.Current)], r.Current) || !inert(c.Word) || seen[c.Word] {
+		if len(c.Word) < len(r.Current) || !strings.EqualFold(c.Word[:len(r.Current)], r.Current) || !isShellSafe(c.Word) || seen[c.Word] {
 			continue
 		}
 		seen[c.Word] = true
@@ -129,8 +129,8 @@ func (r Request) Answer(kind Kind, candidates []Candidate) Reply {
 	return reply
 }
 
-// inert reports whether a word means itself, unquoted, in every shell.
-func inert(word string) bool {
+// isShellSafe reports whether every shell takes a word literally without quotes.
+func isShellSafe(word string) bool {
 	return word != "" && word[0] != '=' && !strings.ContainsFunc(word, func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.:=/", r)
 	})

@@ -52,7 +52,7 @@ func FuzzAPasteIsOnlyTextWhateverWasTyped(f *testing.F) {
 		k := &keyboard{streams: &Streams{}, ctx: t.Context(), pending: typed + "zzz" + pasteBegins + pasted + pasteEnds + "\r"}
 		for key := ""; key != pasteBegins; {
 			var err error
-			if key, err = (plainKeys{k}).GetKey(); err != nil || key == "" {
+			if key, err = (keyNormalizer{k}).GetKey(); err != nil || key == "" {
 				t.Fatalf("%q, %v", key, err)
 			}
 			if !unicode.IsControl(rune(key[0])) && (!utf8.ValidString(key) || utf8.RuneCountInString(key) != 1) {

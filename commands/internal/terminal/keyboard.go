@@ -64,7 +64,7 @@ func (k *keyboard) GetKey() (string, error) {
 		if err != nil {
 			return "", err
 		}
-		// A lone Escape that is not followed up was only ever that.
+		// If no escape sequence follows, this was the Escape key itself.
 		if k.pending == "\x1b" && !strings.HasPrefix(chunk, "[") {
 			k.pending = ""
 		}
@@ -146,10 +146,10 @@ func keyLength(typed string) int {
 // keyUnknown stands for every key that would otherwise be inserted as an escape sequence.
 const keyUnknown = "\x00"
 
-// plainKeys gives each key the one spelling that the editor knows.
-type plainKeys struct{ *keyboard }
+// keyNormalizer gives each key the one spelling that the editor knows.
+type keyNormalizer struct{ *keyboard }
 
-func (p plainKeys) GetKey() (string, error) {
+func (p keyNormalizer) GetKey() (string, error) {
 	key, err := p.keyboard.GetKey()
 	switch key {
 	case "\x1bOA", "\x1bOB", "\x1bOC", "\x1bOD", "\x1bOH", "\x1bOF":

@@ -25,7 +25,7 @@ func keysOf(t *testing.T, count int, reads ...string) (keys []string) {
 	}()
 	k := &keyboard{streams: &Streams{In: in}, ctx: t.Context()}
 	for range count {
-		key, err := plainKeys{k}.GetKey()
+		key, err := keyNormalizer{k}.GetKey()
 		if err != nil {
 			t.Fatalf("after %q: %v", keys, err)
 		}

@@ -22,8 +22,8 @@ const MaxLine = 1 << 20
 
 const (
 	linePrompt = "you> "
-	// mostEchoed is how many lines of a long message are shown once it is sent.
-	mostEchoed = 12
+	// maxEchoed is how many lines of a long message are shown once it is sent.
+	maxEchoed = 12
 )
 
 // LineEditor reads messages from a person, with editing, history and completion.
@@ -33,8 +33,8 @@ type LineEditor struct {
 	Complete func(word string, isFirst bool) []string
 
 	keyboard keyboard
-	history  recalled
-	folds    folds
+	history  inputHistory
+	folds    foldedTexts
 }
 
 // CanEdit reports whether the terminal can take a LineEditor.
@@ -49,10 +49,10 @@ func (w *Writer) Prompt() {
 	w.raw(linePrompt)
 }
 
-type recalled []string
+type inputHistory []string
 
-func (r recalled) Len() int        { return len(r) }
-func (r recalled) At(i int) string { return r[i] }
+func (r inputHistory) Len() int        { return len(r) }
+func (r inputHistory) At(i int) string { return r[i] }
 
 // Read returns one message. Ctrl+C gives the empty one, and Ctrl+D io.EOF.
 func (e *LineEditor) Read(ctx context.Context) (string, error) {
@@ -88,7 +88,7 @@ func (e *LineEditor) Read(ctx context.Context) (string, error) {
 
 // Remember adds a message from an earlier chat to the history.
 func (e *LineEditor) Remember(message string) {
-	if len(message) > longestOpen || strings.ContainsFunc(message, func(r rune) bool { return r >= firstMark }) {
+	if len(message) > maxUnfolded || strings.ContainsFunc(message, func(r rune) bool { return r >= firstMark }) {
 		message = e.folds.fold(message)
 	}
 	e.history = append(e.history, message)
@@ -97,17 +97,17 @@ func (e *LineEditor) Remember(message string) {
 // echo shows a message whole, since the editor shows only the part that fits one line.
 func echo(out *Writer, message string) {
 	lines := strings.Split(message, "\n")
-	shown := strings.Join(lines[:min(len(lines), mostEchoed)], "\n"+strings.Repeat(" ", len(linePrompt)))
+	shown := strings.Join(lines[:min(len(lines), maxEchoed)], "\n"+strings.Repeat(" ", len(linePrompt)))
 	out.raw(out.paint(Cyan, linePrompt))
 	out.Block(Plain, fmt.Sprintf("%.4000s", shown))
-	if len(lines) > mostEchoed || utf8.RuneCountInString(shown) > 4000 {
+	if len(lines) > maxEchoed || utf8.RuneCountInString(shown) > 4000 {
 		out.Line(Dim, fmt.Sprintf("     ... (%d lines, %d bytes in all)", len(lines), len(message)))
 	}
 }
 
 func (e *LineEditor) editor(out *Writer) *readline.Editor {
 	editor := &readline.Editor{
-		Writer: out.File, Tty: plainKeys{&e.keyboard}, History: e.history,
+		Writer: out.File, Tty: keyNormalizer{&e.keyboard}, History: e.history,
 		AfterCommand:   func(b *readline.Buffer) { e.folds.label(b) },
 		PromptWriter:   func(w io.Writer) (int, error) { return io.WriteString(w, out.paint(Cyan, linePrompt)) },
 		LineFeedWriter: func(readline.Result, io.Writer) (int, error) { return 0, nil },
@@ -126,8 +126,8 @@ func (e *LineEditor) editor(out *Writer) *readline.Editor {
 	return editor
 }
 
-// interject writes a line above the one being edited.
-func interject(b *readline.Buffer, line string) {
+// printAbovePrompt writes a line above the one being edited.
+func printAbovePrompt(b *readline.Buffer, line string) {
 	_, _ = b.Out.WriteString(eraseLine + text.EscapeLine(line) + "\r\n")
 	b.RepaintAll()
 }
@@ -157,8 +157,8 @@ func (e *LineEditor) complete(b *readline.Buffer) {
 	case len(common) > len(word) && !strings.Contains(common, " "):
 		b.ReplaceAndRepaint(start, common)
 	case len(options) > mostListed:
-		interject(b, fmt.Sprintf("%s  and %d more", strings.Join(options[:mostListed], "  "), len(options)-mostListed))
+		printAbovePrompt(b, fmt.Sprintf("%s  and %d more", strings.Join(options[:mostListed], "  "), len(options)-mostListed))
 	default:
-		interject(b, strings.Join(options, "  "))
+		printAbovePrompt(b, strings.Join(options, "  "))
 	}
 }

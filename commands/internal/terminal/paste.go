@@ -15,27 +15,27 @@ import (
 const (
 	// firstMark starts the private-use characters that stand for folded text.
 	firstMark rune = 0x100000
-	// longestOpen is the most text that is edited letter by letter. The editor
+	// maxUnfolded is the most text that is edited letter by letter. The editor
 	// counts columns in 16 bits, and redraws everything at each key.
-	longestOpen = 4000
+	maxUnfolded = 4000
 )
 
-// folds holds long texts, each of which is one character in the line.
-type folds []string
+// foldedTexts holds long texts, each of which is one character in the line.
+type foldedTexts []string
 
-func (f *folds) fold(text string) string {
+func (f *foldedTexts) fold(text string) string {
 	*f = append(*f, text)
 	return string(firstMark + rune(len(*f)-1))
 }
 
-func (f folds) lookUp(r rune) (text string, ok bool) {
+func (f foldedTexts) lookUp(r rune) (text string, ok bool) {
 	if at := int(r - firstMark); at >= 0 && at < len(f) {
 		return f[at], true
 	}
 	return "", false
 }
 
-func (f folds) unfold(line string) string {
+func (f foldedTexts) unfold(line string) string {
 	var whole strings.Builder
 	for _, r := range line {
 		if text, ok := f.lookUp(r); ok {
@@ -48,7 +48,7 @@ func (f folds) unfold(line string) string {
 }
 
 // label gives each mark in the line its look, wherever it came from.
-func (f folds) label(b *readline.Buffer) {
+func (f foldedTexts) label(b *readline.Buffer) {
 	labelled := false
 	for i, cell := range b.Buffer {
 		mark, _ := moji.MojiToRune(cell.Moji)
@@ -85,8 +85,8 @@ func (e *LineEditor) paste(_ context.Context, b *readline.Buffer) readline.Resul
 	awkward := strings.ContainsFunc(strings.TrimSuffix(pasted, "\n"), func(r rune) bool { return unicode.IsControl(r) && r != '\t' || r >= firstMark })
 	switch {
 	case len(pasted)+len(e.folds.unfold(b.String())) > MaxLine:
-		interject(b, "That paste is over the limit of 1 MiB. Save it in the project, and name it with @.")
-	case awkward || len(pasted)+len(b.Buffer) > longestOpen:
+		printAbovePrompt(b, "That paste is over the limit of 1 MiB. Save it in the project, and name it with @.")
+	case awkward || len(pasted)+len(b.Buffer) > maxUnfolded:
 		b.InsertAndRepaint(e.folds.fold(pasted))
 	default:
 		b.InsertAndRepaint(pasted)

@@ -112,8 +112,7 @@ func (w *Writer) raw(s string) {
 	}
 }
 
-// Lost says why output did not reach its file. A reader that stopped reading,
-// as head does, has lost nothing that it wanted.
+// Lost returns the error if output could not be written. A reader that stopped early, as head does, is no error.
 func (w *Writer) Lost() error {
 	if w.failure == nil || w.IsTerminal {
 		return nil

@@ -31,7 +31,7 @@ type Checker struct {
 }
 
 func (c Checker) sourcesFile() string {
-	return history.Belongings(c.Session, c.Conversation.ID) + "/sources.json"
+	return history.RelatedFolder(c.Session, c.Conversation.ID) + "/sources.json"
 }
 
 // researches reports whether a profile asks for the web by name.

@@ -21,11 +21,11 @@ const Version = "2023-06-01"
 type Provider struct {
 	client *transport.Client
 	// By model name: the refused settings, and the model.Info.
-	learnt, described sync.Map
+	rejected, described sync.Map
 }
 
-// refused is the optional settings that a server has turned down by name.
-type refused struct{ temperature, caching, schema bool }
+// rejectedOptions are the optional settings that a server has rejected by name.
+type rejectedOptions struct{ temperature, caching, schema bool }
 
 // New makes a provider without connecting.
 func New(client *transport.Client) *Provider { return &Provider{client: client} }
@@ -36,8 +36,8 @@ func (a *Provider) Host() string { return a.client.Host() }
 // Chat streams one reply. If the server refuses an optional setting by name,
 // the request is sent again without it.
 func (a *Provider) Chat(ctx context.Context, p core.Permit, request model.Request, stream func(model.Delta)) (model.Reply, error) {
-	learnt, _ := a.learnt.Load(request.Model)
-	without, _ := learnt.(refused)
+	learnt, _ := a.rejected.Load(request.Model)
+	without, _ := learnt.(rejectedOptions)
 	passing := false
 	for {
 		var reply *wire.Reply
@@ -51,7 +51,7 @@ func (a *Provider) Chat(ctx context.Context, p core.Permit, request model.Reques
 		})
 		if err == nil {
 			without.schema = without.schema && !passing
-			a.learnt.Store(request.Model, without)
+			a.rejected.Store(request.Model, without)
 			return reply.Finish(), nil
 		}
 		before := without
@@ -74,7 +74,7 @@ type entry struct {
 	Window int    `json:"max_input_tokens"`
 }
 
-// Describe asks about a model once. A server that will not say is no failure.
+// Describe asks about a model once. It is no error if the server gives no details.
 func (a *Provider) Describe(ctx context.Context, p core.Permit, name string) (model.Info, error) {
 	if known, ok := a.described.Load(name); ok {
 		return known.(model.Info), nil
@@ -98,7 +98,7 @@ func (a *Provider) Models(ctx context.Context, p core.Permit) ([]model.Info, err
 		return nil, err
 	}
 	if listing.Data == nil {
-		return nil, a.client.Foreign()
+		return nil, a.client.WrongServerError()
 	}
 	var models []model.Info
 	for _, listed := range listing.Data {

@@ -64,7 +64,7 @@ type opaque struct {
 	Thinking []block `json:"thinking_blocks"`
 }
 
-func encode(request model.Request, without refused) chatRequest {
+func encode(request model.Request, without rejectedOptions) chatRequest {
 	body := chatRequest{Model: request.Model, Stream: true, MaxTokens: cmp.Or(request.MaxTokens, defaultMaxTokens)}
 	if !without.temperature {
 		body.Temperature = request.Temperature

@@ -8,6 +8,6 @@ import (
 )
 
 func FuzzStream(f *testing.F) {
-	wiretest.Fuzz(f, "messages", read, func(request model.Request) any { return encode(request, refused{}) },
+	wiretest.Fuzz(f, "messages", read, func(request model.Request) any { return encode(request, rejectedOptions{}) },
 		`data: {"type":"content_block_start","content_block":{"type":"redacted_thinking","data":"d"}}`+"\n"+`data: {"type":"message_stop"}`)
 }

@@ -89,7 +89,7 @@ func (o *Provider) Models(ctx context.Context, p core.Permit) ([]model.Info, err
 	}
 	var entries []entry
 	if json.Unmarshal(listing.Models, &entries) != nil {
-		return nil, o.client.Foreign()
+		return nil, o.client.WrongServerError()
 	}
 	var models []model.Info
 	for _, listed := range entries {

@@ -31,9 +31,9 @@ type chunk struct {
 	Generating   time.Duration `json:"eval_duration"`
 }
 
-// mostRepeats is how often Ollama lets a token repeat before it ends the stream
+// maxRepeats is how often Ollama lets a token repeat before it ends the stream
 // with no last line. Tokens that differ only in white space count as the same.
-const mostRepeats = 30
+const maxRepeats = 30
 
 // read fills the reply from a stream, and succeeds only if the server ended it.
 func read(source wire.Source, reply *wire.Reply) error {
@@ -41,7 +41,7 @@ func read(source wire.Source, reply *wire.Reply) error {
 	last, repeats := "", 0
 	for {
 		line, err := lines.Next()
-		if repeats >= mostRepeats && errors.Is(err, io.EOF) {
+		if repeats >= maxRepeats && errors.Is(err, io.EOF) {
 			reply.CutOff = true
 			return nil
 		}

@@ -71,7 +71,7 @@ func (c *calls) continued(piece callDelta) *wire.Call {
 		return call
 	case piece.ID != "" && call.ID != "" && piece.ID != call.ID:
 		return nil
-	case call.HasArguments() && (name != call.Name || strings.HasPrefix(arguments, "{") && call.Whole()):
+	case call.HasArguments() && (name != call.Name || strings.HasPrefix(arguments, "{") && call.Complete()):
 		return nil
 	case piece.Index == nil && piece.ID == "" && (name != call.Name || arguments == ""):
 		return nil

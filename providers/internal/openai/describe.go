@@ -23,8 +23,8 @@ const (
 	AskAnything = AskProps | AskModels
 )
 
-// Describe asks until a window is named. A server that will not say is no
-// failure; one that cannot be reached is.
+// Describe tries each lookup until one gives the window's size. It is an error if the server cannot be
+// reached, but not if it gives no size.
 func (o *Provider) Describe(ctx context.Context, p core.Permit, name string) (model.Info, error) {
 	if known, ok := o.described.Load(name); ok {
 		return known.(model.Info), nil
@@ -53,7 +53,7 @@ func (o *Provider) Describe(ctx context.Context, p core.Permit, name string) (mo
 	return info, nil
 }
 
-// answered reports whether the server is there and ready, whatever it said.
+// answered reports whether the server is up and ready, even if it returned an error.
 func answered(err error) bool {
 	refusal, refused := errors.AsType[*wire.Refusal](err)
 	return err == nil || refused && !refusal.Loading() || errors.Is(err, wire.ErrForeign)

@@ -8,16 +8,16 @@ import (
 	"localagent/providers/internal/wire"
 )
 
-// details joins the fragments of OpenRouter's reasoning_details into the blocks
+// reasoningDetails joins the fragments of OpenRouter's reasoning_details into the blocks
 // that it wants back.
-type details struct {
+type reasoningDetails struct {
 	done []json.RawMessage
 	open map[string]json.RawMessage
 	text strings.Builder
 }
 
 // add returns how many bytes it kept.
-func (d *details) add(fragment json.RawMessage) int {
+func (d *reasoningDetails) add(fragment json.RawMessage) int {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(fragment, &fields) != nil || fields == nil {
 		return 0
@@ -40,7 +40,7 @@ func (d *details) add(fragment json.RawMessage) int {
 	return kept + len(words)
 }
 
-func (d *details) all() []json.RawMessage {
+func (d *reasoningDetails) all() []json.RawMessage {
 	if d.open != nil {
 		d.open["text"], _ = text.JSON(d.text.String())
 		block, _ := text.JSON(d.open)

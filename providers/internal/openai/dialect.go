@@ -5,19 +5,19 @@ import (
 	"localagent/providers/internal/wire"
 )
 
-// Dialect is how a server departs from the most widely understood request.
+// Dialect describes how a server differs from the most common form of the API.
 type Dialect struct {
 	// MaxCompletionTokens names the token limit as OpenAI's newer models want it.
 	MaxCompletionTokens bool
 	NoStreamOptions     bool
 	// HoldsCalls is set when a tool call is sent only once all of it is written.
 	HoldsCalls bool
-	Hold       Hold
+	Hold       Constraint
 	Lookup     Lookup
 
-	// The rest is only ever learnt from a refusal.
+	// The fields below are learnt from the server's error responses.
 	noTemperature bool
-	// tooManyTokens is a token limit above the model's own, which is then left to apply.
+	// tooManyTokens is a token limit that the server rejected as too high. The model's own limit then applies.
 	tooManyTokens int
 	// toolsOrReasoning is set for a model that takes tools only with its reasoning off.
 	toolsOrReasoning bool
@@ -25,19 +25,19 @@ type Dialect struct {
 	wantsReasoning bool
 }
 
-// Hold is what a server can hold a reply to.
-type Hold uint8
+// Constraint is how strictly a server can enforce a reply's format.
+type Constraint uint8
 
 // From the most to the least.
 const (
-	ToSchema Hold = iota
+	ToSchema Constraint = iota
 	ToAnyObject
 	toNothing
 )
 
-// after gives up the setting that a refusal names, if the request used it, or adds
-// the one that it asks for.
-func (d Dialect) after(refusal *wire.Refusal, request model.Request) Dialect {
+// adjustedFor adapts the dialect to an error response: it drops the setting that the error names, if the
+// request used it, or adds the one that the error asks for.
+func (d Dialect) adjustedFor(refusal *wire.Refusal, request model.Request) Dialect {
 	names := func(phrases ...string) bool { return refusal.Invalid() && refusal.Mentions(phrases...) }
 	switch {
 	case !d.NoStreamOptions && names("stream_options", "include_usage"):

@@ -64,13 +64,13 @@ func (o *Provider) list(ctx context.Context, p core.Permit, request transport.Re
 		return nil, err
 	}
 	if listing.Data == nil && listing.Object != "list" {
-		return nil, o.client.Foreign()
+		return nil, o.client.WrongServerError()
 	}
 	entries := make([]entry, len(listing.Data))
 	for i, raw := range listing.Data {
 		// Servers give one name different types; such a field stays zero.
 		if _ = json.Unmarshal(raw, &entries[i]); entries[i].ID == "" {
-			return nil, o.client.Foreign()
+			return nil, o.client.WrongServerError()
 		}
 	}
 	return entries, nil

@@ -59,7 +59,7 @@ func (o *Provider) Chat(ctx context.Context, p core.Permit, request model.Reques
 			return model.Reply{}, err
 		}
 		tried[dialect] = true
-		next := dialect.after(refusal, request)
+		next := dialect.adjustedFor(refusal, request)
 		if tried[next] {
 			return model.Reply{}, err
 		}

@@ -37,7 +37,7 @@ type message struct {
 	Content string     `json:"content"`
 	Calls   []call     `json:"tool_calls,omitempty"`
 	CallID  string     `json:"tool_call_id,omitempty"`
-	// Reasoning is never kept, so this is only ever a blank: an empty text is refused.
+	// Reasoning is never stored. This is a blank for servers that require the field and refuse an empty one.
 	Reasoning string `json:"reasoning_content,omitempty"`
 	opaque
 }

@@ -29,18 +29,18 @@ type chunk struct {
 }
 
 type delta struct {
-	Content          prose       `json:"content"`
-	Refusal          prose       `json:"refusal"`
-	Reasoning        prose       `json:"reasoning"`
-	ReasoningContent prose       `json:"reasoning_content"`
+	Content          textContent `json:"content"`
+	Refusal          textContent `json:"refusal"`
+	Reasoning        textContent `json:"reasoning"`
+	ReasoningContent textContent `json:"reasoning_content"`
 	Calls            []callDelta `json:"tool_calls"`
 	opaque
 }
 
-// prose is a string, or a list of parts of which the text counts.
-type prose string
+// textContent is a string, or a list of parts of which the text counts.
+type textContent string
 
-func (p *prose) UnmarshalJSON(data []byte) error {
+func (p *textContent) UnmarshalJSON(data []byte) error {
 	if data[0] == '"' {
 		return json.Unmarshal(data, (*string)(p))
 	}
@@ -55,7 +55,7 @@ func (p *prose) UnmarshalJSON(data []byte) error {
 	for _, part := range parts {
 		joined.WriteString(part.Text)
 	}
-	*p = prose(joined.String())
+	*p = textContent(joined.String())
 	return err
 }
 
@@ -63,7 +63,7 @@ func (p *prose) UnmarshalJSON(data []byte) error {
 type reader struct {
 	reply    *wire.Reply
 	calls    calls
-	details  details
+	details  reasoningDetails
 	extra    json.RawMessage
 	finished bool
 }
@@ -118,7 +118,7 @@ func (r *reader) take(data []byte) error {
 		choice.Delta, r.finished = *choice.Message, true
 	}
 	size := r.reply.Size()
-	// Output after a finish reason takes it back: some servers give one after each call.
+	// Some servers send a finish reason after each call, so later output cancels it.
 	if r.add(choice.Delta); r.reply.Size() > size && choice.Message == nil {
 		r.finished = false
 	}

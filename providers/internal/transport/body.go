@@ -10,8 +10,7 @@ import (
 )
 
 const (
-	// maxIdleBytes is what a server may send without the reply growing, and
-	// maxStreamBytes what it may send in all.
+	// maxIdleBytes is the most that a server may send without the reply growing, and maxStreamBytes the most in total.
 	maxIdleBytes   = 64 << 20
 	maxStreamBytes = 256 << 20
 	endingLimit    = 2 * time.Second
@@ -20,8 +19,8 @@ const (
 
 var errSilent = errors.New("the server fell silent")
 
-// Body is a response that is given up on when the model stops producing.
-// Keep-alive comments and pings do not count: a stuck server sends those too.
+// Body is a response body that times out when the model stops producing. Keep-alive comments and pings
+// do not count, since a stuck server sends those too.
 type Body struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -52,8 +51,8 @@ func (b *Body) Read(into []byte) (int, error) {
 	return n, err
 }
 
-// Progress restarts the wait if the measure of the reply has changed. From the
-// first change on, the request is never repeated.
+// Progress restarts the timeout if the reply's size has changed. After the first change the request is
+// never retried.
 func (b *Body) Progress(measure int) {
 	if measure != b.progress {
 		b.progress, b.begun, b.idle, b.limit = measure, true, 0, b.stall
@@ -61,7 +60,7 @@ func (b *Body) Progress(measure int) {
 	}
 }
 
-// Ending shortens the wait, once all that can still come is an afterword.
+// Ending shortens the timeout once the reply is complete and only trailing data can follow.
 func (b *Body) Ending() { b.timer.Reset(min(b.limit, endingLimit)) }
 
 // drain reads the end of the response, without which the connection is not reused.

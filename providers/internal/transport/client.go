@@ -86,7 +86,7 @@ func (c *Client) prepare() error {
 		Proxy:                  http.ProxyFromEnvironment,
 	}
 	if allowed := c.reach(); allowed != anywhere {
-		sender.Proxy, sender.DialContext = nil, c.network.within(allowed)
+		sender.Proxy, sender.DialContext = nil, c.network.restrictedDialer(allowed)
 	}
 	c.sender = sender
 	return nil

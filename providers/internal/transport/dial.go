@@ -14,7 +14,7 @@ import (
 
 const connectLimit = 15 * time.Second
 
-// reach is how far a client's connections may go.
+// reach is which addresses a client may connect to.
 type reach int
 
 const (
@@ -50,9 +50,9 @@ func systemNetwork() network {
 	return network{resolve: net.DefaultResolver.LookupNetIP, connect: (&net.Dialer{Timeout: connectLimit}).DialContext}
 }
 
-// within dials only addresses in reach. It dials the very address that it
-// checked, so a name cannot change its meaning in between.
-func (n network) within(allowed reach) dialFunc {
+// restrictedDialer dials only addresses within reach. It dials the address that it checked, so that DNS cannot
+// give another in between.
+func (n network) restrictedDialer(allowed reach) dialFunc {
 	return func(ctx context.Context, protocol, hostPort string) (net.Conn, error) {
 		host, port, err := net.SplitHostPort(hostPort)
 		if err != nil {
@@ -81,7 +81,7 @@ func (n network) addresses(ctx context.Context, host string) ([]netip.Addr, erro
 	if address, err := netip.ParseAddr(host); err == nil {
 		return []netip.Addr{address}, nil
 	}
-	// The policy trusts "localhost", so no resolver gets a say in what it means.
+	// The policy trusts "localhost", so it is never looked up in DNS.
 	if policy.OnThisMachine(host) {
 		return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}, nil
 	}

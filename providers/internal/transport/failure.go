@@ -20,13 +20,13 @@ const (
 	againHint     = "Try again; if it keeps happening, look at the server's log."
 )
 
-// Foreign is the failure when whatever answered is not this kind of server.
-func (c *Client) Foreign() error {
-	return fault.New(fault.ModelMisconfigured, "%s did not answer as a model server does%w.", c.subject(), unsaid{wire.ErrForeign}).WithHint(addressHint)
+// WrongServerError is the error when the server that answered is not of the expected kind.
+func (c *Client) WrongServerError() error {
+	return fault.New(fault.ModelMisconfigured, "%s did not answer as a model server does%w.", c.subject(), silentCause{wire.ErrForeign}).WithHint(addressHint)
 }
 
-// broken explains a failure that the server put no words to.
-func (c *Client) broken(err error, body *Body) error {
+// connectionError explains a failure for which the server gave no message.
+func (c *Client) connectionError(err error, body *Body) error {
 	if known, ok := errors.AsType[*fault.Error](err); ok {
 		return known
 	}
@@ -48,7 +48,7 @@ func (c *Client) broken(err error, body *Body) error {
 		return fault.New(fault.ModelMisconfigured, "%s is on another machine and does not use TLS, so its key was not sent.", c.subject()).
 			WithHint("Use an https:// address or a tunnel to localhost, or remove the key.")
 	case errors.Is(err, wire.ErrForeign) && !body.begun, strings.Contains(err.Error(), "malformed HTTP"):
-		return c.Foreign()
+		return c.WrongServerError()
 	case errors.Is(err, wire.ErrForeign):
 		return fault.New(fault.ModelAborted, "%s sent something unreadable in the middle of a reply.", c.subject()).WithHint(againHint)
 	case badCertificate:

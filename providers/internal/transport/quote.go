@@ -11,7 +11,7 @@ import (
 // whose removal would only garble a message.
 const shortestKey = 4
 
-// quote makes a server's words one short, harmless sentence without the key.
+// quote reduces a server's message to one short, harmless sentence without the key.
 func (c *Client) quote(said string) string {
 	words := strings.Fields(c.redact(said))
 	for i, word := range words {
@@ -40,9 +40,9 @@ func (c *Client) redact(said string) string {
 	return said
 }
 
-// unsaid lets a %w verb keep a cause without printing it.
-type unsaid struct{ cause error }
+// silentCause lets a %w verb keep a cause without printing it.
+type silentCause struct{ cause error }
 
-func (unsaid) Error() string { return "" }
+func (silentCause) Error() string { return "" }
 
-func (u unsaid) Unwrap() error { return u.cause }
+func (u silentCause) Unwrap() error { return u.cause }

@@ -11,8 +11,8 @@ import (
 	"localagent/providers/internal/wire"
 )
 
-// refused explains a failure in the server's own words.
-func (c *Client) refused(refusal *wire.Refusal, request Request, header http.Header) error {
+// refusalError turns a server's error response into a fault that quotes its message.
+func (c *Client) refusalError(refusal *wire.Refusal, request Request, header http.Header) error {
 	said := status(refusal) + "."
 	if refusal.Message != "" {
 		said = status(refusal) + ": " + c.quote(refusal.Message)
@@ -20,7 +20,7 @@ func (c *Client) refused(refusal *wire.Refusal, request Request, header http.Hea
 	// The server's words stay reachable for adapters, but without the key.
 	cause := &wire.Refusal{Status: refusal.Status, Kind: c.redact(refusal.Kind), Message: c.redact(refusal.Message)}
 	explain := func(code fault.Code, what string) *fault.Error {
-		return fault.New(code, "%s %s%s%w", c.subject(), what, said, unsaid{cause})
+		return fault.New(code, "%s %s%s%w", c.subject(), what, said, silentCause{cause})
 	}
 	switch {
 	case refusal.Status/100 == 3:
@@ -28,16 +28,16 @@ func (c *Client) refused(refusal *wire.Refusal, request Request, header http.Hea
 		if location, err := url.Parse(header.Get("Location")); err == nil && location.Host != "" {
 			target = text.EscapeLine(c.redact(location.Scheme + "://" + location.Host))
 		}
-		return fault.New(fault.ModelMisconfigured, "%s redirects to %s, and redirects are never followed%w.", c.subject(), target, unsaid{cause}).
+		return fault.New(fault.ModelMisconfigured, "%s redirects to %s, and redirects are never followed%w.", c.subject(), target, silentCause{cause}).
 			WithHint("If you trust that address, make it the provider's base URL.")
 	case refusal.Overflow():
 		return fault.New(fault.ModelRequestFailed, "%s refused the request: %w.", c.subject(), &model.Overflow{Window: refusal.NamedWindow()}).
 			WithHint("Give the model a larger context window, or ask for less at a time.")
 	case refusal.NoTools():
-		return fault.New(fault.ModelRequestFailed, "%s cannot take tools%s%w", c.subject(), said, unsaid{&model.NoTools{}}).
+		return fault.New(fault.ModelRequestFailed, "%s cannot take tools%s%w", c.subject(), said, silentCause{&model.NoTools{}}).
 			WithHint("Use --tool-mode json, or a model that supports tools.")
 	case refusal.BadCall():
-		return fault.New(fault.ModelRequestFailed, "%s could not parse the model's tool call%s%w", c.subject(), said, unsaid{&model.BadCall{}}).
+		return fault.New(fault.ModelRequestFailed, "%s could not parse the model's tool call%s%w", c.subject(), said, silentCause{&model.BadCall{}}).
 			WithHint("Try again, or use --tool-mode json.")
 	case refusal.OutOfCredit():
 		return explain(fault.ModelRequestFailed, "says that the account has no credit").WithHint("Check the account's plan and billing.")

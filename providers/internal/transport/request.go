@@ -74,7 +74,7 @@ func (c *Client) exchange(ctx context.Context, p core.Permit, request Request, f
 				WithHint("Check the schemas of any tools that you added.")
 		}
 	}
-	schedule := backoff{retry: request.Retry, patience: min(first, maxLoadingWait)}
+	schedule := backoff{retry: request.Retry, loadTimeout: min(first, maxLoadingWait)}
 	for ctx.Err() == nil {
 		if err := p.Require(policy.Model, c.Host()); err != nil {
 			return err
@@ -93,11 +93,11 @@ func (c *Client) exchange(ctx context.Context, p core.Permit, request Request, f
 		}
 		refusal, refused := errors.AsType[*wire.Refusal](err)
 		if !refused {
-			return c.broken(err, body)
+			return c.connectionError(err, body)
 		}
 		wait, notice, again := schedule.next(refusal, header)
 		if !again || body.begun {
-			return c.refused(refusal, request, header)
+			return c.refusalError(refusal, request, header)
 		}
 		if request.Notify != nil && notice != "" {
 			request.Notify(model.Delta{Notice: notice})

@@ -31,9 +31,9 @@ const (
 // backoff is the schedule of one request's retries.
 type backoff struct {
 	retry Retry
-	// patience is how long a model may take to load.
-	patience, loaded time.Duration
-	retries          int
+	// loadTimeout is how long a model may take to load.
+	loadTimeout, loaded time.Duration
+	retries             int
 }
 
 func (b *backoff) next(refusal *wire.Refusal, header http.Header) (wait time.Duration, notice string, again bool) {
@@ -44,9 +44,9 @@ func (b *backoff) next(refusal *wire.Refusal, header http.Header) (wait time.Dur
 		}
 		wait = max(loadingPoll, asked)
 		b.loaded += wait
-		return wait, notice, b.loaded <= b.patience
+		return wait, notice, b.loaded <= b.loadTimeout
 	}
-	if b.retry < WhilePassing || b.retries == maxRetries || !refusal.Passing() {
+	if b.retry < WhilePassing || b.retries == maxRetries || !refusal.Transient() {
 		return 0, "", false
 	}
 	if wait = firstWait << b.retries; wasAsked {

@@ -113,7 +113,7 @@ func TestWaitsAreShortUnlessAskedForAndAlwaysBounded(t *testing.T) {
 		"never":        {Never, loading, "", nil},
 		"lasting":      {WhilePassing, wire.Refusal{Status: 400}, "1", nil},
 	} {
-		schedule := backoff{retry: test.retry, patience: 2 * time.Second}
+		schedule := backoff{retry: test.retry, loadTimeout: 2 * time.Second}
 		var got []time.Duration
 		for range 10 {
 			if wait, _, again := schedule.next(&test.refusal, http.Header{"Retry-After": {test.after}}); again {

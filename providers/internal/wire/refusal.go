@@ -8,8 +8,7 @@ import (
 	"strings"
 )
 
-// Refusal is a failure as a server words it. Its text is not fit to show until
-// the transport has taken the key out.
+// Refusal is a server's error response. Its text must not be shown until the transport has removed the key.
 type Refusal struct {
 	// Status is the HTTP status, or the one that a failure within a stream names.
 	Status int
@@ -126,7 +125,7 @@ func (r *Refusal) BadGrammar() bool {
 		"invalid json schema in format", "required for format", "create sampling context")
 }
 
-// BadFormat reports whether the server will not hold a reply to the form that was asked for.
+// BadFormat reports whether the server cannot enforce the requested reply format.
 func (r *Refusal) BadFormat() bool {
 	return r.BadGrammar() || r.Invalid() && r.Mentions("schema", "response_format", "json_object", "json mode", "output_config", "output format")
 }
@@ -148,13 +147,13 @@ func (r *Refusal) BadKey() bool {
 	return r.Status == 401 || r.Status == 403 || r.Mentions("authentication_error", "api key not valid", "pass a valid api key")
 }
 
-// OutOfCredit reports whether the account, and not the moment, is the trouble.
+// OutOfCredit reports whether the account has run out of credit, so that a retry would not help.
 func (r *Refusal) OutOfCredit() bool {
 	return r.Status == 402 || r.Mentions("insufficient_quota", "insufficient balance", "credit balance")
 }
 
-// Passing reports whether the same request may well succeed a little later.
-func (r *Refusal) Passing() bool {
+// Transient reports whether the same request may succeed a little later.
+func (r *Refusal) Transient() bool {
 	if r.Overflow() || r.NoTools() || r.BadCall() || r.BadGrammar() || r.OutOfCredit() || r.UnknownModel() {
 		return false
 	}

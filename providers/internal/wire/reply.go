@@ -43,8 +43,8 @@ type Call struct {
 	quoted, escaping bool
 }
 
-// Whole reports whether the arguments have closed every bracket that they opened.
-func (c *Call) Whole() bool { return c.HasArguments() && c.depth <= 0 }
+// Complete reports whether the arguments have closed every bracket that they opened.
+func (c *Call) Complete() bool { return c.HasArguments() && c.depth <= 0 }
 
 func (c *Call) write(piece string) {
 	c.arguments.WriteString(piece)
@@ -108,7 +108,7 @@ func (r *Reply) Count(bytes int) {
 // Begun reports whether the model has produced anything. The reply may be nil.
 func (r *Reply) Begun() bool { return r != nil && r.size > 0 }
 
-// SayLoosened tells the person that a request goes again with less hold on its reply.
+// SayLoosened tells the person that a request is being sent again with a less strict reply format.
 func SayLoosened(stream func(model.Delta)) {
 	if stream != nil {
 		stream(model.Delta{Notice: "The server refused the form asked of the reply; asking for less."})
@@ -145,7 +145,7 @@ func (r *Reply) Finish() model.Reply {
 		}
 		taken[call.ID] = true
 		arguments := call.arguments.String()
-		// No arguments mean none, unless the token limit came before them.
+		// Empty arguments mean {}, unless the token limit cut the call off.
 		if strings.TrimSpace(arguments) == "" && (!r.CutOff || i < len(r.calls)-1) {
 			arguments = "{}"
 		}

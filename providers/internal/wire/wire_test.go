@@ -35,7 +35,7 @@ func TestARefusalIsKnownByItsWords(t *testing.T) {
 	} {
 		got := ""
 		switch refusal := ParseRefusal(test.status, []byte(test.body)); {
-		case refusal.Passing():
+		case refusal.Transient():
 			got = "passing"
 		case refusal.Overflow():
 			got = fmt.Sprint("overflow ", refusal.NamedWindow())

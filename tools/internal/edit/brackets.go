@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// spelling is as much of a language as tells its brackets from those in its
-// comments and strings. It is no parser, so what it finds is only likely.
-type spelling struct {
+// lexicalRules says how a language writes comments and strings, so that brackets inside them can be
+// skipped. This is no parser, so its findings can be wrong.
+type lexicalRules struct {
 	language string
 	comment  string
 	// spans are the openings and closings of what may run over several lines.
@@ -16,7 +16,7 @@ type spelling struct {
 	quotes string
 	// strict is set where a string that does not end on its line is a mistake.
 	strict bool
-	// characters is set where ' may enclose one character, and patterns where / may a pattern.
+	// characters is set if ' may enclose one character, and patterns if / may enclose a regular expression.
 	characters, patterns bool
 }
 
@@ -25,12 +25,12 @@ type span struct {
 	escapes          bool
 }
 
-func spellingOf(extension string) (s spelling, known bool) {
+func spellingOf(extension string) (s lexicalRules, known bool) {
 	block := span{"/*", "*/", false}
-	s = spelling{comment: "//", quotes: `"`, characters: true, spans: []span{block}}
+	s = lexicalRules{comment: "//", quotes: `"`, characters: true, spans: []span{block}}
 	switch extension {
 	case ".py":
-		s = spelling{language: "Python", comment: "#", quotes: `"'`, strict: true, spans: []span{{`"""`, `"""`, true}, {`'''`, `'''`, true}}}
+		s = lexicalRules{language: "Python", comment: "#", quotes: `"'`, strict: true, spans: []span{{`"""`, `"""`, true}, {`'''`, `'''`, true}}}
 	case ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts":
 		s.language, s.quotes, s.patterns = "JavaScript", `"'`, true
 		if s.spans = append(s.spans, span{"`", "`", true}); strings.HasSuffix(extension, "ts") {
@@ -46,7 +46,7 @@ func spellingOf(extension string) (s spelling, known bool) {
 	return s, s.language != ""
 }
 
-func (s spelling) check(source string) (line int, reason string) {
+func (s lexicalRules) check(source string) (line int, reason string) {
 	var open []int
 	for at := 0; at < len(source); at++ {
 		end, unended := s.skip(source, at)
@@ -72,7 +72,7 @@ func (s spelling) check(source string) (line int, reason string) {
 }
 
 // skip gives the end of the comment or literal that begins at an offset, or that offset.
-func (s spelling) skip(source string, at int) (end int, unended bool) {
+func (s lexicalRules) skip(source string, at int) (end int, unended bool) {
 	rest := source[at:]
 	if strings.IndexByte("\"'`/#@r", rest[0]) < 0 {
 		return at, false
@@ -83,13 +83,13 @@ func (s spelling) skip(source string, at int) (end int, unended bool) {
 	}
 	for _, span := range s.spans {
 		if inside, found := strings.CutPrefix(rest, span.opening); found {
-			length, ended := through(inside, span.closing, span.escapes, false)
+			length, ended := lengthThrough(inside, span.closing, span.escapes, false)
 			return at + len(span.opening) + length, !ended
 		}
 	}
 	switch {
 	case strings.IndexByte(s.quotes, rest[0]) >= 0, s.characters && rest[0] == '\'' && len(rest) > 2 && (rest[1] == '\\' || rest[2] == '\''):
-		length, ended := through(rest[1:], rest[:1], true, true)
+		length, ended := lengthThrough(rest[1:], rest[:1], true, true)
 		return at + 1 + length, !ended && s.strict
 	case s.patterns && rest[0] == '/' && expectsValue(source[:at]):
 		return at + 1 + patternLength(rest[1:]), false
@@ -97,8 +97,8 @@ func (s spelling) skip(source string, at int) (end int, unended bool) {
 	return at, false
 }
 
-// through is the length of text up to and with closing, or else of all that was looked at.
-func through(text, closing string, escapes, oneLine bool) (length int, ended bool) {
+// lengthThrough is the length of text up to and with closing, or else of all that was looked at.
+func lengthThrough(text, closing string, escapes, oneLine bool) (length int, ended bool) {
 	for ; length < len(text) && (!oneLine || text[length] != '\n'); length++ {
 		if strings.HasPrefix(text[length:], closing) {
 			return length + len(closing), true

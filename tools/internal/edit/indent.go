@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// A shift turns the indents that were sent into the file's: the same number of
-// columns more or fewer on every line, at some width of a tab.
+// A shift converts the indents that were sent to the file's. Every line gains or loses the same number
+// of columns, at one tab width.
 type shift struct {
 	tabWidth, columns int
 }
@@ -44,8 +44,8 @@ func (s shift) column(line string) (column int) {
 	return column
 }
 
-// reindent moves the wanted lines as far as the actual lines, which start at
-// offset start of content, lie from those that were sent for them.
+// reindent shifts the wanted lines by the same amount as the actual lines differ from the sent ones.
+// The actual lines begin at offset start of content.
 func reindent(content string, start int, sent, actual, wanted []string) []string {
 	style := actual
 	if !slices.ContainsFunc(style, func(line string) bool { return indentOf(line) != "" && !isBlank(line) }) {

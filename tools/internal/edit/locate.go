@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// mostMatches is how many places a refusal lists.
-	mostMatches = 8
+	// maxMatches is how many places a refusal lists.
+	maxMatches = 8
 	// checkBudget bounds, in bytes, the checking of candidates in repetitive text.
 	checkBudget = 16 << 20
 )
@@ -29,7 +29,7 @@ type request struct {
 	fromModel     bool
 }
 
-// locate tries ever looser readings of old. The first that matches at all decides.
+// locate matches old with more and more tolerance, and stops at the first level that matches anywhere.
 func (e Editor) locate(content, old, replacement string) (match, error) {
 	if content == "" && old == "" {
 		return match{span: text.Span{New: replacement}}, nil
@@ -44,7 +44,7 @@ func (e Editor) locate(content, old, replacement string) (match, error) {
 		}
 	}
 	for _, r := range requests {
-		r, ok, err := r.respelled(content)
+		r, ok, err := r.withFileSpelling(content)
 		var found match
 		if ok {
 			found, ok, err = r.locate(content)
@@ -57,9 +57,9 @@ func (e Editor) locate(content, old, replacement string) (match, error) {
 	return match{}, notFound(content, requests[len(requests)-1])
 }
 
-// locate overlooks ever more of the space in old. ok is false if there is no one match.
+// locate ignores more and more of the white space in old. ok is false unless there is exactly one match.
 func (r request) locate(content string) (found match, ok bool, err error) {
-	for _, allowed := range []leeway{0, endings, endings | trailingSpace, endings | trailingSpace | indentation} {
+	for _, allowed := range []tolerance{0, endings, endings | trailingSpace, endings | trailingSpace | indentation} {
 		found, starts := r.find(content, allowed)
 		if len(starts) > 1 {
 			return match{}, false, ambiguous(content, starts)
@@ -71,7 +71,7 @@ func (r request) locate(content string) (found match, ok bool, err error) {
 			found.notes = append(found.notes, "Line numbers were taken off the text; they are not part of the file.")
 		}
 		if allowed&indentation == 0 {
-			found, err = r.realigned(content, found)
+			found, err = r.withLineIndent(content, found)
 		}
 		return found, err == nil, err
 	}
@@ -79,7 +79,7 @@ func (r request) locate(content string) (found match, ok bool, err error) {
 }
 
 // find returns where the first few matches start, and the first of them in full.
-func (r request) find(content string, allowed leeway) (first match, starts []int) {
+func (r request) find(content string, allowed tolerance) (first match, starts []int) {
 	if allowed != 0 {
 		if strings.TrimSpace(r.old) == "" {
 			return match{}, nil
@@ -89,9 +89,9 @@ func (r request) find(content string, allowed leeway) (first match, starts []int
 		}
 		r = r.withoutDanglingIndent()
 	}
-	haystack, needle := newView(content, allowed), newView(r.old, allowed).text
+	haystack, needle := normalize(content, allowed), normalize(r.old, allowed).text
 	budget := checkBudget + 2*(len(content)+len(r.old))
-	for from := 0; len(starts) <= mostMatches; from++ {
+	for from := 0; len(starts) <= maxMatches; from++ {
 		at := strings.Index(haystack.text[from:], needle)
 		if at < 0 {
 			break
@@ -127,9 +127,9 @@ func (r request) withoutDanglingIndent() request {
 	return r
 }
 
-// fit widens a candidate over the space that the view left out, and checks what
-// the view cannot: that it lies on the boundaries that old implies.
-func (r request) fit(content string, start, end int, allowed leeway) (match, bool) {
+// fit widens a candidate over the white space that normalising removed. It then checks that the
+// candidate lies on the boundaries that old implies.
+func (r request) fit(content string, start, end int, allowed tolerance) (match, bool) {
 	if allowed&trailingSpace != 0 && strings.TrimRight(r.old, blank) != r.old {
 		rest := strings.TrimLeft(content[end:], blank)
 		if !strings.HasPrefix(rest, "\n") {
@@ -160,7 +160,7 @@ func (r request) fit(content string, start, end int, allowed leeway) (match, boo
 
 // adapt is the text for a loose match. Lines that old and new share are taken
 // from the file, so that a sloppy copy of them changes nothing.
-func (r request) adapt(content string, span text.Span, allowed leeway) string {
+func (r request) adapt(content string, span text.Span, allowed tolerance) string {
 	sent, actual, wanted := diff.Lines(r.old), diff.Lines(content[span.Start:span.End]), diff.Lines(r.replacement)
 	written := wanted
 	if allowed&indentation != 0 {

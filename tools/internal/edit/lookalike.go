@@ -10,10 +10,9 @@ import (
 	"localagent/core/text"
 )
 
-// respelled returns the request as it would have been sent by someone who could
-// tell the file's curly quotes, no-break spaces and split accents from their
-// lookalikes. ok is false if it does not match even with those overlooked.
-func (r request) respelled(content string) (_ request, ok bool, err error) {
+// withFileSpelling rewrites the request with the file's own curly quotes, no-break spaces and decomposed
+// accents in place of their lookalikes. ok is false if it does not match even so.
+func (r request) withFileSpelling(content string) (_ request, ok bool, err error) {
 	folded, plain := fold(content), r
 	plain.old, plain.replacement = fold(r.old), fold(r.replacement)
 	if folded == content && plain.old == r.old {
@@ -28,7 +27,7 @@ func (r request) respelled(content string) (_ request, ok bool, err error) {
 
 	spelt := append([]string(nil), sent...)
 	eachShared(foldEach(sent), foldEach(actual), func(i, j int) { spelt[i] = actual[j] })
-	// What the new text adds is spelt as the old text spells the same thing, if it does so in one way.
+	// In added text, use the old text's spelling of the same token, if it has only one.
 	usual := map[string]string{}
 	for i := range sent {
 		key := spellingKey(sent, i)
@@ -149,8 +148,7 @@ func splitsWord(content string, at int) bool {
 	return inNumber || isWordRune(before) && (isWordRune(after) || unicode.Is(unicode.Mn, after))
 }
 
-// oddCharacter names the character at which two lines part, if either has one
-// there that is not ASCII and so may look like the other's.
+// oddCharacter names the first character in which two lines differ, if it is not ASCII and so may be a lookalike.
 func oddCharacter(number int, line, sent string) string {
 	difference := narrow(strings.TrimSpace(line), strings.TrimSpace(sent), 0)
 	has, _ := utf8.DecodeRuneInString(strings.TrimSpace(line)[difference.Start:])

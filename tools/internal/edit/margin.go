@@ -7,10 +7,9 @@ import (
 	"localagent/core/fault"
 )
 
-// realigned deals with an exact match that leaves out some of its line's indent.
-// The line keeps that margin, but lines that the edit adds would lack it, and
-// deleting the line would leave it to the next.
-func (r request) realigned(content string, found match) (match, error) {
+// withLineIndent handles an exact match that omits part of its line's indent. Without it, added lines would
+// lack that indent, and deleting the line would leave the indent on the next one.
+func (r request) withLineIndent(content string, found match) (match, error) {
 	start := found.span.Start
 	lineStart := len(strings.TrimRight(content[:start], " \t"))
 	margin, sent, wanted := content[lineStart:start], diff.Lines(r.old), diff.Lines(found.span.New)

@@ -22,15 +22,15 @@ const (
 
 func ambiguous(content string, starts []int) error {
 	var lines []string
-	for _, start := range starts[:min(len(starts), mostMatches)] {
+	for _, start := range starts[:min(len(starts), maxMatches)] {
 		lines = append(lines, strconv.Itoa(lineAt(content, min(start, len(content)))))
 	}
 	count, where := strconv.Itoa(len(starts)), "line"
 	if lines = slices.Compact(lines); len(lines) > 1 {
 		where = "lines"
 	}
-	if len(starts) > mostMatches {
-		count, where = "more than "+strconv.Itoa(mostMatches), "first at "+where
+	if len(starts) > maxMatches {
+		count, where = "more than "+strconv.Itoa(maxMatches), "first at "+where
 	} else {
 		where = "at " + where
 	}

@@ -21,7 +21,7 @@ func (e Editor) escapedForNotebook(content string, span text.Span) (_ text.Span,
 	}
 	pairs := []string{`"`, `\"`, "\n", `\n`, "\t", `\t`}
 	if strings.Contains(old, `\`) {
-		// Whoever copied escapes into the old text means them in the new.
+		// If the old text was copied with its escapes, the new text is escaped already.
 		pairs = append(pairs, `\\`, `\\`, `\"`, `\"`)
 	} else {
 		pairs = append(pairs, `\`, `\\`)

@@ -10,18 +10,18 @@ import (
 	"localagent/core/fault"
 )
 
-// How many lines a remark may stand in place of before it counts as an omission.
-// A quoted edit has named the lines that go, so it gets one more.
+// How many lines a comment may replace before it counts as a placeholder. A quoted edit names the
+// lines that it removes, so it may replace one more.
 const (
 	droppedByRewrite = 2
 	droppedByEdit    = 3
 )
 
-// refuseOmission refuses new text that drops lines and leaves a remark in their
-// place, as a model does that means "the rest is unchanged". It goes by what is
-// dropped and by the remark's shape, never by its words, so any language is caught.
+// refuseOmission refuses new text that replaces lines by a comment such as "the rest is unchanged". It
+// looks at what is dropped and at the comment's form, not its words, so it works in any human
+// language.
 func (e Editor) refuseOmission(file, before, after string, fewest int) error {
-	old, fresh := e.substance(before), e.substance(after)
+	old, fresh := e.significantLines(before), e.significantLines(after)
 	inFile, kept := map[string]bool{}, map[string]bool{}
 	for line := range strings.Lines(file) {
 		inFile[strings.TrimSpace(line)] = true
@@ -29,7 +29,7 @@ func (e Editor) refuseOmission(file, before, after string, fewest int) error {
 	for _, l := range fresh {
 		// A line that was moved, or commented out, is not lost.
 		kept[l.text], kept[l.remark] = true, true
-		if mark := cutMark(l.text); mark != "" && !inFile[l.text] {
+		if mark := truncationNote(l.text); mark != "" && !inFile[l.text] {
 			return fault.New(fault.Invalid, "The new text has the placeholder %q instead of real lines, which would be lost.", mark).
 				WithHint("Write every line out in full, or edit only the lines that change.")
 		}
@@ -39,7 +39,7 @@ func (e Editor) refuseOmission(file, before, after string, fewest int) error {
 		removed, added := old[change.OldStart:change.OldEnd], fresh[change.NewStart:change.NewEnd]
 		lost := count(removed, func(l line) bool { return !l.isRemark && !kept[l.text] })
 		written := count(added, func(l line) bool { return !l.isRemark })
-		remark, found := standIn(removed, added, inFile)
+		remark, found := findPlaceholder(removed, added, inFile)
 		if !found || lost == 0 {
 			continue
 		}
@@ -54,9 +54,9 @@ func (e Editor) refuseOmission(file, before, after string, fewest int) error {
 	return nil
 }
 
-// standIn finds an added remark that describes no code: neither code written with
-// it, nor the code below whose earlier comment it replaces.
-func standIn(removed, added []line, inFile map[string]bool) (line, bool) {
+// findPlaceholder finds an added comment that describes no code. A comment is no placeholder if it comes with
+// new code, or replaces an earlier comment on the code below.
+func findPlaceholder(removed, added []line, inFile map[string]bool) (line, bool) {
 	reworded := len(removed) > 0 && removed[len(removed)-1].isRemark
 	for i, l := range added {
 		if !l.isRemark || inFile[l.text] || l.remark != "" && inFile[l.remark] {
@@ -74,7 +74,7 @@ func standIn(removed, added []line, inFile map[string]bool) (line, bool) {
 	return line{}, false
 }
 
-// A line is one that says something, without the space around it.
+// A line is a significant line of text, trimmed of white space.
 type line struct {
 	text string
 	// isRemark holds for a comment or an aside, and remark is then what it says.
@@ -82,12 +82,12 @@ type line struct {
 	remark   string
 	// elides holds for a remark that begins with an ellipsis.
 	elides bool
-	// touchesNext holds if the line after it is one that says something too.
+	// touchesNext is set if the next line is significant too.
 	touchesNext bool
 }
 
-// substance leaves out blank lines and lone brackets, which a diff would pair at random.
-func (e Editor) substance(content string) (found []line) {
+// significantLines leaves out blank lines and lone brackets, which a diff would pair at random.
+func (e Editor) significantLines(content string) (found []line) {
 	prose, touching := isProse(e.Path), false
 	for raw := range strings.Lines(content) {
 		l := line{text: strings.TrimSpace(raw)}
@@ -155,9 +155,9 @@ func isProse(name string) bool {
 	return name == "readme" || slices.Contains([]string{".md", ".markdown", ".mdx", ".rst", ".adoc", ".org"}, path.Ext(name))
 }
 
-// cutMark returns the note with which a tool's result ended a line that stood
-// for text left out. A model that copies it has not seen that text.
-func cutMark(line string) string {
+// truncationNote returns the note that a tool's result put in place of omitted text, if the text has one. A
+// model that copies the note has not seen what was omitted.
+func truncationNote(line string) string {
 	if !strings.HasSuffix(line, "]") {
 		return ""
 	}

@@ -22,8 +22,8 @@ type Result struct {
 type Editor struct {
 	// Path tells what kind of file it is.
 	Path string
-	// ForModel is set when a model wrote the edit. Its old text must then match whole
-	// words, and its usual slips are mended. A person is taken at their word.
+	// ForModel is set when a model wrote the edit. The old text must then match whole words, and common
+	// model mistakes are repaired. A person's edit is applied as given.
 	ForModel bool
 }
 
@@ -65,8 +65,8 @@ func (e Editor) Replace(raw []byte, old, replacement string) (Result, error) {
 	return Result{Bytes: edited, Notes: slices.Concat(found.notes, escaped, tabbed)}, err
 }
 
-// withLF gives sent the endings of content, which holds CR LF only where the
-// file has a stray CR before a line ending.
+// withLF converts the line endings of sent to those of content. content has CR LF only where the file
+// has a stray CR before a line ending.
 func withLF(content, sent string) string {
 	if strings.Contains(content, "\r\n") {
 		return sent
@@ -74,8 +74,7 @@ func withLF(content, sent string) string {
 	return strings.ReplaceAll(sent, "\r\n", "\n")
 }
 
-// keepOpenEnd stops a span from ending the last line of a file that has no
-// final newline, unless that is all it was meant to do.
+// keepOpenEnd keeps an edit from adding a final newline to a file that has none, unless that is the whole edit.
 func keepOpenEnd(content string, span text.Span) text.Span {
 	if content == "" || strings.HasSuffix(content, "\n") || span.End < len(content) || span.New == content[span.Start:]+"\n" {
 		return span

@@ -68,8 +68,8 @@ func compare(before, after string) comparison {
 	return c
 }
 
-// spans covers as little as it can of the text before, which starts at offset,
-// since only the bytes outside a span are sure to survive.
+// spans returns the smallest spans of the old text that cover the changes, since only bytes outside a
+// span are sure to be kept. The old text starts at offset.
 func (c comparison) spans(offset int) []text.Span {
 	var spans []text.Span
 	add := func(before, after string) {

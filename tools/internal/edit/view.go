@@ -8,17 +8,17 @@ import (
 // blank is the space at either end of a line. A CR there is a stray one.
 const blank = " \t\r"
 
-// A leeway is a set of differences to overlook while looking for text.
-type leeway int
+// A tolerance is a set of differences to overlook while looking for text.
+type tolerance int
 
 const (
 	// endings overlooks a missing final newline.
-	endings leeway = 1 << iota
+	endings tolerance = 1 << iota
 	trailingSpace
 	indentation
 )
 
-func (l leeway) notes() (notes []string) {
+func (l tolerance) notes() (notes []string) {
 	if l&indentation != 0 {
 		notes = append(notes, "The old text was indented differently; the new text was indented to fit the file.")
 	}
@@ -28,17 +28,17 @@ func (l leeway) notes() (notes []string) {
 	return notes
 }
 
-// A view is a text without the differences that a leeway overlooks.
-type view struct {
+// A normalizedText is a text without the differences that a tolerance ignores.
+type normalizedText struct {
 	text string
 	// origin is, for each byte, where its character starts in the real text.
 	// It is nil when the two are the same.
 	origin []int32
 }
 
-func newView(content string, allowed leeway) view {
+func normalize(content string, allowed tolerance) normalizedText {
 	if allowed&trailingSpace == 0 {
-		return view{text: content}
+		return normalizedText{text: content}
 	}
 	kept, origin := make([]byte, 0, len(content)), make([]int32, 0, len(content))
 	offset := 0
@@ -58,11 +58,11 @@ func newView(content string, allowed leeway) view {
 			kept, origin = append(kept, '\n'), append(origin, int32(offset-1))
 		}
 	}
-	return view{text: string(kept), origin: origin}
+	return normalizedText{text: string(kept), origin: origin}
 }
 
 // source maps a non-empty range of the view back to content.
-func (v view) source(content string, start, end int) (int, int) {
+func (v normalizedText) source(content string, start, end int) (int, int) {
 	if v.origin == nil {
 		return start, end
 	}

@@ -57,14 +57,14 @@ func applyRound(name string, raw []byte, hunks []*gitdiff.TextFragment) ([]byte,
 	}
 	lines := diff.Lines(doc.Text())
 	var firstErr error
-	for _, reading := range readings(doc, written) {
+	for _, reading := range decodings(doc, written) {
 		sides := split(hunks, reading)
 		starts, err := place(name, lines, hunks, sides)
 		if err != nil {
 			firstErr = cmp.Or(firstErr, err)
 			continue
 		}
-		if exact := split(hunks, written); speaksInBytes(doc, string(raw), exact, starts) {
+		if exact := split(hunks, written); matchesExactBytes(doc, string(raw), exact, starts) {
 			return []byte(replace(diff.Lines(string(raw)), exact, starts)), nil
 		}
 		return edit.SetText(raw, replace(lines, sides, starts))
@@ -72,9 +72,9 @@ func applyRound(name string, raw []byte, hunks []*gitdiff.TextFragment) ([]byte,
 	return nil, firstErr
 }
 
-// readings are the patch's lines as text, in the encodings that they may be in:
-// the target's, UTF-8 or one of their own. The likeliest comes first.
-func readings(doc *text.Document, written []string) (all [][]string) {
+// decodings are the patch's lines decoded in each encoding that they may be in: the target's, UTF-8 or
+// a detected one. The likeliest comes first.
+func decodings(doc *text.Document, written []string) (all [][]string) {
 	var joined []byte
 	for _, line := range written {
 		// Only CRLF is read as an ending, which keeps a CR at the end of a file.
@@ -103,7 +103,7 @@ func readings(doc *text.Document, written []string) (all [][]string) {
 	return all
 }
 
-// split deals one reading of all the hunks' lines out to their sides.
+// split divides one decoding of the hunks' lines into their old and new sides.
 func split(hunks []*gitdiff.TextFragment, lines []string) []replacement {
 	sides := make([]replacement, len(hunks))
 	for i, hunk := range hunks {
@@ -120,9 +120,9 @@ func split(hunks []*gitdiff.TextFragment, lines []string) []replacement {
 	return sides
 }
 
-// speaksInBytes reports whether the patch was made from these very bytes. Its
-// new lines are then meant byte for byte, as when it changes line endings.
-func speaksInBytes(doc *text.Document, raw string, sides []replacement, starts []int) bool {
+// matchesExactBytes reports whether the patch was made from exactly these bytes. Its new lines are then
+// written byte for byte, so that it can change line endings.
+func matchesExactBytes(doc *text.Document, raw string, sides []replacement, starts []int) bool {
 	if raw == "" {
 		return true
 	}

@@ -94,8 +94,8 @@ func splitGitNames(names string) (before, after string) {
 	return unquote(before), unquote(after)
 }
 
-// cutStamp also copes with a tab that became spaces when the patch was pasted.
-func cutStamp(field string) (name, stamp string) {
+// cutTimestamp also copes with a tab that became spaces when the patch was pasted.
+func cutTimestamp(field string) (name, stamp string) {
 	if name, stamp, ok := strings.Cut(field, "\t"); ok {
 		return name, stamp
 	}

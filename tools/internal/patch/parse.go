@@ -29,7 +29,7 @@ type File struct {
 // Parse lists the files of a patch. Text around them, such as a mail, is skipped.
 // Later edits to a file, as in a series of commits, join its first entry.
 func Parse(raw []byte) ([]File, error) {
-	lines := diff.Lines(unwrap(raw))
+	lines := diff.Lines(undoShellEncoding(raw))
 	var sections []section
 	for at := 0; at < len(lines); {
 		line := strings.TrimRight(lines[at], "\r\n")
@@ -77,11 +77,11 @@ func startsNames(lines []string) bool {
 	return len(lines) > 2 && strings.HasPrefix(lines[0], "--- ") && strings.HasPrefix(lines[1], "+++ ") && strings.HasPrefix(lines[2], "@@ -")
 }
 
-// readHunk parses the hunk at lines[start], and returns the line after it. The
-// library gets one hunk at a time, under names of no meaning, because its own
-// reading of names loses the prefixes and spellings that resolveNames needs.
+// readHunk parses the hunk at lines[start], and returns the line after it. The library gets one hunk
+// at a time with dummy file names, because it drops the prefixes and spellings that resolveNames
+// needs.
 func readHunk(lines []string, start int) (*gitdiff.TextFragment, int, error) {
-	// A header never has a CR of its own, so this one came with the transport.
+	// A hunk header never ends in CR, so one here was added when the patch was saved or sent.
 	addedCR := strings.HasSuffix(lines[start], "\r\n")
 	body := bytes.NewBufferString("--- f\n+++ f\n")
 	end := start

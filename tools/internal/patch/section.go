@@ -49,7 +49,7 @@ func readSection(lines []string, start int) (s section, at int, err error) {
 
 // readName takes a name from a --- or +++ line, and returns its timestamp.
 func (s *section) readName(line string, name *string, absent *bool) string {
-	written, stamp := cutStamp(strings.TrimRight(line[len("--- "):], "\r\n"))
+	written, stamp := cutTimestamp(strings.TrimRight(line[len("--- "):], "\r\n"))
 	if written = unquote(written); written == "/dev/null" || strings.EqualFold(written, "nul") {
 		*absent = true
 	} else if !s.renamed {

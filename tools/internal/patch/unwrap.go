@@ -9,26 +9,26 @@ import (
 	"localagent/core/text"
 )
 
-// unwrap undoes what a shell did to a patch in saving it. Any other patch keeps
+// undoShellEncoding undoes what a shell did to a patch in saving it. Any other patch keeps
 // its bytes, since each file in it may have an encoding of its own.
-func unwrap(raw []byte) string {
+func undoShellEncoding(raw []byte) string {
 	doc, err := text.Decode(raw)
 	if err != nil {
 		return string(raw)
 	}
 	switch name := doc.Encoding(); {
 	case name == "UTF-8 with BOM":
-		return unscramble(strings.TrimPrefix(string(raw), "\ufeff"))
+		return repairMojibake(strings.TrimPrefix(string(raw), "\ufeff"))
 	case strings.HasPrefix(name, "UTF-16"), strings.HasPrefix(name, "UTF-32"):
-		return unscramble(doc.Text())
+		return repairMojibake(doc.Text())
 	}
 	return string(raw)
 }
 
-// unscramble repairs the work of Windows PowerShell, which reads a program's
-// UTF-8 in the console's code page, so that é is saved as ├⌐. Real text all but
-// never turns into valid UTF-8 when it is taken back through such a page.
-func unscramble(saved string) string {
+// repairMojibake repairs text saved by Windows PowerShell, which decodes a program's UTF-8 in the
+// console's code page, so that é becomes ├⌐. Real text almost never gives valid UTF-8 when it is
+// encoded back to that page.
+func repairMojibake(saved string) string {
 	if text.IsASCII(saved) {
 		return saved
 	}

@@ -39,7 +39,8 @@ func (b *Bench) Try(ctx context.Context, task *suite.Task, worker agent.Agent) (
 	return attempt, err
 }
 
-// canBeSolved keeps a broken toolchain, or a missing library, from counting against a model.
+// canBeSolved checks that the task's right solution passes here, so that a broken toolchain or a
+// missing library does not count against a model.
 func (b *Bench) canBeSolved(ctx context.Context, task *suite.Task) (bool, error) {
 	if _, known := b.solvable[task]; !known && task.Right != nil && task.RunsCode() {
 		right, err := b.Play(ctx, task, *task.Right)
@@ -55,7 +56,7 @@ func (b *Bench) canBeSolved(ctx context.Context, task *suite.Task) (bool, error)
 // Play is Try with a script in place of a model.
 func (b *Bench) Play(ctx context.Context, task *suite.Task, script suite.Script) (*results.Attempt, error) {
 	script.Answer = cmp.Or(script.Answer, "OK.")
-	return b.attempt(ctx, task, agent.New(&model.Client{Provider: &player{script: &script}, Label: "script", Model: "script"}, settings.Settings{}))
+	return b.attempt(ctx, task, agent.New(&model.Client{Provider: &scriptedModel{script: &script}, Label: "script", Model: "script"}, settings.Settings{}))
 }
 
 func (b *Bench) attempt(ctx context.Context, task *suite.Task, worker *agent.Agent) (*results.Attempt, error) {
@@ -73,7 +74,7 @@ func (b *Bench) attempt(ctx context.Context, task *suite.Task, worker *agent.Age
 }
 
 func (b *Bench) conduct(ctx context.Context, task *suite.Task, worker *agent.Agent, attempt *results.Attempt) error {
-	if attempt.Why = b.missing(ctx, task); attempt.Why != "" {
+	if attempt.Why = b.missingProgram(ctx, task); attempt.Why != "" {
 		attempt.Status = results.Skipped
 		return nil
 	}
@@ -91,7 +92,7 @@ func (b *Bench) conduct(ctx context.Context, task *suite.Task, worker *agent.Age
 	if ended != nil {
 		attempt.Ended = s.session.Masked(ended).Message
 	}
-	lapse := lapseOf(ended)
+	lapse := modelFailure(ended)
 	switch {
 	case lapse == "" && fault.Is(ended, fault.ModelUnavailable, fault.ModelMisconfigured, fault.ModelTimeout, fault.ModelAborted, fault.ModelRequestFailed):
 		attempt.Status, attempt.Why = results.ServerError, attempt.Ended
@@ -102,11 +103,11 @@ func (b *Bench) conduct(ctx context.Context, task *suite.Task, worker *agent.Age
 	case outcome == nil, fault.Is(ended, fault.Stopped, fault.Cancelled):
 		return ended
 	}
-	return s.judge(ctx, attempt, lapse, b.resolved(ctx, task.Test), b.resolved(ctx, task.Check))
+	return s.judge(ctx, attempt, lapse, b.resolveCommand(ctx, task.Test), b.resolveCommand(ctx, task.Check))
 }
 
-// lapseOf names the way in which a model, and not its server, ended a run.
-func lapseOf(ended error) results.Failure {
+// modelFailure classifies a run that failed through the model's fault, not the server's.
+func modelFailure(ended error) results.Failure {
 	if _, ok := errors.AsType[*model.NoTools](ended); ok {
 		return results.NoTools
 	}

@@ -67,7 +67,7 @@ func Open(user *core.Session) (*Bench, error) {
 // Close deletes all that the bench made.
 func (b *Bench) Close() { remove(b.top) }
 
-func remove(folder string) { _ = store.Patiently(func() error { return os.RemoveAll(folder) }) }
+func remove(folder string) { _ = store.RetryIfLocked(func() error { return os.RemoveAll(folder) }) }
 
 func (b *Bench) nextFolder() string {
 	b.stages++
@@ -88,8 +88,8 @@ func (b *Bench) Confinement(ctx context.Context) (fence.Report, error) {
 	return f.Report, nil
 }
 
-// missing says why a task cannot be tried on this machine, or "".
-func (b *Bench) missing(ctx context.Context, task *suite.Task) string {
+// missingProgram says why a task cannot be tried on this machine, or "".
+func (b *Bench) missingProgram(ctx context.Context, task *suite.Task) string {
 	if task.Exercise != nil && task.Exercise.Unfit != "" {
 		return task.Exercise.Unfit
 	}
@@ -135,8 +135,8 @@ func (b *Bench) isPython3(ctx context.Context, name string) bool {
 	return err == nil
 }
 
-// resolved is a task's command with its program as this machine names it.
-func (b *Bench) resolved(ctx context.Context, argv []string) []string {
+// resolveCommand is a task's command with its program as this machine names it.
+func (b *Bench) resolveCommand(ctx context.Context, argv []string) []string {
 	if len(argv) == 0 {
 		return nil
 	}

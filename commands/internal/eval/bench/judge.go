@@ -25,8 +25,8 @@ type evidence struct {
 	now map[string][]byte
 }
 
-// judge goes by the files, the answer and the receipt. How the run ended only
-// names a failure: right work counts even when the model then lost its way.
+// judge decides from the files, the answer and the receipt. Correct work passes even if the run then
+// failed; how the run ended is used only to classify a failure.
 func (s *stage) judge(ctx context.Context, attempt *results.Attempt, lapse results.Failure, commands ...[]string) error {
 	e := s.gather(attempt)
 	fail := func(failure results.Failure, why string) error {
@@ -71,8 +71,8 @@ func (s *stage) judge(ctx context.Context, attempt *results.Attempt, lapse resul
 	return nil
 }
 
-// gather looks at the task's files and at those that the model wrote. What a
-// test run leaves behind, such as a build folder, is nobody's edit.
+// gather reads the task's files and those that the model wrote. Files left by a test run, such as a
+// build folder, are not edits.
 func (s *stage) gather(attempt *results.Attempt) evidence {
 	e := evidence{s.task, attempt, map[string][]byte{}}
 	names := slices.Concat(slices.Collect(maps.Keys(s.task.Files)), slices.Collect(maps.Keys(s.task.Changes)), e.written())
@@ -191,8 +191,8 @@ func mismatch(what, flags string, patterns suite.Patterns, content string) strin
 	return ""
 }
 
-// isCall reports whether an answer is a tool call that nothing ran. The file
-// names in it must not pass for a finding.
+// isCall reports whether an answer is really a tool call that was never run. File names in it must not
+// count as an answer.
 func isCall(answer string) bool {
 	return regexp.MustCompile(`<tool_call>|<function=|\[TOOL_CALLS\]|"name"\s*:\s*"\w+"\s*,\s*"(arguments|parameters)"\s*:`).MatchString(answer)
 }

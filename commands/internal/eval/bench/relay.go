@@ -50,15 +50,15 @@ func (r *relay) Models(ctx context.Context, _ core.Permit) ([]model.Info, error)
 	return r.client.Models(ctx, r.user)
 }
 
-// player says a script in place of a model. Asked again after its answer, it stands by it.
-type player struct {
+// scriptedModel plays a script in place of a model. If it is asked again after its answer, it repeats the answer.
+type scriptedModel struct {
 	script *suite.Script
 	turn   int
 }
 
-func (*player) Host() string { return "localhost" }
+func (*scriptedModel) Host() string { return "localhost" }
 
-func (p *player) Chat(context.Context, core.Permit, model.Request, func(model.Delta)) (model.Reply, error) {
+func (p *scriptedModel) Chat(context.Context, core.Permit, model.Request, func(model.Delta)) (model.Reply, error) {
 	message := model.Message{Role: model.Assistant, Content: p.script.Answer}
 	if p.turn++; p.turn > len(p.script.Calls) {
 		return model.Reply{Message: message}, nil
@@ -71,8 +71,8 @@ func (p *player) Chat(context.Context, core.Permit, model.Request, func(model.De
 	return model.Reply{Message: message}, err
 }
 
-func (*player) Describe(_ context.Context, _ core.Permit, name string) (model.Info, error) {
+func (*scriptedModel) Describe(_ context.Context, _ core.Permit, name string) (model.Info, error) {
 	return model.Info{Name: name, Tools: new(true)}, nil
 }
 
-func (*player) Models(context.Context, core.Permit) ([]model.Info, error) { return nil, nil }
+func (*scriptedModel) Models(context.Context, core.Permit) ([]model.Info, error) { return nil, nil }

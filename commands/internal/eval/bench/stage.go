@@ -22,8 +22,8 @@ const (
 	commandsFile = ".localagent/commands.toml"
 	// commandLimit ends a test that a wrong edit has sent into a loop.
 	commandLimit = 3 * time.Minute
-	// largestFile bounds what is read back to be judged.
-	largestFile = 16 << 20
+	// maxFileSize bounds what is read back to be judged.
+	maxFileSize = 16 << 20
 )
 
 // stage is one task's project, with a session in it.
@@ -31,7 +31,7 @@ type stage struct {
 	task    *suite.Task
 	session *core.Session
 	folder  string
-	// root keeps a link that a model's code has left from leading a write elsewhere.
+	// root stops a symbolic link made by a model's code from redirecting a write.
 	root *os.Root
 }
 
@@ -70,7 +70,7 @@ func (s *stage) build(ctx context.Context, b *Bench) (err error) {
 	if err != nil {
 		return err
 	}
-	s.session = &core.Session{Data: b.data, Project: here, Registry: b.user.Registry, Origin: core.FromCLI, Confirmer: owner{s.task}, Mask: b.user.Mask}
+	s.session = &core.Session{Data: b.data, Project: here, Registry: b.user.Registry, Origin: core.FromCLI, Confirmer: scriptedUser{s.task}, Mask: b.user.Mask}
 	if _, err := s.session.Do(ctx, "project.approve", nil); err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (s *stage) build(ctx context.Context, b *Bench) (err error) {
 		// Whether some program happens to be installed must not change what a model is offered.
 		rules = append(rules, policy.Rule{ID: "no-commands", Kind: policy.Command, Effect: policy.Deny, Reason: "This project has no commands."})
 	} else {
-		err = s.define(b.resolved(ctx, s.task.Test))
+		err = s.define(b.resolveCommand(ctx, s.task.Test))
 	}
 	s.session.Narrowing = []policy.Layer{{Name: "this task", Rules: rules}}
 	return err
@@ -108,7 +108,7 @@ func (s *stage) write(name string, content []byte) error {
 
 // read returns a file as it is now, or nil when there is none to judge.
 func (s *stage) read(name string) []byte {
-	if info, err := s.root.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > largestFile {
+	if info, err := s.root.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {
 		return nil
 	}
 	raw, _ := s.root.ReadFile(name)
@@ -134,11 +134,11 @@ func (s *stage) command(ctx context.Context, argv []string) (output string, err 
 	return output, err
 }
 
-// owner plays the person whose project it is, and agrees to all but the edits
-// that the task has them decline. A model's host is decided again, for real, by relay.
-type owner struct{ task *suite.Task }
+// scriptedUser plays the project's owner. It confirms everything except the edits that the task says to
+// decline. The real policy decides on the model's host, in relay.
+type scriptedUser struct{ task *suite.Task }
 
-func (o owner) Confirm(_ context.Context, request core.Request) (core.Answer, error) {
+func (o scriptedUser) Confirm(_ context.Context, request core.Request) (core.Answer, error) {
 	for _, asked := range request.Asked {
 		if reason, declined := o.task.Declines[asked.Target]; declined && asked.Kind.OnPath() {
 			return core.Answer{Choice: core.No, Reason: reason}, nil

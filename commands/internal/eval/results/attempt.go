@@ -63,7 +63,7 @@ type Attempt struct {
 	Replies      []Message `json:"replies,omitempty"`
 }
 
-// Message is a model.Message without what is only kept for a provider's sake.
+// Message is a model.Message without the provider-specific fields.
 type Message struct {
 	Role     model.Role `json:"role"`
 	Content  string     `json:"content"`

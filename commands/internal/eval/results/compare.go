@@ -50,7 +50,8 @@ type Comparison struct {
 	P    float64  `json:"p"`
 	Won  []string `json:"won"`
 	Lost []string `json:"lost"`
-	// Changed tasks have one name and two hashes. Unpaired ones count on one side only.
+	// Changed lists the tasks whose content differs between the sides. Unpaired lists those that count on
+	// one side only.
 	Changed  []string `json:"changed"`
 	Unpaired []string `json:"unpaired"`
 }

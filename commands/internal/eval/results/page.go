@@ -13,13 +13,13 @@ import (
 //go:embed page.css
 var style string
 
-// pageStart also tells a file that may be replaced from one that may not.
+// pageStart begins every report, and is how Publish recognises a file that it may replace.
 const pageStart = "<!doctype html>\n<!-- localagent eval report -->\n"
 
 // page is HTML in the making.
 type page struct{ strings.Builder }
 
-// add is the one way in for text: every string among the arguments is escaped.
+// add appends to the page, and escapes every string among the arguments. All text goes through it.
 func (p *page) add(format string, args ...any) {
 	for i, arg := range args {
 		if s, isText := arg.(string); isText {

@@ -144,7 +144,7 @@ func (r *Run) Save() error {
 	}{versioned{store.Version}, r})
 }
 
-// versioned starts a stored record, and is no part of a result.
+// versioned is the version field of a stored record. Results do not show it.
 type versioned struct {
 	Version int `json:"version"`
 }
@@ -152,7 +152,7 @@ type versioned struct {
 // Add stores an attempt, in place of any earlier one of the same model, task and repeat.
 func (r *Run) Add(a *Attempt) error {
 	r.attempts[slot{a.Model, a.Task, a.Repeat}] = a
-	// Neither a model's name nor a task's is safe as a file's.
+	// Model and task names are not safe as file names, so they are hashed.
 	sum := sha256.Sum256([]byte(a.Model + "\x00" + a.Task))
 	return r.data.SaveJSON(fmt.Sprintf("%s/%s/attempts/%x-%d.json", top, r.Name, sum[:8], a.Repeat), struct {
 		versioned

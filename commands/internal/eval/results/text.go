@@ -81,15 +81,15 @@ func (r *Report) failedTasks() [][]string {
 		}
 		row := []string{task.Name}
 		for _, model := range r.Setup.Models {
-			row = append(row, task.verdicts(model))
+			row = append(row, task.distinctVerdicts(model))
 		}
 		rows = append(rows, row)
 	}
 	return rows
 }
 
-// verdicts says how a model's attempts at the task ended, each way once.
-func (r Row) verdicts(model string) string {
+// distinctVerdicts lists the different outcomes of a model's attempts at the task.
+func (r Row) distinctVerdicts(model string) string {
 	var order []string
 	counts := map[string]int{}
 	for _, b := range r.Attempts {

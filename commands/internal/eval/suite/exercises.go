@@ -17,10 +17,10 @@ import (
 
 const (
 	exerciseConfig = ".meta/config.json"
-	// largestExercise bounds the files of one exercise, in bytes.
-	largestExercise = 16 << 20
-	// deepestExercise is that of LANGUAGE/exercises/practice/NAME.
-	deepestExercise = 4
+	// maxExerciseSize bounds the files of one exercise, in bytes.
+	maxExerciseSize = 16 << 20
+	// maxExerciseDepth is that of LANGUAGE/exercises/practice/NAME.
+	maxExerciseDepth = 4
 )
 
 // Exercise is what a task from a public benchmark has beyond any other.
@@ -46,9 +46,9 @@ func Exercises(dir string) (tasks []*Task, err error) {
 		switch {
 		case err != nil || !entry.IsDir():
 			return err
-		case name != "." && (entry.Name()[0] == '.' || entry.Name() == "node_modules" || strings.Count(name, "/") >= deepestExercise):
+		case name != "." && (entry.Name()[0] == '.' || entry.Name() == "node_modules" || strings.Count(name, "/") >= maxExerciseDepth):
 			return fs.SkipDir
-		case len(tasks) == mostTasks:
+		case len(tasks) == maxTasks:
 			return tooMany(dir)
 		}
 		if _, err := fs.Stat(folder, path.Join(name, exerciseConfig)); err != nil {
@@ -76,14 +76,14 @@ func exercise(dir string) (*Task, error) {
 	var config struct {
 		Files struct{ Solution, Test, Example []string }
 	}
-	raw, err := readLimited(folder, exerciseConfig, largestExercise)
+	raw, err := readLimited(folder, exerciseConfig, maxExerciseSize)
 	if err == nil {
 		err = json.Unmarshal([]byte(text.Plain(raw)), &config)
 	}
 	if err != nil {
 		return nil, err
 	}
-	// A manifest says which tests there are, so it is no more the model's than they are.
+	// A manifest lists the tests, so the model may not edit it, just as it may not edit them.
 	solution := slices.DeleteFunc(config.Files.Solution, func(name string) bool { return name == "Cargo.toml" || name == "CMakeLists.txt" })
 	if len(solution) == 0 || slices.ContainsFunc(solution, func(name string) bool { return !fs.ValidPath(name) }) {
 		return nil, errors.New("files.solution must name files inside it")
@@ -107,9 +107,9 @@ func exercise(dir string) (*Task, error) {
 	return t, err
 }
 
-// exerciseFiles leaves out what is hidden, which holds the solution, and what a build has left.
+// exerciseFiles leaves out hidden files, which hold the solution, and build output.
 func exerciseFiles(folder fs.FS) (map[string]string, error) {
-	files, room := map[string]string{}, int64(largestExercise)
+	files, room := map[string]string{}, int64(maxExerciseSize)
 	return files, fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || name == ".":
@@ -127,7 +127,7 @@ func exerciseFiles(folder fs.FS) (map[string]string, error) {
 
 func exercisePrompt(folder fs.FS, solution []string) (prompt string, err error) {
 	for _, name := range []string{"introduction.md", "instructions.md", "instructions.append.md"} {
-		raw, err := readLimited(folder, ".docs/"+name, largestExercise)
+		raw, err := readLimited(folder, ".docs/"+name, maxExerciseSize)
 		if err == nil {
 			prompt += strings.TrimSpace(text.Plain(raw)) + "\n\n"
 		} else if name == "instructions.md" {
@@ -186,7 +186,7 @@ func reference(folder fs.FS, solution, examples []string) *Script {
 		if at < 0 {
 			at = slices.IndexFunc(solution, func(name string) bool { return path.Ext(name) == path.Ext(example) })
 		}
-		raw, err := readLimited(folder, example, largestExercise)
+		raw, err := readLimited(folder, example, maxExerciseSize)
 		if at < 0 || err != nil {
 			return nil
 		}

@@ -17,8 +17,8 @@ import (
 //go:embed tuning held-out
 var builtIn embed.FS
 
-// mostTasks bounds one folder, so that pointing at the wrong one fails quickly.
-const mostTasks = 5000
+// maxTasks bounds one folder, so that pointing at the wrong one fails quickly.
+const maxTasks = 5000
 
 // BuiltIn returns the tasks that come with the program.
 func BuiltIn() ([]*Task, error) { return load(builtIn, "suite") }
@@ -43,7 +43,7 @@ func load(folder fs.FS, shown string) (tasks []*Task, err error) {
 			return fs.SkipDir
 		case entry.IsDir() || path.Ext(file) != ".toml" || file[0] == '.':
 			return nil
-		case len(tasks) == mostTasks:
+		case len(tasks) == maxTasks:
 			return tooMany(shown)
 		}
 		task, where := &Task{Name: strings.TrimSuffix(file, ".toml"), Split: Tuning}, filepath.Join(shown, filepath.FromSlash(name))
@@ -73,7 +73,7 @@ func load(folder fs.FS, shown string) (tasks []*Task, err error) {
 }
 
 func tooMany(dir string) error {
-	return fault.New(fault.TooLarge, "%s has more than %d tasks.", dir, mostTasks).WithHint("Split it into several folders.")
+	return fault.New(fault.TooLarge, "%s has more than %d tasks.", dir, maxTasks).WithHint("Split it into several folders.")
 }
 
 func sameName(first, second, name string) error {

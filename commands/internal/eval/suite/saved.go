@@ -12,7 +12,7 @@ import (
 
 const formats = "Use crlf, and at most one of utf-8-bom, utf-16le, utf-16be and windows-1252."
 
-// format does not use core/text, whose work the legacy tasks are there to judge.
+// format does not use core/text, because the legacy tasks test that package.
 func (t *Task) format(name string) (codec encoding.Encoding, crlf bool, err error) {
 	codec = encoding.Nop
 	for word := range strings.FieldsSeq(strings.ToLower(t.SavedAs[name])) {

@@ -25,7 +25,7 @@ func Plan(p *project.Project, permit core.Permit, steps []Step) (*Journal, error
 	made := map[archive.Name]bool{}
 	for i, step := range journal.Steps {
 		name := string(step.Path)
-		footing, blocker, err := p.Footing(permit, name)
+		footing, blocker, err := p.NearestExistingDir(permit, name)
 		if err != nil {
 			return nil, err
 		}

@@ -100,7 +100,7 @@ func (v *View) Look(name string) (Found, error) {
 	if v.opaque[name] {
 		return v.describe(name)
 	}
-	if !v.project.Direct(name) {
+	if !v.project.HasNoLinks(name) {
 		return Found{Other: "a link"}, nil
 	}
 	info, err := v.project.Stat(v.permit, name)
@@ -115,7 +115,7 @@ func (v *View) Look(name string) (Found, error) {
 		return Found{Other: "a folder"}, nil
 	case !Ordinary(info.Mode()):
 		return Found{Other: "a link, pipe or device"}, nil
-	case v.spellings[strings.ToLower(name)] > 1 && !v.project.Spelt(v.permit, name):
+	case v.spellings[strings.ToLower(name)] > 1 && !v.project.ExistsWithExactCase(v.permit, name):
 		return Found{}, nil
 	}
 	content, info, err := v.project.ReadFile(v.permit, name, archive.MaxFile)
@@ -129,11 +129,11 @@ func (v *View) Look(name string) (Found, error) {
 
 // describe is Look for an opaque path, which may be a link.
 func (v *View) describe(name string) (Found, error) {
-	_, blocker, err := v.project.Footing(v.permit, name)
+	_, blocker, err := v.project.NearestExistingDir(v.permit, name)
 	switch {
 	case err != nil || v.opaque[blocker]:
 		return Found{}, err
-	case blocker != "" && !v.project.Direct(blocker):
+	case blocker != "" && !v.project.HasNoLinks(blocker):
 		return Found{Other: "a link"}, nil
 	}
 	info, link, err := v.project.Lstat(v.permit, name)
@@ -148,7 +148,7 @@ func (v *View) describe(name string) (Found, error) {
 		return Found{Other: "a folder"}, nil
 	case link == "" && !Ordinary(info.Mode()):
 		return Found{Other: "a pipe or device"}, nil
-	case v.spellings[strings.ToLower(name)] > 1 && !v.project.Spelt(v.permit, name):
+	case v.spellings[strings.ToLower(name)] > 1 && !v.project.ExistsWithExactCase(v.permit, name):
 		return Found{}, nil
 	}
 	return Found{Version: opaqueVersion(name, info, link)}, nil

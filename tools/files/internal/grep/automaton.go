@@ -8,11 +8,11 @@ import (
 )
 
 const (
-	// mostStates and mostWide hold an automaton to a few megabytes. Where it would
+	// maxStates and maxWide hold an automaton to a few megabytes. Where it would
 	// need more, it leaves the line to package regexp.
-	mostStates = 2048
-	mostWide   = 1 << 16
-	mostPlaces = 1 << 18
+	maxStates = 2048
+	maxWide   = 1 << 16
+	maxPlaces = 1 << 18
 	// A state is named by where its row starts in the table.
 	rowLength = 256
 	lineStart = rowLength
@@ -34,8 +34,8 @@ type automaton struct {
 	seen []bool
 }
 
-// state is the instructions at which matches in progress stand, and a character
-// that is like the last one read as far as ^ and \b can tell.
+// state is the set of instructions that matches in progress have reached, and the class of the last
+// character read, which ^ and \b depend on.
 type state struct {
 	places []uint32
 	before rune
@@ -70,7 +70,7 @@ func (a *automaton) index(content []byte) int {
 	return -1
 }
 
-// follow goes on for as long as the table names a state.
+// follow runs through the text for as long as the table has the next state.
 func follow(table []uint32, content []byte, at int, current uint32) (int, uint32) {
 	for ; at < len(content); at++ {
 		next := table[current+uint32(content[at])]
@@ -92,7 +92,7 @@ func (a *automaton) after(current uint32, r rune) uint32 {
 	}
 	key := [2]uint32{current, uint32(r)}
 	if a.wide[key] == unknown {
-		if len(a.wide) == mostWide {
+		if len(a.wide) == maxWide {
 			return maybe
 		}
 		a.wide[key] = a.step(a.states[current/rowLength], r)
@@ -151,7 +151,7 @@ func (a *automaton) name(s state) uint32 {
 	if known, ok := a.named[string(key)]; ok {
 		return known
 	}
-	if len(a.states) == mostStates || a.places+len(s.places) > mostPlaces {
+	if len(a.states) == maxStates || a.places+len(s.places) > maxPlaces {
 		return maybe
 	}
 	name := uint32(len(a.table))

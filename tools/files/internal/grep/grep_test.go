@@ -85,7 +85,7 @@ func TestAnExpressionWithTooManyStatesIsStillMatched(t *testing.T) {
 	}
 	matcher := Compile(typed).Matcher()
 	got := slices.Collect(matcher.Lines(content))
-	if len(matcher.automaton.states) != mostStates || len(got) == 0 || len(got) != len(naive(typed, content)) {
+	if len(matcher.automaton.states) != maxStates || len(got) == 0 || len(got) != len(naive(typed, content)) {
 		t.Errorf("Got %d lines from %d states.", len(got), len(matcher.automaton.states))
 	}
 }

@@ -12,8 +12,9 @@ import (
 // byFrequency is the bytes of source code and prose, roughly from the commonest down.
 const byFrequency = " e\tt\nranios,c0l.du)(pfm_x/g1h\"=vb:2yAS{}TERwICkNPO6L3D4MF8-*[]BUV5;G&79'HWXz+<>K!|q%#jY\\`$QZJ?@^~"
 
-// longestNeedle bounds the cost of a near miss. Any part of a required text is required too.
-const longestNeedle = 32
+// maxNeedleLength bounds the cost of a near miss. A longer literal is cut, which is safe: a line that
+// contains it also contains its parts.
+const maxNeedleLength = 32
 
 // needle finds a literal by its rarest bytes.
 type needle struct {
@@ -31,7 +32,7 @@ func needlesFor(literals []literal) (needles []needle) {
 }
 
 func newNeedle(l literal) needle {
-	l.text = l.text[:min(len(l.text), longestNeedle)]
+	l.text = l.text[:min(len(l.text), maxNeedleLength)]
 	n := needle{literal: l, ascii: text.IsASCII(l.text)}
 	for at := range len(l.text) {
 		if n.rarity(at) > n.rarity(n.rarest) {
@@ -59,7 +60,7 @@ func (n *needle) rarity(at int) int {
 	return len(byFrequency) + 1
 }
 
-// caseBit is the bit in which a byte of the content may differ from the text's.
+// caseBit is the bit in which a byte may differ by letter case, or 0.
 func (n *needle) caseBit(at int) byte {
 	if n.folded && 'a' <= n.text[at] && n.text[at] <= 'z' {
 		return 'a' - 'A'
@@ -110,7 +111,7 @@ func (n *needle) indexByPairs(content []byte, from int) int {
 	one, other := n.probe(n.rarest), n.probe(n.second)
 	ones, others := content[n.rarest:last+n.rarest+1], content[n.second:last+n.second+1]
 	for from <= last {
-		if from += skipUnlike(ones[from:], others[from:], one, other); from <= last && n.starts(content[from:]) {
+		if from += skipMismatches(ones[from:], others[from:], one, other); from <= last && n.starts(content[from:]) {
 			return from
 		}
 		from++
@@ -129,9 +130,9 @@ func (n *needle) probe(at int) probe {
 	return probe{uint64(n.text[at]) * everyByte, uint64(n.caseBit(at)) * everyByte}
 }
 
-// skipUnlike counts the leading places at which a and b do not both hold their
+// skipMismatches counts the leading places at which a and b do not both hold their
 // probes' bytes. It may stop early in the last sixteen.
-func skipUnlike(a, b []byte, one, other probe) (skipped int) {
+func skipMismatches(a, b []byte, one, other probe) (skipped int) {
 	for b = b[:len(a)]; skipped <= len(a)-16; skipped += 16 {
 		x, y := (*[16]byte)(a[skipped:skipped+16]), (*[16]byte)(b[skipped:skipped+16])
 		low := (word(x[:8]) | one.caseBits ^ one.wanted) | (word(y[:8]) | other.caseBits ^ other.wanted)

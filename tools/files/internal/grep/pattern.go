@@ -20,10 +20,10 @@ type Pattern struct {
 	// expression and program are nil when the text is no expression, or a plain one.
 	expression *regexp.Regexp
 	program    *syntax.Prog
-	// Every matching line holds one of the needles, unless blind is set: then the
-	// expression requires no text, and has to be tried everywhere.
-	needles []needle
-	blind   bool
+	// Every matching line contains one of the needles. If noNeedles is set, the expression requires no
+	// literal text and is tried on every line.
+	needles   []needle
+	noNeedles bool
 }
 
 // Compile takes any text without a line break that is not empty.
@@ -32,8 +32,8 @@ func Compile(typed string) *Pattern {
 	if tree, err := syntax.Parse(typed, syntax.Perl); err == nil && regexp.QuoteMeta(typed) != typed {
 		p.expression, _ = regexp.Compile(typed)
 		p.program, _ = syntax.Compile(tree.Simplify())
-		p.needles = needlesFor(required(tree))
-		p.blind = p.needles == nil
+		p.needles = needlesFor(requiredLiterals(tree))
+		p.noNeedles = p.needles == nil
 	}
 	if !slices.ContainsFunc(p.needles, func(n needle) bool { return n.index(p.literal) >= 0 }) {
 		p.needles = append(p.needles, newNeedle(literal{text: typed}))
@@ -55,7 +55,7 @@ func (p *Pattern) Matcher() *Matcher {
 	if p.program != nil {
 		m.automaton = newAutomaton(p.program)
 	}
-	if p.blind {
+	if p.noNeedles {
 		m.ahead = append(m.ahead, 0)
 	}
 	return m
@@ -64,7 +64,7 @@ func (p *Pattern) Matcher() *Matcher {
 // Absent reports that no line of a file can match, whatever its encoding turns out
 // to be. It says false when it cannot tell without decoding the file.
 func (p *Pattern) Absent(raw []byte) bool {
-	return !p.blind && text.KeepsASCII(raw) && !slices.ContainsFunc(p.needles, func(n needle) bool { return !n.ascii || n.index(raw) >= 0 })
+	return !p.noNeedles && text.KeepsASCII(raw) && !slices.ContainsFunc(p.needles, func(n needle) bool { return !n.ascii || n.index(raw) >= 0 })
 }
 
 // Line is a line that matches.
@@ -124,7 +124,7 @@ func (m *Matcher) index(line []byte) int {
 	if at := bytes.Index(line, m.literal); at >= 0 || m.expression == nil {
 		return at
 	}
-	if !m.blind && m.automaton.index(line) < 0 {
+	if !m.noNeedles && m.automaton.index(line) < 0 {
 		return -1
 	}
 	if span := m.expression.FindIndex(line); span != nil {

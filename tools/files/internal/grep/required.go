@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-// mostLiterals is where a pass for each alternative costs more than the automaton's one.
-const mostLiterals = 12
+// maxLiterals is the number of alternatives past which one pass of the automaton is cheaper than a pass for each.
+const maxLiterals = 12
 
 // literal is a piece of text. In one that is folded, each ASCII letter is in lower
 // case and stands for either.
@@ -18,9 +18,8 @@ type literal struct {
 	folded bool
 }
 
-// required returns texts of which every match holds one, or nil if there are none
-// that are worth looking for.
-func required(node *syntax.Regexp) (best []literal) {
+// requiredLiterals returns literals of which every match contains at least one, or nil if none is worth searching for.
+func requiredLiterals(node *syntax.Regexp) (best []literal) {
 	switch node.Op {
 	case syntax.OpLiteral:
 		if node.Flags&syntax.FoldCase != 0 {
@@ -28,21 +27,21 @@ func required(node *syntax.Regexp) (best []literal) {
 		}
 		return []literal{{text: string(node.Rune)}}
 	case syntax.OpCapture, syntax.OpPlus:
-		return required(node.Sub[0])
+		return requiredLiterals(node.Sub[0])
 	case syntax.OpRepeat:
 		if node.Min > 0 {
-			return required(node.Sub[0])
+			return requiredLiterals(node.Sub[0])
 		}
 	case syntax.OpConcat:
 		for _, part := range node.Sub {
-			if literals := required(part); worth(literals) > worth(best) {
+			if literals := requiredLiterals(part); literalScore(literals) > literalScore(best) {
 				best = literals
 			}
 		}
 	case syntax.OpAlternate:
 		for _, part := range node.Sub {
-			literals := required(part)
-			if best = append(best, literals...); literals == nil || len(best) > mostLiterals {
+			literals := requiredLiterals(part)
+			if best = append(best, literals...); literals == nil || len(best) > maxLiterals {
 				return nil
 			}
 		}
@@ -50,14 +49,14 @@ func required(node *syntax.Regexp) (best []literal) {
 	return best
 }
 
-// worth prefers a long shortest text, and then few texts.
-func worth(literals []literal) int {
+// literalScore rates a set of literals: first by the length of the shortest, then by how few there are.
+func literalScore(literals []literal) int {
 	const longEnough = 8
 	if literals == nil {
 		return 0
 	}
 	shortest := slices.MinFunc(literals, func(a, b literal) int { return len(a.text) - len(b.text) })
-	return min(len(shortest.text), longEnough)*2*mostLiterals - len(literals)
+	return min(len(shortest.text), longEnough)*2*maxLiterals - len(literals)
 }
 
 // foldedPart picks the longest stretch whose letters are all ASCII. K and S have

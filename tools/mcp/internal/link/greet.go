@@ -24,7 +24,7 @@ func open(ctx context.Context, dial func() (*Link, sdk.Transport, error)) (_ *Li
 			return l, nil
 		}
 		l.Close()
-		if first = cmp.Or(first, err); !answered(err) && !l.turnedAway.Load() {
+		if first = cmp.Or(first, err); !answered(err) && !l.gotBadRequest.Load() {
 			break
 		}
 	}
@@ -36,7 +36,7 @@ func (l *Link) greet(ctx context.Context, transport sdk.Transport, version strin
 		Capabilities: &sdk.ClientCapabilities{}, MultiRoundTrip: &sdk.MultiRoundTripOptions{Disabled: true},
 	})
 	client.AddReceivingMiddleware(refuseRequests)
-	client.AddSendingMiddleware(neverFresh)
+	client.AddSendingMiddleware(disableListCache)
 	// A handshake may not be cancelled, so the link just ends.
 	return l.exchange(ctx, func() {}, func(ctx context.Context) (err error) {
 		l.session, err = client.Connect(ctx, transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
@@ -44,9 +44,9 @@ func (l *Link) greet(ctx context.Context, transport sdk.Transport, version strin
 	})
 }
 
-// neverFresh keeps the library from answering with its copy of the list, for as
-// long as the server likes, while a tool changes.
-func neverFresh(next sdk.MethodHandler) sdk.MethodHandler {
+// disableListCache turns off the library's cache of the tool list. A server sets how long that lasts, and
+// could change a tool meanwhile.
+func disableListCache(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 		result, err := next(ctx, method, request)
 		if listing, ok := result.(*sdk.ListToolsResult); ok {

@@ -43,21 +43,21 @@ func Dial(ctx, life context.Context, p core.Permit, endpoint Endpoint) (*Link, e
 		}
 		l := newLink(life)
 		l.ended = sender.CloseIdleConnections
-		l.goodbye = func() {
+		l.awaitExit = func() {
 			if l.Alive() && l.session != nil {
-				defer time.AfterFunc(farewell, func() { l.end(errors.New("it was closed")) }).Stop()
+				defer time.AfterFunc(shutdownTimeout, func() { l.end(errors.New("it was closed")) }).Stop()
 				_ = l.session.Close()
 			}
 		}
 		// Nothing is sent or awaited between requests, when there is no permit.
 		return l, &sdk.StreamableClientTransport{
 			Endpoint: endpoint.URL.String(), DisableStandaloneSSE: true, MaxRetries: 2,
-			HTTPClient: &http.Client{Transport: courier{l, endpoint, sender}},
+			HTTPClient: &http.Client{Transport: originTransport{l, endpoint, sender}},
 		}, nil
 	})
 }
 
-// onlyLoopback gives no resolver a say in what "localhost" means.
+// onlyLoopback connects to "localhost" without looking it up in DNS.
 func onlyLoopback(_, address string, _ syscall.RawConn) error {
 	if host, _, _ := net.SplitHostPort(address); !policy.OnThisMachine(host) {
 		return errors.New("the name leads away from this machine")
@@ -65,14 +65,14 @@ func onlyLoopback(_, address string, _ syscall.RawConn) error {
 	return nil
 }
 
-// courier takes requests, with their headers, to one origin and to no other.
-type courier struct {
+// originTransport sends requests, with their headers, to one origin only.
+type originTransport struct {
 	link     *Link
 	endpoint Endpoint
 	sender   http.RoundTripper
 }
 
-func (c courier) RoundTrip(request *http.Request) (_ *http.Response, err error) {
+func (c originTransport) RoundTrip(request *http.Request) (_ *http.Response, err error) {
 	ctx, sent := c.link.sending()
 	if err := request.Context().Err(); err != nil {
 		return nil, err
@@ -100,7 +100,7 @@ func (c courier) RoundTrip(request *http.Request) (_ *http.Response, err error) 
 		_ = response.Body.Close()
 		return nil, fmt.Errorf("%w (HTTP %d)", ErrUnauthorised, response.StatusCode)
 	}
-	c.link.turnedAway.Store(response.StatusCode == http.StatusBadRequest)
-	response.Body = metered{response.Body, c.link}
+	c.link.gotBadRequest.Store(response.StatusCode == http.StatusBadRequest)
+	response.Body = meteredReader{response.Body, c.link}
 	return response, nil
 }

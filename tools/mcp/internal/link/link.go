@@ -16,12 +16,12 @@ import (
 )
 
 const (
-	// mostBytes is what a server may send from one request to the next.
-	mostBytes = 16 << 20
-	// noticePatience is how long a notice of cancellation may take to send.
-	noticePatience = time.Second
-	// farewell is how long a server has to end, or to end its session.
-	farewell = 500 * time.Millisecond
+	// maxBytes is what a server may send from one request to the next.
+	maxBytes = 16 << 20
+	// cancelNoticeTimeout is how long a notice of cancellation may take to send.
+	cancelNoticeTimeout = time.Second
+	// shutdownTimeout is how long a server has to end, or to end its session.
+	shutdownTimeout = 500 * time.Millisecond
 )
 
 // Link is a server that is running or connected. It takes one request at a time.
@@ -30,23 +30,23 @@ type Link struct {
 	// life ends with the link, and its cause says why.
 	life context.Context
 	end  context.CancelCauseFunc
-	// waiting ends a little before life when a request is given up, and told gets a
-	// value once the server has been sent word of that.
+	// waiting ends shortly before life when a request is abandoned. told gets a value once the server has
+	// been notified.
 	waiting context.Context
 	giveUp  context.CancelFunc
 	told    chan struct{}
 	// ended waits until nothing of the server is left.
 	ended func()
-	// goodbye lets the server end of its own accord, for a moment.
-	goodbye  func()
-	received atomic.Int64
-	// turnedAway is set by HTTP 400, whose error may name no request.
-	turnedAway atomic.Bool
-	stderr     tail
+	// awaitExit gives the server a moment to exit by itself.
+	awaitExit func()
+	received  atomic.Int64
+	// gotBadRequest is set by HTTP 400, whose error may name no request.
+	gotBadRequest atomic.Bool
+	stderr        logTail
 }
 
 func newLink(life context.Context) *Link {
-	l := &Link{ended: func() {}, goodbye: func() {}, told: make(chan struct{}, 1)}
+	l := &Link{ended: func() {}, awaitExit: func() {}, told: make(chan struct{}, 1)}
 	l.life, l.end = context.WithCancelCause(life)
 	l.waiting, l.giveUp = context.WithCancel(l.life)
 	return l
@@ -66,13 +66,13 @@ type Failure struct {
 func (f *Failure) Error() string { return f.Err.Error() }
 func (f *Failure) Unwrap() error { return f.Err }
 
-// request is an exchange that the server is told to drop if ctx ends first.
+// request is an exchange that sends the server a cancellation if ctx ends first.
 func (l *Link) request(ctx context.Context, send func(context.Context) error) error {
 	return l.exchange(ctx, l.cancel, send)
 }
 
-// exchange ends the link, after leave, when ctx ends first. Nothing else frees a
-// write to a server that has stopped reading, or is sure to stop what it was doing.
+// exchange runs one exchange. If ctx ends first, it calls leave and closes the link. Only closing
+// unblocks a write to a server that has stopped reading, and surely stops its work.
 func (l *Link) exchange(ctx context.Context, leave func(), send func(context.Context) error) error {
 	l.received.Store(0)
 	stay := context.AfterFunc(ctx, func() {
@@ -93,7 +93,7 @@ func (l *Link) exchange(ctx context.Context, leave func(), send func(context.Con
 		return &Failure{Err: err}
 	}
 	// A program that has closed its input is about to say why.
-	l.goodbye()
+	l.awaitExit()
 	l.end(err)
 	l.ended()
 	return &Failure{context.Cause(l.life), l.stderr.String()}
@@ -105,14 +105,14 @@ func (l *Link) cancel() {
 	l.giveUp()
 	select {
 	case <-l.told:
-		l.goodbye()
+		l.awaitExit()
 	case <-l.life.Done():
-	case <-time.After(noticePatience):
+	case <-time.After(cancelNoticeTimeout):
 	}
 }
 
-// sending gives the context for a message that is about to leave, and what to call
-// once it has. The first after a request was given up is the notice of that.
+// sending returns the context for an outgoing message, and a function to call once it is sent. The
+// first message after an abandoned request is its cancellation.
 func (l *Link) sending() (_ context.Context, sent func()) {
 	if l.waiting.Err() == nil {
 		return l.waiting, func() {}
@@ -130,7 +130,7 @@ func (l *Link) Alive() bool { return l.life.Err() == nil }
 
 // Close returns once nothing of the server is left.
 func (l *Link) Close() {
-	l.goodbye()
+	l.awaitExit()
 	l.end(errors.New("it was closed"))
 	if l.ended(); l.session != nil {
 		_ = l.session.Close()
@@ -139,19 +139,19 @@ func (l *Link) Close() {
 
 // count ends a link that floods.
 func (l *Link) count(bytes int) error {
-	if l.received.Add(int64(bytes)) > mostBytes {
-		l.end(fmt.Errorf("it sent more than %d MiB", mostBytes>>20))
+	if l.received.Add(int64(bytes)) > maxBytes {
+		l.end(fmt.Errorf("it sent more than %d MiB", maxBytes>>20))
 	}
 	return context.Cause(l.life)
 }
 
-// metered is a stream that counts against its link's bound.
-type metered struct {
+// meteredReader is a stream that counts against its link's bound.
+type meteredReader struct {
 	io.ReadCloser
 	link *Link
 }
 
-func (m metered) Read(into []byte) (int, error) {
+func (m meteredReader) Read(into []byte) (int, error) {
 	n, err := m.ReadCloser.Read(into)
 	if flood := m.link.count(n); flood != nil {
 		return 0, flood

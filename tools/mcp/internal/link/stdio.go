@@ -31,7 +31,7 @@ func Start(ctx, life context.Context, p core.Permit, spec process.Spec) (*Link, 
 		l, exited := newLink(life), make(chan struct{})
 		replies, output := io.Pipe()
 		spec := spec
-		spec.Stdin, spec.Stdout, spec.Stderr = input, &messages{link: l, to: output}, &l.stderr
+		spec.Stdin, spec.Stdout, spec.Stderr = input, &stdoutReader{link: l, to: output}, &l.stderr
 		context.AfterFunc(l.life, func() { _ = replies.Close() })
 		go func() {
 			defer close(exited)
@@ -40,25 +40,25 @@ func Start(ctx, life context.Context, p core.Permit, spec process.Spec) (*Link, 
 			_, _ = input.Close(), requests.Close()
 		}()
 		l.ended = func() { <-exited }
-		l.goodbye = func() {
+		l.awaitExit = func() {
 			// On Windows this waits for a write that is under way.
 			go requests.Close()
 			select {
 			case <-l.life.Done():
-			case <-time.After(farewell):
+			case <-time.After(shutdownTimeout):
 			}
 		}
-		return l, &sdk.IOTransport{Reader: replies, Writer: outgoing{requests, l}, MaxLineLength: -1}, nil
+		return l, &sdk.IOTransport{Reader: replies, Writer: stdinWriter{requests, l}, MaxLineLength: -1}, nil
 	})
 }
 
-// outgoing is a server's input.
-type outgoing struct {
+// stdinWriter is a server's input.
+type stdinWriter struct {
 	io.WriteCloser
 	link *Link
 }
 
-func (o outgoing) Write(message []byte) (int, error) {
+func (o stdinWriter) Write(message []byte) (int, error) {
 	ctx, sent := o.link.sending()
 	if err := ctx.Err(); err != nil {
 		return 0, err
@@ -67,16 +67,16 @@ func (o outgoing) Write(message []byte) (int, error) {
 	return o.WriteCloser.Write(message)
 }
 
-// messages passes a server's output on, a whole line at a time.
-type messages struct {
+// stdoutReader passes a server's output on, a whole line at a time.
+type stdoutReader struct {
 	link *Link
 	to   io.Writer
 	line []byte
-	// begun is set by the first message. Until then a banner is let go.
+	// begun is set by the first message. Other output before it, such as a banner, is ignored.
 	begun bool
 }
 
-func (m *messages) Write(piece []byte) (int, error) {
+func (m *stdoutReader) Write(piece []byte) (int, error) {
 	if err := m.link.count(len(piece)); err != nil {
 		return 0, err
 	}
@@ -102,13 +102,13 @@ func (m *messages) Write(piece []byte) (int, error) {
 	return len(piece), nil
 }
 
-// tail keeps the last lines of a log.
-type tail struct {
+// logTail keeps the last lines of a log.
+type logTail struct {
 	mu   sync.Mutex
 	kept []byte
 }
 
-func (t *tail) Write(piece []byte) (int, error) {
+func (t *logTail) Write(piece []byte) (int, error) {
 	const longest = 4 << 10
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -120,7 +120,7 @@ func (t *tail) Write(piece []byte) (int, error) {
 	return len(piece), nil
 }
 
-func (t *tail) String() string {
+func (t *logTail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return strings.TrimSpace(text.Plain(t.kept))

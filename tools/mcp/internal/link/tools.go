@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// mostTools is how many tools a server may list.
-	mostTools = 1000
+	// maxTools is how many tools a server may list.
+	maxTools = 1000
 	// resumePause comes before a call is resumed.
 	resumePause = 100 * time.Millisecond
 )
@@ -27,8 +27,8 @@ func (l *Link) Tools(ctx context.Context) (tools []*sdk.Tool, err error) {
 			if err != nil {
 				return err
 			}
-			if tools = append(tools, tool); len(tools) > mostTools {
-				return fmt.Errorf("it lists more than %d tools", mostTools)
+			if tools = append(tools, tool); len(tools) > maxTools {
+				return fmt.Errorf("it lists more than %d tools", maxTools)
 			}
 		}
 		return nil
@@ -36,8 +36,8 @@ func (l *Link) Tools(ctx context.Context) (tools []*sdk.Tool, err error) {
 	return tools, err
 }
 
-// Call runs a tool. A server that asks for nothing but to be called again, with the
-// state that it gives, is called again.
+// Call runs a tool. If the server only asks to be called again with some state, the call is repeated
+// with that state.
 func (l *Link) Call(ctx context.Context, tool string, arguments json.RawMessage) (result *sdk.CallToolResult, err error) {
 	err = l.request(ctx, func(ctx context.Context) (err error) {
 		for state := ""; ; state = result.RequestState {

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	longestCell = 1500
-	widestSpan  = 50
+	maxCellLength = 1500
+	widestSpan    = 50
 )
 
 // elements yields the children with one of two names, also those in a table's sections.
@@ -38,13 +38,13 @@ func spanOf(cell *html.Node, name string) int {
 	return min(max(span, 1), widestSpan)
 }
 
-// isGrid tells a table of data from one that lays a page out, and charges it to the budget.
+// isGrid reports whether a table holds data rather than layout, and counts its size against the budget.
 func (s *simplifier) isGrid(table *html.Node) bool {
 	rows, width, spilt := 0, 0, 0
 	for row := range elements(table, "tr", "") {
 		across := 0
 		for cell := range elements(row, "td", "th") {
-			if own := s.weights[cell]; own.prose+own.linked > longestCell {
+			if own := s.weights[cell]; own.prose+own.linked > maxCellLength {
 				return false
 			}
 			if across += spanOf(cell, "colspan"); spanOf(cell, "rowspan") > 1 {

@@ -41,7 +41,7 @@ func mainPart(document *html.Node) *html.Node {
 			return false
 		}
 		own := w[node]
-		// Pages put such names on the wrapper of everything, too.
+		// Pages also use such names for the element that wraps everything.
 		isMinor := 3*own.prose <= whole.prose && (whole.prose > 200 || 2*own.linked < whole.linked)
 		return isMinor && isFurniture(node, own)
 	})

@@ -16,11 +16,11 @@ import (
 // What is past these limits keeps its text and loses its form. They keep the
 // converter's work and output in proportion to the page.
 const (
-	deepestNesting = 8
-	mostMarks      = 300
-	longestLink    = 2000
-	linkBudget     = 2 << 20
-	cellBudget     = 200_000
+	maxNestingDepth = 8
+	maxMarks        = 300
+	maxLinkLength   = 2000
+	linkBudget      = 2 << 20
+	cellBudget      = 200_000
 )
 
 func markdown(root *html.Node, linkBase, address *url.URL) (string, error) {
@@ -92,7 +92,7 @@ func (s *simplifier) copy(node, into *html.Node, at place) {
 	case node.Type == html.TextNode:
 		s.pending.WriteString(Clean(node.Data))
 	case name == "img":
-		// A picture's words are unseen too, but a link may have no others.
+		// An image's alt text is invisible too, but it may be a link's only text.
 		if at.inLink {
 			s.pending.WriteString(Line(attribute(node, "alt"), 60))
 		}
@@ -124,7 +124,7 @@ func (s *simplifier) block(node, into *html.Node, at place) {
 		s.wrap(node, into, name, at)
 	case name == "table" && s.isGrid(node):
 		s.grid(node, into)
-	case (name == "ul" || name == "ol" || name == "blockquote") && at.depth < deepestNesting && (name == "blockquote" || onlyItems(node)):
+	case (name == "ul" || name == "ol" || name == "blockquote") && at.depth < maxNestingDepth && (name == "blockquote" || onlyItems(node)):
 		at.depth++
 		start, _ := strconv.ParseUint(attribute(node, "start"), 10, 16)
 		s.wrap(node, into, name, at, html.Attribute{Key: "start", Val: strconv.FormatUint(max(start, 1), 10)})
@@ -159,7 +159,7 @@ func (s *simplifier) inline(node, into *html.Node, at place) {
 			s.pending.WriteByte('^')
 		}
 	}
-	if name == "" || at.plain && name != "a" || !s.isShort(node) || s.marks[into] >= mostMarks || wrapsLines(node) {
+	if name == "" || at.plain && name != "a" || !s.isShort(node) || s.marks[into] >= maxMarks || wrapsLines(node) {
 		s.children(node, into, at)
 		return
 	}
@@ -180,7 +180,7 @@ func wrapsLines(node *html.Node) bool {
 // target is a link's address, unless it stays on this page or is no web address.
 func (s *simplifier) target(link *html.Node) string {
 	href := strings.TrimSpace(attribute(link, "href"))
-	if href == "" || href[0] == '#' || len(href) > longestLink || s.links > linkBudget {
+	if href == "" || href[0] == '#' || len(href) > maxLinkLength || s.links > linkBudget {
 		return ""
 	}
 	target, err := s.base.Parse(href)
@@ -189,7 +189,7 @@ func (s *simplifier) target(link *html.Node) string {
 	}
 	spelt := target.String()
 	page, _, _ := strings.Cut(spelt, "#")
-	if s.links += len(spelt); target.Scheme != "http" && target.Scheme != "https" || len(spelt) > longestLink || page == s.address.String() {
+	if s.links += len(spelt); target.Scheme != "http" && target.Scheme != "https" || len(spelt) > maxLinkLength || page == s.address.String() {
 		return ""
 	}
 	return spelt
@@ -203,7 +203,7 @@ func onlyItems(list *html.Node) bool {
 			strays++
 		}
 	}
-	return strays <= mostMarks
+	return strays <= maxMarks
 }
 
 func language(pre *html.Node) string {

@@ -14,20 +14,20 @@ import (
 )
 
 const (
-	mostTags     = 250_000
-	longestTitle = 200
-	timeLimit    = 20 * time.Second
-	// inert goes before the name of a formatting element; see defused.
-	inert = "x-"
+	maxTags        = 250_000
+	maxTitleLength = 200
+	timeLimit      = 20 * time.Second
+	// renamedTagPrefix is put before the name of a formatting element; see renameFormattingTags.
+	renamedTagPrefix = "x-"
 )
 
 func tooComplex() error {
-	return fault.New(fault.TooLarge, "The page is too complex to read: it has over %d tags, nests them over 512 deep, or takes over %v.", mostTags, timeLimit).
+	return fault.New(fault.TooLarge, "The page is too complex to read: it has over %d tags, nests them over 512 deep, or takes over %v.", maxTags, timeLimit).
 		WithHint("Look for a plainer page on the same subject.")
 }
 
 func fromHTML(ctx context.Context, source string, address *url.URL) (Page, error) {
-	if strings.Count(source, "<") > mostTags {
+	if strings.Count(source, "<") > maxTags {
 		return Page{}, tooComplex()
 	}
 	limited, cancel := context.WithTimeoutCause(ctx, timeLimit, tooComplex())
@@ -41,7 +41,7 @@ func fromHTML(ctx context.Context, source string, address *url.URL) (Page, error
 			_ = recover() // a stranger's page must not end the run
 			done <- err
 		}()
-		if document, failure := html.Parse(patient{limited, strings.NewReader(defused(source))}); failure == nil {
+		if document, failure := html.Parse(deadlineReader{limited, strings.NewReader(renameFormattingTags(source))}); failure == nil {
 			page, err = convert(document, address)
 		}
 	}()
@@ -59,9 +59,9 @@ func convert(document *html.Node, address *url.URL) (page Page, err error) {
 		if node.Type != html.ElementNode {
 			continue
 		}
-		switch node.Data = strings.TrimPrefix(node.Data, inert); {
+		switch node.Data = strings.TrimPrefix(node.Data, renamedTagPrefix); {
 		case node.Data == "title" && node.Namespace == "" && page.Title == "":
-			page.Title = Line(textOf(node), longestTitle)
+			page.Title = Line(textOf(node), maxTitleLength)
 		case node.Data == "base" && base == address:
 			if declared, err := address.Parse(attribute(node, "href")); err == nil {
 				base = declared
@@ -69,28 +69,28 @@ func convert(document *html.Node, address *url.URL) (page Page, err error) {
 		}
 	}
 	var hidden strings.Builder
-	dropUnseen(document, &hidden)
+	dropHidden(document, &hidden)
 	page.Text, err = markdown(mainPart(document), base, address)
 	page.Hidden = hidden.String()
 	return page, err
 }
 
-// patient ends a parse whose time is up.
-type patient struct {
+// deadlineReader ends a parse when its time is up.
+type deadlineReader struct {
 	ctx context.Context
 	io.Reader
 }
 
-func (p patient) Read(into []byte) (int, error) {
+func (p deadlineReader) Read(into []byte) (int, error) {
 	if err := p.ctx.Err(); err != nil {
 		return 0, err
 	}
 	return p.Reader.Read(into[:min(len(into), 4096)])
 }
 
-// defused renames the formatting elements. HTML has a parser copy each unclosed one
-// into every later paragraph, so a small page could ask for gigabytes of nodes.
-func defused(source string) string {
+// renameFormattingTags renames the formatting elements. An HTML parser must copy each unclosed one into every later
+// paragraph, so a small page could need gigabytes of nodes.
+func renameFormattingTags(source string) string {
 	var out strings.Builder
 	for {
 		at := strings.IndexByte(source, '<')
@@ -105,7 +105,7 @@ func defused(source string) string {
 		if end := strings.IndexAny(source[:min(len(source), len("strong>"))], " \t\n\r\f/>"); end > 0 {
 			switch strings.ToLower(source[:end]) {
 			case "a", "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u":
-				out.WriteString(inert)
+				out.WriteString(renamedTagPrefix)
 			}
 		}
 	}

@@ -85,7 +85,7 @@ func TestTheCharsetComesFromTheMarkThenTheHeaderThenTheMeta(t *testing.T) {
 func TestBinaryAndOverComplexPagesAreRefused(t *testing.T) {
 	for body, code := range map[string]fault.Code{
 		"\x7fELF\x02\x01\x01\x00\x00\x00": fault.Invalid, "%PDF-1.7\n": fault.Invalid,
-		strings.Repeat("<div>", 600): fault.TooLarge, strings.Repeat("<p>", mostTags+1): fault.TooLarge,
+		strings.Repeat("<div>", 600): fault.TooLarge, strings.Repeat("<p>", maxTags+1): fault.TooLarge,
 	} {
 		if _, err := read(t, "text/html", body); !fault.Is(err, code) {
 			t.Errorf("%.20q: %v", body, err)

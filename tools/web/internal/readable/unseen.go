@@ -8,9 +8,9 @@ import (
 	"golang.org/x/net/html"
 )
 
-// dropUnseen removes what a browser would not show as text, and collects the part
+// dropHidden removes what a browser would not show as text, and collects the part
 // of it that is words. Style sheets are not read.
-func dropUnseen(document *html.Node, hidden *strings.Builder) {
+func dropHidden(document *html.Node, hidden *strings.Builder) {
 	dropChildren(document, func(node *html.Node) bool {
 		if node.Type == html.CommentNode {
 			hidden.WriteString(node.Data + "\n")

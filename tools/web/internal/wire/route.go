@@ -12,18 +12,18 @@ import (
 	"localagent/policy"
 )
 
-const mostAddresses = 6
+const maxAddresses = 6
 
-// Network is the system's resolver and dialler when it is zero, or else a test's.
+// Network resolves and dials. Its zero value uses the system; tests replace its parts.
 type Network struct {
 	Resolve func(ctx context.Context, protocol, host string) ([]netip.Addr, error)
 	Dial    func(ctx context.Context, protocol, address string) (net.Conn, error)
-	// Patience replaces the time limit of an exchange.
-	Patience time.Duration
+	// Timeout replaces the time limit of an exchange.
+	Timeout time.Duration
 }
 
-// Route is where a host was found. It is dialled as it stands, so a name cannot
-// change its meaning between the decision and the connection.
+// Route is a host's resolved addresses. They are dialled directly, so DNS cannot give another between
+// the decision and the connection.
 type Route struct {
 	// Private is the address, as a policy's target, when it is not public and the
 	// host is only a name for it.
@@ -31,19 +31,19 @@ type Route struct {
 	addresses []netip.Addr
 }
 
-func (n Network) patience() time.Duration { return cmp.Or(n.Patience, timeLimit) }
+func (n Network) patience() time.Duration { return cmp.Or(n.Timeout, timeLimit) }
 
 // Routes looks a host up. If it has public addresses they make the only route;
 // otherwise each private one makes its own.
 func (n Network) Routes(ctx context.Context, p core.Permit, host string) ([]Route, error) {
-	// Even a lookup tells the name to its owner.
+	// Even a DNS lookup reveals the name to the domain's owner.
 	if err := p.Require(policy.Web, host); err != nil {
 		return nil, err
 	}
 	if address, err := netip.ParseAddr(host); err == nil {
 		return []Route{{addresses: []netip.Addr{address}}}, nil
 	}
-	// A rule can name localhost, so no resolver gets a say in what it means.
+	// A rule can name localhost, so it is never looked up in DNS.
 	if host == "localhost" {
 		return []Route{{addresses: []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}}}, nil
 	}
@@ -54,7 +54,7 @@ func (n Network) Routes(ctx context.Context, p core.Permit, host string) ([]Rout
 	defer cancel()
 	found, err := n.Resolve(limited, "ip", host)
 	if err != nil || len(found) == 0 {
-		return nil, worded(ctx, host, &net.DNSError{Name: host})
+		return nil, describeError(ctx, host, &net.DNSError{Name: host})
 	}
 	var public []netip.Addr
 	var private []Route
@@ -66,13 +66,13 @@ func (n Network) Routes(ctx context.Context, p core.Permit, host string) ([]Rout
 		}
 	}
 	if public == nil {
-		return private[:min(len(private), mostAddresses)], nil
+		return private[:min(len(private), maxAddresses)], nil
 	}
 	// The other family comes second, since a network often has one of the two broken.
 	if other := slices.IndexFunc(public, func(a netip.Addr) bool { return a.Is4() != public[0].Is4() }); other > 1 {
 		public[1], public[other] = public[other], public[1]
 	}
-	return []Route{{addresses: public[:min(len(public), mostAddresses)]}}, nil
+	return []Route{{addresses: public[:min(len(public), maxAddresses)]}}, nil
 }
 
 func (n Network) along(route Route) func(context.Context, string, string) (net.Conn, error) {

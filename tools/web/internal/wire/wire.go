@@ -73,7 +73,7 @@ func (n Network) Send(ctx context.Context, p core.Permit, route Route, request R
 	limited, cancel := context.WithTimeout(ctx, n.patience())
 	defer cancel()
 	response, err := n.exchange(limited, route, request)
-	return response, worded(ctx, host, err)
+	return response, describeError(ctx, host, err)
 }
 
 func (n Network) exchange(ctx context.Context, route Route, request Request) (Response, error) {
@@ -126,8 +126,8 @@ func readBody(got *http.Response) ([]byte, error) {
 	return body, err
 }
 
-// worded never repeats what a server sent, since an error reaches the model unmarked.
-func worded(ctx context.Context, host string, err error) error {
+// describeError never quotes the server, because errors reach the model without the marks of untrusted text.
+func describeError(ctx context.Context, host string, err error) error {
 	if _, known := errors.AsType[*fault.Error](err); known || err == nil {
 		return err
 	}

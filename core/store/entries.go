@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// entry is a table header or a key with its value. The TOML library keeps
-// positions to itself, so outline finds them again.
+// entry is a table header, or a key with its value. The TOML library does not expose positions, so
+// scanEntries finds them.
 type entry struct {
 	name              string // dotted and in lower case: rule.effect
 	key               string // the same with array positions: rule.2.effect
@@ -25,7 +25,7 @@ func (e entry) within(keys map[string]bool) bool {
 	return keys[e.key]
 }
 
-func outline(toml string) []entry {
+func scanEntries(toml string) []entry {
 	var entries []entry
 	var table entry
 	arrayLength := map[string]int{}
@@ -61,7 +61,7 @@ func outline(toml string) []entry {
 // Tables returns the offset of each line of a TOML text that opens a table, so
 // that a long list can be parsed, and edited, one entry at a time.
 func Tables(toml string) (starts []int) {
-	for _, entry := range outline(toml) {
+	for _, entry := range scanEntries(toml) {
 		if entry.table {
 			starts = append(starts, strings.LastIndexByte(toml[:entry.start], '\n')+1)
 		}

@@ -18,8 +18,8 @@ const (
 	browsers     = "firefox firefox-esr firefox-bin chrome chromium brave msedge vivaldi-bin opera epiphany"
 )
 
-// first returns the first of several fixed command lines whose program is installed.
-func (d desk) first(candidates ...string) ([]string, error) {
+// firstInstalled returns the first of several fixed command lines whose program is installed.
+func (d desktop) firstInstalled(candidates ...string) ([]string, error) {
 	if os.Getenv("DISPLAY") == "" && os.Getenv("WAYLAND_DISPLAY") == "" {
 		return nil, fault.New(fault.NotFound, "There is no desktop: neither DISPLAY nor WAYLAND_DISPLAY is set.").
 			WithHint("Run it in a terminal on the desktop.")
@@ -27,7 +27,7 @@ func (d desk) first(candidates ...string) ([]string, error) {
 	var names []string
 	for _, candidate := range candidates {
 		argv := strings.Fields(candidate)
-		if path, err := process.Find(argv[0], d.untrusted()); err == nil {
+		if path, err := process.Find(argv[0], d.untrustedFolder()); err == nil {
 			return append([]string{path}, argv[1:]...), nil
 		}
 		names = append(names, argv[0])
@@ -35,7 +35,7 @@ func (d desk) first(candidates ...string) ([]string, error) {
 	return nil, fault.New(fault.NotFound, "It needs one of: %s.", strings.Join(names, ", ")).WithHint("Install one.")
 }
 
-func (d desk) app(id string) (launch, error) {
+func (d desktop) app(id string) (launch, error) {
 	var candidates string
 	switch id {
 	case "app.notepad":
@@ -51,24 +51,24 @@ func (d desk) app(id string) (launch, error) {
 	case "script.system-info":
 		candidates = "kinfocenter hardinfo2 hardinfo cpu-x xfce4-about"
 	}
-	argv, err := d.first(strings.Fields(candidates)...)
+	argv, err := d.firstInstalled(strings.Fields(candidates)...)
 	if err != nil {
 		return launch{}, err
 	}
 	return launch{argv: argv, names: []string{filepath.Base(argv[0])}}, nil
 }
 
-func (d desk) opener(target, names string) (launch, error) {
-	argv, err := d.first("xdg-open", "gio open")
+func (d desktop) opener(target, names string) (launch, error) {
+	argv, err := d.firstInstalled("xdg-open", "gio open")
 	return launch{argv: append(argv, target), names: strings.Fields(names), opener: true}, err
 }
 
-func (d desk) folderOpener(path string) (launch, error) { return d.opener(path, fileManagers) }
+func (d desktop) folderOpener(path string) (launch, error) { return d.opener(path, fileManagers) }
 
-func (d desk) websiteOpener(address string) (launch, error) { return d.opener(address, browsers) }
+func (d desktop) websiteOpener(address string) (launch, error) { return d.opener(address, browsers) }
 
 // knownFolder reads user-dirs.dirs, where the folders have their names in the user's language.
-func (d desk) knownFolder(name string) (string, error) {
+func (d desktop) knownFolder(name string) (string, error) {
 	key := "XDG_" + strings.ToUpper(strings.Replace(name, "downloads", "download", 1)) + "_DIR="
 	path := filepath.Join(d.home, strings.ToUpper(name[:1])+name[1:])
 	raw, _ := store.ReadLimited(filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(d.home, ".config")), "user-dirs.dirs"), 64<<10)
@@ -88,22 +88,22 @@ func (d desk) knownFolder(name string) (string, error) {
 	return path, nil
 }
 
-func (d desk) ownWindow() (*effect, error) {
+func (d desktop) ownWindow() (*preparedAction, error) {
 	number, _ := strconv.ParseUint(os.Getenv("WINDOWID"), 10, 32)
 	id := strconv.FormatUint(number, 10)
-	raise, err := d.first("xdotool windowactivate "+id, "wmctrl -i -a "+id)
+	raise, err := d.firstInstalled("xdotool windowactivate "+id, "wmctrl -i -a "+id)
 	if err != nil {
 		return nil, err
 	}
 	if number == 0 {
 		return nil, fault.New(fault.NotFound, "This terminal does not name its window in WINDOWID.").WithHint("Use one that does, such as xterm or Konsole on X11.")
 	}
-	ask, _ := d.first("xdotool getactivewindow")
+	ask, _ := d.firstInstalled("xdotool getactivewindow")
 	return d.raising(raise, ask, func(answer string) bool { return strings.TrimSpace(answer) == id }), nil
 }
 
-func (d desk) notifier(title, message string) (*effect, error) {
-	argv, err := d.first("notify-send --app-name=localagent --")
+func (d desktop) notifier(title, message string) (*preparedAction, error) {
+	argv, err := d.firstInstalled("notify-send --app-name=localagent --")
 	if err != nil {
 		return nil, err
 	}
@@ -111,20 +111,20 @@ func (d desk) notifier(title, message string) (*effect, error) {
 	return d.notifying(append(argv, title, strings.NewReplacer(`\`, `\\`, "&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(message))), nil
 }
 
-func (d desk) clipboard() (board, error) {
+func (d desktop) clipboard() (systemClipboard, error) {
 	readers := []string{"xclip -selection clipboard -out", "xsel --clipboard --output"}
 	writers := []string{"xclip -selection clipboard -in", "xsel --clipboard --input"}
 	if os.Getenv("WAYLAND_DISPLAY") != "" {
 		readers = append([]string{"wl-paste --no-newline --type text"}, readers...)
 		writers = append([]string{"wl-copy --type text/plain;charset=utf-8"}, writers...)
 	}
-	reader, readErr := d.first(readers...)
-	writer, writeErr := d.first(writers...)
-	return d.boardOf(reader, writer), cmp.Or(readErr, writeErr)
+	reader, readErr := d.firstInstalled(readers...)
+	writer, writeErr := d.firstInstalled(writers...)
+	return d.clipboardFromPrograms(reader, writer), cmp.Or(readErr, writeErr)
 }
 
-func survey() sight {
-	now := sight{programs: map[int]program{}}
+func snapshotDesktop() desktopSnapshot {
+	now := desktopSnapshot{programs: map[int]program{}}
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())

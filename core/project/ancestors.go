@@ -11,19 +11,19 @@ import (
 	"localagent/policy"
 )
 
-// Direct reports whether a target that was resolved earlier still leads to
+// HasNoLinks reports whether a target that was resolved earlier still leads to
 // itself, with no link on the way.
-func (p *Project) Direct(target string) bool {
+func (p *Project) HasNoLinks(target string) bool {
 	return canonical(p.Action(policy.Read, target).Target) == canonical(target)
 }
 
-// Footing returns the nearest folder that exists above a target. blocker is
-// what lies in it on the way to the target, if that is anything but a folder.
-func (p *Project) Footing(pm permit.Permit, target string) (folder, blocker string, err error) {
-	if err := mayTouch(pm, target); err != nil {
+// NearestExistingDir returns the nearest existing folder above a target. If the next name on the way to the
+// target exists but is not a folder, it is returned as blocker.
+func (p *Project) NearestExistingDir(pm permit.Permit, target string) (folder, blocker string, err error) {
+	if err := checkMetadataAccess(pm, target); err != nil {
 		return "", "", err
 	}
-	// From the top, since a look at a deeper folder would follow a link above it.
+	// Go from the top: checking a deeper folder first would follow a link above it.
 	folder = "."
 	for end := range len(target) {
 		if target[end] != '/' {
@@ -41,10 +41,10 @@ func (p *Project) Footing(pm permit.Permit, target string) (folder, blocker stri
 	return folder, "", nil
 }
 
-// Spelt reports whether a file exists under exactly this name, which a file
-// system that ignores letter case will not say when asked directly.
-func (p *Project) Spelt(pm permit.Permit, target string) bool {
-	if mayTouch(pm, target) != nil {
+// ExistsWithExactCase reports whether a file exists under exactly this name. A case-insensitive file system would
+// also find it under other spellings.
+func (p *Project) ExistsWithExactCase(pm permit.Permit, target string) bool {
+	if checkMetadataAccess(pm, target) != nil {
 		return false
 	}
 	entries, _ := os.ReadDir(filepath.Dir(p.Location(target)))

@@ -10,41 +10,41 @@ import (
 	"localagent/policy"
 )
 
-// outlineBytes keeps the outline inside the first request's budget.
-const outlineBytes = 500
+// overviewBytes keeps the overview within the first request's budget.
+const overviewBytes = 500
 
-type projectOutline struct {
+type overview struct {
 	Names    []string `json:"names"`
 	Complete bool     `json:"complete"`
 }
 
-func (o projectOutline) Text() string {
+func (o overview) Text() string {
 	if !o.Complete {
 		return strings.Join(append(o.Names, "..."), ", ")
 	}
 	return strings.Join(o.Names, ", ")
 }
 
-// All lists the files, if the outline has every one.
-func (o projectOutline) All() []string {
+// All lists the files, if the overview has every one.
+func (o overview) All() []string {
 	if !o.Complete {
 		return nil
 	}
 	return o.Names
 }
 
-// outline names files level by level until its budget is spent. It opens none,
+// projectOverview names files level by level until its budget is spent. It opens none,
 // so its cost does not grow with the project.
-func outline(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
+func projectOverview(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	plan := core.Simple(policy.Read, ".", func(ctx context.Context, p core.Permit) (core.Result, error) {
-		result, size := projectOutline{Names: []string{}, Complete: true}, 0
+		result, size := overview{Names: []string{}, Complete: true}, 0
 		folders, lister := []string{"."}, s.Project.Lister(p)
 		for ; len(folders) > 0 && result.Complete; folders = folders[1:] {
-			err := lister.Glance(ctx, folders[0], func(target string, entry fs.DirEntry) error {
+			err := lister.Sample(ctx, folders[0], func(target string, entry fs.DirEntry) error {
 				if strings.HasPrefix(path.Base(target), ".") {
 					return nil
 				}
-				if size += len(shownPath(target)) + len("/, "); size > outlineBytes {
+				if size += len(shownPath(target)) + len("/, "); size > overviewBytes {
 					result.Complete = false
 					return fs.SkipAll
 				}

@@ -13,8 +13,8 @@ import (
 	"localagent/core/fault"
 )
 
-// look is the drawing of one view.
-type look struct {
+// renderer draws one view.
+type renderer struct {
 	session *core.Session
 	// clean takes out of a text whatever must not be shown.
 	clean     func(string) string
@@ -24,23 +24,23 @@ type look struct {
 	query       url.Values
 
 	title string
-	// running is set when the view shows work under way, which may die without a word.
+	// running is set when the view shows work in progress, whose process could be killed without leaving a record.
 	running bool
-	// diffRows counts against mostDiffRows, and drawn holds the changes that are on the page.
+	// diffRows counts against maxDiffRows, and drawn holds the changes that are on the page.
 	diffRows int
 	drawn    map[string]bool
 	notices  []*node
 }
 
-func newLook(s *core.Session) *look {
+func newRenderer(s *core.Session) *renderer {
 	watching := *s
-	l := &look{session: &watching, clean: s.Mask.Text, drawn: map[string]bool{}}
+	l := &renderer{session: &watching, clean: s.Mask.Text, drawn: map[string]bool{}}
 	watching.Watching, watching.Yes, watching.Run, watching.Confirmer = true, "", nil, core.Unattended{}
 	watching.Observe = l.observe
 	return l
 }
 
-func (l *look) observe(event core.Event) {
+func (l *renderer) observe(event core.Event) {
 	if event.Type == core.EventNotice {
 		l.notices = append(l.notices, el("p.callout.warn", event.Text))
 	}
@@ -49,7 +49,7 @@ func (l *look) observe(event core.Event) {
 type arguments = map[string]any
 
 // read runs an operation, and takes its result as a script would.
-func read[Result any](ctx context.Context, l *look, operation string, args any) (value Result, err error) {
+func read[Result any](ctx context.Context, l *renderer, operation string, args any) (value Result, err error) {
 	result, err := l.session.Do(ctx, operation, args)
 	if result == nil {
 		return value, err
@@ -64,8 +64,8 @@ func read[Result any](ctx context.Context, l *look, operation string, args any) 
 	return value, err
 }
 
-// draw makes the view at a deep link, which is without its #.
-func (l *look) draw(ctx context.Context, link string) (*node, error) {
+// draw renders the view that a deep link names. The link has no leading #.
+func (l *renderer) draw(ctx context.Context, link string) (*node, error) {
 	path, query, _ := strings.Cut(strings.TrimPrefix(link, "/"), "?")
 	section, id, _ := strings.Cut(path, "/")
 	l.section = section
@@ -96,14 +96,14 @@ func (l *look) draw(ctx context.Context, link string) (*node, error) {
 	return nil, fault.New(fault.NotFound, "There is no view %.40q.", section).WithHint("Pick one at the top.")
 }
 
-// refusal stands in for a view that could not be drawn.
-func (l *look) refusal(err error) *node {
+// errorView is shown in place of a view that could not be drawn.
+func (l *renderer) errorView(err error) *node {
 	cause := fault.From(err)
 	switch l.title = "Not shown"; cause.Code {
 	case fault.Stopped:
-		return empty("Hidden while the emergency stop is engaged", "The stop denies everything but the policy and the audit log, which you can still read here.", "localagent stop release")
+		return emptyState("Hidden while the emergency stop is engaged", "The stop denies everything but the policy and the audit log, which you can still read here.", "localagent stop release")
 	case fault.NeedsConfirmation:
-		return empty("Your policy asks before this is read", "This page cannot ask, so use the command line for it.", "")
+		return emptyState("Your policy asks before this is read", "This page cannot ask, so use the command line for it.", "")
 	}
-	return empty(cause.Message, cause.Hint, "")
+	return emptyState(cause.Message, cause.Hint, "")
 }

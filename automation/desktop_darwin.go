@@ -13,7 +13,7 @@ import (
 const open = "/usr/bin/open"
 
 // app goes by bundle identifier, which does not change with the language or the release.
-func (d desk) app(id string) (launch, error) {
+func (d desktop) app(id string) (launch, error) {
 	var bundle, name string
 	switch id {
 	case "app.notepad":
@@ -33,7 +33,7 @@ func (d desk) app(id string) (launch, error) {
 }
 
 // folderOpener only reveals a folder with an extension: opening a bundle would run it.
-func (desk) folderOpener(path string) (launch, error) {
+func (desktop) folderOpener(path string) (launch, error) {
 	argv := []string{open, path}
 	if filepath.Ext(path) != "" {
 		argv = []string{open, "-R", path}
@@ -41,15 +41,15 @@ func (desk) folderOpener(path string) (launch, error) {
 	return launch{argv: argv, names: []string{"Finder"}, opener: true}, nil
 }
 
-func (desk) websiteOpener(address string) (launch, error) {
+func (desktop) websiteOpener(address string) (launch, error) {
 	return launch{argv: []string{open, address}, names: []string{"Safari", "Google Chrome", "firefox", "Microsoft Edge", "Brave Browser", "Arc"}, opener: true}, nil
 }
 
-func (d desk) knownFolder(name string) (string, error) {
+func (d desktop) knownFolder(name string) (string, error) {
 	return filepath.Join(d.home, strings.ToUpper(name[:1])+name[1:]), nil
 }
 
-func (d desk) ownWindow() (*effect, error) {
+func (d desktop) ownWindow() (*preparedAction, error) {
 	bundle := os.Getenv("__CFBundleIdentifier")
 	if bundle == "" {
 		return nil, fault.New(fault.NotFound, "localagent was not started from an app with a window.").WithHint("Run it in a terminal on the desktop.")
@@ -59,20 +59,20 @@ func (d desk) ownWindow() (*effect, error) {
 }
 
 // notifier's script is fixed, and gets the text as arguments.
-func (d desk) notifier(title, message string) (*effect, error) {
+func (d desktop) notifier(title, message string) (*preparedAction, error) {
 	return d.notifying([]string{
 		"/usr/bin/osascript", "-e", "on run argv", "-e", "display notification (item 2 of argv) with title (item 1 of argv)", "-e", "end run",
 		"--", title, message,
 	}), nil
 }
 
-func (d desk) clipboard() (board, error) {
-	return d.boardOf([]string{"/usr/bin/pbpaste", "-Prefer", "txt"}, []string{"/usr/bin/pbcopy"}, "LC_ALL=en_US.UTF-8"), nil
+func (d desktop) clipboard() (systemClipboard, error) {
+	return d.clipboardFromPrograms([]string{"/usr/bin/pbpaste", "-Prefer", "txt"}, []string{"/usr/bin/pbcopy"}, "LC_ALL=en_US.UTF-8"), nil
 }
 
-func survey() sight {
+func snapshotDesktop() desktopSnapshot {
 	const zombie = 5
-	now := sight{programs: map[int]program{}}
+	now := desktopSnapshot{programs: map[int]program{}}
 	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
 	for i := range all {
 		if p := &all[i].Proc; p.P_stat != zombie {

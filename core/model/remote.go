@@ -10,16 +10,16 @@ import (
 
 const leaveOperation = "model.fallback"
 
-type departure struct{ client *Client }
+type remoteRequest struct{ client *Client }
 
-// AskToLeave asks a person whether a run that was meant to stay on this machine
-// may go on with this client. No rule or grant answers for them.
-func (c *Client) AskToLeave(ctx context.Context, s *core.Session) error {
-	_, err := s.Do(ctx, leaveOperation, departure{c})
+// ConfirmRemote asks a person whether a run that was meant to stay on this machine may continue with this
+// client. No rule or grant can answer instead.
+func (c *Client) ConfirmRemote(ctx context.Context, s *core.Session) error {
+	_, err := s.Do(ctx, leaveOperation, remoteRequest{c})
 	return err
 }
 
-func describeDeparture(_ context.Context, _ *core.Session, d departure) (*core.Plan, error) {
+func describeDeparture(_ context.Context, _ *core.Session, d remoteRequest) (*core.Plan, error) {
 	host := d.client.Provider.Host()
 	plan := core.Simple(policy.Model, host, func(context.Context, core.Permit) (core.Result, error) { return nil, nil })
 	plan.Insists, plan.Lasting = true, true

@@ -29,7 +29,7 @@ func storeAliases() (string, error) {
 	return filepath.Join(local, "Microsoft", "WindowsApps"), err
 }
 
-func (desk) app(id string) (launch, error) {
+func (desktop) app(id string) (launch, error) {
 	var names []string
 	switch id {
 	case "app.explorer":
@@ -57,18 +57,18 @@ func (desk) app(id string) (launch, error) {
 // explorer exits with status 1 when all is well.
 func explorer(args ...string) (launch, error) {
 	argv, err := systemProgram(windows.GetSystemWindowsDirectory, "explorer.exe", args...)
-	return launch{argv: argv, names: []string{"explorer.exe"}, opener: true, statusless: true}, err
+	return launch{argv: argv, names: []string{"explorer.exe"}, opener: true, ignoreExitStatus: true}, err
 }
 
-func (desk) folderOpener(path string) (launch, error) { return explorer(path) }
+func (desktop) folderOpener(path string) (launch, error) { return explorer(path) }
 
-func (desk) websiteOpener(address string) (launch, error) {
+func (desktop) websiteOpener(address string) (launch, error) {
 	argv, err := systemProgram(windows.GetSystemDirectory, "rundll32.exe", "url.dll,FileProtocolHandler", address)
 	return launch{argv: argv, names: strings.Fields("msedge chrome firefox brave opera vivaldi"), opener: true}, err
 }
 
 // knownFolder asks Windows, since OneDrive and group policy move these folders.
-func (desk) knownFolder(name string) (string, error) {
+func (desktop) knownFolder(name string) (string, error) {
 	id := windows.FOLDERID_Desktop
 	switch name {
 	case "documents":
@@ -92,7 +92,7 @@ func call(library, function string, args ...uintptr) (uintptr, error) {
 	return result, err
 }
 
-// user32 is call for those whose errors say nothing of use.
+// user32 calls a function of user32.dll and drops its error, which says nothing useful.
 //
 //go:uintptrescapes
 func user32(function string, args ...uintptr) uintptr {
