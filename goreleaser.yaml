@@ -1,4 +1,4 @@
-# Builds a release into dist/, and uploads nothing. docs/install.md lists the variables.
+# Builds a release into dist/, and uploads nothing. docs/internals/development.md lists the variables.
 version: 2
 project_name: localagent
 
@@ -23,7 +23,7 @@ archives:
         formats: [zip]
     files:
       - README*
-      - docs/*.md
+      - docs
       - { src: lsp/vscode/localagent.vsix, strip_parent: true }
       - { src: commands/internal/shell/scripts/complete.*, dst: completions, strip_parent: true }
 
@@ -46,7 +46,7 @@ nfpms:
       - { src: commands/internal/shell/scripts/complete.zsh, dst: /usr/share/zsh/vendor-completions/_localagent, packager: deb }
       - { src: commands/internal/shell/scripts/complete.zsh, dst: /usr/share/zsh/site-functions/_localagent, packager: rpm }
       - { src: lsp/vscode/localagent.vsix, dst: /usr/share/localagent/localagent.vsix }
-      - { src: docs/*.md, dst: /usr/share/doc/localagent/ }
+      - { src: docs, dst: /usr/share/doc/localagent, type: tree }
 
 # Without RELEASE_URL the manifests hold each archive's name, and no address.
 scoops:

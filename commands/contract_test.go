@@ -22,7 +22,7 @@ import (
 const acceptCommand = "go test ./commands -run Contract -accept"
 
 var (
-	accept = flag.Bool("accept", false, "add what is new to golden/contract, and write docs/reference.md")
+	accept = flag.Bool("accept", false, "add what is new to golden/contract, and write docs/reference/cli.md")
 	drop   = flag.Bool("drop", false, "with -accept, also take out of golden/contract what is gone")
 )
 

@@ -148,21 +148,22 @@ func TestEveryTOMLExampleInTheManualIsLoaded(t *testing.T) {
 	// For each page's examples in turn: the file, a command that loads it, and a word of its output.
 	// An example with no file is for another program.
 	loaders := map[string][][3]string{
-		"docs/automation.md":  {{"data/automation.toml", "automation list", "website.wiki"}},
-		"docs/commands.md":    {{"project/.localagent/commands.toml", "command list", "prettier"}},
-		"docs/confinement.md": {{"project/.localagent/commands.toml", "command list", "test"}},
-		"docs/editors.md":     {{}},
-		"docs/eval.md":        {{"project/tasks/double.toml", "eval list --tasks tasks", "double"}},
-		"docs/mcp-server.md":  {{}},
-		"docs/mcp.md":         {{"data/mcp/notes.toml", "mcp list", "server-filesystem"}},
-		"docs/memory.md": {
+		"docs/guide.md":                 {{"project/.localagent/commands.toml", "command list", "gradlew"}},
+		"docs/reference/automation.md":  {{"data/automation.toml", "automation list", "website.wiki"}},
+		"docs/reference/commands.md":    {{"project/.localagent/commands.toml", "command list", "prettier"}},
+		"docs/reference/confinement.md": {{"project/.localagent/commands.toml", "command list", "test"}},
+		"docs/reference/editors.md":     {{}},
+		"docs/reference/eval.md":        {{"project/tasks/double.toml", "eval list --tasks tasks", "double"}},
+		"docs/reference/mcp-server.md":  {{}},
+		"docs/reference/mcp.md":         {{"data/mcp/notes.toml", "mcp list", "server-filesystem"}},
+		"docs/reference/memory.md": {
 			{"data/memory/personal.toml", "memory list --all", "cents"},
 			{"data/settings.toml", "config get embedding_model", "all-minilm"},
 		},
-		"docs/policy.md":    {{"data/policy.toml", "policy show", "no-migrations"}},
-		"docs/profiles.md":  {{"data/profiles/docs.toml", "profile show docs", "Edits the manual."}},
-		"docs/setup.md":     {{"data/settings.toml", "config get providers.work.model", "big-coder"}},
-		"docs/workflows.md": {{"data/workflows/task.toml", "workflow check task", "task"}},
+		"docs/reference/policy.md":    {{"data/policy.toml", "policy show", "no-migrations"}},
+		"docs/reference/profiles.md":  {{"data/profiles/docs.toml", "profile show docs", "Edits the manual."}},
+		"docs/reference/providers.md": {{"data/settings.toml", "config get providers.work.model", "big-coder"}},
+		"docs/reference/workflows.md": {{"data/workflows/task.toml", "workflow check task", "task"}},
 	}
 	for _, page := range pageNames() {
 		_, blocks := splitPage(t, page)

@@ -4,14 +4,16 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
 )
 
 func pageNames() []string {
-	names, _ := fs.Glob(os.DirFS(repository), "docs/*.md")
-	return append(names, "README.md")
+	top, _ := fs.Glob(os.DirFS(repository), "docs/*.md")
+	below, _ := fs.Glob(os.DirFS(repository), "docs/*/*.md")
+	return slices.Concat(top, below, []string{"README.md"})
 }
 
 // A block is code, fenced or indented.

@@ -9,11 +9,12 @@ import (
 
 	"localagent/commands/helpcmd"
 	"localagent/commands/internal/cmd"
+	"localagent/core"
 	"localagent/core/fault"
 )
 
 func TestContractInTheReferenceIsCurrent(t *testing.T) {
-	const name = "docs/reference.md"
+	const name = "docs/reference/cli.md"
 	if page := reference(t); *accept {
 		rewrite(t, name, page)
 	} else if page != read(t, name) {
@@ -22,75 +23,88 @@ func TestContractInTheReferenceIsCurrent(t *testing.T) {
 }
 
 func reference(t *testing.T) string {
-	page := &strings.Builder{}
-	fmt.Fprintf(page, "# Command reference\n\n`%s` writes this page from the definitions behind `--help`. ", acceptCommand)
-	page.WriteString("[Scripting](scripting.md) covers paths, output and work with no terminal.\n\n| Command | |\n| --- | --- |\n")
-	registry := operations(&cmd.Call{})
-	for _, command := range catalogue() {
-		fmt.Fprintf(page, "| [`%s`](#%[1]s) | %s |\n", command.Name, cell(command.Resolved(registry).Summary))
+	page := &referencePage{registry: operations(&cmd.Call{}), describedUnder: map[string]string{}}
+	page.WriteString("# Command reference\n\nTo see a command's flags with examples, add `--help`:\n\n    localagent change undo --help\n\n")
+	fmt.Fprintf(page, "`%s` writes this page from the same definitions. ", acceptCommand)
+	page.WriteString("The name in brackets after a command is its operation, which a [workflow](workflows.md) or an [editor](lsp.md) can call.\n")
+	page.WriteString("\n## Flags of every command\n\n")
+	for _, flag := range helpcmd.CommonFlags(true, true) {
+		page.item("", flag)
 	}
-	page.WriteString("\n## Flags of every command\n")
-	flagTable(page, helpcmd.CommonFlags(true, true))
-	statusTable(t, page)
-
-	var describe func(path []string, command cmd.Command)
-	describe = func(path []string, command cmd.Command) {
-		name := strings.Join(path, " ")
-		fmt.Fprintf(page, "\n%s %s\n\n%s\n", strings.Repeat("#", len(path)+1), name, command.Summary)
-		if command.DefaultMember != "" {
-			fmt.Fprintf(page, "\nWith no command it is [`%s %s`](#%[1]s-%[2]s).\n", name, command.DefaultMember)
-		}
-		for _, member := range command.Members {
-			describe(append(slices.Clip(path), member.Name), member.Resolved(registry))
-		}
-		if command.Members == nil {
-			usage(page, name, command)
-		}
-	}
+	statusTable(t, &page.Builder)
 	for _, command := range catalogue() {
-		describe([]string{command.Name}, command.Resolved(registry))
+		fmt.Fprintf(page, "\n## %s\n\n", command.Name)
+		if command.Members != nil {
+			fmt.Fprintf(page, "%s\n\n", escaped(command.Summary))
+		}
+		page.command(command.Name, command.Resolved(page.registry), false)
 	}
 	return page.String()
 }
 
-func usage(page *strings.Builder, name string, command cmd.Command) {
-	fmt.Fprintf(page, "\nUsage: `%s`", strings.TrimSpace("localagent "+name+" "+command.Args))
-	var rows []string
+// A referencePage describes each flag once, under the first command that has it.
+type referencePage struct {
+	strings.Builder
+	registry core.Registry
+	// describedUnder maps a flag's line of help to that command.
+	describedUnder map[string]string
+}
+
+func (p *referencePage) command(name string, command cmd.Command, isDefault bool) {
+	if command.Members != nil {
+		for _, member := range command.Members {
+			p.command(name+" "+member.Name, member.Resolved(p.registry), member.Name == command.DefaultMember)
+		}
+		return
+	}
+	fmt.Fprintf(p, "- **`%s`**", strings.TrimSpace(name+" "+command.Args))
+	var params []core.Param
 	if command.Operation != "" {
-		if operation, _ := operations(&cmd.Call{}).Find(command.Operation); !operation.Internal {
-			fmt.Fprintf(page, ". Operation: `%s`", operation.Name)
-			names, _ := command.ArgNames()
-			for _, param := range operation.Params() {
-				if slices.Contains(names, param.Name) && param.Help != "" && !command.AlsoFlags {
-					rows = append(rows, strings.ToUpper(param.Name)+"\t"+param.Help)
-				}
-			}
+		operation, _ := p.registry.Find(command.Operation)
+		if !operation.Internal {
+			fmt.Fprintf(p, " (`%s`)", operation.Name)
+			params = operation.Params()
 		}
 	}
-	page.WriteString(".\n")
+	fmt.Fprintf(p, ": %s", escaped(command.Summary))
+	if isDefault {
+		p.WriteString(" This is the default.")
+	}
+	p.WriteString("\n")
+	arguments, _ := command.ArgNames()
+	for _, param := range params {
+		if slices.Contains(arguments, param.Name) && param.Help != "" && !command.AlsoFlags {
+			p.item("  ", strings.ToUpper(param.Name)+"\t"+param.Help)
+		}
+	}
+	p.flags(name, command)
+}
+
+func (p *referencePage) flags(name string, command cmd.Command) {
+	repeated := map[string][]string{}
 	for _, flag := range command.Flags {
-		rows = append(rows, helpcmd.FlagHelp(flag))
+		help := helpcmd.FlagHelp(flag)
+		if first, found := p.describedUnder[help]; found {
+			repeated[first] = append(repeated[first], "`--"+flag.Names()[0]+"`")
+			continue
+		}
+		p.describedUnder[help] = name
+		p.item("  ", help)
 	}
-	flagTable(page, rows)
-	page.WriteString("\n")
-	for example := range strings.SplitSeq(command.Example, "\n") {
-		fmt.Fprintf(page, "    localagent %s\n", example)
-	}
-}
-
-func flagTable(page *strings.Builder, rows []string) {
-	if len(rows) > 0 {
-		page.WriteString("\n| Argument or flag | |\n| --- | --- |\n")
-	}
-	for _, row := range rows {
-		names, meaning, _ := strings.Cut(row, "\t")
-		fmt.Fprintf(page, "| `%s` | %s |\n", strings.ReplaceAll(names, "|", `\|`), cell(meaning))
+	for _, first := range slices.Sorted(maps.Keys(repeated)) {
+		fmt.Fprintf(p, "  - %s: see `%s`\n", strings.Join(repeated[first], ", "), first)
 	}
 }
 
-// cell keeps plain text plain in a Markdown table.
-func cell(text string) string {
-	return strings.NewReplacer("|", `\|`, "*", `\*`, "<", `\<`, `\`, `\\`).Replace(text)
+// item writes a line of help, in which a tab parts the name from its meaning.
+func (p *referencePage) item(indent, help string) {
+	name, meaning, _ := strings.Cut(help, "\t")
+	fmt.Fprintf(p, "%s- `%s`: %s\n", indent, name, escaped(meaning))
+}
+
+// escaped keeps plain text plain in Markdown.
+func escaped(text string) string {
+	return strings.NewReplacer("*", `\*`, "<", `\<`, `\`, `\\`).Replace(text)
 }
 
 func statusTable(t *testing.T, page *strings.Builder) {

@@ -10,10 +10,10 @@ import (
 	"localagent/core/testbed"
 )
 
-// documented saves the block of docs/editors.md that is in a language, and returns its path.
-func (w *lspWorkspace) documented(language string) string {
+// documented saves the block of a reference page that is in a language, and returns its path.
+func (w *lspWorkspace) documented(name, language string) string {
 	w.Helper()
-	page, _ := os.ReadFile("../docs/editors.md")
+	page, _ := os.ReadFile("../docs/reference/" + name)
 	_, rest, _ := strings.Cut(strings.ReplaceAll(string(page), "\r", ""), "```"+language+"\n")
 	block, _, found := strings.Cut(rest, "```")
 	if !found {
@@ -29,7 +29,7 @@ func TestNeovimDoesTheMainJobWithNoPlugIn(t *testing.T) {
 	w := newLSPWorkspace(t, lspShop(), lspFix)
 	w.git("init")
 	job, _ := filepath.Abs("testdata/neovim_job.lua")
-	if output, err := w.command(nvim, "--headless", "-i", "NONE", "-n", "-u", w.documented("lua"), "-l", job).CombinedOutput(); err != nil {
+	if output, err := w.command(nvim, "--headless", "-i", "NONE", "-n", "-u", w.documented("editors.md", "lua"), "-l", job).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	fixed := strings.Replace(lspPrice, "return price + count", "/* 💶 unsaved */ return price * count", 1)
@@ -47,7 +47,7 @@ func TestTheDocumentedScriptAppliesAChangeOnlyAfterAYes(t *testing.T) {
 	}
 	w := newLSPWorkspace(t, map[string]string{"a.txt": "old\n"}, "say Unused.")
 	for _, c := range [][3]string{{"n", "said no", "old\n"}, {"y", "Applied change", "new\n"}} {
-		script := w.command(testbed.Program(t, python), w.documented("python"), "a.txt", "old", "new")
+		script := w.command(testbed.Program(t, python), w.documented("lsp.md", "python"), "a.txt", "old", "new")
 		script.Stdin = strings.NewReader(c[0] + "\n")
 		if output, _ := script.CombinedOutput(); !strings.Contains(string(output), "-old") || !strings.Contains(string(output), c[1]) {
 			t.Fatalf("After %s: %s", c[0], output)

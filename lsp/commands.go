@@ -109,7 +109,7 @@ func (c command) decode(given []json.RawMessage) (args arguments, err error) {
 		}
 	}
 	if err := json.Unmarshal(given[0], &args); err != nil {
-		return args, fault.New(fault.Usage, "An argument of %s%s has the wrong type: %v.", prefix, c.name, err).WithHint("See docs/editors.md.")
+		return args, fault.New(fault.Usage, "An argument of %s%s has the wrong type: %v.", prefix, c.name, err).WithHint("See docs/reference/lsp.md.")
 	}
 	return args, nil
 }

@@ -68,7 +68,7 @@ func taking[P any](method func(context.Context, P) (any, error)) handler {
 		var params P
 		if !isEmpty(raw) {
 			if err := json.Unmarshal(raw, &params); err != nil {
-				return nil, fault.New(fault.Usage, "The parameters have the wrong form: %v.", err).WithHint("See docs/editors.md.")
+				return nil, fault.New(fault.Usage, "The parameters have the wrong form: %v.", err).WithHint("See docs/reference/lsp.md.")
 			}
 		}
 		return method(ctx, params)

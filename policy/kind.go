@@ -5,7 +5,7 @@ package policy
 // Kind is a class of effect that rules and grants speak of.
 type Kind string
 
-// The kinds. docs/policy.md lists their targets and built-in rules.
+// The kinds. docs/reference/policy.md lists their targets and built-in rules.
 const (
 	Read           Kind = "read"
 	Write          Kind = "write"

@@ -1,4 +1,4 @@
--- The main job, as a person does it, after the set-up in docs/editors.md.
+-- The main job, as a person does it, after the set-up in docs/reference/editors.md.
 local said, asked, wanted = {}, {}, "Yes"
 vim.notify = function(message) table.insert(said, message) end
 vim.lsp.handlers["window/showMessage"] = function(_, params) table.insert(said, params.message) end

@@ -61,7 +61,7 @@ func load(folder fs.FS, shown string) (tasks []*Task, err error) {
 		return parse(where, raw, task)
 	})
 	if err == nil && len(tasks) == 0 {
-		err = fault.New(fault.Usage, "%s holds no task.", shown).WithHint("A task is a NAME.toml file; docs/eval.md shows one.")
+		err = fault.New(fault.Usage, "%s holds no task.", shown).WithHint("A task is a NAME.toml file; docs/reference/eval.md shows one.")
 	}
 	if err != nil {
 		return nil, err

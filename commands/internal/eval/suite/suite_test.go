@@ -104,7 +104,7 @@ func TestAHashFollowsTheTaskAndNotHowItIsSaved(t *testing.T) {
 }
 
 func TestTheManualsExampleIsATask(t *testing.T) {
-	manual, err := os.ReadFile("../../../../docs/eval.md")
+	manual, err := os.ReadFile("../../../../docs/reference/eval.md")
 	_, example, _ := strings.Cut(string(manual), "```toml\n")
 	example, _, _ = strings.Cut(example, "```")
 	if _, wrong := Folder(folderWith(t, map[string]string{"a.toml": example})); err != nil || wrong != nil {
