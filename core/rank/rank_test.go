@@ -40,6 +40,28 @@ func TestAQueryFindsOtherFormsOfItsWords(t *testing.T) {
 	}
 }
 
+func TestAPrefixFindsOtherFormsInRawText(t *testing.T) {
+	for word, want := range map[string]string{"query": "quer", "queries": "queri", "parsing": "pars", "ops": "ops", "the": "", "größe": "größe"} {
+		if got := Prefix(word); got != want {
+			t.Errorf("%q gives %q", word, got)
+		}
+	}
+}
+
+func TestRareTermsAndShortDocumentsScoreHigher(t *testing.T) {
+	var c Collection
+	for _, length := range []int{10, 20, 30, 100} {
+		c.Add(length)
+	}
+	usual := c.Score(c.Rarity(2), 1, 20)
+	if c.Score(c.Rarity(1), 1, 20) <= usual || c.Score(c.Rarity(2), 1, 10) <= usual || c.Score(c.Rarity(4), 1, 20) <= 0 {
+		t.Error("rarity or length is weighed the wrong way")
+	}
+	if twice := c.Score(c.Rarity(2), 2, 20); twice <= usual || twice >= 2*usual {
+		t.Errorf("one mention scores %g, and two %g", usual, twice)
+	}
+}
+
 func FuzzNoTermIsEmpty(f *testing.F) {
 	f.Add("parseHTTPRequest a_b-c.d 数据库 c++ É\xff")
 	f.Fuzz(func(t *testing.T, text string) {

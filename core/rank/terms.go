@@ -149,5 +149,10 @@ func Prefix(word string) string {
 	for !strings.HasPrefix(word, stem) {
 		stem = stem[:len(stem)-1]
 	}
+	// The "op" of "ops" would be found everywhere.
+	const shortest = 3
+	if stem != "" && len(stem) < shortest {
+		return word
+	}
 	return stem
 }

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"math"
 	"path"
 	"slices"
 	"strings"
 
 	"localagent/core"
 	"localagent/core/project"
+	"localagent/core/rank"
 	"localagent/core/text"
 	"localagent/policy"
 )
@@ -19,21 +19,29 @@ const (
 	maxRanked     = 20_000
 	maxRankedSize = 256 << 10
 	maxLeads      = 8
-	// A word that a file defines, or has in its name, counts this many mentions.
+	// minRankedSize keeps a file of a few lines from winning by its shortness alone.
+	minRankedSize = 1 << 10
+	// A word that a file defines, or has in its name, counts this many times as much.
 	definedWeight = 2
 	namedWeight   = 1.5
 )
 
 // mentions is what one file has of each clue.
 type mentions struct {
-	path    string
-	size    int
-	weights []float64
-	// lines and lasts are where each is defined or first found, and last found.
-	lines, lasts []int
+	path string
+	size int
+	// clues is nil if the file has none of them.
+	clues []mention
 }
 
-// related ranks files as BM25 does: rare words count most, and long files less.
+type mention struct {
+	weight float64
+	count  int
+	// line is where the word is defined or first found, and last where it is last found.
+	line, last int
+}
+
+// related ranks files by BM25: rare words count most, and long files less.
 func related(_ context.Context, s *core.Session, clues core.Clues) (*core.Plan, error) {
 	return core.Simple(policy.Read, ".", func(ctx context.Context, p core.Permit) (core.Result, error) {
 		newExaminer := func() func(string, project.Opener) mentions {
@@ -44,7 +52,7 @@ func related(_ context.Context, s *core.Session, clues core.Clues) (*core.Plan, 
 					return mentions{}
 				}
 				plain := text.Plain(content)
-				if found := mentionsIn(target, plain, clues); found.weights == nil {
+				if found := mentionsIn(target, plain, clues); found.clues == nil {
 					return found
 				}
 				// The ranking must not tell what a masked secret holds.
@@ -52,21 +60,22 @@ func related(_ context.Context, s *core.Session, clues core.Clues) (*core.Plan, 
 			}
 		}
 		var files []mentions
-		total := 0
+		scanned := 0
 		_, err := project.Scan(ctx, s.Project, p, ".", newExaminer, func(file mentions) bool {
-			if total++; file.weights != nil {
+			if file.path != "" {
 				files = append(files, file)
 			}
-			return total < maxRanked
+			scanned++
+			return scanned < maxRanked
 		})
-		return rank(files, total), err
+		return bestLeads(files), err
 	}), nil
 }
 
 func mentionsIn(target, content string, clues core.Clues) mentions {
-	found := mentions{path: target, size: len(content)}
+	found := mentions{path: target, size: max(len(content), minRankedSize)}
 	lower, name := []byte(strings.ToLower(content)), strings.ToLower(target)
-	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
+	base := strings.TrimSuffix(path.Base(name), path.Ext(name))
 	lineOf := func(at int) int { return 1 + bytes.Count(lower[:max(at, 0)], []byte("\n")) }
 	for i, word := range clues.Words {
 		if word == "" {
@@ -80,17 +89,16 @@ func mentionsIn(target, content string, clues core.Clues) mentions {
 				weight = 1
 			}
 		}
-		if stem == word || !clues.Defining && strings.Contains(name, word) {
+		if isFormOf(base, word) || !clues.Defining && strings.Contains(name, word) {
 			weight += namedWeight
 		}
 		if weight == 0 || len(content) == 0 {
 			continue
 		}
-		if found.weights == nil {
-			found.weights, found.lines, found.lasts = make([]float64, len(clues.Words)), make([]int, len(clues.Words)), make([]int, len(clues.Words))
+		if found.clues == nil {
+			found.clues = make([]mention, len(clues.Words))
 		}
-		found.weights[i], found.lines[i] = weight, lineOf(at)
-		found.lasts[i] = lineOf(bytes.LastIndex(lower, []byte(word)))
+		found.clues[i] = mention{weight, max(1, bytes.Count(lower, []byte(word))), lineOf(at), lineOf(bytes.LastIndex(lower, []byte(word)))}
 	}
 	return found
 }
@@ -104,45 +112,57 @@ func definitionOf(content []byte, word string) int {
 		}
 		at += from
 		from = at + len(word)
+		for from < len(content) && content[from] >= 'a' && content[from] <= 'z' {
+			from++
+		}
 		if from < len(content) && !strings.ContainsRune(" (:<[{=\r\n", rune(content[from])) {
 			continue
 		}
 		const longestLead = 80
 		before := content[max(at-longestLead, 0):at]
 		before = before[bytes.LastIndexByte(before, '\n')+1:]
-		if bytes.HasPrefix(before, []byte("func (")) && bytes.HasSuffix(before, []byte(") ")) {
+		if bytes.HasPrefix(before, []byte("func (")) && bytes.HasSuffix(before, []byte(") ")) && isFormOf(string(content[at:from]), word) {
 			return at
 		}
 		for _, keyword := range []string{"def ", "func ", "function ", "fn ", "class ", "struct ", "interface ", "exports."} {
-			if lead, ok := bytes.CutSuffix(before, []byte(keyword)); ok && !bytes.ContainsAny(lead, `/#*"`) {
+			if lead, ok := bytes.CutSuffix(before, []byte(keyword)); ok && !bytes.ContainsAny(lead, `/#*"`) && isFormOf(string(content[at:from]), word) {
 				return at
 			}
 		}
 	}
 }
 
-func rank(files []mentions, total int) core.Leads {
-	having := map[int]float64{}
+// isFormOf reports whether a name is the clue, or a word that the clue was cut from.
+func isFormOf(name, clue string) bool { return name == clue || rank.Prefix(name) == clue }
+
+func bestLeads(files []mentions) core.Leads {
+	var all rank.Collection
+	having := map[int]int{}
 	for _, file := range files {
-		for word, weight := range file.weights {
-			having[word] += min(weight, 1)
+		all.Add(file.size)
+		for word, m := range file.clues {
+			if m.weight > 0 {
+				having[word]++
+			}
 		}
 	}
 	leads := core.Leads{}
 	for _, file := range files {
 		lead, best := core.Lead{Path: file.path}, 0.0
-		for word, weight := range file.weights {
-			worth := weight * math.Log(1+(float64(total)-having[word]+0.5)/(having[word]+0.5))
-			if weight > 0 {
-				lead.Found++
+		for word, m := range file.clues {
+			if m.weight == 0 {
+				continue
 			}
-			if lead.Score += worth; worth > best {
-				best, lead.Line, lead.Last = worth, file.lines[word], file.lasts[word]
+			worth := m.weight * all.Score(all.Rarity(having[word]), float64(m.count), file.size)
+			lead.Found++
+			lead.Score += worth
+			if worth > best {
+				best, lead.Line, lead.Last = worth, m.line, m.last
 			}
 		}
-		const usualSize = 8 << 10
-		lead.Score /= 1 + math.Log1p(float64(file.size)/usualSize)
-		leads = append(leads, lead)
+		if lead.Found > 0 {
+			leads = append(leads, lead)
+		}
 	}
 	slices.SortStableFunc(leads, func(a, b core.Lead) int { return cmp.Compare(b.Score, a.Score) })
 	return leads[:min(len(leads), maxLeads)]

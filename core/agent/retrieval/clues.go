@@ -7,9 +7,10 @@ import (
 	"unicode"
 
 	"localagent/core/agent/internal/words"
+	"localagent/core/rank"
 )
 
-const mostClues = 32
+const mostClues, shortestClue = 32, 3
 
 // PathsIn finds the words that could be file names: src/a.go, @Makefile, "my notes.txt".
 func PathsIn(text string) (names []string) {
@@ -37,9 +38,6 @@ func PathsIn(text string) (names []string) {
 // CluesIn picks the words of a task that could occur in its files. A compound,
 // such as an address or a version, counts whole and by its parts.
 func CluesIn(task string) (clues []string) {
-	const idle = " about after all also and any are because been before but can code could does each file files fix for from has have how into its just " +
-		"like make need not now only other others our please really same should tell than that the their them then there they this too " +
-		"use want was way what when where which who why will with would you your "
 	for compound := range strings.FieldsSeq(strings.ToLower(task)) {
 		compound = strings.TrimFunc(compound, func(r rune) bool { return !words.InName(r) })
 		parts := strings.FieldsFunc(compound, func(r rune) bool { return !words.InName(r) })
@@ -47,25 +45,13 @@ func CluesIn(task string) (clues []string) {
 			parts = append(parts, compound)
 		}
 		for _, word := range parts {
-			if len(word) < 3 || words.Among(idle, word) {
-				continue
-			}
-			word = stem(word)
-			if !slices.Contains(clues, word) && len(clues) < mostClues {
+			word = rank.Prefix(word)
+			if len(word) >= shortestClue && !slices.Contains(clues, word) && len(clues) < mostClues {
 				clues = append(clues, word)
 			}
 		}
 	}
 	return clues
-}
-
-func stem(word string) string {
-	for _, ending := range []string{"ing", "ed", "s"} {
-		if rest, ok := strings.CutSuffix(word, ending); ok && len(rest) >= 4 && !strings.HasSuffix(rest, "s") {
-			return rest
-		}
-	}
-	return word
 }
 
 // NamesIn finds what code calls, and the files that it mentions.

@@ -21,7 +21,7 @@ func TestFileNamesAreFoundInATask(t *testing.T) {
 }
 
 func TestCluesAreTheTellingWords(t *testing.T) {
-	want := []string{"mail", "example", "ops@mail.example", "upload", "retry_limit"}
+	want := []string{"mail", "exampl", "ops@mail.exampl", "use", "upload", "retry_limit"}
 	if diff := cmp.Diff(append([]string{"ops"}, want...), CluesIn("Why does ops@mail.example use the Uploads' retry_limit?")); diff != "" {
 		t.Error(diff)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"localagent/core/fault"
 	"localagent/core/store"
+	"localagent/core/text"
 )
 
 // The limits of a note, in characters.
@@ -165,6 +166,6 @@ func (m Moment) Time() time.Time {
 // normalized is the same for texts that differ only in case, spacing, Unicode
 // form or a final full stop.
 func normalized(phrase string) string {
-	phrase = strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(phrase))), " ")
+	phrase = text.OneLine(strings.ToLower(norm.NFKC.String(phrase)))
 	return strings.TrimSuffix(strings.TrimSuffix(phrase, "."), "。")
 }
