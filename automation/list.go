@@ -5,6 +5,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/policy"
 )
 
@@ -35,7 +36,7 @@ func (l listing) Text() string {
 			rows = append(rows, []string{action.ID, "no", action.Reason})
 		}
 	}
-	return core.Table(rows) + "\nYour own entries go in " + l.Path
+	return present.Table(rows) + "\nYour own entries go in " + l.Path
 }
 
 func list(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {

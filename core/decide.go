@@ -3,7 +3,6 @@ package core
 import (
 	"cmp"
 	"errors"
-	"slices"
 	"strings"
 
 	"localagent/core/fault"
@@ -30,10 +29,8 @@ func (s *Session) Authority() *policy.State {
 	state.Narrowing = append([]policy.Layer{narrowing}, s.Narrowing...)
 	// Damaged grants grant nothing; `grant list` and `doctor` name the damage.
 	state.Grants, _ = rules.Grants(s.Data)
-	s.Run.locked(func() {
-		state.RunGrants, state.Tainted = slices.Clone(s.Run.grants), s.Run.tainted
-		state.Grants = append(state.Grants, s.Run.pinned...)
-	})
+	own, pinned := s.Run.Grants()
+	state.RunGrants, state.Grants, state.Tainted = own, append(state.Grants, pinned...), s.Run.Tainted()
 	return state
 }
 

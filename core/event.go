@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"localagent/core/checklist"
+	"localagent/core/effects"
 	"localagent/core/fault"
+	"localagent/core/runstate"
 )
 
 // EventType names a kind of event. Scripts read it from `run --events`.
@@ -32,6 +35,13 @@ const (
 	EventTodo EventType = "todo"
 	// EventAgent says that a sub-agent has started, or how it ended.
 	EventAgent EventType = "agent"
+
+	// The rest stay within the process: a front end never prints or sends them.
+
+	// EventEffect reports something that the executor did or refused.
+	EventEffect EventType = "effect"
+	// EventTrace is a stage of an operation. It holds unmasked arguments and results, so only the Tracer gets it.
+	EventTrace EventType = "trace"
 )
 
 // Event is news of work in progress. Its text is untrusted and unescaped.
@@ -47,23 +57,36 @@ type Event struct {
 	Run     string          `json:"run,omitempty"`
 	Step    string          `json:"step,omitempty"`
 	Status  string          `json:"status,omitempty"`
-	Todo    TodoList        `json:"todo,omitempty"`
+	Todo    checklist.List  `json:"todo,omitempty"`
 	// Agent is the Session.Agent of the sub-agent that the event comes from.
 	Agent string `json:"agent,omitempty"`
 	// Command names the project command that an EventOutput comes from.
-	Command string `json:"-"`
+	Command string       `json:"-"`
+	Effect  effects.Note `json:"-"`
+	Trace   *Trace       `json:"-"`
+
+	// recorded is set by the first Emit, so that an observer can pass the event on to another session.
+	recorded bool
 }
 
-// Emit passes an event to the front end, from any goroutine. Notices and
-// failures are masked here, since they quote models and servers.
+// Emit adds an event to the session's stream, from any goroutine. The run takes the
+// effects for its receipt, the tracer writes the trail, and the front end shows the work.
+// Notices and failures are masked for the front end, since they quote models and servers.
 func (s *Session) Emit(event Event) {
-	if s.Observe == nil {
+	if !event.recorded && event.Effect != nil {
+		s.Run.Record(event.Effect)
+	}
+	if !event.recorded && s.Tracer != nil {
+		s.Tracer.Trace(event)
+	}
+	if s.Observe == nil || event.Type == EventTrace {
 		return
 	}
-	if event.Agent = cmp.Or(event.Agent, s.Agent); event.Type == EventNotice {
+	event.recorded, event.Agent, event.Tool = true, cmp.Or(event.Agent, s.Agent), s.Mask.Text(event.Tool)
+	if event.Type == EventNotice {
 		event.Text = s.Mask.Text(event.Text)
 	}
-	if event.Tool = s.Mask.Text(event.Tool); event.Error != nil {
+	if event.Error != nil {
 		event.Error = s.Masked(event.Error)
 	}
 	s.Observe(event)
@@ -78,9 +101,16 @@ func (s *Session) Masked(err error) *fault.Error {
 
 // Notice tells the person something that is no result and no failure.
 func (s *Session) Notice(format string, args ...any) {
-	text := fmt.Sprintf(format, args...)
-	if s.Witness != nil {
-		s.Witness.Notice(text)
+	s.Emit(Event{Type: EventNotice, Text: fmt.Sprintf(format, args...)})
+}
+
+// Note reports something that the executor did or refused.
+func (s *Session) Note(effect effects.Note) { s.Emit(Event{Type: EventEffect, Effect: effect}) }
+
+// NoteSource reports a fetch or a search, and has the run keep its text.
+func (s *Session) NoteSource(source runstate.Source) {
+	s.Note(source.WebNote)
+	if !source.Failed {
+		s.Run.Keep(source)
 	}
-	s.Emit(Event{Type: EventNotice, Text: text})
 }

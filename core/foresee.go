@@ -9,12 +9,12 @@ import (
 // Foresee describes an operation and decides its actions as Do would now. It
 // asks, does and records nothing.
 func (s *Session) Foresee(ctx context.Context, name string, args any) ([]Decided, error) {
-	p := &passage{session: s, operation: name}
-	if err := p.describe(ctx, args); err != nil {
+	e := &execution{session: s, call: Call{name, args}}
+	if err := e.describe(ctx); err != nil {
 		return nil, err
 	}
-	p.state = s.Authority()
-	return p.decisions(), nil
+	e.state = s.Authority()
+	return e.decisions(), nil
 }
 
 // toolsIn names the tools that a model or a workflow is using in one call.
@@ -32,15 +32,15 @@ func (s *Session) toolsIn(operation *Operation, args any) (tools []string) {
 	return tools
 }
 
-// decisions are the policy's, made stricter by a tool list or a plan that insists.
-func (p *passage) decisions() []Decided {
-	decided := decideAll(p.state, p.plan.Actions)
+// decisions are the policy's, made stricter by a tool list or a plan that must always be confirmed.
+func (e *execution) decisions() []Decided {
+	decided := decideAll(e.state, e.plan.Actions)
 	for i, d := range decided {
-		if p.plan.Insists && d.Effect == policy.Allow {
+		if e.plan.AlwaysConfirm && d.Effect == policy.Allow {
 			decided[i].Decision = policy.Decision{Effect: policy.Confirm, Rule: policy.RuleFloor, Reason: "This is always put to a person."}
 		}
-		for _, tool := range p.tools {
-			if denial, withheld := p.state.Withholds(tool); withheld && d.Effect != policy.Deny {
+		for _, tool := range e.tools {
+			if denial, withheld := e.state.Withholds(tool); withheld && d.Effect != policy.Deny {
 				decided[i].Decision = denial
 			}
 		}

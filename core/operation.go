@@ -136,9 +136,9 @@ type Plan struct {
 	// Continues marks more of what was just confirmed: a redirect within one site,
 	// or another part of a fetched page. Nobody is asked, but a deny still stops it.
 	Continues bool
-	// Insists puts the plan to a person even where a rule or a grant allows it.
+	// AlwaysConfirm puts the plan to a person even where a rule or a grant allows it.
 	// Prepare may set it, for a reason that only reading brings to light.
-	Insists bool
+	AlwaysConfirm bool
 }
 
 // Simple is the plan of an operation with one action and nothing to preview.

@@ -17,18 +17,19 @@ import (
 // own argument type, a map, or a json.RawMessage.
 func (s *Session) Do(ctx context.Context, name string, args any) (result Result, err error) {
 	s.Mask.Expire()
-	p := &passage{session: s, operation: name, tell: s.follow(name, args), confirmed: map[policy.Action]Choice{}}
-	defer func() { p.tell(Passing{Stage: StageFinished, Preview: p.preview, Result: result, Err: err}) }()
-	if err := p.describe(ctx, args); err != nil {
+	e := &execution{session: s, call: Call{name, args}, confirmed: map[policy.Action]Choice{}}
+	e.trace(Trace{Stage: StageStarted})
+	defer func() { e.trace(Trace{Stage: StageFinished, Preview: e.preview, Result: result, Err: err}) }()
+	if err := e.describe(ctx); err != nil {
 		return nil, err
 	}
-	s.learnSecrets(p.plan)
-	if slices.ContainsFunc(p.plan.Actions, func(a policy.Action) bool { return !a.Kind.Unblockable() }) {
+	s.learnSecrets(e.plan)
+	if slices.ContainsFunc(e.plan.Actions, func(a policy.Action) bool { return !a.Kind.Unblockable() }) {
 		var release func()
 		ctx, release = stop.Watch(ctx, s.Data)
 		defer release()
 	}
-	result, err = p.run(ctx)
+	result, err = e.run(ctx)
 	if ended := stop.Ended(ctx); err != nil && ended != nil {
 		err = ended
 	}
@@ -47,10 +48,10 @@ func Do[R any](ctx context.Context, s *Session, name string, args any) (R, error
 	return typed, err
 }
 
-// passage is one operation on its way through the pipeline.
-type passage struct {
+// execution is one operation on its way through the pipeline.
+type execution struct {
 	session   *Session
-	operation string
+	call      Call
 	tools     []string
 	plan      *Plan
 	state     *policy.State
@@ -59,54 +60,53 @@ type passage struct {
 	prepared  bool
 	confirmed map[policy.Action]Choice
 	answer    Answer
-	tell      func(Passing)
 }
 
-func (p *passage) describe(ctx context.Context, args any) error {
-	operation, err := p.session.Registry.Find(p.operation)
+func (e *execution) describe(ctx context.Context) error {
+	operation, err := e.session.Registry.Find(e.call.Name)
 	if err != nil {
 		return err
 	}
-	plan, err := operation.describe(ctx, p.session, args)
+	plan, err := operation.describe(ctx, e.session, e.call.Args)
 	if err != nil {
 		return err
 	}
 	if len(plan.Actions) == 0 || plan.Resumes && !operation.Internal {
-		return fault.New(fault.Failed, "The operation %s is described wrongly, so nothing was done.", p.operation)
+		return fault.New(fault.Failed, "The operation %s is described wrongly, so nothing was done.", e.call.Name)
 	}
-	p.tools, p.plan, p.preview = p.session.toolsIn(operation, args), plan, plan.Preview
+	e.tools, e.plan, e.preview = e.session.toolsIn(operation, e.call.Args), plan, plan.Preview
 	return nil
 }
 
-func (p *passage) run(ctx context.Context) (Result, error) {
-	if err := p.decide(ctx); err != nil {
+func (e *execution) run(ctx context.Context) (Result, error) {
+	if err := e.decide(ctx); err != nil {
 		return nil, err
 	}
-	if err := p.prepare(ctx); err != nil {
+	if err := e.prepare(ctx); err != nil {
 		return nil, err
 	}
-	if (p.session.ProposeOnly || p.plan.Proposes) && p.altersSomething() {
-		return p.keep(ctx)
+	if (e.session.ProposeOnly || e.plan.Proposes) && e.altersSomething() {
+		return e.keep(ctx)
 	}
-	if err := p.confirm(ctx, func(policy.Action) bool { return true }); err != nil {
+	if err := e.confirm(ctx, func(policy.Action) bool { return true }); err != nil {
 		if fault.Is(err, fault.NeedsConfirmation) {
-			return p.preview.Kept, err
+			return e.preview.Kept, err
 		}
 		return nil, err
 	}
-	if err := p.recheck(ctx); err != nil {
+	if err := e.recheck(ctx); err != nil {
 		return nil, err
 	}
-	return p.execute(ctx)
+	return e.execute(ctx)
 }
 
-func (p *passage) decide(ctx context.Context) error {
-	p.state = p.session.Authority()
-	p.decided = p.decisions()
-	p.tell(Passing{Stage: StageDecided, Decided: p.decided})
-	for _, decided := range p.decided {
+func (e *execution) decide(ctx context.Context) error {
+	e.state = e.session.Authority()
+	e.decided = e.decisions()
+	e.trace(Trace{Stage: StageDecided, Decided: e.decided})
+	for _, decided := range e.decided {
 		if decided.Effect == policy.Deny {
-			return p.refuse(ctx, p.session.denial(decided), decided)
+			return e.refuse(ctx, e.session.denial(decided), decided)
 		}
 	}
 	return nil
@@ -116,33 +116,33 @@ func isRead(a policy.Action) bool { return a.Kind == policy.Read || a.Kind == po
 
 // prepare builds the preview. That means reading, so reads that need a
 // confirmation of their own are asked about first.
-func (p *passage) prepare(ctx context.Context) error {
-	if p.plan.Prepare == nil {
+func (e *execution) prepare(ctx context.Context) error {
+	if e.plan.Prepare == nil {
 		return nil
 	}
-	if err := p.confirm(ctx, isRead); err != nil {
+	if err := e.confirm(ctx, isRead); err != nil {
 		return err
 	}
-	insisted := p.plan.Insists
-	err := p.reading(func(reads Permit) error {
-		preview, err := p.plan.Prepare(ctx, reads)
+	alwaysConfirmed := e.plan.AlwaysConfirm
+	err := e.reading(func(reads Permit) error {
+		preview, err := e.plan.Prepare(ctx, reads)
 		if preview != nil {
-			p.preview, p.prepared = *preview, true
+			e.preview, e.prepared = *preview, true
 		}
 		return err
 	})
 	if err != nil {
-		p.recordOutcome(ctx, 0, err)
-	} else if p.plan.Insists != insisted {
-		return p.decide(ctx)
+		e.recordOutcome(ctx, 0, err)
+	} else if e.plan.AlwaysConfirm != alwaysConfirmed {
+		return e.decide(ctx)
 	}
 	return err
 }
 
 // reading lends a permit for the plan's reads alone.
-func (p *passage) reading(use func(Permit) error) error {
+func (e *execution) reading(use func(Permit) error) error {
 	var actions []policy.Action
-	for _, action := range p.plan.Actions {
+	for _, action := range e.plan.Actions {
 		if action.Opaque {
 			action.Kind = policy.Read // which lets it be described, and no more
 		}
@@ -150,87 +150,87 @@ func (p *passage) reading(use func(Permit) error) error {
 			actions = append(actions, action)
 		}
 	}
-	reads, revoke := permit.Issue(p.state, actions)
+	reads, revoke := permit.Issue(e.state, actions)
 	defer revoke()
 	return use(reads)
 }
 
-func (p *passage) altersSomething() bool {
-	return slices.ContainsFunc(p.plan.Actions, func(a policy.Action) bool { return a.Changes() && a.Kind != policy.Model })
+func (e *execution) altersSomething() bool {
+	return slices.ContainsFunc(e.plan.Actions, func(a policy.Action) bool { return a.Changes() && a.Kind != policy.Model })
 }
 
 // keep ends a proposing session's operation short of its effect.
-func (p *passage) keep(ctx context.Context) (Result, error) {
-	if p.preview.Kept == nil {
-		last := p.decided[len(p.decided)-1]
+func (e *execution) keep(ctx context.Context) (Result, error) {
+	if e.preview.Kept == nil {
+		last := e.decided[len(e.decided)-1]
 		last.Rule = "preview"
-		return nil, p.refuse(ctx, fault.New(fault.Denied, "Not done: %s. This run only proposes changes.", last.Action).
+		return nil, e.refuse(ctx, fault.New(fault.Denied, "Not done: %s. This run only proposes changes.", last.Action).
 			WithHint("Run it again without --preview."), last)
 	}
-	if !p.plan.Proposes {
-		p.session.Emit(Event{Type: EventPreview, Preview: &p.preview})
+	if !e.plan.Proposes {
+		e.session.Emit(Event{Type: EventPreview, Preview: &e.preview})
 	}
-	record := p.record(audit.Outcome)
+	record := e.record(audit.Outcome)
 	record.Outcome = "proposed"
-	p.log(ctx, record)
-	return p.preview.Kept, nil
+	e.log(ctx, record)
+	return e.preview.Kept, nil
 }
 
 // recheck looks again at everything that may have changed while a preview was
 // built or a prompt was open.
-func (p *passage) recheck(ctx context.Context) error {
-	if p.plan.Prepare == nil && p.answer.Choice == "" {
+func (e *execution) recheck(ctx context.Context) error {
+	if e.plan.Prepare == nil && e.answer.Choice == "" {
 		return nil
 	}
-	before := p.decided
-	if err := p.decide(ctx); err != nil {
+	before := e.decided
+	if err := e.decide(ctx); err != nil {
 		return err
 	}
-	for _, d := range p.decided {
-		if d.Effect == policy.Confirm && p.confirmed[d.Action] == "" {
-			return p.refuse(ctx, fault.New(fault.NeedsConfirmation, "Not done: the authority to %s lapsed meanwhile.", d.Action).
+	for _, d := range e.decided {
+		if d.Effect == policy.Confirm && e.confirmed[d.Action] == "" {
+			return e.refuse(ctx, fault.New(fault.NeedsConfirmation, "Not done: the authority to %s lapsed meanwhile.", d.Action).
 				WithHint("Ask for it again."), d)
 		}
-		if d.Kind.OnPath() && !d.Opaque && !p.session.Project.HasNoLinks(d.Target) {
-			return p.refuse(ctx, fault.New(fault.Stale, "Not done: %s leads somewhere else now.", d.Target).WithHint("Ask for it again."), d)
+		if d.Kind.OnPath() && !d.Opaque && !e.session.Project.HasNoLinks(d.Target) {
+			return e.refuse(ctx, fault.New(fault.Stale, "Not done: %s leads somewhere else now.", d.Target).WithHint("Ask for it again."), d)
 		}
 	}
-	p.decided = before
-	err := p.reading(func(reads Permit) error {
-		if p.plan.Recheck != nil {
-			if err := p.plan.Recheck(ctx, reads); err != nil {
+	e.decided = before
+	err := e.reading(func(reads Permit) error {
+		if e.plan.Recheck != nil {
+			if err := e.plan.Recheck(ctx, reads); err != nil {
 				return err
 			}
 		}
-		if p.answer.Picks != nil {
-			return p.plan.Amend(ctx, reads, p.answer.Picks)
+		if e.answer.Picks != nil {
+			return e.plan.Amend(ctx, reads, e.answer.Picks)
 		}
 		return nil
 	})
 	if err != nil {
-		p.recordOutcome(ctx, 0, err)
+		e.recordOutcome(ctx, 0, err)
 	}
 	return err
 }
 
-func (p *passage) execute(ctx context.Context) (Result, error) {
-	intent, err := p.recordIntent(ctx)
+func (e *execution) execute(ctx context.Context) (Result, error) {
+	intent, err := e.recordIntent(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.remember(ctx); err != nil {
-		p.session.Notice("This was confirmed once only, since the grant could not be stored: %v", err)
+	if err := e.remember(ctx); err != nil {
+		e.session.Notice("This was confirmed once only, since the grant could not be stored: %v", err)
 	}
 	var result Result
 	if err = stop.Ended(ctx); err == nil {
-		cleared, revoke := permit.Issue(p.state, p.plan.Actions)
-		result, err = p.plan.Execute(ctx, cleared)
+		cleared, revoke := permit.Issue(e.state, e.plan.Actions)
+		result, err = e.plan.Execute(ctx, cleared)
 		revoke()
-		p.session.Run.noteTried(p.plan.Actions, err)
+		e.noteTried(err)
 	}
-	if slices.ContainsFunc(p.plan.Actions, func(a policy.Action) bool { return a.Kind == policy.Web || a.Kind == policy.MCP }) {
-		p.session.Run.locked(func() { p.session.Run.tainted = true })
+	if slices.ContainsFunc(e.plan.Actions, func(a policy.Action) bool { return a.Kind == policy.Web || a.Kind == policy.MCP }) {
+		e.session.Run.Taint()
 	}
-	p.recordOutcome(ctx, intent, err)
+	e.recordOutcome(ctx, intent, err)
 	return result, err
 }

@@ -12,6 +12,7 @@ import (
 	"localagent/core"
 	"localagent/core/audit"
 	"localagent/core/fault"
+	"localagent/core/runstate"
 	"localagent/core/testbed"
 	"localagent/policy"
 )
@@ -38,7 +39,7 @@ func newRig(t *testing.T) *rig {
 				if r.prepare != nil {
 					r.prepare(p)
 				}
-				plan.Insists = r.insists
+				plan.AlwaysConfirm = r.insists
 				return &core.Preview{Question: "Touch?"}, nil
 			},
 			Execute: func(ctx context.Context, p core.Permit) (core.Result, error) {
@@ -50,7 +51,7 @@ func newRig(t *testing.T) *rig {
 		}, nil
 	})
 	r.Session, r.person = testbed.Session(t, []core.Operation{touch}, map[string]string{"dir/a": ""})
-	r.Run = core.NewRun()
+	r.Run = runstate.New()
 	return r
 }
 
@@ -145,7 +146,7 @@ func TestAnAnswerReachesAsFarAsItSays(t *testing.T) {
 		r.person.Reply = func(core.Request) core.Answer { return core.Answer{Choice: choice} }
 		for i, path := range []string{"a", "a", "b", "a"} {
 			if i == 3 {
-				r.Run = core.NewRun()
+				r.Run = runstate.New()
 			}
 			if err := r.touch(t, path); err != nil {
 				t.Fatal(err)
@@ -221,7 +222,7 @@ func TestWrongArgumentsAreNamed(t *testing.T) {
 
 func TestPreparingCanInsistOnAQuestionDespiteAGrant(t *testing.T) {
 	r := newRig(t)
-	r.Run = core.NewRun(policy.Grant{Kind: policy.Write, Project: r.Project.Place().Root})
+	r.Run = runstate.New(policy.Grant{Kind: policy.Write, Project: r.Project.Place().Root})
 	for asked, insists := range []bool{false, true} {
 		if r.insists = insists; r.touch(t, "a") != nil || len(r.person.Asked()) != asked {
 			t.Errorf("insists %t: asked %d times", insists, len(r.person.Asked()))

@@ -5,6 +5,7 @@ import (
 
 	"localagent/core/mask"
 	"localagent/core/project"
+	"localagent/core/runstate"
 	"localagent/core/seen"
 	"localagent/core/store"
 	"localagent/policy"
@@ -44,7 +45,7 @@ type Session struct {
 	// asked for. Its looks at the product's own records stay out of the audit log.
 	Watching bool
 	// Run is nil outside a run.
-	Run *Run
+	Run *runstate.Run
 	// Agent is empty unless a sub-agent is working. It is then the profiles that
 	// the work was handed to, from the first, joined by slashes.
 	Agent string
@@ -52,10 +53,11 @@ type Session struct {
 	// and for a workflow's own steps, whose edits are not bound by it.
 	Seen *seen.Files
 	// Mask hides secrets. It may be nil, and then hides only what looks like one.
-	Mask    *mask.Masker
+	Mask *mask.Masker
+	// Observe is the front end's reader of events. It is nil when nobody is listening.
 	Observe func(Event)
-	// Witness is nil unless a run's trail is being written.
-	Witness Witness
+	// Tracer is nil unless a run's trail is being written.
+	Tracer Tracer
 	// Clock is nil for the real time.
 	Clock func() time.Time
 }
@@ -73,4 +75,12 @@ func (s *Session) Now() time.Time {
 		return s.Clock()
 	}
 	return time.Now()
+}
+
+// RunID is the id of the session's run, or "".
+func (s *Session) RunID() string {
+	if s.Run == nil {
+		return ""
+	}
+	return s.Run.ID
 }

@@ -10,6 +10,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/diff"
+	"localagent/core/effects"
 	"localagent/lsp/internal/location"
 	"localagent/policy"
 )
@@ -26,7 +27,7 @@ type change struct {
 }
 
 type changedFile struct {
-	core.FileNote
+	effects.FileNote
 	URI string `json:"uri"`
 }
 

@@ -7,6 +7,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"localagent/core"
+	"localagent/core/effects"
 )
 
 // keptOutput is how much of a command's output is searched for problems, in bytes.
@@ -16,6 +17,11 @@ func (j *job) observe(event core.Event) {
 	j.events.Lock()
 	defer j.events.Unlock()
 	switch event.Type {
+	case core.EventEffect:
+		if ran, isCommand := event.Effect.(effects.CommandNote); isCommand {
+			j.ran[ran.Name] = ran
+		}
+		return
 	case core.EventCall, core.EventPreview:
 		j.outputEnded = true
 	case core.EventOutput:

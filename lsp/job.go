@@ -2,13 +2,13 @@ package lsp
 
 import (
 	"context"
-	"encoding/json"
 	"strings"
 	"sync"
 
 	"go.lsp.dev/protocol"
 
 	"localagent/core"
+	"localagent/core/effects"
 	"localagent/core/text"
 	"localagent/lsp/internal/wire"
 )
@@ -25,7 +25,8 @@ type job struct {
 	events sync.Mutex
 	// line is the start of a line that is not yet logged.
 	line string
-	// outputs are what each command printed when it last ran, by its name.
+	// ran and outputs are how each command ended and what it printed when it last ran, by its name.
+	ran         map[string]effects.CommandNote
 	outputs     map[string][]byte
 	outputEnded bool
 	// voucher is a token's confirmation, until it is used.
@@ -39,7 +40,7 @@ func (s *server) work(ctx context.Context, f *folder, stream string, p *progress
 		return nil, err
 	}
 	defer session.Project.Close()
-	j := &job{server: s, folder: f, session: session, progress: p, outputs: map[string][]byte{}}
+	j := &job{server: s, folder: f, session: session, progress: p, outputs: map[string][]byte{}, ran: map[string]effects.CommandNote{}}
 	if s.client.rich {
 		j.stream = stream
 	}
@@ -48,7 +49,7 @@ func (s *server) work(ctx context.Context, f *folder, stream string, p *progress
 	defer finish()
 	result, err := run(ctx, j)
 	j.pause()
-	j.markProblems(result)
+	j.markProblems()
 	if s.refresh(); result == nil {
 		return nil, err
 	}
@@ -70,11 +71,4 @@ func (s *server) show(kind protocol.MessageType, message string) {
 
 func (s *server) log(message string) {
 	s.notify("window/logMessage", protocol.LogMessageParams{Type: protocol.MessageTypeLog, Message: text.Escape(message)})
-}
-
-// convert reads a result by its JSON, which is its contract.
-func convert[T any](result core.Result) (value T) {
-	raw, _ := json.Marshal(result)
-	_ = json.Unmarshal(raw, &value)
-	return value
 }

@@ -5,41 +5,24 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"localagent/core"
+	"localagent/core/effects"
 	"localagent/lsp/internal/problems"
 	"localagent/policy"
 )
 
 // markProblems shows where each of the job's project commands failed when it last
 // ran. One that passes clears what it showed before.
-func (j *job) markProblems(result core.Result) {
-	// The result may be a command's own, or a workflow's.
-	found := convert[struct {
-		core.CommandNote
-		Steps []core.Deeds
-	}](result)
-	latest := map[string]core.CommandNote{found.Name: found.CommandNote}
-	for _, deeds := range append(found.Steps, j.session.Run.Deeds()) {
-		for _, ran := range deeds.Commands {
-			latest[ran.Name] = ran
-		}
-	}
-	for name, ran := range latest {
-		if ran.Argv != nil && name != "" {
-			j.markCommand(ran)
-		}
+func (j *job) markProblems() {
+	j.events.Lock()
+	defer j.events.Unlock()
+	for name, ran := range j.ran {
+		j.markCommand(ran, j.outputs[name])
 	}
 }
 
-func (j *job) markCommand(ran core.CommandNote) {
+func (j *job) markCommand(ran effects.CommandNote, output []byte) {
 	var notes []note
 	if ran.ExitCode != 0 {
-		j.events.Lock()
-		output, printed := j.outputs[ran.Name]
-		j.events.Unlock()
-		if !printed {
-			return // as when a stored run is shown, which must not clear what that run marked
-		}
 		for _, problem := range problems.Find(j.session.Mask.Text(string(output)), j.projectFile) {
 			severity := protocol.DiagnosticSeverityError
 			if problem.Warning {

@@ -23,7 +23,6 @@ func (j *job) run(ctx context.Context, args arguments) (core.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	j.session.Run = core.NewRun()
 	outcome, err := j.Engine.Run(ctx, spec, func(started engine.Started) {
 		j.mu.Lock()
 		j.lastRun = status{Provider: started.Provider, Model: started.Model}
@@ -44,7 +43,7 @@ func specOf(s *core.Session, args arguments) (engine.RunSpec, error) {
 		Session: s, Conversation: args.Conversation,
 		Task:      agent.Task{Text: args.Task, Verify: args.Verify, Plan: args.Plan, Todo: args.Todo},
 		Authority: engine.Authority{ReadOnly: args.ReadOnly, Preview: args.Preview},
-		Overrides: agent.Wish{
+		Overrides: agent.Overrides{
 			Profile: args.Profile, Provider: args.Provider, Model: args.Model, MaxSteps: args.MaxSteps, Timeout: args.Timeout,
 			Tuning: settings.Tuning{Context: args.Context, MaxTokens: args.MaxTokens, ToolMode: args.ToolMode},
 		},

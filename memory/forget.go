@@ -6,6 +6,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/memory/internal/book"
 )
 
@@ -17,14 +18,14 @@ type forgotten struct {
 }
 
 func (f forgotten) Text() string {
-	what := core.Counted(len(f.IDs), "note")
+	what := present.Counted(len(f.IDs), "note")
 	if len(f.IDs) == 1 {
 		what = f.IDs[0]
 	}
 	if f.Erased == 0 {
 		return fmt.Sprintf("Forgot %s, from %s memory.", what, f.Scope)
 	}
-	return fmt.Sprintf("Forgot %s, from %s memory and from %s.", what, f.Scope, core.Counted(f.Erased, "other record"))
+	return fmt.Sprintf("Forgot %s, from %s memory and from %s.", what, f.Scope, present.Counted(f.Erased, "other record"))
 }
 
 // forgetting erases the traces first, so that after a failure the note is still
@@ -96,6 +97,6 @@ func clearScope(ctx context.Context, s *core.Session, args clearArgs) (*core.Pla
 		return forgetting(ctx, s, d, func(entry book.Entry) bool { return shown[entry.ID()] && (!args.Expired || !entry.Active(now)) })
 	})
 	plan.Actions[0].Bulk = true
-	return plan.Asking(fmt.Sprintf("Forget %s of %s memory?", core.Counted(len(shown), "note"), where.scope),
+	return plan.Asking(fmt.Sprintf("Forget %s of %s memory?", present.Counted(len(shown), "note"), where.scope),
 		"Their text also goes from stored conversations. This cannot be undone."), nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/core/store"
 	"localagent/core/text"
 	"localagent/memory/internal/book"
@@ -32,9 +33,9 @@ type imported struct {
 
 func (i imported) Text() string {
 	if i.Applied {
-		return fmt.Sprintf("Added %s to %s memory, and merged %s.", core.Counted(i.Added, "note"), i.Scope, core.Counted(i.Merged, "duplicate"))
+		return fmt.Sprintf("Added %s to %s memory, and merged %s.", present.Counted(i.Added, "note"), i.Scope, present.Counted(i.Merged, "duplicate"))
 	}
-	return fmt.Sprintf("%s\nThis would add %s to %s memory, and merge %s.", strings.Join(i.Preview, "\n"), core.Counted(i.Added, "note"), i.Scope, core.Counted(i.Merged, "duplicate"))
+	return fmt.Sprintf("%s\nThis would add %s to %s memory, and merge %s.", strings.Join(i.Preview, "\n"), present.Counted(i.Added, "note"), i.Scope, present.Counted(i.Merged, "duplicate"))
 }
 
 func importNotes(ctx context.Context, s *core.Session, args importArgs) (*core.Plan, error) {
@@ -73,7 +74,7 @@ func importNotes(ctx context.Context, s *core.Session, args importArgs) (*core.P
 		return result, err
 	})
 	plan.Actions[0].Bulk = true
-	plan.Asking(fmt.Sprintf("Add %s to %s memory, and merge %s?", core.Counted(preview.Added, "note"), where.scope, core.Counted(preview.Merged, "duplicate")), preview.Preview...)
+	plan.Asking(fmt.Sprintf("Add %s to %s memory, and merge %s?", present.Counted(preview.Added, "note"), where.scope, present.Counted(preview.Merged, "duplicate")), preview.Preview...)
 	return plan, nil
 }
 

@@ -8,6 +8,8 @@ import (
 	"localagent/core"
 	"localagent/core/fault"
 	"localagent/core/model"
+	"localagent/core/present"
+	"localagent/core/runstate"
 	"localagent/memory/internal/book"
 )
 
@@ -42,7 +44,7 @@ func (e embedder) open(ctx context.Context, s *core.Session, books []*book.Book)
 	// Within a run, one yes to another machine holds for every request.
 	if s.Run == nil {
 		running := *s
-		running.Run, s = core.NewRun(), &running
+		running.Run, s = runstate.New(), &running
 	}
 	client, err := e(ctx, s)
 	if client == nil || err != nil {
@@ -124,7 +126,7 @@ func (e embedder) likeness(ctx context.Context, s *core.Session, books []*book.B
 	asked, others := probes[len(probes)-1], probes[:len(probes)-1]
 	missing := m.missing(len(asked), eligible)
 	if later := len(missing) - embeddedPerSearch; later > 0 {
-		s.Notice("%s can be found only by words so far. Catch up with: localagent memory embed", core.Counted(later, "note"))
+		s.Notice("%s can be found only by words so far. Catch up with: localagent memory embed", present.Counted(later, "note"))
 	}
 	if err := m.fill(ctx, missing[:min(len(missing), embeddedPerSearch)]); err != nil {
 		return nil, err
@@ -174,6 +176,6 @@ func (e embedder) embedAll(_ context.Context, s *core.Session, args embedArgs) (
 			}
 			done += len(some)
 		}
-		return core.Done{Message: fmt.Sprintf("Embedded %s with %s.", core.Counted(done, "note"), m.client.Model)}, nil
+		return core.Done{Message: fmt.Sprintf("Embedded %s with %s.", present.Counted(done, "note"), m.client.Model)}, nil
 	}), nil
 }

@@ -13,6 +13,7 @@ import (
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/model"
+	"localagent/core/present"
 	"localagent/core/text"
 	"localagent/core/trail"
 	"localagent/memory/internal/book"
@@ -111,7 +112,7 @@ func choose(s *core.Session, args briefing.Recall, candidates []hit) (briefing.R
 		}
 	}
 	if pinnedLeftOut > 0 {
-		s.Notice("There was no room for %s. See them with: localagent memory list --pinned", core.Counted(pinnedLeftOut, "pinned note"))
+		s.Notice("There was no room for %s. See them with: localagent memory list --pinned", present.Counted(pinnedLeftOut, "pinned note"))
 	}
 	return recalled, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/core/text"
 	"localagent/memory/internal/book"
 	"localagent/policy"
@@ -42,7 +43,7 @@ func (r Review) Text() string {
 	for _, note := range r.Waiting {
 		rows = append(rows, []string{note.ID, note.Source, text.OneLine(note.Text)})
 	}
-	return verdicts + core.Table(rows) + "Decide with: localagent memory review --accept ID --reject ID"
+	return verdicts + present.Table(rows) + "Decide with: localagent memory review --accept ID --reject ID"
 }
 
 func review(ctx context.Context, s *core.Session, args reviewArgs) (*core.Plan, error) {

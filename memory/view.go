@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"localagent/core"
+	"localagent/core/present"
 	"localagent/core/text"
 	"localagent/memory/internal/book"
 )
@@ -89,14 +90,14 @@ func (l listing) Text() string {
 		}
 		rows = append(rows, []string{note.ID, note.Scope, marks + text.OneLine(note.Text)})
 	}
-	text := core.Table(rows)
+	text := present.Table(rows)
 	if l.Total == 0 {
 		text = l.whenEmpty + "\n"
 	} else if more := l.Total - len(l.Notes); more > 0 {
 		text += fmt.Sprintf("%d more; see them with --limit %d\n", more, l.Total)
 	}
 	if l.Unreviewed > 0 {
-		text += core.Counted(l.Unreviewed, "suggestion") + " to look at: localagent memory review\n"
+		text += present.Counted(l.Unreviewed, "suggestion") + " to look at: localagent memory review\n"
 	}
 	return text
 }
@@ -122,5 +123,5 @@ func (d detail) Text() string {
 			rows = append(rows, row)
 		}
 	}
-	return d.Note.Text + "\n\n" + core.Table(rows)
+	return d.Note.Text + "\n\n" + present.Table(rows)
 }

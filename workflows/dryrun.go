@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"localagent/core"
+	"localagent/core/present"
 	"localagent/core/profile"
 	"localagent/policy"
 )
@@ -129,5 +130,5 @@ func (r rehearsal) Text() string {
 			rows, lead = append(rows, append(lead, line)), []string{"", "", ""}
 		}
 	}
-	return core.Table(rows) + "Nothing was run."
+	return present.Table(rows) + "Nothing was run."
 }

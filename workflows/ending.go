@@ -9,6 +9,8 @@ import (
 	"localagent/core"
 	"localagent/core/changeset"
 	"localagent/core/fault"
+	"localagent/core/present"
+	"localagent/core/runstate"
 	"localagent/policy"
 )
 
@@ -91,13 +93,13 @@ func (r *record) failure() error {
 // workflow's profile does not bind it; the policy and the stop do.
 func (r *record) rollBack(ctx context.Context, person *core.Session) error {
 	ctx, s := context.WithoutCancel(ctx), person.As(core.FromWorkflow)
-	s.Run = &core.Run{ID: r.ID}
+	s.Run = &runstate.Run{ID: r.ID}
 	_, err := s.Do(ctx, "change.rollback", changeset.Rollback{})
-	undone := s.Run.Deeds().Changes
+	undone := s.Run.Effects().Changes
 	for _, change := range undone {
 		r.noteChange(change.ID, change.Status)
 	}
-	switch r.Rollback = (&rollback{Status: done, Message: "Rolled back " + core.Counted(len(undone), "change") + "."}); {
+	switch r.Rollback = (&rollback{Status: done, Message: "Rolled back " + present.Counted(len(undone), "change") + "."}); {
 	case err != nil:
 		cause := masked(s, err)
 		r.Rollback = &rollback{unfinished, fmt.Sprintf("Not rolled back. %s\nOnce that is settled, try again with: localagent workflow cancel %s", cause.Message, r.ID), cause}

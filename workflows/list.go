@@ -5,6 +5,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/core/store"
 	"localagent/policy"
 )
@@ -57,7 +58,7 @@ func (l listing) Text() string {
 		}
 		rows = append(rows, []string{name, source, about})
 	}
-	return core.Table(rows)
+	return present.Table(rows)
 }
 
 func looking(look func() (core.Result, error)) (*core.Plan, error) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"localagent/core"
+	"localagent/core/effects"
 	"localagent/core/fault"
 	"localagent/core/store"
 	"localagent/core/trail"
@@ -87,7 +88,7 @@ type stepRecord struct {
 	Output       string `json:"output,omitempty"`
 	Truncated    bool   `json:"truncated,omitempty"`
 	Conversation string `json:"conversation,omitempty"`
-	core.Deeds
+	effects.Effects
 }
 
 func runsFolder(s *core.Session) string { return s.Project.Stored("workflow-runs") }

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"localagent/core"
+	"localagent/core/effects"
+	"localagent/core/present"
 	"localagent/core/text"
 )
 
@@ -40,10 +41,10 @@ func (r *record) summary() string {
 	applied := false
 	for _, step := range r.Steps {
 		row := []string{"", step.ID, string(step.Status), step.remarks()}
-		applied = applied || slices.ContainsFunc(step.Changes, func(c core.ChangeNote) bool { return c.Status == "applied" && !c.Unattributed })
+		applied = applied || slices.ContainsFunc(step.Changes, func(c effects.ChangeNote) bool { return c.Status == "applied" && !c.Unattributed })
 		rows = append(rows, row)
 	}
-	page := fmt.Sprintf("Run %s of %s %s.\n%s", r.ID, text.EscapeLine(r.Name), r.Status.past(), core.Table(rows))
+	page := fmt.Sprintf("Run %s of %s %s.\n%s", r.ID, text.EscapeLine(r.Name), r.Status.past(), present.Table(rows))
 	switch {
 	case r.Rollback != nil && r.Rollback.Message != "":
 		page += r.Rollback.Message + "\n"

@@ -8,6 +8,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/core/stop"
 	"localagent/core/trail"
 )
@@ -36,7 +37,7 @@ func (r *runner) run(ctx context.Context) (core.Result, error) {
 		Text: fmt.Sprintf("Workflow %s, run %s", record.Name, record.ID)})
 	var recorder *trail.Recorder
 	r.person, recorder = trail.Begin(r.person, trail.Opening{Run: record.ID, Workflow: record.Name})
-	r.session.Witness = r.person.Witness
+	r.session.Tracer = r.person.Tracer
 	watched, release := watchForCancel(ctx, r.person, record.ID)
 	ended, err := r.steps(watched)
 	release()
@@ -134,11 +135,11 @@ func (r *runner) overBudget(next recipeStep) error {
 	var limit string
 	switch limits, used := r.workflow.Limits, r.record.Used; {
 	case limits.Steps > 0 && used.Steps >= limits.Steps && next.Confirm == "":
-		limit = core.Counted(limits.Steps, "step")
+		limit = present.Counted(limits.Steps, "step")
 	case limits.Duration() > 0 && used.Seconds >= limits.Duration().Seconds():
 		limit = limits.Duration().String()
 	case limits.Tokens > 0 && used.Tokens >= limits.Tokens && next.Agent != "":
-		limit = core.Counted(limits.Tokens, "token")
+		limit = present.Counted(limits.Tokens, "token")
 	default:
 		return nil
 	}
@@ -170,7 +171,6 @@ func (r *runner) referred(reference string) (*stepRecord, string) {
 
 func (r *runner) announce(i int, remark string) {
 	noted := r.record.Steps[i]
-	trail.Of(r.person).Step(noted.ID, string(noted.Status), noted.Error)
 	r.person.Emit(core.Event{
 		Type: core.EventStep, Run: r.record.ID, Step: noted.ID, Status: string(noted.Status), Error: noted.Error,
 		Done: int64(i + 1), Total: int64(len(r.record.Steps)),

@@ -34,7 +34,7 @@ type bench struct {
 	t      *testing.T
 	person *testbed.Person
 	acts   []actArgs
-	wishes []agent.Wish
+	opened []agent.Overrides
 }
 
 func newBench(t *testing.T, workflow string) *bench {
@@ -46,14 +46,14 @@ func newBench(t *testing.T, workflow string) *bench {
 		}
 		return core.Simple(kind, "x", func(ctx context.Context, _ core.Permit) (core.Result, error) { return b.act(ctx, args) }), nil
 	})
-	open := func(_ context.Context, _ *core.Session, wish agent.Wish) (*agent.Agent, error) {
-		b.wishes = append(b.wishes, wish)
+	open := func(_ context.Context, _ *core.Session, overrides agent.Overrides) (*agent.Agent, error) {
+		b.opened = append(b.opened, overrides)
 		return agent.New(&model.Client{Provider: parrot{}, Model: "m"}, settings.Settings{}), nil
 	}
 	grants := func(s *core.Session, spec string) ([]policy.Grant, error) {
 		return []policy.Grant{{Kind: policy.Kind(spec), Project: s.Project.Place().Root}}, nil
 	}
-	operations := Operations(&engine.Engine{Open: open, Grants: grants}, func() agent.Wish { return agent.Wish{} })
+	operations := Operations(&engine.Engine{Open: open, Grants: grants}, func() agent.Overrides { return agent.Overrides{} })
 	b.Session, b.person = testbed.Session(t, append(append(operations, model.Operations()...), act), nil)
 	b.write("workflows/w.toml", workflow)
 	return b
@@ -259,7 +259,7 @@ func TestAStepsOwnProfileStaysWithinTheWorkflows(t *testing.T) {
 	b := newBench(t, "profile = 'outer'\nlimits.tokens = 100\n[[step]]\nagent = 'a'\n[[step]]\nagent = 'b'\nprofile = 'coder'")
 	b.write("profiles/outer.toml", "limits.steps = 4")
 	b.wants("workflow.run", named(), "succeeded succeeded")
-	if last := b.wishes[1]; last.Profile != "coder" || last.Limits.Steps != 4 || last.Limits.Tokens != 90 {
+	if last := b.opened[1]; last.Profile != "coder" || last.Limits.Steps != 4 || last.Limits.Tokens != 90 {
 		t.Errorf("The second step asked for %+v.", last)
 	}
 	b.write("profiles/outer.toml", "deny = ['model']")

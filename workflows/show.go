@@ -8,6 +8,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/core/text"
 )
 
@@ -60,7 +61,7 @@ func (l runList) Text() string {
 	}
 	rows := [][]string{{"RUN", "WORKFLOW", "STATUS", "STARTED", "AT STEP"}}
 	for _, r := range l.Runs {
-		row := []string{r.ID, r.Name, string(r.Status), core.Minute(r.Started), ""}
+		row := []string{r.ID, r.Name, string(r.Status), present.Minute(r.Started), ""}
 		if r.Rollback.owed() {
 			row[2] += ", not rolled back"
 		}
@@ -70,7 +71,7 @@ func (l runList) Text() string {
 		}
 		rows = append(rows, row)
 	}
-	return core.Table(rows)
+	return present.Table(rows)
 }
 
 func describeRuns(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {

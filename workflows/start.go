@@ -7,7 +7,9 @@ import (
 
 	"localagent/core"
 	"localagent/core/agent"
+	"localagent/core/effects"
 	"localagent/core/fault"
+	"localagent/core/runstate"
 	"localagent/core/store"
 	"localagent/policy"
 )
@@ -48,14 +50,14 @@ func (e service) describeRun(_ context.Context, s *core.Session, args runArgs) (
 func (e service) start(ctx context.Context, s *core.Session, w *workflow, inputs map[string]string) (core.Result, error) {
 	prune(s)
 	// The id is always new, so that a rollback never reaches the caller's own changes.
-	r := &record{ID: core.NewRun().ID, place: w.place, Profile: w.Profile, Started: s.Now().UTC(), Inputs: map[string]string{}}
+	r := &record{ID: runstate.New().ID, place: w.place, Profile: w.Profile, Started: s.Now().UTC(), Inputs: map[string]string{}}
 	for _, input := range w.inputs() {
 		if r.Inputs[input.Name] = s.Mask.Text(inputs[input.Name]); r.Inputs[input.Name] != inputs[input.Name] {
 			r.Withheld = append(r.Withheld, input.Name)
 		}
 	}
 	for _, step := range w.Steps {
-		r.Steps = append(r.Steps, stepRecord{ID: step.ID, Kind: step.kind(), Tool: step.Tool, Status: pending, Deeds: new(core.Run).Deeds()})
+		r.Steps = append(r.Steps, stepRecord{ID: step.ID, Kind: step.kind(), Tool: step.Tool, Status: pending, Effects: effects.Join()})
 	}
 	if w.Rollback {
 		r.Rollback = &rollback{Status: notNeeded}

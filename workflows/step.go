@@ -6,13 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
 	"localagent/core"
 	"localagent/core/agent"
 	"localagent/core/agent/budget"
+	"localagent/core/effects"
 	"localagent/core/engine"
 	"localagent/core/fault"
 	"localagent/core/profile"
@@ -25,7 +25,7 @@ import (
 // as running only when its state could not be written.
 func (r *runner) perform(ctx context.Context, i int) (err error) {
 	step, noted := r.workflow.Steps[i], &r.record.Steps[i]
-	// Each step has its own deeds, under the run's id and with its grants.
+	// Each step has its own effects, under the run's id and with its grants.
 	r.session.Run = r.session.Run.Next()
 	r.session.Run.ID = r.record.ID
 	s, note := r.observed(noted)
@@ -42,7 +42,7 @@ func (r *runner) perform(ctx context.Context, i int) (err error) {
 			r.announce(i, fmt.Sprintf(", try %d of %d", try+1, step.Retries+1))
 		}
 		got, err = r.try(ctx, s, i, step.Checkpoint && try == 0)
-		refused := fault.Is(err, fault.Denied, fault.Declined) || len(s.Run.Deeds().Refusals) > 0
+		refused := fault.Is(err, fault.Denied, fault.Declined) || len(s.Run.Effects().Refusals) > 0
 		if ending(err) != failed || refused || try == step.Retries || r.overBudget(step) != nil {
 			break
 		}
@@ -62,16 +62,10 @@ func (r *runner) perform(ctx context.Context, i int) (err error) {
 // observed returns the session for a step, and a function that brings its record
 // up to date. The record follows each change and command, in case of a crash.
 func (r *runner) observed(noted *stepRecord) (*core.Session, func()) {
-	s, earlier := *r.session, noted.Deeds
+	s, earlier := *r.session, noted.Effects
+	earlier.Refusals = nil // what was refused before a resume is asked for again
 	note := func() {
-		now := s.Run.Deeds()
-		noted.Deeds = core.Deeds{
-			Changes: append(slices.Clip(earlier.Changes), now.Changes...), Commands: append(slices.Clip(earlier.Commands), now.Commands...),
-			Refusals: now.Refusals, Checkpoints: append(slices.Clip(earlier.Checkpoints), now.Checkpoints...),
-			Desktop: append(slices.Clip(earlier.Desktop), now.Desktop...),
-			Web:     append(slices.Clip(earlier.Web), now.Web...),
-			MCP:     append(slices.Clip(earlier.MCP), now.MCP...),
-		}
+		noted.Effects = effects.Join(earlier, s.Run.Effects())
 		r.record.Tainted, r.record.InCommand = s.Run.Tainted(), false
 	}
 	s.Observe = func(event core.Event) {
@@ -201,7 +195,7 @@ type question struct{ step, text string }
 
 func describeQuestion(_ context.Context, _ *core.Session, q question) (*core.Plan, error) {
 	plan := core.Simple(policy.StateRead, "step "+q.step, func(context.Context, core.Permit) (core.Result, error) { return nil, nil })
-	plan.Insists = true
+	plan.AlwaysConfirm = true
 	lines := strings.Split(q.text, "\n")
 	return plan.Asking(cmp.Or(lines[0], "Go on?"), lines[1:]...), nil
 }

@@ -14,7 +14,7 @@ import (
 type service struct {
 	engine *engine.Engine
 	// overrides is the person's choice of a model for every agent step.
-	overrides func() agent.Wish
+	overrides func() agent.Overrides
 }
 
 const (
@@ -23,7 +23,7 @@ const (
 )
 
 // Operations returns the workflow.* operations. None is ever a model's tool.
-func Operations(runner *engine.Engine, overrides func() agent.Wish) []core.Operation {
+func Operations(runner *engine.Engine, overrides func() agent.Overrides) []core.Operation {
 	e := service{runner, overrides}
 	return []core.Operation{
 		core.Define(core.Spec{Name: "workflow.list", Summary: "List the workflows, with their inputs."}, e.describeList),

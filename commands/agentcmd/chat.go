@@ -142,9 +142,13 @@ func (ch *chat) converse() error {
 	return unseen
 }
 
-// inChat rewords a hint that was written for a run.
+// inChat gives a run that reached a limit the chat's way of going on.
 func inChat(err error) error {
-	return fault.From(err).WithHint("%s", strings.ReplaceAll(fault.From(err).Hint, "Go on with --continue", `Say "go on"`))
+	failure := fault.From(err)
+	if flag := map[fault.Bound]string{fault.StepBound: "--max-steps", fault.TimeBound: "--timeout"}[failure.Bound]; flag != "" {
+		return failure.WithHint(`Say "go on", or raise %s.`, flag)
+	}
+	return err
 }
 
 func (ch *chat) take(ctx context.Context, message string) error {
@@ -193,8 +197,7 @@ func (r turnResult) Show(streams *terminal.Streams) {
 	if !r.streamed {
 		streams.Out.Block(terminal.Plain, r.Answer)
 	}
-	deeds := r.Receipt.Deeds
-	if len(deeds.Changes)+len(deeds.Commands)+len(deeds.Refusals)+len(deeds.Checkpoints)+len(deeds.Desktop)+len(deeds.MCP)+len(deeds.Web)+len(r.Receipt.Quotations)+len(r.Receipt.Unfetched) == 0 {
+	if r.Receipt.Count()+len(r.Receipt.Quotations)+len(r.Receipt.Unfetched) == 0 {
 		return
 	}
 	if r.Receipt.Undo != "" {

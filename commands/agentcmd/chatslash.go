@@ -13,6 +13,7 @@ import (
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/model"
+	"localagent/core/present"
 	"localagent/providers/choose"
 )
 
@@ -72,7 +73,7 @@ func (ch *chat) help(context.Context, string) (core.Result, error) {
 	for _, command := range slashCommands() {
 		rows = append(rows, []string{strings.TrimSpace(command.name + " " + command.args), command.summary})
 	}
-	return helpcmd.Page{Help: core.Table(append(rows,
+	return helpcmd.Page{Help: present.Table(append(rows,
 		[]string{"@PATH", "Give the model a file. Tab completes it."},
 		[]string{"Up, Ctrl+R", "Recall or search earlier messages."},
 		[]string{"Ctrl+J", "Add a line break, shown as ^J. A paste is one message."},

@@ -16,6 +16,7 @@ import (
 	"localagent/commands/internal/eval/suite"
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/core/process/fence"
 )
 
@@ -127,7 +128,7 @@ type taskList struct {
 	rows  [][]string
 }
 
-func (l taskList) Text() string { return core.Table(l.rows) }
+func (l taskList) Text() string { return present.Table(l.rows) }
 
 func listTasks(_ context.Context, c *cmd.Call) (core.Result, error) {
 	tasks, err := chosenTasks(c)
@@ -158,7 +159,7 @@ func (p proofs) Text() string {
 		}
 	}
 	return strings.Join(append(lines, fmt.Sprintf("%s: %d sound, %d not, %d skipped.",
-		core.Counted(len(p.Tasks), "task"), p.count(results.Passed), p.count(results.Failed), p.count(results.Skipped))), "\n")
+		present.Counted(len(p.Tasks), "task"), p.count(results.Passed), p.count(results.Failed), p.count(results.Skipped))), "\n")
 }
 
 func selftest(ctx context.Context, c *cmd.Call) (core.Result, error) {
@@ -186,7 +187,7 @@ func selftest(ctx context.Context, c *cmd.Call) (core.Result, error) {
 		all.Tasks = append(all.Tasks, proof)
 	}
 	if unsound := all.count(results.Failed); unsound > 0 {
-		return all, fault.New(fault.Failed, "%s cannot tell right from wrong.", core.Counted(unsound, "task")).WithHint("Mend the checks or the scripts.")
+		return all, fault.New(fault.Failed, "%s cannot tell right from wrong.", present.Counted(unsound, "task")).WithHint("Mend the checks or the scripts.")
 	}
 	return all, nil
 }

@@ -9,6 +9,7 @@ import (
 	"localagent/commands/internal/eval/results"
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/core/stop"
 )
 
@@ -64,9 +65,9 @@ func (l evalList) Text() string {
 	}
 	rows := [][]string{{"Name", "Started", "Tasks", "Models"}}
 	for _, run := range l.Evaluations {
-		rows = append(rows, []string{run.Name, core.Minute(run.Started), fmt.Sprint(len(run.Tasks)), strings.Join(run.Setup.Models, ", ")})
+		rows = append(rows, []string{run.Name, present.Minute(run.Started), fmt.Sprint(len(run.Tasks)), strings.Join(run.Setup.Models, ", ")})
 	}
-	return core.Table(rows)
+	return present.Table(rows)
 }
 
 func listEvals(c *cmd.Call) (core.Result, error) {

@@ -14,6 +14,7 @@ import (
 	"localagent/core"
 	"localagent/core/agent"
 	"localagent/core/fault"
+	"localagent/core/present"
 )
 
 // maxServerErrors is how many server errors in a row make a model's other attempts wait for a resume.
@@ -92,7 +93,7 @@ func (e *evaluation) work(ctx context.Context, workers []agent.Agent, tasks []*s
 			}
 		}
 	}
-	e.log.Line(terminal.Bold, fmt.Sprintf("%s: %s to make. Each is saved as it ends.", e.run.Name, core.Counted(e.total-e.done, "attempt")))
+	e.log.Line(terminal.Bold, fmt.Sprintf("%s: %s to make. Each is saved as it ends.", e.run.Name, present.Counted(e.total-e.done, "attempt")))
 	var lastError string
 	for i, worker := range workers {
 		inARow := 0

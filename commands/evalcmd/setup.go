@@ -144,7 +144,7 @@ func evalWorkers(ctx context.Context, c *cmd.Call, setup *results.Setup) (worker
 		setup.Models = []string{""}
 	}
 	for i, name := range setup.Models {
-		opened, err := c.Engine().Open(ctx, c.Session, agent.Wish{
+		opened, err := c.Engine().Open(ctx, c.Session, agent.Overrides{
 			Provider: setup.Provider, BaseURL: setup.BaseURL, Model: name, MaxSteps: setup.MaxSteps, Timeout: setup.Timeout,
 			Tuning: settings.Tuning{Context: setup.Context, MaxTokens: setup.MaxTokens, ToolMode: setup.ToolMode},
 		})

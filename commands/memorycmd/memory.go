@@ -94,10 +94,10 @@ func reviewNotes(ctx context.Context, c *cmd.Call) (core.Result, error) {
 func Embedder(c *cmd.Call) func(context.Context, *core.Session) (*model.Client, error) {
 	return func(ctx context.Context, s *core.Session) (*model.Client, error) {
 		configured, err := settings.Load(s.Data)
-		wish := agent.Wish{Provider: strings.TrimSpace(configured.EmbeddingProvider), Model: strings.TrimSpace(configured.EmbeddingModel)}
-		if err != nil || wish.Model == "" {
+		overrides := agent.Overrides{Provider: strings.TrimSpace(configured.EmbeddingProvider), Model: strings.TrimSpace(configured.EmbeddingModel)}
+		if err != nil || overrides.Model == "" {
 			return nil, err
 		}
-		return c.Chooser(ctx).Client(ctx, s, configured, wish)
+		return c.Chooser(ctx).Client(ctx, s, configured, overrides)
 	}
 }

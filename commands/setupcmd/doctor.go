@@ -19,8 +19,8 @@ import (
 func Operations(c *cmd.Call) []core.Operation {
 	settings := config.Config{Vet: choose.Vet}
 	keyring := secrets.Keyring{Passphrase: c.PassphrasePrompt}
-	open := func(ctx context.Context, s *core.Session, wish agent.Wish) (*agent.Agent, error) {
-		return c.Chooser(ctx).Open(ctx, s, wish)
+	open := func(ctx context.Context, s *core.Session, overrides agent.Overrides) (*agent.Agent, error) {
+		return c.Chooser(ctx).Open(ctx, s, overrides)
 	}
 	checks := doctor.Doctor{Open: open, Config: settings, Keyring: keyring}
 	return slices.Concat(checks.Operations(), settings.Operations(), keyring.Operations())

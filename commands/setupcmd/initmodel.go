@@ -70,7 +70,7 @@ func (w *wizard) pickModel(ctx context.Context, given choose.Choice) (choose.Cho
 func (w *wizard) offers(ctx context.Context, given choose.Choice) (offers []offer) {
 	add := func(label string, take func() (choose.Choice, error)) { offers = append(offers, offer{label, take}) }
 	if w.configured.Provider != "" {
-		if client, err := w.Chooser(ctx).Client(ctx, w.Session, w.configured, given.Wish()); err == nil && client.Model != "" {
+		if client, err := w.Chooser(ctx).Client(ctx, w.Session, w.configured, given.Overrides()); err == nil && client.Model != "" {
 			kept := given
 			kept.Model = client.Model
 			add(fmt.Sprintf("Keep %s on %s", client.Model, client.Label), func() (choose.Choice, error) { return kept, nil })

@@ -6,6 +6,7 @@ import (
 	"localagent/commands/internal/cmd"
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/runstate"
 	"localagent/policy"
 	"localagent/providers/choose"
 )
@@ -50,7 +51,7 @@ func modelChoice(c *cmd.Call) (choose.Choice, error) {
 	}
 	err := c.Authorize()
 	if c.Yes {
-		c.Session.Run = core.NewRun(policy.Grant{ID: "--yes", Kind: policy.Model, Project: c.Session.Project.Place().Root})
+		c.Session.Run = runstate.New(policy.Grant{ID: "--yes", Kind: policy.Model, Project: c.Session.Project.Place().Root})
 	}
 	return choose.Choice{Model: named.Model, Provider: named.Provider, BaseURL: named.BaseURL, Context: named.Context, ToolMode: named.ToolMode}, err
 }

@@ -53,8 +53,8 @@ func New(client *model.Client, configured settings.Settings) *Agent {
 	return &Agent{Model: backend.Model{Client: client, Settings: configured}}
 }
 
-// Wish is what a caller wants other than the settings say. Zero values leave them.
-type Wish struct {
+// Overrides are what a caller wants other than the settings say. Zero values leave them.
+type Overrides struct {
 	Provider, BaseURL, Model string
 	MaxSteps                 int
 	Timeout                  string
@@ -64,9 +64,9 @@ type Wish struct {
 	Limits profile.Limits
 }
 
-// Opener turns the settings and a wish into an agent. Front ends are handed
+// Opener turns the settings and overrides into an agent. Front ends are handed
 // one, so that they need not know any provider.
-type Opener func(context.Context, *core.Session, Wish) (*Agent, error)
+type Opener func(context.Context, *core.Session, Overrides) (*Agent, error)
 
 // Task is one thing to do.
 type Task struct {
@@ -191,7 +191,7 @@ func (a *Agent) openWorker(ctx context.Context, s *core.Session, p *profile.Prof
 				WithHint("Use another profile.")
 		}
 		var err error
-		child, err = a.Open(ctx, s, Wish{Profile: p.Name})
+		child, err = a.Open(ctx, s, Overrides{Profile: p.Name})
 		if err != nil {
 			return nil, err
 		}

@@ -12,6 +12,7 @@ import (
 	"localagent/core/history"
 	"localagent/core/model"
 	"localagent/core/profile"
+	"localagent/core/runstate"
 	"localagent/core/settings"
 	"localagent/core/testbed"
 	"localagent/policy"
@@ -57,7 +58,7 @@ func team(t *testing.T, parent, child *playedModel) (*Agent, *core.Session, *tes
 	s, person := testbed.Session(t, slices.Concat(Operations(), model.Operations(), []core.Operation{
 		inertTool("browse", core.DefaultTool, policy.Web), inertTool("build", core.DefaultTool, policy.Command),
 	}), nil)
-	s.Run = core.NewRun()
+	s.Run = runstate.New()
 	testbed.WriteFiles(t, s.Data.Path(""), map[string]string{
 		"profiles/lead.toml":   "tools = ['default', 'delegate']",
 		"profiles/expert.toml": "description = 'Thinks.'\nprovider = 'other'",
@@ -67,7 +68,7 @@ func team(t *testing.T, parent, child *playedModel) (*Agent, *core.Session, *tes
 	if err != nil {
 		t.Fatal(err)
 	}
-	open := func(context.Context, *core.Session, Wish) (*Agent, error) {
+	open := func(context.Context, *core.Session, Overrides) (*Agent, error) {
 		return New(&model.Client{Provider: child}, settings.Settings{}), nil
 	}
 	return &Agent{Model: backend.Model{Client: &model.Client{Provider: parent}}, Profile: lead, Open: open}, s, person

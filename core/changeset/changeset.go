@@ -8,14 +8,15 @@ import (
 	"strings"
 	"time"
 
-	"localagent/core"
 	"localagent/core/diff"
+	"localagent/core/effects"
+	"localagent/core/present"
 	"localagent/core/text"
 )
 
 // Summary is a change without its lines.
 type Summary struct {
-	core.ChangeNote
+	effects.ChangeNote
 	// Stale is set by list and show for a pending change whose files have changed.
 	Stale   bool      `json:"stale"`
 	Created time.Time `json:"created"`
@@ -115,9 +116,9 @@ func (l Listing) Text() string {
 		if c.Stale {
 			status += ", stale"
 		}
-		rows = append(rows, []string{c.ID, status, core.Minute(c.Created), c.Maker(), c.brief(3)})
+		rows = append(rows, []string{c.ID, status, present.Minute(c.Created), c.Maker(), c.brief(3)})
 	}
-	return strings.TrimSuffix(core.Table(rows), "\n")
+	return strings.TrimSuffix(present.Table(rows), "\n")
 }
 
 // Texts is a change's files in whole, for an editor's diff view.
@@ -138,7 +139,7 @@ type FileTexts struct {
 }
 
 func (t Texts) Text() string {
-	return fmt.Sprintf("Change %s is %s, and has %s.", t.ID, t.Status, core.Counted(len(t.Files), "file"))
+	return fmt.Sprintf("Change %s is %s, and has %s.", t.ID, t.Status, present.Counted(len(t.Files), "file"))
 }
 
 // Rollback is the argument of the internal operation that undoes the changes of

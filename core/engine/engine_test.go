@@ -62,7 +62,7 @@ func newRig(t *testing.T) *rig {
 	})
 	r.session, r.person = testbed.Session(t, append(model.Operations(), touch), nil)
 	r.Engine = &engine.Engine{
-		Open: func(context.Context, *core.Session, agent.Wish) (*agent.Agent, error) {
+		Open: func(context.Context, *core.Session, agent.Overrides) (*agent.Agent, error) {
 			return agent.New(&model.Client{Provider: toucher{}, Label: "test", Model: "toucher"}, settings.Settings{}), nil
 		},
 		Grants: func(s *core.Session, kind string) ([]policy.Grant, error) {
@@ -220,7 +220,7 @@ func TestAMessageReachesTheModelOfARunUnderWay(t *testing.T) {
 func TestAMessageThatTheModelNeverReadIsHandedBack(t *testing.T) {
 	r := newRig(t)
 	opening := make(chan struct{})
-	r.Open = func(context.Context, *core.Session, agent.Wish) (*agent.Agent, error) {
+	r.Open = func(context.Context, *core.Session, agent.Overrides) (*agent.Agent, error) {
 		<-opening
 		return nil, errors.New("no server")
 	}

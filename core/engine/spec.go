@@ -10,6 +10,7 @@ import (
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/profile"
+	"localagent/core/runstate"
 	"localagent/core/store"
 	"localagent/policy"
 )
@@ -22,7 +23,7 @@ type RunSpec struct {
 	agent.Task
 	Authority
 	// Overrides choose the model, the profile and the limits.
-	Overrides agent.Wish
+	Overrides agent.Overrides
 	// Bare turns the harness's help off, to measure it.
 	Bare bool
 	// Conversation is the id, or its start, of one to go on with. Continue alone takes the latest.
@@ -115,7 +116,7 @@ func (e *Engine) Authorize(given *core.Session, authority Authority) (*core.Sess
 		}
 	}
 	if s.Run == nil {
-		s.Run = core.NewRun()
+		s.Run = runstate.New()
 	}
 	s.Run.Grant(grants...)
 	return &s, nil

@@ -50,6 +50,8 @@ type Error struct {
 	Message string `json:"message"`
 	// Hint is the next step.
 	Hint string `json:"hint"`
+	// Bound says which limit was reached, where the code is Limit and a caller may need to know.
+	Bound Bound `json:"-"`
 
 	cause error
 }
@@ -58,6 +60,23 @@ type Error struct {
 func New(code Code, format string, args ...any) *Error {
 	cause := fmt.Errorf(format, args...)
 	return &Error{Code: code, Message: cause.Error(), cause: cause}
+}
+
+// Bound names a limit of a run, so that no caller has to read it from a message.
+type Bound string
+
+// The bounds. The agent's guards add one for each flaw in a reply.
+const (
+	StepBound    Bound = "steps"
+	TimeBound    Bound = "time"
+	ContextBound Bound = "context"
+)
+
+// Reached makes the error for a limit that has been reached.
+func Reached(bound Bound, format string, args ...any) *Error {
+	err := New(Limit, format, args...)
+	err.Bound = bound
+	return err
 }
 
 // Within prefixes an error's message, and keeps its code and its hint.

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"localagent/core"
+	"localagent/core/checklist"
+	"localagent/core/effects"
 	"localagent/core/fault"
 	"localagent/core/model"
 	"localagent/core/seen"
@@ -39,7 +41,7 @@ type Conversation struct {
 	// Loaded names the tools that the model has taken from the index.
 	Loaded []string `json:"loaded,omitempty"`
 	// Todo is the model's to-do list.
-	Todo core.TodoList `json:"todo,omitempty"`
+	Todo checklist.List `json:"todo,omitempty"`
 	// Seen is what the model has been shown of the project's files.
 	Seen *seen.Files `json:"seen,omitempty"`
 	// Agent is set in a sub-agent's conversation, as core.Session.Agent is.
@@ -58,10 +60,10 @@ type Turn struct {
 	Task    string `json:"task"`
 	Profile string `json:"profile,omitempty"`
 	// Ended and Changed are the receipt's.
-	Ended    string             `json:"ended"`
-	Changed  bool               `json:"changed,omitempty"`
-	Files    []string           `json:"files,omitempty"`
-	Commands []core.CommandNote `json:"commands,omitempty"`
+	Ended    string                `json:"ended"`
+	Changed  bool                  `json:"changed,omitempty"`
+	Files    []string              `json:"files,omitempty"`
+	Commands []effects.CommandNote `json:"commands,omitempty"`
 }
 
 // New starts a conversation, without storing it.

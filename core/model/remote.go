@@ -22,7 +22,7 @@ func (c *Client) ConfirmRemote(ctx context.Context, s *core.Session) error {
 func describeDeparture(_ context.Context, _ *core.Session, d remoteRequest) (*core.Plan, error) {
 	host := d.client.Provider.Host()
 	plan := core.Simple(policy.Model, host, func(context.Context, core.Permit) (core.Result, error) { return nil, nil })
-	plan.Insists, plan.Lasting = true, true
+	plan.AlwaysConfirm, plan.Lasting = true, true
 	plan.Preview = core.Preview{
 		Question: fmt.Sprintf("Fall back on %s at %s?", d.client.Label, host),
 		Warnings: []string{fmt.Sprintf("The conversation so far, and the project text that the model reads, will leave this machine for %s.", host)},

@@ -18,48 +18,79 @@ const (
 	mostDecisions = 100
 )
 
-// Follow writes an operation down as it goes through the pipeline.
-func (r *Recorder) Follow(origin core.Origin, operation string, args any) func(core.Passing) {
-	id, started := r.file.next(&r.file.ids), r.session.Now().UTC()
-	if operation == chatOperation {
-		r.request.Store(int64(id))
+// Trace writes down the events that belong in a trail.
+func (r *Recorder) Trace(event core.Event) {
+	switch {
+	case event.Type == core.EventTrace:
+		r.follow(event.Trace)
+	case event.Type == core.EventNotice:
+		r.add(entry{Type: typeNotice, Text: r.text(event.Text)})
+	case event.Type == core.EventStep && event.Step != "":
+		r.add(entry{Type: typeStep, Name: event.Step, Status: event.Status, Error: event.Error})
 	}
-	by, shown := r.caller(origin, args)
-	var known []core.Decided
-	begun := false
-	return func(p core.Passing) {
-		if !begun && p.Stage == core.StageFinished && by == ByHarness {
+}
+
+// openCall is an operation that has not finished.
+type openCall struct {
+	// entry is written once there is a decision or an end, and again if the decisions change.
+	entry   entry
+	written bool
+	decided []core.Decided
+}
+
+func (r *Recorder) open(t *core.Trace) {
+	e := entry{Type: typeCall, At: r.session.Now().UTC(), Part: r.part, ID: r.file.next(&r.file.ids), Name: r.text(t.Call.Name)}
+	e.By, e.Args = r.caller(t.Origin, t.Call.Args)
+	if t.Call.Name == chatOperation {
+		r.request.Store(int64(e.ID))
+	}
+	r.calls.Store(t.Call, &openCall{entry: e})
+}
+
+// follow writes one stage of an operation.
+func (r *Recorder) follow(t *core.Trace) {
+	if t.Stage == core.StageStarted {
+		r.open(t)
+		return
+	}
+	found, _ := r.calls.Load(t.Call)
+	call := found.(*openCall)
+	id, ownAccord := call.entry.ID, call.entry.By == ByHarness
+	if t.Stage == core.StageFinished {
+		r.calls.Delete(t.Call)
+		if ownAccord && !call.written {
 			return // it looked for something that is not there, such as notes
 		}
-		if !begun || p.Stage == core.StageDecided && !slices.Equal(known, p.Decided) {
-			e := entry{Type: typeCall, At: started, Part: r.part, ID: id, Decisions: r.decisions(p.Decided)}
-			if !begun {
-				e.Name, e.By, e.Args = r.text(operation), by, shown
-			}
-			begun, known = true, p.Decided
-			_ = r.file.add(e)
+	}
+	if !call.written || t.Stage == core.StageDecided && !slices.Equal(call.decided, t.Decided) {
+		e := call.entry
+		e.Decisions = r.decisions(t.Decided)
+		if call.written {
+			e.Name, e.By, e.Args = "", "", nil
 		}
-		switch p.Stage {
-		case core.StageAsked:
-			e := entry{Type: typeAsked, ID: id, Change: p.Preview.Change}
-			e.Text = r.text(strings.Join(append([]string{p.Preview.Question}, p.Preview.Details...), "\n"))
-			for _, warning := range p.Preview.Warnings {
-				e.Warnings = append(e.Warnings, r.text(warning))
-			}
-			r.add(e)
-		case core.StageAnswered:
-			e := entry{Type: typeAnswered, ID: id, Status: string(p.Answer.Choice), Text: r.text(p.Answer.Reason)}
-			if p.Answer.Picks != nil {
-				e.Text = "Only a part was taken, or it was edited first."
-			}
-			r.add(e)
-		case core.StageFinished:
-			e := entry{Type: typeFinished, ID: id, Change: p.Preview.Change, Error: r.failure(p.Err)}
-			if by != ByHarness && (p.Err == nil || fault.Is(p.Err, fault.CommandFailed)) {
-				e.Text = r.text(wording(p.Result))
-			}
-			r.add(e)
+		call.written, call.decided = true, t.Decided
+		_ = r.file.add(e)
+	}
+	switch t.Stage {
+	case core.StageAsked:
+		e := entry{Type: typeAsked, ID: id, Change: t.Preview.Change}
+		e.Text = r.text(strings.Join(append([]string{t.Preview.Question}, t.Preview.Details...), "\n"))
+		for _, warning := range t.Preview.Warnings {
+			e.Warnings = append(e.Warnings, r.text(warning))
 		}
+		r.add(e)
+	case core.StageAnswered:
+		e := entry{Type: typeAnswered, ID: id, Status: string(t.Answer.Choice), Text: r.text(t.Answer.Reason)}
+		if t.Answer.Picks != nil {
+			e.Text = "Only a part was taken, or it was edited first."
+		}
+		r.add(e)
+	case core.StageFinished:
+		e := entry{Type: typeFinished, ID: id, Change: t.Preview.Change, Error: r.failure(t.Err)}
+		if !ownAccord && (t.Err == nil || fault.Is(t.Err, fault.CommandFailed)) {
+			e.Text = r.text(wording(t.Result))
+		}
+		r.add(e)
 	}
 }
 

@@ -3,10 +3,10 @@ package trail
 import (
 	"cmp"
 	"encoding/json"
+	"sync"
 	"sync/atomic"
 
 	"localagent/core"
-	"localagent/core/fault"
 	"localagent/core/model"
 	"localagent/core/store"
 )
@@ -19,6 +19,8 @@ type Recorder struct {
 	workflow bool
 	// request is the id of the latest request to the model.
 	request atomic.Int64
+	// calls maps each *core.Call that has not finished to its *openCall.
+	calls sync.Map
 }
 
 // Begin starts a trail, and returns the session whose work goes into it. An agent
@@ -46,13 +48,13 @@ func Begin(s *core.Session, opening Opening) (*core.Session, *Recorder) {
 		return s, nil
 	}
 	followed := *s
-	followed.Witness = r
+	followed.Tracer = r
 	return &followed, r
 }
 
 // Of returns the recorder that follows a session, if one does.
 func Of(s *core.Session) *Recorder {
-	r, _ := s.Witness.(*Recorder)
+	r, _ := s.Tracer.(*Recorder)
 	return r
 }
 
@@ -62,9 +64,6 @@ func (r *Recorder) add(e entry) {
 		_ = r.file.add(e) // a full disk is reported by the audit log, which matters more
 	}
 }
-
-// Notice notes what the person was told.
-func (r *Recorder) Notice(text string) { r.add(entry{Type: typeNotice, Text: r.text(text)}) }
 
 // Reply adds what the model said, and what that cost, to the latest request.
 func (r *Recorder) Reply(name, text string, usage model.Usage) {
@@ -83,13 +82,6 @@ func (r *Recorder) Skipped(call model.Call, told string) {
 			Type: typeCall, ID: r.file.next(&r.file.ids), Name: r.text(call.Name), By: string(core.FromModel),
 			Args: r.json([]byte(call.Arguments), r.text), Status: Skipped, Text: r.text(told),
 		})
-	}
-}
-
-// Step notes where a workflow's step stands.
-func (r *Recorder) Step(id, status string, failure *fault.Error) {
-	if r != nil {
-		r.add(entry{Type: typeStep, Name: id, Status: status, Error: failure})
 	}
 }
 

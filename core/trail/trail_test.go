@@ -15,6 +15,7 @@ import (
 	"localagent/core/fault"
 	"localagent/core/mask"
 	"localagent/core/model"
+	"localagent/core/runstate"
 	"localagent/core/testbed"
 	"localagent/policy"
 )
@@ -31,7 +32,7 @@ func session(t testing.TB) (*core.Session, *testbed.Person) {
 		}), nil
 	})
 	s, person := testbed.Session(t, []core.Operation{say}, nil)
-	s.Run = core.NewRun()
+	s.Run = runstate.New()
 	return s, person
 }
 
@@ -97,7 +98,7 @@ func TestAStoryCanBeReadWhileItsQuestionIsOpen(t *testing.T) {
 func TestAKilledWorkflowIsInterruptedAndCanBeResumed(t *testing.T) {
 	plain, _ := session(t)
 	s, recorder := Begin(plain, Opening{Workflow: "w"})
-	recorder.Step("one", Running, nil)
+	s.Emit(core.Event{Type: core.EventStep, Step: "one", Status: Running})
 	want(t, s, "running", "step running")
 	recorder.file.close()
 	if err := s.Data.Write(recorder.file.name, []byte(stored(t, s)+`{"type":"notice","text":"half a li`)); err != nil {
@@ -106,11 +107,11 @@ func TestAKilledWorkflowIsInterruptedAndCanBeResumed(t *testing.T) {
 	want(t, s, "interrupted", "step interrupted")
 
 	s, recorder = Begin(plain, Opening{Workflow: "w"})
-	recorder.Step("one", Running, nil)
+	s.Emit(core.Event{Type: core.EventStep, Step: "one", Status: Running})
 	within, agent := Begin(s, Opening{Task: "a private task", Conversation: "c1"})
 	say(within, "read", "a")
 	agent.End("answered", "", nil, nil)
-	recorder.Step("one", "succeeded", nil)
+	recorder.Trace(core.Event{Type: core.EventStep, Step: "one", Status: "succeeded"})
 	recorder.End("succeeded", "", nil, nil)
 	want(t, s, "succeeded", "step interrupted", "notice", "step succeeded", "agent [answered; call a ok builtin:read]")
 
@@ -222,18 +223,19 @@ func BenchmarkTrail(b *testing.B) {
 	s, _ := session(b)
 	decided := []core.Decided{{Action: policy.Action{Kind: policy.Read, Target: "a.go"}, Decision: policy.Decision{Effect: policy.Allow, Rule: "builtin:read"}}}
 	result := core.Done{Message: strings.Repeat("\treturn sum / float64(len(values))\n", 100)}
+	pass := func(recorder *Recorder, origin core.Origin, call *core.Call, result core.Result) {
+		for _, stage := range []core.Stage{core.StageStarted, core.StageDecided, core.StageFinished} {
+			recorder.follow(&core.Trace{Call: call, Origin: origin, Stage: stage, Decided: decided, Result: result})
+		}
+	}
 	for b.Loop() {
-		s.Run = core.NewRun()
+		s.Run = runstate.New()
 		_, recorder := Begin(s, Opening{Task: "task", Conversation: "c1"})
 		for range 3 {
-			asking := recorder.Follow(core.FromCLI, chatOperation, nil)
-			asking(core.Passing{Decided: decided})
-			asking(core.Passing{Stage: core.StageFinished})
+			pass(recorder, core.FromCLI, &core.Call{Name: chatOperation}, nil)
 			recorder.Reply("m", "I will read it.", model.Usage{PromptTokens: 500, ReplyTokens: 20})
-			reading := recorder.Follow(core.FromModel, "read_file", json.RawMessage(`{"path":"a.go"}`))
-			reading(core.Passing{Decided: decided})
-			reading(core.Passing{Stage: core.StageFinished, Result: result})
+			pass(recorder, core.FromModel, &core.Call{Name: "read_file", Args: json.RawMessage(`{"path":"a.go"}`)}, result)
 		}
-		recorder.End("answered", "Done.", s.Run.Deeds(), nil)
+		recorder.End("answered", "Done.", s.Run.Effects(), nil)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/policy"
 )
 
@@ -33,7 +34,7 @@ func (i *Item) Subject() string {
 	}
 	// The to-do list is told by what happened to it.
 	if steps, ok := args["steps"].([]any); ok {
-		words = append(words, core.Counted(len(steps), "step"))
+		words = append(words, present.Counted(len(steps), "step"))
 	}
 	if done, ok := args["done"].(float64); ok {
 		words = append(words, fmt.Sprintf("step %.0f done", done))

@@ -31,11 +31,11 @@ type Chooser struct {
 }
 
 // Open is an agent.Opener.
-func (c Chooser) Open(ctx context.Context, s *core.Session, wish agent.Wish) (*agent.Agent, error) {
-	if _, wrong := wish.Tidy(); wrong != nil {
+func (c Chooser) Open(ctx context.Context, s *core.Session, overrides agent.Overrides) (*agent.Agent, error) {
+	if _, wrong := overrides.Tidy(); wrong != nil {
 		return nil, wrong
 	}
-	if _, wrong := settings.ParseTimeout(wish.Timeout); wrong != nil {
+	if _, wrong := settings.ParseTimeout(overrides.Timeout); wrong != nil {
 		return nil, wrong
 	}
 	configured, err := settings.Load(s.Data)
@@ -43,18 +43,18 @@ func (c Chooser) Open(ctx context.Context, s *core.Session, wish agent.Wish) (*a
 		return nil, err
 	}
 	// What auto picks from is bounded by the usual profile, whose model does the picking.
-	auto := store.TidyName(wish.Profile) == profile.Auto
+	auto := store.TidyName(overrides.Profile) == profile.Auto
 	if auto {
-		wish.Profile = ""
+		overrides.Profile = ""
 	}
-	worker, err := withProfile(ctx, s, c.Client, configured, wish)
+	worker, err := withProfile(ctx, s, c.Client, configured, overrides)
 	if err == nil {
-		worker.Open, worker.Auto, worker.KeepsModel = c.Open, auto, wish.Provider != "" || wish.Model != ""
+		worker.Open, worker.Auto, worker.KeepsModel = c.Open, auto, overrides.Provider != "" || overrides.Model != ""
 	}
 	return worker, err
 }
 
-func newAgent(ctx context.Context, s *core.Session, client *model.Client, configured settings.Settings, wish agent.Wish) (_ *agent.Agent, err error) {
+func newAgent(ctx context.Context, s *core.Session, client *model.Client, configured settings.Settings, overrides agent.Overrides) (_ *agent.Agent, err error) {
 	if client.Model == "" {
 		client.Model, err = onlyChoice(ctx, s, client)
 	}
@@ -66,21 +66,21 @@ func newAgent(ctx context.Context, s *core.Session, client *model.Client, config
 	if host := client.Provider.Host(); !policy.OnThisMachine(host) && s.Authority().Decide(policy.Action{Kind: policy.Model, Target: host}).Granted {
 		s.Notice("Your task, and the project text that the model reads, will leave this machine for %s.", host)
 	}
-	configured.Tuning = wish.Over(configured.Providers[client.Label].Over(configured.Tuning))
-	configured.MaxSteps, configured.Timeout = cmp.Or(wish.MaxSteps, configured.MaxSteps), cmp.Or(wish.Timeout, configured.Timeout)
+	configured.Tuning = overrides.Over(configured.Providers[client.Label].Over(configured.Tuning))
+	configured.MaxSteps, configured.Timeout = cmp.Or(overrides.MaxSteps, configured.MaxSteps), cmp.Or(overrides.Timeout, configured.Timeout)
 	return agent.New(client, configured), nil
 }
 
-// Client returns the wished or configured provider, or else one that is running
+// Client returns the named or configured provider, or else one that is running
 // on this machine. Its Model is empty when nobody has chosen one.
-func (c Chooser) Client(ctx context.Context, s *core.Session, configured settings.Settings, wish agent.Wish) (*model.Client, error) {
-	name := cmp.Or(strings.ToLower(wish.Provider), configured.Provider)
+func (c Chooser) Client(ctx context.Context, s *core.Session, configured settings.Settings, overrides agent.Overrides) (*model.Client, error) {
+	name := cmp.Or(strings.ToLower(overrides.Provider), configured.Provider)
 	guessed := name == ""
 	switch {
 	case name != "":
-	case wish.BaseURL == "":
-		return c.found(ctx, s, cmp.Or(wish.Model, configured.Model))
-	case looksLikeOllama(wish.BaseURL):
+	case overrides.BaseURL == "":
+		return c.found(ctx, s, cmp.Or(overrides.Model, configured.Model))
+	case looksLikeOllama(overrides.BaseURL):
 		name = "ollama"
 	default:
 		name = "openai"
@@ -89,7 +89,7 @@ func (c Chooser) Client(ctx context.Context, s *core.Session, configured setting
 	if err != nil {
 		return nil, err
 	}
-	config := providers.Config{Name: name, Kind: preset.Name, BaseURL: cmp.Or(wish.BaseURL, entry.BaseURL)}
+	config := providers.Config{Name: name, Kind: preset.Name, BaseURL: cmp.Or(overrides.BaseURL, entry.BaseURL)}
 	// A bare address says how to speak to a server, and not that it may have OpenAI's key.
 	if !guessed || sameOrigin(preset.Name, config.BaseURL, entry.BaseURL) {
 		config.Key = c.keyFor(ctx, s, config, entry, preset)
@@ -101,7 +101,7 @@ func (c Chooser) Client(ctx context.Context, s *core.Session, configured setting
 	if usual, _, _, _ := lookUp(configured, configured.Provider); usual == name || configured.Provider == "" {
 		entry.Model = cmp.Or(configured.Model, entry.Model)
 	}
-	client.Model = cmp.Or(wish.Model, entry.Model)
+	client.Model = cmp.Or(overrides.Model, entry.Model)
 	return client, nil
 }
 

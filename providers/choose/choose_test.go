@@ -78,23 +78,23 @@ model = "its-own"
 context = 8192`
 	s := configuredSession(t, among(), toml)
 	for _, test := range []struct {
-		wish agent.Wish
-		want string
+		overrides agent.Overrides
+		want      string
 	}{
-		{agent.Wish{}, "work usual http://127.0.0.1:1 4096"},
-		{agent.Wish{Model: "other", BaseURL: "127.0.0.1:2"}, "work other http://127.0.0.1:2 4096"},
-		{agent.Wish{Provider: "llama.cpp"}, "llamacpp its-own http://127.0.0.1:8080 8192"},
-		{agent.Wish{Provider: "llamacpp", Tuning: settings.Tuning{Context: 2048}}, "llamacpp its-own http://127.0.0.1:8080 2048"},
-		{agent.Wish{Provider: "wrok"}, `Did you mean "work"?`},
+		{agent.Overrides{}, "work usual http://127.0.0.1:1 4096"},
+		{agent.Overrides{Model: "other", BaseURL: "127.0.0.1:2"}, "work other http://127.0.0.1:2 4096"},
+		{agent.Overrides{Provider: "llama.cpp"}, "llamacpp its-own http://127.0.0.1:8080 8192"},
+		{agent.Overrides{Provider: "llamacpp", Tuning: settings.Tuning{Context: 2048}}, "llamacpp its-own http://127.0.0.1:8080 2048"},
+		{agent.Overrides{Provider: "wrok"}, `Did you mean "work"?`},
 	} {
 		got := ""
-		if worker, err := among().Open(t.Context(), s, test.wish); err != nil {
+		if worker, err := among().Open(t.Context(), s, test.overrides); err != nil {
 			got = fault.From(err).Hint
 		} else {
 			got = fmt.Sprint(worker.Client.Label, " ", worker.Client.Model, " ", worker.Client.Address, " ", worker.Settings.Context)
 		}
 		if got != test.want {
-			t.Errorf("%+v gave %q, want %q", test.wish, got, test.want)
+			t.Errorf("%+v gave %q, want %q", test.overrides, got, test.want)
 		}
 	}
 }
@@ -135,7 +135,7 @@ func TestAServerOnThisMachineGetsAMakersKeyOnlyWhenItsProviderIsNamed(t *testing
 	s := configuredSession(t, among(), "")
 	t.Setenv("OPENAI_API_KEY", "the-makers-key")
 	for provider, want := range map[string]string{"": "", "openai": "the-makers-key"} {
-		_, err := among().Open(t.Context(), s, agent.Wish{Provider: provider, BaseURL: server.URL})
+		_, err := among().Open(t.Context(), s, agent.Overrides{Provider: provider, BaseURL: server.URL})
 		if got := server.key.Load(); err != nil || got != want {
 			t.Errorf("%q sent %q, want %q: %v", provider, got, want, err)
 		}
@@ -149,13 +149,13 @@ func TestDiscoveryPassesOverWhatIsNoModelServer(t *testing.T) {
 	c := among(web.URL, empty.URL, first.URL, second.URL)
 	s := configuredSession(t, c, "")
 	for wanted, want := range map[string]string{"": "a-coder at " + first.URL, "wanted": "wanted at " + second.URL} {
-		worker, err := c.Open(t.Context(), s, agent.Wish{Model: wanted})
+		worker, err := c.Open(t.Context(), s, agent.Overrides{Model: wanted})
 		if err != nil || worker.Client.Model+" at "+worker.Client.Address != want {
 			t.Errorf("got %+v, %v; want %s", worker, err, want)
 		}
 	}
 	for c, hint := range map[*Chooser]string{new(among(web.URL)): "https://ollama.com/download", new(among(empty.URL)): "model pull " + SuggestedModel} {
-		if _, err := c.Open(t.Context(), s, agent.Wish{}); err == nil || !strings.Contains(fault.From(err).Hint, hint) {
+		if _, err := c.Open(t.Context(), s, agent.Overrides{}); err == nil || !strings.Contains(fault.From(err).Hint, hint) {
 			t.Errorf("got %v, want a hint with %s", err, hint)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"localagent/core/agent"
 	"localagent/core/fault"
 	"localagent/core/model"
+	"localagent/core/present"
+	"localagent/core/runstate"
 	"localagent/core/settings"
 	"localagent/policy"
 	"localagent/providers"
@@ -23,9 +25,9 @@ type Choice struct {
 	ToolMode string `json:"tool_mode,omitempty" help:"how the model calls tools: auto, native, json or text"`
 }
 
-// Wish is the choice as an agent.Opener takes it.
-func (c Choice) Wish() agent.Wish {
-	return agent.Wish{Provider: c.Provider, BaseURL: c.BaseURL, Model: c.Model, Tuning: settings.Tuning{Context: c.Context, ToolMode: c.ToolMode}}
+// Overrides is the choice as an agent.Opener takes it.
+func (c Choice) Overrides() agent.Overrides {
+	return agent.Overrides{Provider: c.Provider, BaseURL: c.BaseURL, Model: c.Model, Tuning: settings.Tuning{Context: c.Context, ToolMode: c.ToolMode}}
 }
 
 // Operations returns model.list, model.use, model.pull and model.check. Each
@@ -35,7 +37,7 @@ func Operations(chooser func(context.Context) Chooser) []core.Operation {
 		return core.Define(core.Spec{Name: name, Summary: summary}, func(_ context.Context, s *core.Session, choice Choice) (*core.Plan, error) {
 			// Within a run, one yes to a remote host covers all the requests.
 			running := *s
-			running.Run = cmp.Or(s.Run, core.NewRun())
+			running.Run = cmp.Or(s.Run, runstate.New())
 			return core.Simple(kind, target, func(ctx context.Context, p core.Permit) (core.Result, error) {
 				return do(chooser(ctx), ctx, p, &running, choice)
 			}), nil
@@ -74,7 +76,7 @@ func (l Listing) Text() string {
 		}
 		rows = append(rows, row)
 	}
-	return core.Table(rows)
+	return present.Table(rows)
 }
 
 func isNamed(info model.Info, name string) bool {
@@ -87,7 +89,7 @@ func (c Chooser) list(ctx context.Context, _ core.Permit, s *core.Session, choic
 		return nil, err
 	}
 	choice.place(configured)
-	client, err := c.Client(ctx, s, configured, choice.Wish())
+	client, err := c.Client(ctx, s, configured, choice.Overrides())
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +115,7 @@ func (c Chooser) pull(ctx context.Context, _ core.Permit, s *core.Session, choic
 	if choice.Provider+configured.Provider == "" {
 		choice.Provider = "ollama"
 	}
-	client, err := c.Client(ctx, s, configured, choice.Wish())
+	client, err := c.Client(ctx, s, configured, choice.Overrides())
 	if err != nil {
 		return nil, err
 	}
@@ -144,14 +146,14 @@ func (c checked) Text() string {
 	if c.Calls {
 		calls = "yes, in " + c.ToolMode + " mode"
 	}
-	return core.Table([][]string{
+	return present.Table([][]string{
 		{"Model", c.Model + " on " + c.Provider}, {"Context", fmt.Sprintf("%d tokens", c.Context)},
 		{"Tool calls", calls}, {"Took", fmt.Sprintf("%.1fs", c.Seconds)},
 	})
 }
 
 func (c Chooser) check(ctx context.Context, _ core.Permit, s *core.Session, choice Choice) (core.Result, error) {
-	worker, err := c.Open(ctx, s, choice.Wish())
+	worker, err := c.Open(ctx, s, choice.Overrides())
 	if err != nil {
 		return nil, err
 	}

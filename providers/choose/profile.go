@@ -15,26 +15,26 @@ import (
 )
 
 // connector is Chooser.Client.
-type connector func(context.Context, *core.Session, settings.Settings, agent.Wish) (*model.Client, error)
+type connector func(context.Context, *core.Session, settings.Settings, agent.Overrides) (*model.Client, error)
 
-// withProfile opens the agent that a wish, its profile and the settings make,
+// withProfile opens the agent that the overrides, their profile and the settings make,
 // in that order of precedence. Of their limits, the tightest holds.
-func withProfile(ctx context.Context, s *core.Session, connect connector, configured settings.Settings, wish agent.Wish) (*agent.Agent, error) {
-	p, err := profile.Load(s, cmp.Or(wish.Profile, configured.Profile, profile.Default))
+func withProfile(ctx context.Context, s *core.Session, connect connector, configured settings.Settings, overrides agent.Overrides) (*agent.Agent, error) {
+	p, err := profile.Load(s, cmp.Or(overrides.Profile, configured.Profile, profile.Default))
 	if err != nil {
 		return nil, err
 	}
-	limits := p.Limits.Within(wish.Limits).
-		Within(profile.Limits{Steps: cmp.Or(wish.MaxSteps, configured.MaxSteps), Time: cmp.Or(wish.Timeout, configured.Timeout)})
-	wish.MaxSteps, wish.Timeout = limits.Steps, limits.Time
+	limits := p.Limits.Within(overrides.Limits).
+		Within(profile.Limits{Steps: cmp.Or(overrides.MaxSteps, configured.MaxSteps), Time: cmp.Or(overrides.Timeout, configured.Timeout)})
+	overrides.MaxSteps, overrides.Timeout = limits.Steps, limits.Time
 	chain := fallbacks{connect: connect, configured: configured}
 	// Whoever names a model wants that one, and no other in its place.
-	if wish.Provider == "" && wish.Model == "" {
-		wish.Model, chain.left = p.Model, p.Fallbacks
+	if overrides.Provider == "" && overrides.Model == "" {
+		overrides.Model, chain.left = p.Model, p.Fallbacks
 	}
-	wish.Provider = cmp.Or(wish.Provider, p.Provider)
-	chain.wish, s = wish, p.Narrow(s)
-	client, err := connect(ctx, s, configured, wish)
+	overrides.Provider = cmp.Or(overrides.Provider, p.Provider)
+	chain.overrides, s = overrides, p.Narrow(s)
+	client, err := connect(ctx, s, configured, overrides)
 	var worker *agent.Agent
 	if err == nil {
 		worker, err = chain.open(ctx, s, client)
@@ -53,7 +53,7 @@ func withProfile(ctx context.Context, s *core.Session, connect connector, config
 type fallbacks struct {
 	connect    connector
 	configured settings.Settings
-	wish       agent.Wish
+	overrides  agent.Overrides
 	left       []profile.Choice
 	// away is set while the run's model is on another machine, with consent.
 	away bool
@@ -61,7 +61,7 @@ type fallbacks struct {
 
 func (f *fallbacks) open(ctx context.Context, s *core.Session, client *model.Client) (*agent.Agent, error) {
 	f.away = !policy.OnThisMachine(client.Provider.Host())
-	worker, err := newAgent(ctx, s, client, f.configured, f.wish)
+	worker, err := newAgent(ctx, s, client, f.configured, f.overrides)
 	if err == nil && len(f.left) > 0 {
 		worker.Next = func(ctx context.Context, s *core.Session, failure error) (*backend.Model, error) {
 			next, err := f.next(ctx, s, failure)
@@ -78,13 +78,13 @@ func (f *fallbacks) open(ctx context.Context, s *core.Session, client *model.Cli
 func (f *fallbacks) next(ctx context.Context, s *core.Session, failure error) (*agent.Agent, error) {
 	var unanswered error
 	for last := failure; len(f.left) > 0; {
-		choice, wish := f.left[0], f.wish
-		f.left, wish.Model = f.left[1:], choice.Model
+		choice, overrides := f.left[0], f.overrides
+		f.left, overrides.Model = f.left[1:], choice.Model
 		if choice.Provider != "" {
-			wish.Provider, wish.BaseURL = choice.Provider, ""
+			overrides.Provider, overrides.BaseURL = choice.Provider, ""
 		}
 		s.Notice("%v Trying the fallback %s.", last, cmp.Or(choice.Model, choice.Provider))
-		client, err := f.connect(ctx, s, f.configured, wish)
+		client, err := f.connect(ctx, s, f.configured, overrides)
 		if err == nil && !f.away && !policy.OnThisMachine(client.Provider.Host()) {
 			err = client.ConfirmRemote(ctx, s)
 		}

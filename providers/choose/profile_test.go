@@ -13,6 +13,7 @@ import (
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/model"
+	"localagent/core/runstate"
 	"localagent/core/settings"
 	"localagent/core/testbed"
 	"localagent/policy"
@@ -71,7 +72,7 @@ func TestAFallbackNeverLeavesThisMachineUnasked(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			s, person := testbed.Session(t, model.Operations(), nil)
 			person.Reply = func(core.Request) core.Answer { return core.Answer{Choice: c.answer} }
-			s.Run = core.NewRun(policy.Grant{Kind: policy.Model, Project: s.Project.Place().Root})
+			s.Run = runstate.New(policy.Grant{Kind: policy.Model, Project: s.Project.Place().Root})
 			names := strings.Fields(c.chain)
 			text := "provider = '" + names[0] + "'\n"
 			for _, name := range names[1:] {
@@ -79,11 +80,11 @@ func TestAFallbackNeverLeavesThisMachineUnasked(t *testing.T) {
 			}
 			testbed.WriteFiles(t, s.Data.Path("profiles"), map[string]string{"p.toml": text})
 			var reached []string
-			connect := func(_ context.Context, _ *core.Session, _ settings.Settings, wish agent.Wish) (*model.Client, error) {
-				return &model.Client{Provider: standIn{wish.Provider, &reached}, Label: wish.Provider}, nil
+			connect := func(_ context.Context, _ *core.Session, _ settings.Settings, overrides agent.Overrides) (*model.Client, error) {
+				return &model.Client{Provider: standIn{overrides.Provider, &reached}, Label: overrides.Provider}, nil
 			}
 			var outcome *agent.Outcome
-			worker, err := withProfile(t.Context(), s, connect, settings.Settings{}, agent.Wish{Profile: "p"})
+			worker, err := withProfile(t.Context(), s, connect, settings.Settings{}, agent.Overrides{Profile: "p"})
 			if err == nil {
 				outcome, err = worker.Run(t.Context(), s, history.New(s.Now()), agent.Task{Text: "hello"})
 			}

@@ -85,7 +85,7 @@ func (c Chooser) use(ctx context.Context, p core.Permit, s *core.Session, choice
 	if searched {
 		quiet.Observe = nil
 	}
-	client, err := c.Client(ctx, &quiet, configured, choice.Wish())
+	client, err := c.Client(ctx, &quiet, configured, choice.Overrides())
 	switch {
 	case err != nil:
 	case client.Model == "":

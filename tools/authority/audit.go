@@ -11,6 +11,7 @@ import (
 	"localagent/core"
 	"localagent/core/audit"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/policy"
 )
 
@@ -41,7 +42,7 @@ func (l recordList) Text() string {
 		rows = append(rows, []string{strconv.FormatInt(record.Seq, 10), record.Time.Local().Format(time.DateTime), strings.TrimSuffix(record.Origin+":"+record.Agent, ":"),
 			record.Operation, cmp.Or(record.Outcome, string(record.Phase)), record.Answer, deciding.Rule, what})
 	}
-	return core.Table(rows)
+	return present.Table(rows)
 }
 
 func inFull(record audit.Record) string {
@@ -57,7 +58,7 @@ func inFull(record audit.Record) string {
 	for _, action := range record.Actions {
 		rows = append(rows, []string{"Action", fmt.Sprintf("%s %s: %s by rule %s", action.Kind, action.Target, action.Effect, action.Rule)})
 	}
-	return core.Table(append(rows, []string{"Hash", record.Hash}))
+	return present.Table(append(rows, []string{"Hash", record.Hash}))
 }
 
 type tailArgs struct {

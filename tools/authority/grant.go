@@ -11,6 +11,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/core/rules"
 	"localagent/policy"
 	"localagent/tools/command"
@@ -74,7 +75,7 @@ func (l grantList) Text() string {
 		}
 		rows = append(rows, []string{grant.ID, string(grant.Kind), cmp.Or(grant.Target, "*"), grant.State, expires, grant.Project})
 	}
-	return l.heading + core.Table(rows)
+	return l.heading + present.Table(rows)
 }
 
 func describeGrants(s *core.Session, grants []policy.Grant, heading string) grantList {

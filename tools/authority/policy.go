@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"localagent/core"
+	"localagent/core/present"
 	"localagent/core/rules"
 	"localagent/policy"
 	"localagent/tools/command"
@@ -38,7 +39,7 @@ func (l ruleList) Text() string {
 	for _, rule := range l.Rules {
 		rows = append(rows, []string{string(rule.Effect), string(rule.Kind), cmp.Or(rule.Target, "*"), rule.ID, rule.Source})
 	}
-	page := core.Table(rows) + "\nThe strictest matching rule wins, and no match means deny.\n"
+	page := present.Table(rows) + "\nThe strictest matching rule wins, and no match means deny.\n"
 	for _, name := range l.Exclusive {
 		page += name + " says defaults = false, so it denies what its own rules do not match.\n"
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"localagent/core"
+	"localagent/core/present"
 	"localagent/core/project"
 	"localagent/core/rules"
 	"localagent/core/stop"
@@ -93,7 +94,7 @@ func (l projectList) Text() string {
 	for _, approval := range l.Projects {
 		rows = append(rows, []string{approval.Since.Local().Format(time.DateTime), approval.Root})
 	}
-	return core.Table(rows)
+	return present.Table(rows)
 }
 
 func listProjects(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
@@ -123,7 +124,7 @@ func projectStatus(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, 
 		if state.Stopped {
 			rows = append(rows, []string{"Stop:", "engaged"})
 		}
-		state.sentence = core.Table(rows)
+		state.sentence = present.Table(rows)
 		return state, err
 	}), nil
 }

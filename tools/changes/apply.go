@@ -161,7 +161,7 @@ func (a *application) check(permit core.Permit) (d *draft, settled core.Result, 
 		return nil, nil, err
 	}
 	if stored.Status != archive.Pending {
-		a.session.Run.NoteChange(noteOf(stored))
+		a.session.Note(noteOf(stored))
 		if settled, err = notPending(stored); err == nil && stored.Rest != "" {
 			return nil, nil, fault.New(fault.Stale, "Not applied: part of change %s was applied meanwhile.", stored.ID).
 				WithHint("See the rest with: localagent change show %s", stored.Rest)

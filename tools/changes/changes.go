@@ -86,6 +86,6 @@ func save(s *core.Session, c *archive.Change) error {
 	if err := kept.Save(c); err != nil {
 		return err
 	}
-	s.Run.NoteChange(noteOf(c))
+	s.Note(noteOf(c))
 	return nil
 }

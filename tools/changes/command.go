@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"localagent/core"
+	"localagent/core/effects"
 	"localagent/core/fault"
 	"localagent/core/process/fence"
 	"localagent/core/workspace"
@@ -47,10 +48,10 @@ func (r *Recorder) Risk() (warning string, mustAsk bool) {
 
 // Record runs the command and stores what it changed, however it ended. After an
 // error, the command has not run.
-func (r *Recorder) Record(ctx context.Context, pm core.Permit, command Command) (core.Writes, error) {
+func (r *Recorder) Record(ctx context.Context, pm core.Permit, command Command) (effects.Writes, error) {
 	s := r.session
 	if err := r.plan.Accept(); err != nil {
-		return core.Writes{}, err
+		return effects.Writes{}, err
 	}
 	job := workspace.Job{Name: command.Name, Origin: string(s.Origin), Action: command.Action}
 	for _, path := range command.Fence.Mountpoints() {
@@ -60,7 +61,7 @@ func (r *Recorder) Record(ctx context.Context, pm core.Permit, command Command) 
 	}
 	w, err := workspace.Open(ctx, pm, r.plan, job)
 	if err != nil {
-		return core.Writes{}, err
+		return effects.Writes{}, err
 	}
 	failure := command.Run(showFork(command.Fence, w))
 	if w.Kind == workspace.Overlay && ctx.Err() == nil && workspace.OverlayFailed(failure) && r.switchToCopy(ctx, command) {

@@ -6,6 +6,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/diff"
+	"localagent/core/present"
 	"localagent/core/text"
 	"localagent/policy"
 	"localagent/tools/changes/internal/archive"
@@ -99,7 +100,7 @@ func describeOpaque(f archive.File) string {
 		case v.Opaque != nil && v.Opaque.Link != "":
 			versions = append(versions, "a link to "+string(v.Opaque.Link))
 		case v.Opaque != nil:
-			versions = append(versions, "a file of "+core.Counted(int(v.Opaque.Size), "byte"))
+			versions = append(versions, "a file of "+present.Counted(int(v.Opaque.Size), "byte"))
 		}
 	}
 	return "The content is not shown: " + strings.Join(versions, " becomes ") + "."

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"localagent/core"
+	"localagent/core/effects"
 	"localagent/core/project"
 	"localagent/core/store"
 	"localagent/core/workspace"
@@ -36,7 +37,7 @@ type harvest struct {
 	// linked are the credential files that go by other names.
 	linked []string
 
-	writes core.Writes
+	writes effects.Writes
 	// guarded is the pending change that a person should be asked about.
 	guarded string
 }
@@ -50,7 +51,7 @@ type item struct {
 func newHarvest(s *core.Session, pm core.Permit, w *workspace.Workspace) *harvest {
 	return &harvest{
 		session: s, workspace: w, permit: core.OverProject(pm, w.Job.Action), reads: pm,
-		contents: map[string][]byte{}, writes: core.Writes{Workspace: string(w.Kind)},
+		contents: map[string][]byte{}, writes: effects.Writes{Workspace: string(w.Kind)},
 	}
 }
 
@@ -247,7 +248,7 @@ func (h *harvest) note(c *archive.Change) {
 	if c.Status == archive.Applied && c.OnlyOutput() {
 		h.writes.Rebuilt, h.writes.IgnoredFiles = c.ID, h.writes.IgnoredFiles+len(c.Files)
 	} else {
-		h.session.Run.NoteChange(noteOf(c))
+		h.session.Note(noteOf(c))
 	}
 }
 

@@ -9,7 +9,9 @@ import (
 	"localagent/core"
 	"localagent/core/changeset"
 	"localagent/core/diff"
+	"localagent/core/effects"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/core/process/fence"
 	"localagent/core/workspace"
 	"localagent/policy"
@@ -76,7 +78,7 @@ func describeShow(_ context.Context, s *core.Session, args idArgs) (*core.Plan, 
 		}
 		shown = discreet(s, shown, c.Files, archiveOf(s).Content)
 		outcome := &changeset.Outcome{Summary: summaryOf(c), Diff: diff.Unified(shown), Shown: shown}
-		outcome.Message = fmt.Sprintf("Change %s is %s. It was made on %s by %s.", c.ID, c.Status, core.Minute(c.Created), outcome.Maker())
+		outcome.Message = fmt.Sprintf("Change %s is %s. It was made on %s by %s.", c.ID, c.Status, present.Minute(c.Created), outcome.Maker())
 		if why := staleness(s, permit, c); why != "" {
 			outcome.Stale = true
 			outcome.Message += fmt.Sprintf("\nIt is stale: %s after it was proposed.", why)
@@ -113,8 +115,8 @@ func reject(ctx context.Context, s *core.Session, c *archive.Change) (core.Resul
 			return nil, err
 		}
 		// It may have been settled elsewhere while a run's question about it was open.
-		if slices.ContainsFunc(s.Run.Deeds().Changes, func(noted core.ChangeNote) bool { return noted.ID == c.ID }) {
-			s.Run.NoteChange(noteOf(c))
+		if slices.ContainsFunc(s.Run.Effects().Changes, func(noted effects.ChangeNote) bool { return noted.ID == c.ID }) {
+			s.Note(noteOf(c))
 		}
 		switch c.Status {
 		case archive.Rejected:

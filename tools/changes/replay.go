@@ -170,7 +170,7 @@ func (d *draft) commit(ctx context.Context, journal *transaction.Journal) error 
 		d.notes = append(d.notes, "Documents that are open were changed in the editor, and are not saved yet.")
 	}
 	for _, c := range journal.Changes {
-		s.Run.NoteChange(noteOf(c))
+		s.Note(noteOf(c))
 	}
 	return nil
 }

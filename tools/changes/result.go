@@ -6,22 +6,23 @@ import (
 	"slices"
 	"strings"
 
-	"localagent/core"
 	"localagent/core/changeset"
 	"localagent/core/diff"
+	"localagent/core/effects"
+	"localagent/core/present"
 	"localagent/core/text"
 	"localagent/tools/changes/internal/archive"
 )
 
-func fileNotes(files []archive.File) []core.FileNote {
-	notes := make([]core.FileNote, len(files))
+func fileNotes(files []archive.File) []effects.FileNote {
+	notes := make([]effects.FileNote, len(files))
 	for i, f := range files {
-		notes[i] = core.FileNote{Path: string(f.Path), Status: string(statusOf(f)), Added: f.Added, Removed: f.Removed}
+		notes[i] = effects.FileNote{Path: string(f.Path), Status: string(statusOf(f)), Added: f.Added, Removed: f.Removed}
 	}
 	return notes
 }
 
-func noteOf(c *archive.Change) core.ChangeNote {
+func noteOf(c *archive.Change) effects.ChangeNote {
 	files := append(fileNotes(c.Files), dirNotes(c)...)
 	// What was only rebuilt comes last, so that a short list names the rest.
 	output := map[string]int{}
@@ -30,12 +31,12 @@ func noteOf(c *archive.Change) core.ChangeNote {
 			output[string(f.Path)] = 1
 		}
 	}
-	slices.SortStableFunc(files, func(a, b core.FileNote) int { return output[a.Path] - output[b.Path] })
-	return core.ChangeNote{ID: c.ID, Status: string(c.Status), Files: files, Command: c.Command, Unattributed: c.Unattributed}
+	slices.SortStableFunc(files, func(a, b effects.FileNote) int { return output[a.Path] - output[b.Path] })
+	return effects.ChangeNote{ID: c.ID, Status: string(c.Status), Files: files, Command: c.Command, Unattributed: c.Unattributed}
 }
 
 // dirNotes names, with a slash, the folders whose change no other path implies.
-func dirNotes(c *archive.Change) (notes []core.FileNote) {
+func dirNotes(c *archive.Change) (notes []effects.FileNote) {
 	implied := map[string]bool{}
 	for _, f := range c.Files {
 		implied[path.Dir(string(f.Path))] = true
@@ -51,7 +52,7 @@ func dirNotes(c *archive.Change) (notes []core.FileNote) {
 			status = diff.Deleted
 		}
 		if status == diff.Modified || !implied[string(dir.Path)] {
-			notes = append(notes, core.FileNote{Path: string(dir.Path) + "/", Status: string(status)})
+			notes = append(notes, effects.FileNote{Path: string(dir.Path) + "/", Status: string(status)})
 		}
 	}
 	return notes
@@ -64,7 +65,7 @@ func summaryOf(c *archive.Change) changeset.Summary {
 type pruned struct{ archive.Pruned }
 
 func (p pruned) Text() string {
-	return fmt.Sprintf("Removed %s and %s, which frees %d KiB.", core.Counted(p.Changes, "change"), core.Counted(p.Backups, "backup"), (p.Bytes+1023)>>10)
+	return fmt.Sprintf("Removed %s and %s, which frees %d KiB.", present.Counted(p.Changes, "change"), present.Counted(p.Backups, "backup"), (p.Bytes+1023)>>10)
 }
 
 // some names the first few paths.

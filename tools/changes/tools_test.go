@@ -7,6 +7,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/runstate"
 	"localagent/tools/changes"
 )
 
@@ -123,10 +124,10 @@ func TestTheRunNotesWhatBecameOfEachChange(t *testing.T) {
 		"pending":  func(b *bed) { b.Confirmer = core.Unattended{} },
 	} {
 		b := newBed(t, files{"a": "1\n"})
-		b.Origin, b.Run = core.FromModel, core.NewRun()
+		b.Origin, b.Run = core.FromModel, runstate.New()
 		prepare(b)
 		_, err := b.Do(t.Context(), "edit_file", args{"path": "a", "old": "1", "new": "2"})
-		noted := b.Run.Deeds().Changes
+		noted := b.Run.Effects().Changes
 		if len(noted) != 1 || noted[0].Status != status || b.list()[0].Status != status || (err == nil) != (status == "applied") {
 			t.Fatalf("want %s: noted %+v, with the error %v", status, noted, err)
 		}
@@ -152,7 +153,7 @@ func TestOnlyWhatThePersonPicksIsAppliedAndReported(t *testing.T) {
 	crlf := func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") }
 	start := files{"hunks": crlf(letters()), "left": "1\n", "typed": "caf\xe9\r\n1\r\n", "whole": "1\n"}
 	b := newBed(t, start)
-	b.Origin, b.Run = core.FromModel, core.NewRun()
+	b.Origin, b.Run = core.FromModel, runstate.New()
 	b.person.Reply = func(request core.Request) core.Answer {
 		proposed, err := request.Preview.Proposed("typed")
 		b.check(err)
@@ -165,7 +166,7 @@ func TestOnlyWhatThePersonPicksIsAppliedAndReported(t *testing.T) {
 			t.Errorf("%q is not in %q", words, told)
 		}
 	}
-	if noted := b.Run.Deeds().Changes; len(noted) != 2 || len(noted[0].Files) != 3 || noted[1].Status != "rejected" || len(noted[1].Files) != 2 {
+	if noted := b.Run.Effects().Changes; len(noted) != 2 || len(noted[0].Files) != 3 || noted[1].Status != "rejected" || len(noted[1].Files) != 2 {
 		t.Errorf("noted %+v", noted)
 	}
 	b.person.Reply = nil

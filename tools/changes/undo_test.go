@@ -20,6 +20,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/runstate"
 )
 
 func TestUndoReturnsTheOriginalBytesOfRandomFiles(t *testing.T) {
@@ -158,7 +159,7 @@ func TestARunIsUndoneWholeOrNotAtAll(t *testing.T) {
 	// The order of changes must not hang on the clock.
 	now := time.Now()
 	b.Clock = func() time.Time { now = now.Add(-time.Second); return now }
-	b.Run = core.NewRun()
+	b.Run = runstate.New()
 	run := args{"run": strings.ToUpper(b.Run.ID[:5])}
 	b.make(edit("b", "1", "2"), write("tmp/x", "1"))
 	b.make(edit("a", "1", "2"))

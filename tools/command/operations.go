@@ -7,6 +7,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"localagent/core"
+	"localagent/core/present"
 	"localagent/policy"
 )
 
@@ -120,5 +121,5 @@ func (l listing) Text() string {
 	for _, command := range l.Commands {
 		rows = append(rows, []string{command.Name, spell(command.Argv), "(" + command.Source + ")"})
 	}
-	return strings.TrimSuffix(core.Table(rows), "\n")
+	return strings.TrimSuffix(present.Table(rows), "\n")
 }

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"localagent/core"
+	"localagent/core/effects"
 	"localagent/core/process/fence"
 )
 
@@ -20,7 +20,7 @@ type outcome struct {
 	Seconds   float64 `json:"seconds"`
 	Output    string  `json:"output"`
 	Truncated bool    `json:"truncated"`
-	core.Writes
+	effects.Writes
 	Confinement fence.Report `json:"confinement"`
 	// Unsaved are the open documents whose edits the command could not see.
 	Unsaved []string `json:"unsaved,omitempty"`

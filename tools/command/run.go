@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"localagent/core"
+	"localagent/core/effects"
 	"localagent/core/fault"
 	"localagent/core/mask"
 	"localagent/core/process"
@@ -75,12 +76,12 @@ func (v *invocation) prepare(ctx context.Context, pm core.Permit) (_ *core.Previ
 	}
 	shown := preview(v.definition, v.scripts)
 	if risk, mustAsk := v.recorder.Risk(); risk != "" {
-		shown.Warnings, v.plan.Insists = []string{risk}, mustAsk
+		shown.Warnings, v.plan.AlwaysConfirm = []string{risk}, mustAsk
 	}
 	if unsaved := v.session.Project.Unsaved(pm); unsaved != nil {
 		shown.Warnings = append(shown.Warnings, "The command sees the files on disk, without the unsaved edits to "+strings.Join(unsaved, ", ")+". Save first.")
 		// Under a grant, a run would otherwise judge its own edits by files that lack them.
-		v.plan.Insists = v.plan.Insists || v.session.Run != nil
+		v.plan.AlwaysConfirm = v.plan.AlwaysConfirm || v.session.Run != nil
 	}
 	v.showFence(shown)
 	return shown, nil
@@ -122,7 +123,7 @@ func (v *invocation) execute(ctx context.Context, pm core.Permit) (core.Result, 
 	v.session.Mask.Refresh(mask.Everywhere)
 	result.Output = v.session.Mask.Text(result.Output)
 	result.Unsaved, result.Writes = unsaved, writes
-	v.session.Run.NoteCommand(core.CommandNote{
+	v.session.Note(effects.CommandNote{
 		Name: v.name, Argv: v.argv, ExitCode: result.ExitCode, TimedOut: result.TimedOut, Seconds: result.Seconds,
 		Confinement: &result.Confinement, Writes: writes,
 	})

@@ -12,6 +12,7 @@ import (
 	"localagent/core"
 	"localagent/core/fault"
 	"localagent/core/process/fence"
+	"localagent/core/runstate"
 	"localagent/core/testbed"
 	"localagent/policy"
 )
@@ -51,7 +52,7 @@ func runNamed(ctx context.Context, s *core.Session, name string) (*outcome, erro
 func TestAFailureIsStreamedReturnedAndNoted(t *testing.T) {
 	s, _ := testbed.Session(t, Operations(), playing("fail", ""))
 	streamed := ""
-	s.Run, s.Observe = core.NewRun(), func(e core.Event) {
+	s.Run, s.Observe = runstate.New(), func(e core.Event) {
 		if e.Type == core.EventOutput {
 			streamed += e.Text
 		}
@@ -63,7 +64,7 @@ func TestAFailureIsStreamedReturnedAndNoted(t *testing.T) {
 	if got := ran.ForModel(); got != "test failed with exit status 2.\na.go:3: wrong" {
 		t.Errorf("the model gets %q", got)
 	}
-	if notes := s.Run.Deeds().Commands; len(notes) != 1 || notes[0].ExitCode != 2 {
+	if notes := s.Run.Effects().Commands; len(notes) != 1 || notes[0].ExitCode != 2 {
 		t.Errorf("the receipt has %+v", notes)
 	}
 }
@@ -113,7 +114,7 @@ func TestACommandThatChangesDuringThePromptDoesNotRun(t *testing.T) {
 
 func TestAStoredGrantLapsesWithTheDefinition(t *testing.T) {
 	s, person := testbed.Session(t, Operations(), nil)
-	s.Run, person.Reply = core.NewRun(), func(core.Request) core.Answer { return core.Answer{Choice: core.Always} }
+	s.Run, person.Reply = runstate.New(), func(core.Request) core.Answer { return core.Answer{Choice: core.Always} }
 	for i, role := range []string{"pass", "pass", "fail"} {
 		testbed.WriteFiles(t, s.Project.Root, playing(role, ""))
 		if _, _ = runNamed(t.Context(), s, test); len(person.Asked()) != 1+i/2 {

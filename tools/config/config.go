@@ -11,6 +11,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/core/settings"
 	"localagent/core/store"
 	"localagent/policy"
@@ -66,7 +67,7 @@ func (l settingList) Text() string {
 	for _, entry := range l.Settings {
 		rows = append(rows, []string{entry.Key, cmp.Or(entry.String(), "-"), entry.Help})
 	}
-	return core.Table(rows)
+	return present.Table(rows)
 }
 
 func getSetting(_ context.Context, s *core.Session, args getArgs) (*core.Plan, error) {

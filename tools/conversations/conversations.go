@@ -10,6 +10,7 @@ import (
 	"localagent/core"
 	"localagent/core/fault"
 	"localagent/core/history"
+	"localagent/core/present"
 	"localagent/core/trail"
 	"localagent/policy"
 )
@@ -47,9 +48,9 @@ func (l conversationList) Text() string {
 	}
 	var rows [][]string
 	for _, c := range l.Conversations {
-		rows = append(rows, []string{c.ID, core.Minute(c.Updated), core.Counted(c.Turns, "turn"), c.Title})
+		rows = append(rows, []string{c.ID, present.Minute(c.Updated), present.Counted(c.Turns, "turn"), c.Title})
 	}
-	return core.Table(rows)
+	return present.Table(rows)
 }
 
 func listConversations(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
@@ -103,7 +104,7 @@ func (d deleted) Text() string {
 	if d.isRun {
 		return "Deleted the trail of the run " + d.IDs[0] + "."
 	}
-	return "Deleted " + core.Counted(len(d.IDs), "conversation") + "."
+	return "Deleted " + present.Counted(len(d.IDs), "conversation") + "."
 }
 
 func deleteConversations(_ context.Context, s *core.Session, args deleteArgs) (*core.Plan, error) {
@@ -144,7 +145,7 @@ func deleteConversations(_ context.Context, s *core.Session, args deleteArgs) (*
 		return plan, nil
 	}
 	plan.Actions[0].Bulk = true
-	return plan.Asking("Delete all of this project's history, "+core.Counted(len(ids), "conversation")+"?",
+	return plan.Asking("Delete all of this project's history, "+present.Counted(len(ids), "conversation")+"?",
 		"The trails of its runs, and what was typed, go too. This cannot be undone."), nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/agent/receipt"
+	"localagent/core/present"
 	"localagent/core/text"
 	"localagent/core/trail"
 	"localagent/policy"
@@ -39,7 +40,7 @@ type explanation struct {
 
 func (e explanation) Text() string {
 	n := &narrator{explanation: e}
-	n.line("", "Run %s: %s after %s, begun %s", e.Run, trail.Phrase(e.Status), trail.Duration(e.Seconds), core.Minute(e.Started))
+	n.line("", "Run %s: %s after %s, begun %s", e.Run, trail.Phrase(e.Status), trail.Duration(e.Seconds), present.Minute(e.Started))
 	n.story(e.Story)
 	return n.page.String()
 }
@@ -71,7 +72,7 @@ func (n *narrator) quote(words string, most int) {
 	lines := strings.Split(words, "\n")
 	for i, line := range lines {
 		if i == most && !n.full {
-			n.detail("(%s; see --full)", core.Counted(len(lines)-most, "more line"))
+			n.detail("(%s; see --full)", present.Counted(len(lines)-most, "more line"))
 			return
 		}
 		n.detail("| %s", line)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"localagent/core"
+	"localagent/core/present"
 	"localagent/core/store"
 	"localagent/policy"
 )
@@ -46,7 +47,7 @@ type typed struct {
 	Lines   []typedLine `json:"lines"`
 }
 
-func (t typed) Text() string { return core.Counted(len(t.Lines), "line") }
+func (t typed) Text() string { return present.Counted(len(t.Lines), "line") }
 
 func typedFile(s *core.Session) string { return s.Project.Stored("typed.json") }
 

@@ -8,6 +8,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/core/trail"
 	"localagent/policy"
 )
@@ -41,12 +42,12 @@ func (l runList) Text() string {
 	}
 	var rows [][]string
 	for _, r := range l.Runs {
-		rows = append(rows, []string{r.Run, core.Minute(r.Started), trail.Phrase(r.Status), trail.Duration(r.Seconds), fmt.Sprintf("%.80s", r.Title)})
+		rows = append(rows, []string{r.Run, present.Minute(r.Started), trail.Phrase(r.Status), trail.Duration(r.Seconds), fmt.Sprintf("%.80s", r.Title)})
 	}
 	if len(l.Runs) < l.Total {
-		return core.Table(rows) + fmt.Sprintf("See all with: localagent history runs --limit %d", l.Total)
+		return present.Table(rows) + fmt.Sprintf("See all with: localagent history runs --limit %d", l.Total)
 	}
-	return core.Table(rows)
+	return present.Table(rows)
 }
 
 func listRuns(_ context.Context, s *core.Session, args runsArgs) (*core.Plan, error) {

@@ -6,9 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"localagent/core"
+	"localagent/core/checklist"
 	"localagent/core/history"
 	"localagent/core/model"
+	"localagent/core/present"
 	"localagent/core/text"
 )
 
@@ -22,7 +23,7 @@ type transcript struct {
 	Runs      []string       `json:"runs"`
 	Turns     []history.Turn `json:"turns,omitempty"`
 	Tainted   bool           `json:"tainted,omitempty"`
-	Todo      core.TodoList  `json:"todo,omitempty"`
+	Todo      checklist.List `json:"todo,omitempty"`
 	Agent     string         `json:"agent,omitempty"`
 	Delegated []string       `json:"delegated,omitempty"`
 	Messages  []shownMessage `json:"messages"`
@@ -61,7 +62,7 @@ func transcriptOf(c *history.Conversation, full bool) transcript {
 
 func (t transcript) Text() string {
 	var page strings.Builder
-	fmt.Fprintf(&page, "Conversation %s with %s, begun %s\n", t.ID, text.EscapeLine(t.Model), core.Minute(t.Started))
+	fmt.Fprintf(&page, "Conversation %s with %s, begun %s\n", t.ID, text.EscapeLine(t.Model), present.Minute(t.Started))
 	asker := "You"
 	if t.Agent != "" {
 		asker = "Delegated to " + text.EscapeLine(t.Agent)

@@ -7,6 +7,7 @@ import (
 	"localagent/core"
 	"localagent/core/audit"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/core/process"
 	"localagent/core/rules"
 	"localagent/core/settings"
@@ -57,7 +58,7 @@ func checkGrants(_ context.Context, s *core.Session) finding {
 	if err != nil {
 		return failure(err).orMove(s.Data.Path("grants.toml"), "What they confirmed is then asked for again.")
 	}
-	return fine("%s in all projects.", core.Counted(len(grants), "grant"))
+	return fine("%s in all projects.", present.Counted(len(grants), "grant"))
 }
 
 func checkStop(_ context.Context, s *core.Session) finding {
@@ -91,7 +92,7 @@ func checkAudit(ctx context.Context, s *core.Session) finding {
 		found.Fix = "Restore it from a backup. To start a new log, move " + strings.Join(found.Move, " and ") + " elsewhere, and keep them as evidence."
 		return found
 	}
-	return fine("The chain is intact, with %s.", core.Counted(int(report.Records), "record"))
+	return fine("The chain is intact, with %s.", present.Counted(int(report.Records), "record"))
 }
 
 func (d Doctor) checkKeyring(ctx context.Context, s *core.Session) finding {
@@ -99,7 +100,7 @@ func (d Doctor) checkKeyring(ctx context.Context, s *core.Session) finding {
 	backend, err := vault.Check(ctx)
 	stored, listErr := vault.List()
 	if err == nil {
-		return fine("%s, in the %s back end.", core.Counted(len(stored), "key"), backend)
+		return fine("%s, in the %s back end.", present.Counted(len(stored), "key"), backend)
 	}
 	found := failure(err)
 	if listErr == nil && len(stored) == 0 {
@@ -124,7 +125,7 @@ func checkSkills(ctx context.Context, s *core.Session) finding {
 		}
 		return found
 	}
-	return fine("%s.", core.Counted(len(listed.Skills), "skill"))
+	return fine("%s.", present.Counted(len(listed.Skills), "skill"))
 }
 
 func checkGit(ctx context.Context, s *core.Session) finding {

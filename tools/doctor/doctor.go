@@ -9,6 +9,7 @@ import (
 	"localagent/core"
 	"localagent/core/agent"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/policy"
 	"localagent/tools/config"
 	"localagent/tools/secrets"
@@ -93,7 +94,7 @@ func (d Diagnosis) Text() string {
 			status, name = "", ""
 		}
 	}
-	return core.Table(rows)
+	return present.Table(rows)
 }
 
 type doctorArgs struct {
@@ -105,8 +106,8 @@ type doctorArgs struct {
 }
 
 func (d Doctor) run(_ context.Context, s *core.Session, args doctorArgs) (*core.Plan, error) {
-	m := &modelChecks{open: d.Open, wish: agent.Wish{Provider: args.Provider, BaseURL: args.BaseURL, Model: args.Model}}
-	m.wish.Context, m.wish.ToolMode = args.Context, args.ToolMode
+	m := &modelChecks{open: d.Open, overrides: agent.Overrides{Provider: args.Provider, BaseURL: args.BaseURL, Model: args.Model}}
+	m.overrides.Context, m.overrides.ToolMode = args.Context, args.ToolMode
 	checks := []check{
 		{"settings", d.checkSettings}, {"policy", checkPolicy}, {"grants", checkGrants}, {"stop", checkStop},
 		{"project", checkProject}, {"storage", checkStorage}, {"audit", checkAudit}, {"keyring", d.checkKeyring}, {"git", checkGit},
@@ -127,7 +128,7 @@ func (d Doctor) run(_ context.Context, s *core.Session, args doctorArgs) (*core.
 			}
 		}
 		if failed != nil {
-			return diagnosis, fault.New(fault.Failed, "%s failed: %s.", core.Counted(len(failed), "check"), strings.Join(failed, ", ")).
+			return diagnosis, fault.New(fault.Failed, "%s failed: %s.", present.Counted(len(failed), "check"), strings.Join(failed, ", ")).
 				WithHint("Follow the fix under each, then run: localagent doctor")
 		}
 		return diagnosis, nil

@@ -18,8 +18,8 @@ const minUsefulWindow = 8192
 
 // modelChecks are the checks that each build on the one before.
 type modelChecks struct {
-	open agent.Opener
-	wish agent.Wish
+	open      agent.Opener
+	overrides agent.Overrides
 
 	// worker is nil until the server has answered, and is reset to nil if the model fails to.
 	worker   *agent.Agent
@@ -39,7 +39,7 @@ func (m *modelChecks) server(ctx context.Context, s *core.Session) finding {
 	if _, err := settings.Load(s.Data); err != nil {
 		return unchecked("the settings cannot be read")
 	}
-	worker, err := m.open(ctx, s, m.wish)
+	worker, err := m.open(ctx, s, m.overrides)
 	if err == nil {
 		m.models, err = worker.Client.Models(ctx, s)
 	}

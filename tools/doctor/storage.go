@@ -11,6 +11,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/core/profile"
 	"localagent/core/store"
 )
@@ -66,7 +67,7 @@ func checkStorage(ctx context.Context, s *core.Session) finding {
 		return failure(fault.New(fault.Failed, "%s cannot be read: %w.", s.Data.Path(""), err).WithHint("Make it a folder that you can read."))
 	}
 	if details == nil {
-		return fine("%s in %s.", core.Counted(files, "file"), s.Data.Path(""))
+		return fine("%s in %s.", present.Counted(files, "file"), s.Data.Path(""))
 	}
 	found.Detail, found.Fix = strings.Join(details, "\n"), strings.Join(slices.Compact(losses), "\n")
 	return found

@@ -11,6 +11,7 @@ import (
 	"localagent/core"
 	"localagent/core/project"
 	"localagent/core/rank"
+	"localagent/core/relevance"
 	"localagent/core/text"
 	"localagent/policy"
 )
@@ -42,7 +43,7 @@ type mention struct {
 }
 
 // related ranks files by BM25: rare words count most, and long files less.
-func related(_ context.Context, s *core.Session, clues core.Clues) (*core.Plan, error) {
+func related(_ context.Context, s *core.Session, clues relevance.Clues) (*core.Plan, error) {
 	return core.Simple(policy.Read, ".", func(ctx context.Context, p core.Permit) (core.Result, error) {
 		newExaminer := func() func(string, project.Opener) mentions {
 			reader := searcher{session: s, permit: p}
@@ -72,7 +73,7 @@ func related(_ context.Context, s *core.Session, clues core.Clues) (*core.Plan, 
 	}), nil
 }
 
-func mentionsIn(target, content string, clues core.Clues) mentions {
+func mentionsIn(target, content string, clues relevance.Clues) mentions {
 	found := mentions{path: target, size: max(len(content), minRankedSize)}
 	lower, name := []byte(strings.ToLower(content)), strings.ToLower(target)
 	base := strings.TrimSuffix(path.Base(name), path.Ext(name))
@@ -135,7 +136,7 @@ func definitionOf(content []byte, word string) int {
 // isFormOf reports whether a name is the clue, or a word that the clue was cut from.
 func isFormOf(name, clue string) bool { return name == clue || rank.Prefix(name) == clue }
 
-func bestLeads(files []mentions) core.Leads {
+func bestLeads(files []mentions) relevance.Leads {
 	var all rank.Collection
 	having := map[int]int{}
 	for _, file := range files {
@@ -146,9 +147,9 @@ func bestLeads(files []mentions) core.Leads {
 			}
 		}
 	}
-	leads := core.Leads{}
+	leads := relevance.Leads{}
 	for _, file := range files {
-		lead, best := core.Lead{Path: file.path}, 0.0
+		lead, best := relevance.Lead{Path: file.path}, 0.0
 		for word, m := range file.clues {
 			if m.weight == 0 {
 				continue
@@ -164,6 +165,6 @@ func bestLeads(files []mentions) core.Leads {
 			leads = append(leads, lead)
 		}
 	}
-	slices.SortStableFunc(leads, func(a, b core.Lead) int { return cmp.Compare(b.Score, a.Score) })
+	slices.SortStableFunc(leads, func(a, b relevance.Lead) int { return cmp.Compare(b.Score, a.Score) })
 	return leads[:min(len(leads), maxLeads)]
 }

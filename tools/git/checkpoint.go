@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"localagent/core"
+	"localagent/core/effects"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/core/store"
 	"localagent/core/text"
 	"localagent/policy"
@@ -80,7 +82,7 @@ func (c *checkpoint) prepare(ctx context.Context, pm core.Permit) (_ *core.Previ
 		return nil, fault.New(fault.NoMatch, "%s", strings.Join(said, " ")).WithHint("See the work tree with: localagent git status")
 	}
 	preview := &core.Preview{
-		Question: fmt.Sprintf("Commit %s on %s?", core.Counted(len(c.shown.files), "file"), c.action.Target),
+		Question: fmt.Sprintf("Commit %s on %s?", present.Counted(len(c.shown.files), "file"), c.action.Target),
 		Warnings: leftOut,
 	}
 	for _, file := range c.shown.files {
@@ -111,11 +113,11 @@ func (c *checkpoint) execute(ctx context.Context, pm core.Permit) (core.Result, 
 	if commit == "" {
 		return nil, err
 	}
-	c.session.Run.NoteCheckpoint(commit)
+	c.session.Note(effects.Checkpoint(commit))
 	return checkpointResult{commit, c.action.Target, c.message, c.shown.files, c.shown.leftOut}, err
 }
 
 func (c checkpointResult) Text() string {
-	done := fmt.Sprintf("Committed %s on %s as %s.", core.Counted(len(c.Files), "file"), c.Branch, short(c.Commit))
+	done := fmt.Sprintf("Committed %s on %s as %s.", present.Counted(len(c.Files), "file"), c.Branch, short(c.Commit))
 	return strings.Join(append([]string{done}, omissionLines(c.LeftOut)...), "\n")
 }

@@ -9,6 +9,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/runstate"
 	"localagent/policy"
 )
 
@@ -19,7 +20,7 @@ func TestACheckpointIsAnOrdinaryCommitOfWhatWasListed(t *testing.T) {
 	f.must(os.Remove(f.path("was-file")))
 	f.must(os.RemoveAll(f.path("was-folder")))
 	f.write(files{"a.txt": "2\n", "-rf": "", "café au lait.txt": "", "was-file/x": "3\n", "was-folder": "4\n", "a.log": ""})
-	f.session.Run = core.NewRun()
+	f.session.Run = runstate.New()
 	key := "ghp_" + strings.Repeat("aB3d", 9)
 	result := f.do("git_checkpoint", checkpointArgs{"--amend \x1b[2J " + key + "\r\n\r\n# Why"}).(checkpointResult)
 
@@ -33,7 +34,7 @@ func TestACheckpointIsAnOrdinaryCommitOfWhatWasListed(t *testing.T) {
 	f.want(f.git("rev-parse", "HEAD@{1}"), parent)
 	f.want(f.git("diff-index", "HEAD"), "")
 	f.want(f.git("status", "--short"), "")
-	f.want(f.session.Run.Deeds().Checkpoints, []string{result.Commit})
+	f.want(f.session.Run.Effects().Checkpoints, []string{result.Commit})
 	f.git("fsck", "--strict")
 	if left, _ := filepath.Glob(f.session.Data.Path(f.session.Project.Stored("index-*"))); left != nil {
 		t.Errorf("left behind: %s", left)

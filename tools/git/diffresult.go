@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"localagent/core"
 	"localagent/core/diff"
+	"localagent/core/present"
 	"localagent/core/text"
 )
 
@@ -28,7 +28,7 @@ func (d diffResult) Text() string {
 	for _, file := range d.Files {
 		added, removed = added+file.Added, removed+file.Removed
 	}
-	lines := []string{fmt.Sprintf("%s changed since the last commit: +%d -%d.", core.Counted(len(d.Files), "file"), added, removed)}
+	lines := []string{fmt.Sprintf("%s changed since the last commit: +%d -%d.", present.Counted(len(d.Files), "file"), added, removed)}
 	if len(d.Files) == 0 && len(d.LeftOut) == 0 {
 		lines[0] = "Nothing has changed since the last commit."
 	} else if len(d.Files) == 0 {
@@ -54,7 +54,7 @@ func (d diffResult) ForModel() string {
 			for _, file := range d.Files[i:min(len(d.Files), i+maxOmissions)] {
 				rest = append(rest, file.Path)
 			}
-			fmt.Fprintf(&out, "[Cut, with %s to go. Ask for one by its path: %s]", core.Counted(len(d.Files)-i, "file"), strings.Join(rest, ", "))
+			fmt.Fprintf(&out, "[Cut, with %s to go. Ask for one by its path: %s]", present.Counted(len(d.Files)-i, "file"), strings.Join(rest, ", "))
 			break
 		}
 		out.WriteString(patch)

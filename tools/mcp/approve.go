@@ -9,6 +9,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/policy"
 )
 
@@ -57,7 +58,7 @@ func approve(_ context.Context, s *core.Session, args approveArgs) (*core.Plan, 
 	if err != nil {
 		return nil, err
 	}
-	counted := core.Counted(len(chosen), "tool") + " of " + v.Name
+	counted := present.Counted(len(chosen), "tool") + " of " + v.Name
 	plan := core.Simple(policy.PolicyWrite, v.rule().ID, func(ctx context.Context, _ core.Permit) (core.Result, error) {
 		if now, err := loadServer(s.Data, v.Name); err != nil || hashOf(now) != hashOf(v) {
 			return nil, fault.New(fault.Stale, "Nothing was approved: %s was redefined meanwhile.", v.Name).WithHint("Run this again.")

@@ -33,7 +33,7 @@ func credentialsIn(s *core.Session, arguments json.RawMessage) (reads []policy.A
 				return
 			}
 			read := s.Project.Action(policy.Read, asPath(value))
-			if (policy.Credential(read.Target) || policy.Credential(read.Via)) && present(s, read.Target) {
+			if (policy.Credential(read.Target) || policy.Credential(read.Via)) && existsLocally(s, read.Target) {
 				reads = append(reads, read)
 			}
 		}
@@ -58,7 +58,7 @@ func asPath(value string) string {
 	return value
 }
 
-func present(s *core.Session, target string) bool {
+func existsLocally(s *core.Session, target string) bool {
 	if s.Project.Place().DeniesUnresolved(target) {
 		// Even checking a path on another machine's share would connect to that machine.
 		return false

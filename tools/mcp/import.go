@@ -9,6 +9,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/core/secret"
 	"localagent/core/store"
 )
@@ -87,7 +88,7 @@ func (c *Client) importFile(_ context.Context, s *core.Session, args ImportArgs)
 	if len(newcomers) == 0 {
 		return nil, fault.New(fault.Invalid, "No server was imported.\n%s", result.Text()).WithHint("Add one by hand with: localagent mcp add")
 	}
-	plan.Preview.Question = "Add " + core.Counted(len(newcomers), "MCP server") + "?"
+	plan.Preview.Question = "Add " + present.Counted(len(newcomers), "MCP server") + "?"
 	plan.Execute = func(ctx context.Context, p core.Permit) (core.Result, error) {
 		for _, n := range newcomers {
 			if err := c.save(ctx, s, p, n); err != nil {

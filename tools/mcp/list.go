@@ -9,6 +9,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/policy"
 )
 
@@ -37,7 +38,7 @@ func (l serverList) Text() string {
 		if len(rows) == 0 && v.Problem == "" {
 			rows = [][]string{{"", "No tool is approved. See them with: localagent mcp tools " + v.Name}}
 		}
-		text.WriteString(core.Table([][]string{{v.Name, cmp.Or(v.Problem, v.where())}}) + core.Table(rows))
+		text.WriteString(present.Table([][]string{{v.Name, cmp.Or(v.Problem, v.where())}}) + present.Table(rows))
 	}
 	return text.String()
 }

@@ -7,6 +7,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/diff"
+	"localagent/core/present"
 	"localagent/core/text"
 	"localagent/policy"
 	"localagent/tools/mcp/internal/link"
@@ -55,9 +56,9 @@ func (l toolList) Text() string {
 		}
 		rows = append(rows, []string{tool.Name, tool.standing(), fmt.Sprintf("%.70s", about)})
 	}
-	text := core.Table(rows)
+	text := present.Table(rows)
 	if l.Unusable > 0 {
-		text += "Left out, for an invalid or repeated name or for its size: " + core.Counted(l.Unusable, "tool") + ".\n"
+		text += "Left out, for an invalid or repeated name or for its size: " + present.Counted(l.Unusable, "tool") + ".\n"
 	}
 	switch {
 	case l.heading != "":

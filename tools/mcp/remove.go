@@ -7,6 +7,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/core/rules"
 	"localagent/core/secret"
 	"localagent/core/store"
@@ -80,6 +81,6 @@ func withdraw(s *core.Session, v *server, tools []string) *core.Plan {
 		if err != nil {
 			return nil, err
 		}
-		return core.Done{Message: "Withdrew " + core.Counted(len(tools), "tool") + " of " + v.Name + "."}, nil
+		return core.Done{Message: "Withdrew " + present.Counted(len(tools), "tool") + " of " + v.Name + "."}, nil
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"localagent/core"
+	"localagent/core/runstate"
 	"localagent/core/testbed"
 	"localagent/policy"
 	"localagent/tools/authority"
@@ -50,7 +51,7 @@ func project(t *testing.T, content map[string]string) *core.Session {
 func connect(t *testing.T, person *core.Session, with setting) *client {
 	t.Helper()
 	session := *person
-	session.Run, session.Narrowing = core.NewRun(with.grants...), with.narrowing
+	session.Run, session.Narrowing = runstate.New(with.grants...), with.narrowing
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()
 	served := make(chan error, 1)

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"testing"
 
-	"localagent/core"
+	"localagent/core/runstate"
 )
 
 func TestACancelledCallGetsNoAnswer(t *testing.T) {
 	session := *project(t, nil)
-	session.Run = core.NewRun()
+	session.Run = runstate.New()
 	in, to := io.Pipe()
 	from, out := io.Pipe()
 	go func() {

@@ -12,6 +12,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/core/profile"
 	"localagent/core/settings"
 	"localagent/core/store"
@@ -60,7 +61,7 @@ func (l listing) Text() string {
 		}
 		rows = append(rows, []string{p.Name, p.Source, p.Description})
 	}
-	return core.Table(rows)
+	return present.Table(rows)
 }
 
 func list(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
@@ -185,6 +186,6 @@ func remove(_ context.Context, s *core.Session, args nameArgs) (*core.Plan, erro
 		}
 		return core.Done{Message: "Deleted " + s.Data.Path(stored) + "."}, nil
 	})
-	plan.Insists = true
+	plan.AlwaysConfirm = true
 	return plan.Asking("Delete the profile "+name+"?", s.Data.Path(stored)), nil
 }

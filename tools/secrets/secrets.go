@@ -8,6 +8,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/core/secret"
 	"localagent/policy"
 )
@@ -98,9 +99,9 @@ func (l secretList) Text() string {
 	}
 	var rows [][]string
 	for _, entry := range l.Secrets {
-		rows = append(rows, []string{entry.Name, entry.Backend, core.Minute(entry.Updated)})
+		rows = append(rows, []string{entry.Name, entry.Backend, present.Minute(entry.Updated)})
 	}
-	return core.Table(rows)
+	return present.Table(rows)
 }
 
 func listSecrets(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {

@@ -7,6 +7,7 @@ import (
 	"localagent/core"
 	"localagent/core/agent/briefing"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/core/text"
 	"localagent/policy"
 )
@@ -88,7 +89,7 @@ func (l Listing) Text() string {
 		}
 		rows = append(rows, []string{e.Name, e.Source, said})
 	}
-	return core.Table(rows)
+	return present.Table(rows)
 }
 
 func list(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"localagent/core"
+	"localagent/core/present"
 	"localagent/core/text"
 )
 
@@ -46,7 +47,7 @@ func (d document) Text() string {
 	for _, warning := range d.Warnings {
 		rows = append(rows, []string{"Note", warning})
 	}
-	return strings.TrimRight(core.Table(rows), "\n") + "\n\n" + d.Content
+	return strings.TrimRight(present.Table(rows), "\n") + "\n\n" + d.Content
 }
 
 func (d document) fileNames() string {

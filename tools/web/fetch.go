@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"localagent/core"
+	"localagent/core/effects"
 	"localagent/core/fault"
+	"localagent/core/runstate"
 	"localagent/policy"
 	"localagent/tools/web/internal/readable"
 	"localagent/tools/web/internal/wire"
@@ -57,7 +59,7 @@ func (c client) fetch(ctx context.Context, s *core.Session, args fetchArgs) (*co
 	plan := core.Simple(policy.Web, address.Hostname(), func(ctx context.Context, p core.Permit) (core.Result, error) {
 		result, err := c.visit(ctx, s, p, hop{address: address})
 		if err != nil {
-			s.Run.NoteSource(core.Source{WebNote: core.WebNote{URL: address.String(), Failed: true}})
+			s.NoteSource(runstate.Source{WebNote: effects.WebNote{URL: address.String(), Failed: true}})
 			return nil, err
 		}
 		return partOf(s, recordPage(s, address, result.(fetchedPage)), args.Offset)
@@ -70,33 +72,33 @@ func (c client) fetch(ctx context.Context, s *core.Session, args fetchArgs) (*co
 
 // fetchedBefore finds a page that this run has fetched. A page from an earlier turn is reused only to
 // read further; reading from the start fetches it again.
-func fetchedBefore(run *core.Run, address string, readingOn bool) (core.Source, bool) {
+func fetchedBefore(run *runstate.Run, address string, readingOn bool) (runstate.Source, bool) {
 	for _, source := range slices.Backward(run.Sources()) {
 		if source.URL == address || source.From == address {
-			return source, readingOn || slices.Contains(run.Deeds().Web, source.WebNote)
+			return source, readingOn || slices.Contains(run.Effects().Web, source.WebNote)
 		}
 	}
-	return core.Source{}, false
+	return runstate.Source{}, false
 }
 
 // cameFromWeb reports whether an address appeared verbatim in web content, and so cannot hold the user's data.
-func cameFromWeb(run *core.Run, address *url.URL) bool {
-	return slices.ContainsFunc(run.Sources(), func(source core.Source) bool {
+func cameFromWeb(run *runstate.Run, address *url.URL) bool {
+	return slices.ContainsFunc(run.Sources(), func(source runstate.Source) bool {
 		return source.URL == address.String() || strings.Contains(source.Text, strings.TrimSuffix(address.String(), "/"))
 	})
 }
 
 // recordPage stores a page in the run. It is masked whole, since a cut could separate a secret from the
 // text that identifies it.
-func recordPage(s *core.Session, asked *url.URL, page fetchedPage) core.Source {
-	source := core.Source{WebNote: core.WebNote{URL: page.address.String(), Title: page.Title}, Text: page.Page.Text}
+func recordPage(s *core.Session, asked *url.URL, page fetchedPage) runstate.Source {
+	source := runstate.Source{WebNote: effects.WebNote{URL: page.address.String(), Title: page.Title}, Text: page.Page.Text}
 	if !s.Origin.Person() {
 		source.URL, source.Title, source.Text = s.Mask.Text(source.URL), s.Mask.Text(source.Title), s.Mask.Text(source.Text)
 	}
 	if source.URL != asked.String() {
 		source.From = asked.String()
 	}
-	s.Run.NoteSource(source)
+	s.NoteSource(source)
 	warnOfInjection(s, page.address.Hostname(), page.Title+"\n"+page.Page.Text, page.Hidden)
 	return source
 }

@@ -7,6 +7,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/runstate"
 )
 
 // The longest part of a page, in bytes. A small context makes a model's shorter.
@@ -28,7 +29,7 @@ type part struct {
 	Untrusted  bool `json:"untrusted"`
 }
 
-func partOf(s *core.Session, source core.Source, offset int) (core.Result, error) {
+func partOf(s *core.Session, source runstate.Source, offset int) (core.Result, error) {
 	if offset >= max(len(source.Text), 1) {
 		return nil, fault.New(fault.Invalid, "The page ends at offset %d.", len(source.Text)).WithHint("Use a smaller offset.")
 	}

@@ -8,7 +8,9 @@ import (
 	"unicode/utf8"
 
 	"localagent/core"
+	"localagent/core/effects"
 	"localagent/core/fault"
+	"localagent/core/runstate"
 	"localagent/core/text"
 	"localagent/policy"
 	"localagent/tools/web/internal/readable"
@@ -76,7 +78,7 @@ func (c client) search(ctx context.Context, s *core.Session, args searchArgs) (*
 	return core.Simple(policy.Web, host, func(ctx context.Context, p core.Permit) (core.Result, error) {
 		results, err := c.ask(ctx, s, p, e, query)
 		found := hits{Query: query, Provider: e.name, Results: results, Untrusted: true}
-		s.Run.NoteSource(core.Source{WebNote: core.WebNote{Query: query, Failed: err != nil}, Text: s.Mask.Text(found.list())})
+		s.NoteSource(runstate.Source{WebNote: effects.WebNote{Query: query, Failed: err != nil}, Text: s.Mask.Text(found.list())})
 		if err != nil {
 			return nil, err
 		}

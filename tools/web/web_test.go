@@ -24,6 +24,7 @@ import (
 	"localagent/core/fault"
 	"localagent/core/mask"
 	"localagent/core/rules"
+	"localagent/core/runstate"
 	"localagent/core/testbed"
 	"localagent/policy"
 	"localagent/tools/web/internal/wire"
@@ -61,7 +62,7 @@ func newBench(t *testing.T, serve http.HandlerFunc, webRules ...string) *bench {
 		}},
 	}
 	b.Session, b.person = testbed.Session(t, b.client.operations(), nil)
-	b.Origin, b.Run, b.Mask = core.FromModel, core.NewRun(), mask.New()
+	b.Origin, b.Run, b.Mask = core.FromModel, runstate.New(), mask.New()
 	b.Observe = func(event core.Event) { b.notices = append(b.notices, event.Text) }
 	b.rules(webRules...)
 	return b
@@ -254,7 +255,7 @@ func TestWhatIsTooLargeSlowOrBrokenFailsAndStillTaints(t *testing.T) {
 			b.Registry = b.client.operations()
 		}
 		_, err := b.fetch("http://a.example", 0)
-		if notes := b.Run.Deeds().Web; !fault.Is(err, c.code) || !b.Run.Tainted() || len(notes) != 1 || !notes[0].Failed {
+		if notes := b.Run.Effects().Web; !fault.Is(err, c.code) || !b.Run.Tainted() || len(notes) != 1 || !notes[0].Failed {
 			t.Errorf("%s: %v, %+v", name, err, notes)
 		}
 	}

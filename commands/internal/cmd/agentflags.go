@@ -60,7 +60,7 @@ func AllowFlag() cli.Flag {
 // Engine returns the process's one engine.
 func (c *Call) Engine() *engine.Engine {
 	if c.engine == nil {
-		open := func(ctx context.Context, s *core.Session, overrides agent.Wish) (*agent.Agent, error) {
+		open := func(ctx context.Context, s *core.Session, overrides agent.Overrides) (*agent.Agent, error) {
 			return c.Chooser(ctx).Open(ctx, s, overrides)
 		}
 		c.engine = &engine.Engine{Open: open, Grants: authority.ParseGrants, Commands: command.Actions}
@@ -93,8 +93,8 @@ func (c *Call) CheckLimits() error {
 }
 
 // Overrides is what the flags say of the model, the profile and the limits. A flag that the command lacks is zero.
-func (c *Call) Overrides() agent.Wish {
-	return agent.Wish{
+func (c *Call) Overrides() agent.Overrides {
+	return agent.Overrides{
 		Provider: c.Flags.String("provider"), BaseURL: c.Flags.String("base-url"), Model: c.Flags.String("model"),
 		MaxSteps: c.Flags.Int("max-steps"), Timeout: c.Flags.String("timeout"), Profile: c.Flags.String("profile"),
 		Tuning: settings.Tuning{Context: c.Flags.Int("context"), MaxTokens: c.Flags.Int("max-tokens"), ToolMode: c.Flags.String("tool-mode")},

@@ -81,6 +81,9 @@ func (c *Call) printJSON(value any) {
 
 // PrintEvent prints an event with all its text masked, diffs included, because events usually end up in a log.
 func (c *Call) PrintEvent(event core.Event) {
+	if event.Type == core.EventEffect {
+		return // the result has them all
+	}
 	raw, err := text.JSON(event)
 	if err != nil {
 		event = core.Event{Type: event.Type, Error: c.Session.Masked(err)}

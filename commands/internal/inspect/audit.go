@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strconv"
 
-	"localagent/core"
 	"localagent/core/audit"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/core/text"
 	"localagent/core/trail"
 )
@@ -34,7 +34,7 @@ func (l *renderer) audit(ctx context.Context) (*node, error) {
 	for _, record := range found.Records {
 		list.Add(l.record(record))
 	}
-	pager := el("nav.pager", attr{"aria-label", "Pages"}, el("span.dim", core.Counted(len(found.Records), "record"), " of ", withCommas(found.Newest)))
+	pager := el("nav.pager", attr{"aria-label", "Pages"}, el("span.dim", present.Counted(len(found.Records), "record"), " of ", withCommas(found.Newest)))
 	if before > 0 {
 		pager.Add(l.linkWithQuery("Newest", "before", "0"))
 	}
@@ -91,7 +91,7 @@ func (l *renderer) chain(ctx context.Context) (*node, error) {
 	}
 	verdict := el("div.verdict", badge("intact"), el("span", "The hash chain held for all ", withCommas(report.Records), " records at ", l.when(l.session.Now()), "."))
 	if report.Torn > 0 {
-		verdict.Add(el("span.dim", core.Counted(report.Torn, "line"), " torn by a crash, which is no tampering."))
+		verdict.Add(el("span.dim", present.Counted(report.Torn, "line"), " torn by a crash, which is no tampering."))
 	}
 	if report.Hash != "" {
 		verdict.Add(el("code.dim", attr{"title", report.Hash}, text.Shorten(report.Hash, 12, "…")))

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"localagent/core"
 	"localagent/core/changeset"
 	"localagent/core/diff"
 	"localagent/core/fault"
+	"localagent/core/present"
 )
 
 func (l *renderer) changes(ctx context.Context) (*node, error) {
@@ -28,7 +28,7 @@ func (l *renderer) changes(ctx context.Context) (*node, error) {
 			}
 		}
 		if len(c.Files) > 1 {
-			name += " and " + core.Counted(len(c.Files)-1, "more file")
+			name += " and " + present.Counted(len(c.Files)-1, "more file")
 		}
 		rows = append(rows, []any{
 			changeStatus(c), el("a.row", attr{"href", deepLink("changes", c.ID, nil)}, name), lineCounts(added, removed),

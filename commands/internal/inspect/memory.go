@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"localagent/core"
+	"localagent/core/present"
 )
 
 func (l *renderer) memory(ctx context.Context) (*node, error) {
@@ -30,7 +30,7 @@ func (l *renderer) memory(ctx context.Context) (*node, error) {
 	case err != nil:
 		return page.Add(l.errorView(err)), nil
 	case list.Unreviewed > 0:
-		page.Add(el("p.callout.warn", core.Counted(list.Unreviewed, "suggestion"), " from a model to look at: ", el("code", "localagent memory review")))
+		page.Add(el("p.callout.warn", present.Counted(list.Unreviewed, "suggestion"), " from a model to look at: ", el("code", "localagent memory review")))
 	}
 	if list.Total == 0 && words != "" {
 		return page.Add(emptyState("No note has these words", "Try fewer, or another scope.", "")), nil

@@ -9,6 +9,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/agent/receipt"
+	"localagent/core/present"
 	"localagent/core/text"
 	"localagent/core/trail"
 )
@@ -127,7 +128,7 @@ func (l *renderer) figures(story *trail.Story) *node {
 	}
 	return el("dl.figures",
 		figure("Time", l.elapsed(story.Status, story.Started, story.Seconds), share("model", t.model), share("tools", t.tools), share("you", t.person)),
-		figure("Tokens", withCommas(story.PromptTokens+story.ReplyTokens), fmt.Sprintf("%s in, %s out, in %s", withCommas(story.PromptTokens), withCommas(story.ReplyTokens), core.Counted(story.Turns, "turn"))),
+		figure("Tokens", withCommas(story.PromptTokens+story.ReplyTokens), fmt.Sprintf("%s in, %s out, in %s", withCommas(story.PromptTokens), withCommas(story.ReplyTokens), present.Counted(story.Turns, "turn"))),
 		figure("Tool calls", t.calls, fmt.Sprintf("%d asked about, %d refused", t.asked, t.refused)),
 	)
 }

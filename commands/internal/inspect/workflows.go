@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"localagent/commands/internal/inspect/internal/view"
-	"localagent/core"
+	"localagent/core/effects"
 	"localagent/core/fault"
 	"localagent/core/trail"
 )
@@ -29,7 +29,7 @@ type workflowStep struct {
 	Tries                          int
 	Seconds                        float64
 	Error                          *fault.Error
-	Changes                        []core.ChangeNote
+	Changes                        []effects.ChangeNote
 }
 
 func (l *renderer) workflows(ctx context.Context) (*node, error) {

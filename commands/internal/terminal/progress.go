@@ -34,6 +34,8 @@ func (p *Progress) Observe(event core.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch event.Type {
+	case core.EventEffect:
+		return // the receipt shows them
 	case core.EventWaiting:
 		p.waitingFor = event.Text
 		p.settle()

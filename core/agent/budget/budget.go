@@ -37,7 +37,7 @@ func (b *Budget) Charge(cost Spent) {
 func (b *Budget) Step() error {
 	switch {
 	case b.Steps >= b.Limits.Steps:
-		return fault.New(fault.Limit, "The run reached its limit of %d steps.", b.Steps).
+		return fault.Reached(fault.StepBound, "The run reached its limit of %d steps.", b.Steps).
 			WithHint("Go on with --continue, or raise --max-steps.")
 	case b.Limits.Tokens > 0 && b.Tokens() >= b.Limits.Tokens:
 		return fault.New(fault.Limit, "The run reached its limit of %d tokens.", b.Limits.Tokens).

@@ -20,11 +20,13 @@ type clock struct {
 
 func startClock(ctx context.Context, limit time.Duration, person core.Confirmer) (context.Context, *clock) {
 	ctx, cancel := context.WithCancelCause(ctx)
+	// The deadline comes first, or a pause between the two would go uncounted.
+	deadline := time.Now().Add(limit)
 	timer := time.AfterFunc(limit, func() {
-		cancel(fault.New(fault.Limit, "The run reached its time limit of %s.", limit).
+		cancel(fault.Reached(fault.TimeBound, "The run reached its time limit of %s.", limit).
 			WithHint("Go on with --continue, or raise --timeout."))
 	})
-	return ctx, &clock{person, time.Now().Add(limit), timer, cancel}
+	return ctx, &clock{person, deadline, timer, cancel}
 }
 
 func (c *clock) Confirm(ctx context.Context, request core.Request) (core.Answer, error) {

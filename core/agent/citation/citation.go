@@ -11,6 +11,7 @@ import (
 	"localagent/core/agent/receipt"
 	"localagent/core/history"
 	"localagent/core/profile"
+	"localagent/core/runstate"
 	"localagent/core/store"
 	"localagent/policy"
 )
@@ -18,8 +19,8 @@ import (
 const fetchOperation = "web_fetch"
 
 type storedSources struct {
-	Version int           `json:"version"`
-	Sources []core.Source `json:"sources"`
+	Version int               `json:"version"`
+	Sources []runstate.Source `json:"sources"`
 }
 
 // Checker follows the sources of one run.

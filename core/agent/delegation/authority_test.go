@@ -9,6 +9,7 @@ import (
 	"localagent/core"
 	"localagent/core/agent/todo"
 	"localagent/core/profile"
+	"localagent/core/runstate"
 	"localagent/core/testbed"
 	"localagent/policy"
 )
@@ -25,7 +26,7 @@ func randomProfiles(t *testing.T, random *rand.Rand) (s *core.Session, profiles 
 		inertTool("read_file", core.DefaultTool, policy.Read), inertTool("edit_file", core.DefaultTool, policy.Write),
 		inertTool("delete_file", core.OptionalTool, policy.Delete), inertTool("git_checkpoint", core.OptionalTool, policy.GitCheckpoint),
 	), nil)
-	s.Origin, s.Run = core.FromModel, core.NewRun(policy.Grant{Kind: policy.Command, Project: s.Project.Place().Root})
+	s.Origin, s.Run = core.FromModel, runstate.New(policy.Grant{Kind: policy.Command, Project: s.Project.Place().Root})
 	list := func(key string, options ...string) string {
 		if random.IntN(2) == 0 {
 			return ""

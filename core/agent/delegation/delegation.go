@@ -15,6 +15,7 @@ import (
 	"localagent/core/agent/receipt"
 	"localagent/core/agent/toolset"
 	"localagent/core/agent/window"
+	"localagent/core/effects"
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/profile"
@@ -155,7 +156,7 @@ func (d *Delegator) delegate(ctx context.Context, p *profile.Profile, task strin
 	if err != nil {
 		return nil, unfinished(ctx, p, err, "")
 	}
-	conversation, before := d.Conversation.Delegate(s.Agent, s.Now()), s.Run.Deeds()
+	conversation, before := d.Conversation.Delegate(s.Agent, s.Now()), s.Run.Effects()
 	s.Emit(core.Event{Type: core.EventAgent, Status: "started", Text: "Task: " + window.Shorten(task, 300)})
 	outcome, err := work(ctx, s, conversation, task)
 	ended, report := core.Event{Type: core.EventAgent, Status: "answered"}, ""
@@ -182,7 +183,7 @@ func (d *Delegator) delegate(ctx context.Context, p *profile.Profile, task strin
 
 // reportOn is what the parent is told: first what the executor saw the sub-agent
 // do, and only then its words, so that they cannot pass for the former.
-func reportOn(before core.Deeds, outcome *Result) string {
+func reportOn(before effects.Effects, outcome *Result) string {
 	var facts []string
 	for _, change := range outcome.Receipt.Changes[len(before.Changes):] {
 		switch change.Status {

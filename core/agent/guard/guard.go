@@ -29,16 +29,16 @@ func (f Flaw) Limit() *fault.Error {
 	const stronger = "Name the file and the change in the task, or use a larger model."
 	switch f {
 	case Repeated:
-		return fault.New(fault.Limit, "The model kept repeating the same call.").WithHint(stronger)
+		return fault.Reached(fault.Bound(f), "The model kept repeating the same call.").WithHint(stronger)
 	case Empty:
-		return fault.New(fault.Limit, "The model's reply was empty.").WithHint("Check the model with: localagent model check")
+		return fault.Reached(fault.Bound(f), "The model's reply was empty.").WithHint("Check the model with: localagent model check")
 	case FalseClaim:
-		return fault.New(fault.Limit, "The model said that it made an edit, but nothing changed.").WithHint(stronger)
+		return fault.Reached(fault.Bound(f), "The model said that it made an edit, but nothing changed.").WithHint(stronger)
 	case CutOff:
-		return fault.New(fault.Limit, "The model's reply was cut off by the token limit.").
+		return fault.Reached(fault.Bound(f), "The model's reply was cut off by the token limit.").
 			WithHint("Ask for less at a time, or raise --max-tokens.")
 	}
-	return fault.New(fault.Limit, "The model's tool call could not be read.").WithHint("Try --tool-mode json.")
+	return fault.Reached(fault.Bound(f), "The model's tool call could not be read.").WithHint("Try --tool-mode json.")
 }
 
 // Correction is what the model is told.

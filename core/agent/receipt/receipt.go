@@ -3,19 +3,21 @@
 package receipt
 
 import (
-	"localagent/core"
 	"localagent/core/agent/internal/quotation"
+	"localagent/core/checklist"
+	"localagent/core/effects"
+	"localagent/core/runstate"
 )
 
 // Receipt is what the executor did in a run, and what the run cost.
 type Receipt struct {
 	Run string `json:"run"`
-	core.Deeds
+	effects.Effects
 	Citations
 	// Notes are those from memory that the model had for this task.
 	Notes []NoteUse `json:"notes"`
 	// Todo is the to-do list as the model left it. Unlike the rest, it is the model's word.
-	Todo core.TodoList `json:"todo,omitempty"`
+	Todo checklist.List `json:"todo,omitempty"`
 	// Agents are the sub-agents that worked. Their deeds and cost are part of the run's.
 	Agents []Delegation `json:"agents,omitempty"`
 	// Auto is what --profile auto chose.
@@ -70,8 +72,8 @@ type Citations struct {
 }
 
 // New returns the receipt of what has been done in a run so far.
-func New(run *core.Run) Receipt {
-	r := Receipt{Run: run.ID, Deeds: run.Deeds(), Notes: []NoteUse{}}
+func New(run *runstate.Run) Receipt {
+	r := Receipt{Run: run.ID, Effects: run.Effects(), Notes: []NoteUse{}}
 	for _, change := range r.Changes {
 		switch applied := change.Status == "applied"; {
 		case applied && change.Unattributed:

@@ -1,10 +1,14 @@
 package receipt
 
-import "localagent/core"
+import (
+	"localagent/core"
+	"localagent/core/effects"
+	"localagent/core/runstate"
+)
 
 // Tally counts what one agent has done, while it works.
 type Tally struct {
-	run *core.Run
+	run *runstate.Run
 	// inherited counts the changes that the run had before a sub-agent began.
 	inherited int
 }
@@ -14,11 +18,11 @@ func NewTally(s *core.Session) Tally {
 	if s.Agent == "" {
 		return Tally{run: s.Run}
 	}
-	return Tally{s.Run, len(s.Run.Deeds().Changes)}
+	return Tally{s.Run, len(s.Run.Effects().Changes)}
 }
 
 // Changes are the agent's own.
-func (t Tally) Changes() []core.ChangeNote { return t.run.Deeds().Changes[t.inherited:] }
+func (t Tally) Changes() []effects.ChangeNote { return t.run.Effects().Changes[t.inherited:] }
 
 // Edits counts the changes that this run has made to files.
 func (t Tally) Edits() (count int) {
@@ -33,7 +37,7 @@ func (t Tally) Edits() (count int) {
 // Revision counts the changes that commands made too. What was learnt from the
 // files at one revision says nothing about the next.
 func (t Tally) Revision() (count int) {
-	for _, change := range t.run.Deeds().Changes {
+	for _, change := range t.run.Effects().Changes {
 		if change.Status == "applied" {
 			count++
 		}
@@ -43,7 +47,7 @@ func (t Tally) Revision() (count int) {
 
 // OutsideEffects counts the MCP calls that may have changed something.
 func (t Tally) OutsideEffects() (count int) {
-	for _, call := range t.run.Deeds().MCP {
+	for _, call := range t.run.Effects().MCP {
 		if !call.ReadOnly && !call.Failed {
 			count++
 		}

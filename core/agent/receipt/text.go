@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"localagent/core"
 	"localagent/core/agent/internal/quotation"
+	"localagent/core/checklist"
+	"localagent/core/effects"
 	"localagent/core/fault"
+	"localagent/core/present"
 )
 
 // Text is the receipt in a few lines.
@@ -31,7 +33,7 @@ func (r Receipt) Text() string {
 		for _, what := range unrecorded {
 			rows = append(rows, []string{"Changed", what})
 		}
-	} else if !r.Changed && slices.ContainsFunc(r.MCP, func(call core.MCPNote) bool { return !call.ReadOnly }) {
+	} else if !r.Changed && slices.ContainsFunc(r.MCP, func(call effects.MCPNote) bool { return !call.ReadOnly }) {
 		rows = append([][]string{{"Changed", "nothing, apart from what the MCP tools did"}}, rows...)
 	} else if !r.Changed {
 		rows = append([][]string{{"Changed", "nothing"}}, rows...)
@@ -75,7 +77,7 @@ func (r Receipt) Text() string {
 	if r.Undo != "" {
 		rows = append(rows, []string{"Undo", r.Undo})
 	}
-	return core.Table(rows)
+	return present.Table(rows)
 }
 
 func (r Receipt) cost() string {
@@ -93,7 +95,7 @@ func (r Receipt) cost() string {
 }
 
 // DescribeFiles names the first few files of a change.
-func DescribeFiles(files []core.FileNote) string {
+func DescribeFiles(files []effects.FileNote) string {
 	const mostNamed = 5
 	var names []string
 	for _, file := range files[:min(len(files), mostNamed)] {
@@ -109,7 +111,7 @@ func DescribeFiles(files []core.FileNote) string {
 	return strings.Join(names, ", ")
 }
 
-func confinement(command core.CommandNote) string {
+func confinement(command effects.CommandNote) string {
 	if command.Confinement == nil {
 		return ""
 	}
@@ -117,7 +119,7 @@ func confinement(command core.CommandNote) string {
 }
 
 // Verdict says how a command ended.
-func Verdict(command core.CommandNote) string {
+func Verdict(command effects.CommandNote) string {
 	switch {
 	case command.TimedOut:
 		return "timed out"
@@ -165,7 +167,7 @@ func noteRows(notes []NoteUse) [][]string {
 	return [][]string{{"Notes", strings.Join(names, ", ")}}
 }
 
-func todoRows(list core.TodoList) [][]string {
+func todoRows(list checklist.List) [][]string {
 	if len(list) == 0 {
 		return nil
 	}
@@ -179,7 +181,7 @@ func todoRows(list core.TodoList) [][]string {
 func delegationRows(agents []Delegation) (rows [][]string) {
 	for _, d := range agents {
 		rows = append(rows, []string{"Sub-agent", fmt.Sprintf("%s on %s: %s, %s (%s)",
-			d.Agent, d.Model, strings.ReplaceAll(d.Ended, "_", " "), core.Counted(d.Steps, "step"), d.Conversation)})
+			d.Agent, d.Model, strings.ReplaceAll(d.Ended, "_", " "), present.Counted(d.Steps, "step"), d.Conversation)})
 	}
 	return rows
 }

@@ -9,6 +9,7 @@ import (
 	"localagent/core"
 	"localagent/core/agent/toolset"
 	"localagent/core/agent/window"
+	"localagent/core/relevance"
 )
 
 const (
@@ -24,17 +25,17 @@ const (
 
 // Retriever ranks the project's files for some clues.
 type Retriever interface {
-	Retrieve(context.Context, core.Clues) core.Leads
+	Retrieve(context.Context, relevance.Clues) relevance.Leads
 }
 
 type keywordSearch struct{ session *core.Session }
 
-func (k keywordSearch) Retrieve(ctx context.Context, clues core.Clues) core.Leads {
+func (k keywordSearch) Retrieve(ctx context.Context, clues relevance.Clues) relevance.Leads {
 	if len(clues.Words) == 0 {
 		return nil
 	}
 	result, _ := k.session.Do(ctx, "project.related", clues)
-	leads, _ := result.(core.Leads)
+	leads, _ := result.(relevance.Leads)
 	return leads
 }
 
@@ -85,14 +86,14 @@ func (f *Files) AttachWithin(ctx context.Context, target string, room int) strin
 }
 
 // Leads are the related files that are still to be attached.
-func (f *Files) Leads(ctx context.Context, clues core.Clues) core.Leads {
+func (f *Files) Leads(ctx context.Context, clues relevance.Clues) relevance.Leads {
 	return slices.DeleteFunc(f.Retriever.Retrieve(ctx, clues),
-		func(lead core.Lead) bool { return f.Attached[lead.Path] || !f.Readable(lead.Path) })
+		func(lead relevance.Lead) bool { return f.Attached[lead.Path] || !f.Readable(lead.Path) })
 }
 
 // AttachLead gives a file whole if it fits, and else the lines around the lead and
 // around its word's last use: what is defined in one place is often listed in another.
-func (f *Files) AttachLead(ctx context.Context, lead core.Lead, room int) string {
+func (f *Files) AttachLead(ctx context.Context, lead relevance.Lead, room int) string {
 	if file := f.AttachWithin(ctx, lead.Path, room); file != "" {
 		return file
 	}
@@ -125,7 +126,7 @@ func (f *Files) AttachReadme(ctx context.Context, room int) string {
 	for _, stem := range []string{"README", "readme", "Readme"} {
 		for _, ending := range []string{".md", ".markdown", ".rst", ".txt", ""} {
 			if name := stem + ending; f.session.Project.HasFile(name) && f.Readable(name) {
-				return f.AttachLead(ctx, core.Lead{Path: f.Target(name)}, room)
+				return f.AttachLead(ctx, relevance.Lead{Path: f.Target(name)}, room)
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/agent/window"
+	"localagent/core/relevance"
 	"localagent/core/testbed"
 )
 
@@ -41,17 +42,17 @@ func TestAFailureNamesALineOrWhatWasTested(t *testing.T) {
 	}
 }
 
-type fixedLeads core.Leads
+type fixedLeads relevance.Leads
 
-func (l fixedLeads) Retrieve(context.Context, core.Clues) core.Leads {
-	return slices.Clone(core.Leads(l))
+func (l fixedLeads) Retrieve(context.Context, relevance.Clues) relevance.Leads {
+	return slices.Clone(relevance.Leads(l))
 }
 
 func TestLeadsLeaveOutWhatIsAttachedOrWithheld(t *testing.T) {
 	s, _ := testbed.Session(t, nil, nil)
 	f := New(s.As(core.FromModel), new(window.New(4096, 0)))
 	f.Retriever, f.Attached["a.go"] = fixedLeads{{Path: "a.go"}, {Path: ".env"}, {Path: "b.go"}}, true
-	if got := f.Leads(t.Context(), core.Clues{}); len(got) != 1 || got[0].Path != "b.go" {
+	if got := f.Leads(t.Context(), relevance.Clues{}); len(got) != 1 || got[0].Path != "b.go" {
 		t.Error(got)
 	}
 }

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"localagent/core"
 	"localagent/core/agent/dialect"
 	"localagent/core/agent/internal/prompts"
 	"localagent/core/agent/retrieval"
 	"localagent/core/agent/window"
+	"localagent/core/relevance"
 )
 
 const (
@@ -27,7 +27,7 @@ func (s *Steering) gather(ctx context.Context) (files []string) {
 	for _, content := range s.Files.Text {
 		room -= window.Tokens(content)
 	}
-	take := func(leads core.Leads) {
+	take := func(leads relevance.Leads) {
 		for _, lead := range leads {
 			if len(s.Files.Text) >= mostGathered || lead.Score < leads[0].Score/3 {
 				break
@@ -47,7 +47,7 @@ func (s *Steering) gather(ctx context.Context) (files []string) {
 		}
 	}
 	if len(s.Files.Text) == 0 {
-		leads := s.Files.Leads(ctx, core.Clues{Words: retrieval.CluesIn(s.Task.Text)})
+		leads := s.Files.Leads(ctx, relevance.Clues{Words: retrieval.CluesIn(s.Task.Text)})
 		if take(leads); len(leads) > 1 && leads[0].Score > 1.2*leads[1].Score {
 			s.likeliest = leads[0].Path
 		}
@@ -58,7 +58,7 @@ func (s *Steering) gather(ctx context.Context) (files []string) {
 		for _, path := range s.Files.Paths() {
 			shown.WriteString(s.Files.Text[path] + "\n")
 		}
-		take(s.Files.Leads(ctx, core.Clues{Words: retrieval.NamesIn(shown.String()), Defining: true}))
+		take(s.Files.Leads(ctx, relevance.Clues{Words: retrieval.NamesIn(shown.String()), Defining: true}))
 	}
 	// A small model heeds most what it read last.
 	slices.Reverse(files)
@@ -102,7 +102,7 @@ func (s *Steering) attachNamedIn(ctx context.Context, failure string) (files str
 func (s *Steering) codeUnderTest(ctx context.Context, names []string, failure string) []string {
 	code := slices.DeleteFunc(slices.Clone(names), retrieval.IsTest)
 	if len(code) == 0 && s.Files.Readable(".") {
-		for _, lead := range s.Files.Leads(ctx, core.Clues{Words: slices.Concat(retrieval.NamesIn(failure), retrieval.SubjectsOfTests(failure)), Defining: true}) {
+		for _, lead := range s.Files.Leads(ctx, relevance.Clues{Words: slices.Concat(retrieval.NamesIn(failure), retrieval.SubjectsOfTests(failure)), Defining: true}) {
 			if !retrieval.IsTest(lead.Path) && len(code) < mostBlamed {
 				code = append(code, lead.Path)
 			}

@@ -8,12 +8,12 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"localagent/core"
 	"localagent/core/agent/editing"
 	"localagent/core/agent/guard"
 	"localagent/core/agent/internal/words"
 	"localagent/core/agent/retrieval"
 	"localagent/core/agent/window"
+	"localagent/core/relevance"
 )
 
 // renaming is a definition of a long file that has its new name, while other parts
@@ -129,7 +129,7 @@ func (s *Steering) filesWithOldName(ctx context.Context, before, after string) (
 	if len(gone) == 0 || !s.Files.Readable(".") {
 		return nil, ""
 	}
-	for _, lead := range s.Files.Retriever.Retrieve(ctx, core.Clues{Words: strings.Fields(strings.ToLower(strings.Join(gone, " ")))}) {
+	for _, lead := range s.Files.Retriever.Retrieve(ctx, relevance.Clues{Words: strings.Fields(strings.ToLower(strings.Join(gone, " ")))}) {
 		if _, seen := s.Files.Text[lead.Path]; !seen && s.Files.Readable(lead.Path) {
 			if file := s.Files.AttachWithin(ctx, lead.Path, retrieval.GatheredTokens-window.Tokens(files)); file != "" {
 				files += "\n\n" + file

@@ -18,6 +18,7 @@ import (
 	"localagent/core/agent/receipt"
 	"localagent/core/agent/retrieval"
 	"localagent/core/agent/toolset"
+	"localagent/core/effects"
 	"localagent/core/fault"
 	"localagent/core/model"
 	"localagent/policy"
@@ -201,7 +202,7 @@ func (s *Steering) Compacted() {
 
 // ClaimsFalsely reports whether an answer tells of an edit, although none was made.
 func (s *Steering) ClaimsFalsely(answer string) bool {
-	tried := slices.ContainsFunc(s.Tally.Changes(), func(change core.ChangeNote) bool { return change.Status != "rejected" })
+	tried := slices.ContainsFunc(s.Tally.Changes(), func(change effects.ChangeNote) bool { return change.Status != "rejected" })
 	if s.Task.Plan || tried || s.Tally.OutsideEffects() > 0 || !reply.ClaimsEdit(answer) {
 		return false
 	}

@@ -10,6 +10,7 @@ import (
 	"localagent/core"
 	"localagent/core/agent/toolset"
 	"localagent/core/agent/window"
+	"localagent/core/checklist"
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/model"
@@ -60,15 +61,15 @@ func Operation(k *Keeper) core.Operation {
 }
 
 // revised is a list after one call. A step that is given again stays done.
-func revised(before core.TodoList, args todoArgs, mask func(string) string) (core.TodoList, error) {
+func revised(before checklist.List, args todoArgs, mask func(string) string) (checklist.List, error) {
 	if len(args.Steps) > mostSteps {
 		return nil, fault.New(fault.TooLarge, "A to-do list has at most %d steps.", mostSteps).WithHint("Give fewer, larger steps.")
 	}
-	var list core.TodoList
+	var list checklist.List
 	unmatched := slices.Clone(before)
 	for _, written := range args.Steps {
 		step := readStep(mask(written))
-		if at := slices.IndexFunc(unmatched, func(old core.TodoStep) bool { return old.Text == step.Text }); at >= 0 {
+		if at := slices.IndexFunc(unmatched, func(old checklist.Step) bool { return old.Text == step.Text }); at >= 0 {
 			step.Done = step.Done || unmatched[at].Done
 			unmatched = slices.Delete(unmatched, at, at+1)
 		}
@@ -91,7 +92,7 @@ func revised(before core.TodoList, args todoArgs, mask func(string) string) (cor
 }
 
 // readStep takes off the number and the box that a model may copy from the list.
-func readStep(written string) (step core.TodoStep) {
+func readStep(written string) (step checklist.Step) {
 	step.Text = strings.Join(strings.Fields(written), " ")
 	for range 2 {
 		if item, listed := listItem(step.Text); listed {
@@ -107,7 +108,7 @@ func readStep(written string) (step core.TodoStep) {
 	return step
 }
 
-func forModel(list core.TodoList) string {
+func forModel(list checklist.List) string {
 	if next := list.Next(); next > 0 {
 		return fmt.Sprintf("%s%s\nNext is step %d. When it is finished, call todo with done %[3]d.", todoHeading, list.Text(), next)
 	}
@@ -125,14 +126,14 @@ func Latest(messages []model.Message) int {
 }
 
 // Reminder gives a list that has open steps, to follow a summary.
-func Reminder(list core.TodoList) string {
+func Reminder(list checklist.List) string {
 	if list.Next() == 0 {
 		return ""
 	}
 	return "\n" + forModel(list)
 }
 
-func (k *Keeper) show(list core.TodoList) {
+func (k *Keeper) show(list checklist.List) {
 	k.Conversation.Todo, k.Shown = list, true
 	event := core.Event{Type: core.EventTodo, Todo: list, Text: "Every step is done", Done: int64(list.Finished()), Total: int64(len(list))}
 	if next := list.Next(); next > 0 {

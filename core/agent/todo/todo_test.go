@@ -4,15 +4,15 @@ import (
 	"strings"
 	"testing"
 
-	"localagent/core"
 	"localagent/core/agent/window"
+	"localagent/core/checklist"
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/model"
 )
 
 func TestCompactionSparesTheLatestToDoList(t *testing.T) {
-	list := forModel(core.TodoList{{Text: strings.Repeat("long ", 100)}})
+	list := forModel(checklist.List{{Text: strings.Repeat("long ", 100)}})
 	result := model.Message{Role: model.Tool, ToolName: Tool, Content: list}
 	conversation := &history.Conversation{Messages: []model.Message{
 		result, result, {Role: model.Tool, ToolName: Tool, Content: "Error: There is no step 9."}, {Role: model.Assistant},
@@ -25,7 +25,7 @@ func TestCompactionSparesTheLatestToDoList(t *testing.T) {
 }
 
 func TestAToDoListThatIsSentAgainKeepsWhatIsDone(t *testing.T) {
-	before := core.TodoList{{Text: "Test", Done: true}, {Text: "Fix"}}
+	before := checklist.List{{Text: "Test", Done: true}, {Text: "Fix"}}
 	list, err := revised(before, todoArgs{Steps: []string{"Test", " ", "[x] 2. Fix", "Test", "Tell\nthem"}}, strings.Clone)
 	if want := "[x] 1. Test\n[x] 2. Fix\n[ ] 3. Test\n[ ] 4. Tell them"; err != nil || list.Text() != want {
 		t.Errorf("%s, %v", list.Text(), err)

@@ -11,6 +11,7 @@ import (
 	"localagent/core/agent/window"
 	"localagent/core/fault"
 	"localagent/core/model"
+	"localagent/core/present"
 	"localagent/core/text"
 )
 
@@ -58,7 +59,7 @@ func indexTool(indexed []Tool) Tool {
 			lines = append(lines, entry.headline())
 		} else if !slices.Contains(groups, entry.Group) {
 			groups = append(groups, entry.Group)
-			lines = append(lines, entry.Group+": "+core.Counted(len(inGroup(indexed, entry.Group)), "tool")+" of that server")
+			lines = append(lines, entry.Group+": "+present.Counted(len(inGroup(indexed, entry.Group)), "tool")+" of that server")
 		}
 	}
 	spec := core.Spec{Name: LoadTools, Summary: prompts.Get("index.md", "index", strings.Join(lines, "\n"))}

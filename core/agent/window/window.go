@@ -65,6 +65,6 @@ func (w *Window) Overflowed(refused model.Request, size int) {
 
 // TaskTooLong is the refusal of a task that cannot be made to fit.
 func (w *Window) TaskTooLong() error {
-	return fault.New(fault.Limit, "The task and the instructions do not fit in the model's context of %d tokens.", w.Size).
+	return fault.Reached(fault.ContextBound, "The task and the instructions do not fit in the model's context of %d tokens.", w.Size).
 		WithHint("Shorten the task, or raise the context with --context.")
 }

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 
 	"localagent/commands/internal/eval/results"
 	"localagent/commands/internal/eval/suite"
 	"localagent/core/agent"
+	"localagent/core/agent/guard"
 	"localagent/core/engine"
 	"localagent/core/fault"
 	"localagent/core/history"
@@ -120,17 +120,23 @@ func modelFailure(ended error) results.Failure {
 	if !fault.Is(ended, fault.Limit) {
 		return ""
 	}
-	// The loop gives all its limits one code, so the words have to tell them apart.
-	for _, sign := range []struct {
-		words string
-		lapse results.Failure
-	}{
-		{"time limit", results.Timeout}, {"steps", results.StepLimit}, {"repeating", results.Loop}, {"was empty", results.EmptyReply},
-		{"made an edit", results.FalseClaim}, {"cut off", results.CutOff}, {"could not be read", results.MalformedCall}, {"context", results.Overflow},
-	} {
-		if strings.Contains(ended.Error(), sign.words) {
-			return sign.lapse
-		}
+	switch fault.From(ended).Bound {
+	case fault.TimeBound:
+		return results.Timeout
+	case fault.StepBound:
+		return results.StepLimit
+	case fault.ContextBound:
+		return results.Overflow
+	case fault.Bound(guard.Repeated):
+		return results.Loop
+	case fault.Bound(guard.Empty):
+		return results.EmptyReply
+	case fault.Bound(guard.FalseClaim):
+		return results.FalseClaim
+	case fault.Bound(guard.CutOff):
+		return results.CutOff
+	case fault.Bound(guard.BrokenCall):
+		return results.MalformedCall
 	}
 	return results.OtherLimit
 }

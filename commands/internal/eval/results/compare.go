@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/core/store"
 )
 
@@ -116,15 +116,15 @@ func (c *Comparison) Text() string {
 	} else if c.P < 0.05 {
 		verdict = "A is better."
 	}
-	text := core.Table(rows) + fmt.Sprintf("\nB less A: %+.0f points (95%% interval %+.0f to %+.0f) over %s.\nB won %d and lost %d; exact sign test, p = %.2g. %s\n",
-		100*c.Difference, 100*c.Low, 100*c.High, core.Counted(c.A.Tasks, "paired task"), len(c.Won), len(c.Lost), c.P, verdict)
+	text := present.Table(rows) + fmt.Sprintf("\nB less A: %+.0f points (95%% interval %+.0f to %+.0f) over %s.\nB won %d and lost %d; exact sign test, p = %.2g. %s\n",
+		100*c.Difference, 100*c.Low, 100*c.High, present.Counted(c.A.Tasks, "paired task"), len(c.Won), len(c.Lost), c.P, verdict)
 	for i, names := range [][]string{c.Won, c.Lost, c.Changed} {
 		if len(names) > 0 {
 			text += "\n" + []string{"B won:", "B lost:", "Left out, since the task was edited in between:"}[i] + "\n  " + strings.Join(names, "\n  ") + "\n"
 		}
 	}
 	if len(c.Unpaired) > 0 {
-		text += "\nLeft out, since only one side has a result: " + core.Counted(len(c.Unpaired), "task") + ".\n"
+		text += "\nLeft out, since only one side has a result: " + present.Counted(len(c.Unpaired), "task") + ".\n"
 	}
 	return text
 }

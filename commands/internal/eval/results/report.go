@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"localagent/core"
+	"localagent/core/present"
 )
 
 // Report is a run in figures.
@@ -188,6 +188,6 @@ func (r *Report) heading() string {
 	if r.Setup.Bare {
 		harness = "bare harness"
 	}
-	return fmt.Sprintf("%s, %s each, %s, at most %s and %s an attempt", core.Counted(len(r.Tasks), "task"),
-		core.Counted(r.Setup.Repeat, "attempt"), harness, core.Counted(r.Setup.MaxSteps, "step"), r.Setup.Timeout)
+	return fmt.Sprintf("%s, %s each, %s, at most %s and %s an attempt", present.Counted(len(r.Tasks), "task"),
+		present.Counted(r.Setup.Repeat, "attempt"), harness, present.Counted(r.Setup.MaxSteps, "step"), r.Setup.Timeout)
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"localagent/core"
+	"localagent/core/present"
 )
 
 func (r *Report) overall() [][]string {
@@ -20,17 +20,17 @@ func (r *Report) overall() [][]string {
 
 // Text is the report as tables.
 func (r *Report) Text() string {
-	parts := []string{r.Name + ": " + r.heading() + ".\n", core.Table(r.overall())}
+	parts := []string{r.Name + ": " + r.heading() + ".\n", present.Table(r.overall())}
 	for _, table := range [][][]string{
 		r.groupTable("Split", func(s Summary) []Group { return s.Splits }, func(g Group) string { return g.count() + "  " + g.interval() }),
 		r.groupTable("Kind", func(s Summary) []Group { return s.Kinds }, Group.count),
 	} {
 		if len(table) > 2 {
-			parts = append(parts, core.Table(table))
+			parts = append(parts, present.Table(table))
 		}
 	}
 	if failures := r.failureTable(); len(failures) > 1 {
-		parts = append(parts, core.Table(failures), core.Table(r.failedTasks()))
+		parts = append(parts, present.Table(failures), present.Table(r.failedTasks()))
 	}
 	if notes := r.notes(); notes != nil {
 		parts = append(parts, strings.Join(notes, "\n")+"\n")
@@ -121,20 +121,20 @@ func (r *Report) notes() (notes []string) {
 		}
 	}
 	for _, why := range slices.Sorted(maps.Keys(skipped)) {
-		notes = append(notes, fmt.Sprintf("Skipped, and not counted: %s, since %s.", core.Counted(skipped[why], "task"), why))
+		notes = append(notes, fmt.Sprintf("Skipped, and not counted: %s, since %s.", present.Counted(skipped[why], "task"), why))
 	}
 	open := 0
 	for _, s := range r.Models {
 		if s.Unfinished > 0 {
-			notes = append(notes, fmt.Sprintf("%s: %s passed, and then ran into a limit.", s.Model, core.Counted(s.Unfinished, "attempt")))
+			notes = append(notes, fmt.Sprintf("%s: %s passed, and then ran into a limit.", s.Model, present.Counted(s.Unfinished, "attempt")))
 		}
 		if s.ServerErrors > 0 {
-			notes = append(notes, fmt.Sprintf("%s: the server failed in %s, not counted.", s.Model, core.Counted(s.ServerErrors, "attempt")))
+			notes = append(notes, fmt.Sprintf("%s: the server failed in %s, not counted.", s.Model, present.Counted(s.ServerErrors, "attempt")))
 		}
 		open += s.ServerErrors + s.Pending
 	}
 	if open > 0 {
-		notes = append(notes, fmt.Sprintf("%s to go: localagent eval run --resume --name %s", core.Counted(open, "attempt"), r.Name))
+		notes = append(notes, fmt.Sprintf("%s to go: localagent eval run --resume --name %s", present.Counted(open, "attempt"), r.Name))
 	}
 	return notes
 }

@@ -1,4 +1,5 @@
-package core
+// Package checklist is a model's to-do list, as events, receipts and conversations carry it.
+package checklist
 
 import (
 	"fmt"
@@ -6,22 +7,22 @@ import (
 	"strings"
 )
 
-// TodoList is the steps of a long task, in a model's own words.
-type TodoList []TodoStep
+// List is the steps of a long task, in a model's own words.
+type List []Step
 
-// TodoStep is one line of a TodoList. Done is what the model says, and proves nothing.
-type TodoStep struct {
+// Step is one line of a List. Done is what the model says, and proves nothing.
+type Step struct {
 	Text string `json:"text"`
 	Done bool   `json:"done"`
 }
 
 // Next is the number of the first open step, from 1, or 0 when there is none.
-func (l TodoList) Next() int {
-	return 1 + slices.IndexFunc(l, func(step TodoStep) bool { return !step.Done })
+func (l List) Next() int {
+	return 1 + slices.IndexFunc(l, func(step Step) bool { return !step.Done })
 }
 
 // Finished counts the steps that are done.
-func (l TodoList) Finished() (count int) {
+func (l List) Finished() (count int) {
 	for _, step := range l {
 		if step.Done {
 			count++
@@ -31,7 +32,7 @@ func (l TodoList) Finished() (count int) {
 }
 
 // Text is the list, a step to a line.
-func (l TodoList) Text() string {
+func (l List) Text() string {
 	lines := make([]string, len(l))
 	for i, step := range l {
 		mark := ' '

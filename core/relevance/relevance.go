@@ -1,4 +1,5 @@
-package core
+// Package relevance holds the argument and the result of the search for the files that a task is about.
+package relevance
 
 import "strings"
 

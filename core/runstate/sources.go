@@ -1,38 +1,23 @@
-package core
+package runstate
 
-import "slices"
+import (
+	"slices"
+
+	"localagent/core/effects"
+)
 
 // sourceBudget bounds the fetched text that a run holds on to, in bytes.
 const sourceBudget = 16 << 20
 
-// WebNote is a page that was asked for, or a search that was made.
-type WebNote struct {
-	// URL is where the page was in the end, and From where it was asked for, if a
-	// redirect lay between.
-	URL    string `json:"url,omitempty"`
-	From   string `json:"from,omitempty"`
-	Title  string `json:"title,omitempty"`
-	Query  string `json:"query,omitempty"`
-	Failed bool   `json:"failed,omitempty"`
-}
-
 // Source is what came back from the web. Its text is untrusted.
 type Source struct {
-	WebNote
+	effects.WebNote
 	Text string `json:"text"`
 }
 
-// NoteSource records a fetch or a search, and keeps its text, which later parts
-// are cut from and quotations are checked against.
-func (r *Run) NoteSource(source Source) {
-	r.locked(func() {
-		if !slices.Contains(r.deeds.Web, source.WebNote) {
-			r.deeds.Web = append(r.deeds.Web, source.WebNote)
-		}
-		if !source.Failed {
-			r.sources = newestSources(append(slices.Clip(r.sources), source))
-		}
-	})
+// Keep holds on to a fetched text, which later parts are cut from and quotations are checked against.
+func (r *Run) Keep(source Source) {
+	r.locked(func() { r.sources = newestSources(append(slices.Clip(r.sources), source)) })
 }
 
 // Sources returns what this run and those before it in its conversation have

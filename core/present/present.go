@@ -1,4 +1,5 @@
-package core
+// Package present words counts, times and tables for a result's Text.
+package present
 
 import (
 	"fmt"

@@ -1,0 +1,183 @@
+// Package effects is the record of what the executor did, from which receipts are made.
+package effects
+
+import (
+	"slices"
+	"strings"
+
+	"localagent/core/fault"
+	"localagent/core/present"
+	"localagent/core/process/fence"
+	"localagent/policy"
+)
+
+// Effects is what the executor did during a run. No model's words go into it.
+type Effects struct {
+	Changes  []ChangeNote  `json:"changes"`
+	Commands []CommandNote `json:"commands"`
+	Refusals []Refusal     `json:"refusals"`
+	// Checkpoints are the hashes of the commits that were made.
+	Checkpoints []string      `json:"checkpoints"`
+	Desktop     []DesktopNote `json:"desktop,omitempty"`
+	Web         []WebNote     `json:"web,omitempty"`
+	MCP         []MCPNote     `json:"mcp,omitempty"`
+}
+
+// Note is one effect: any of the types that Effects lists.
+type Note interface{ addTo(*Effects) }
+
+// Add records an effect. A note about a known change replaces the earlier one.
+func (e *Effects) Add(note Note) { note.addTo(e) }
+
+func (n CommandNote) addTo(e *Effects) { e.Commands = append(e.Commands, n) }
+func (n Checkpoint) addTo(e *Effects)  { e.Checkpoints = append(e.Checkpoints, string(n)) }
+func (n DesktopNote) addTo(e *Effects) { e.Desktop = append(e.Desktop, n) }
+func (n MCPNote) addTo(e *Effects)     { e.MCP = append(e.MCP, n) }
+func (n WebNote) addTo(e *Effects)     { e.Web = appendNew(e.Web, n) }
+func (n Refusal) addTo(e *Effects)     { e.Refusals = appendNew(e.Refusals, n) }
+
+func (n ChangeNote) addTo(e *Effects) {
+	if at := slices.IndexFunc(e.Changes, func(c ChangeNote) bool { return c.ID == n.ID }); at >= 0 {
+		e.Changes[at] = n
+	} else {
+		e.Changes = append(e.Changes, n)
+	}
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+// Join copies several records into one. Its lists are never nil, since scripts expect [] for them.
+func Join(parts ...Effects) Effects {
+	all := Effects{Changes: []ChangeNote{}, Commands: []CommandNote{}, Refusals: []Refusal{}, Checkpoints: []string{}}
+	for _, e := range parts {
+		all.Changes, all.Commands = append(all.Changes, e.Changes...), append(all.Commands, e.Commands...)
+		all.Refusals, all.Checkpoints = append(all.Refusals, e.Refusals...), append(all.Checkpoints, e.Checkpoints...)
+		all.Desktop, all.Web, all.MCP = append(all.Desktop, e.Desktop...), append(all.Web, e.Web...), append(all.MCP, e.MCP...)
+	}
+	return all
+}
+
+// Count is how many notes there are.
+func (e Effects) Count() int {
+	return len(e.Changes) + len(e.Commands) + len(e.Refusals) + len(e.Checkpoints) + len(e.Desktop) + len(e.Web) + len(e.MCP)
+}
+
+// Checkpoint is the hash of a commit that was made.
+type Checkpoint string
+
+// WebNote is a page that was asked for, or a search that was made.
+type WebNote struct {
+	// URL is where the page was in the end, and From where it was asked for, if a
+	// redirect lay between.
+	URL    string `json:"url,omitempty"`
+	From   string `json:"from,omitempty"`
+	Title  string `json:"title,omitempty"`
+	Query  string `json:"query,omitempty"`
+	Failed bool   `json:"failed,omitempty"`
+}
+
+// MCPNote is a call to an MCP server's tool.
+type MCPNote struct {
+	Tool     string `json:"tool"`
+	ReadOnly bool   `json:"read_only"`
+	Failed   bool   `json:"failed"`
+}
+
+// DesktopNote is a desktop action that was tried.
+type DesktopNote struct {
+	ID     string `json:"id"`
+	Failed bool   `json:"failed"`
+}
+
+// ChangeNote is a change's line in a receipt.
+type ChangeNote struct {
+	ID string `json:"id"`
+	// Status is pending, applied, rejected or undone.
+	Status string     `json:"status"`
+	Files  []FileNote `json:"files"`
+	// Command names the project command that made the change, if one did.
+	Command string `json:"command,omitempty"`
+	// Unattributed is set when the command ran in place, so that the change may
+	// be someone else's work. Only its id undoes it.
+	Unattributed bool `json:"unattributed,omitempty"`
+}
+
+// FileNote is what a change does to one file.
+type FileNote struct {
+	Path    string `json:"path"`
+	Status  string `json:"status"`
+	Added   int    `json:"added"`
+	Removed int    `json:"removed"`
+}
+
+// CommandNote is a project command that ran.
+type CommandNote struct {
+	Name     string   `json:"name"`
+	Argv     []string `json:"argv"`
+	ExitCode int      `json:"exit_code"`
+	TimedOut bool     `json:"timed_out,omitempty"`
+	Seconds  float64  `json:"seconds"`
+	// Confinement is what held while it ran.
+	Confinement *fence.Report `json:"confinement,omitempty"`
+	Writes
+}
+
+// Writes is what became of all that a command wrote in the project.
+type Writes struct {
+	// Workspace is overlay, copy or in_place.
+	Workspace string `json:"workspace,omitempty"`
+	// Change is the id of the applied change, and Unattributed is as in its note.
+	Change       string `json:"change,omitempty"`
+	Unattributed bool   `json:"unattributed,omitempty"`
+	// Pending is the id of a change that holds what was not brought home.
+	Pending string `json:"pending,omitempty"`
+	// IgnoredFiles counts the ignored files that it made or rebuilt, outside Change.
+	// Rebuilt is the id of a change that restores the rebuilt ones.
+	IgnoredFiles int    `json:"ignored_files,omitempty"`
+	Rebuilt      string `json:"rebuilt,omitempty"`
+	// Lost are files or folders that changed and cannot be restored.
+	Lost []string `json:"lost,omitempty"`
+	// Unchecked is why nothing is known of what it changed.
+	Unchecked string `json:"unchecked,omitempty"`
+}
+
+// Unrecorded says, in a phrase each, what commands did or may have done that no
+// change of the run holds. Where it is empty, the changes are the whole story.
+func (e Effects) Unrecorded() (phrases []string) {
+	ignored := ""
+	for _, command := range e.Commands {
+		if command.Unchecked != "" {
+			phrases = append(phrases, "not checked, after the "+command.Name+" command: "+command.Unchecked)
+		}
+		if lost := command.Lost; lost != nil {
+			const mostNamed = 5
+			if len(lost) > mostNamed {
+				lost = append(lost[:mostNamed:mostNamed], "and more")
+			}
+			phrases = append(phrases, strings.Join(lost, ", ")+", while the "+command.Name+" command ran; no copy was kept")
+		}
+		if command.IgnoredFiles > 0 {
+			ignored = present.Counted(command.IgnoredFiles, "ignored file") + ", made by the " + command.Name + " command"
+			if command.Rebuilt != "" {
+				ignored += "; for the earlier ones: localagent change undo " + command.Rebuilt
+			}
+		}
+	}
+	if ignored != "" {
+		phrases = append(phrases, ignored)
+	}
+	return phrases
+}
+
+// Refusal is something that was asked for and did not happen.
+type Refusal struct {
+	Kind   policy.Kind `json:"kind"`
+	Target string      `json:"target"`
+	Code   fault.Code  `json:"code"`
+	Rule   string      `json:"rule"`
+}
