@@ -55,7 +55,7 @@ func holdsAny(name string, parts []string) bool {
 
 // remade reports whether a file is a cache or a mark, whose content nothing depends on.
 func remade(name string) bool {
-	return holdsAny(name, words("/snapshot/ .index .vectors .lock changes/order")) || path.Base(name) == "pause"
+	return holdsAny(name, words("/workspace/ .index .vectors .lock changes/order")) || path.Base(name) == "pause"
 }
 
 type finding struct {
@@ -165,7 +165,7 @@ func (in *installation) survive(name string, way harm, expected []expectation) {
 	// A log is only added to. Its head is written anew, and the chain records
 	// the loss. A backup is written anew only with the content that its name promises.
 	now, err := os.ReadFile(filepath.Join(in.work, kept))
-	rewritable := way.name != aFolder && (remade(name) || holdsAny(name, words("audit.head /backups/"))) || strings.Contains(name, "/snapshot/") ||
+	rewritable := way.name != aFolder && (remade(name) || holdsAny(name, words("audit.head /backups/"))) || strings.Contains(name, "/workspace/") ||
 		way.name == "emptied" && strings.HasSuffix(name, ".toml") && !holdsAny(name, words("policy stop profiles"))
 	appended := strings.HasSuffix(name, ".jsonl") && strings.HasPrefix(string(now), harmed)
 	if !rewritable && !appended && (err != nil || string(now) != harmed) {

@@ -81,7 +81,7 @@ func (in *installation) use() []expectation {
 	// The changes come first: a new one clears out those that have expired.
 	changes := in.useChanges()
 	return slices.Concat(looks, changes, in.useModel(), in.useWorkflows(), in.useServersAndEvaluations(), []expectation{
-		{Run: words("command run test"), Says: words("localagent"), Needs: words("grants snapshot")},
+		{Run: words("command run test"), Says: words("localagent"), Needs: words("grants workspace")},
 		{Run: words("audit verify"), Says: words("intact"), Needs: words("audit")},
 	})
 }

@@ -37,6 +37,7 @@ type commandStage struct {
 }
 
 func eachPlace(t *testing.T, places []place, files map[string]string, test func(*commandStage)) {
+	t.Parallel()
 	for _, where := range places {
 		t.Run(where.name, func(t *testing.T) {
 			t.Parallel()

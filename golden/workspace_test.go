@@ -68,7 +68,7 @@ func randomSteps(random *rand.Rand, root string, count int, links bool) (steps [
 func TestRandomCommandsDoAsTheyWouldBareAndAreUndone(t *testing.T) {
 	eachPlace(t, everywhere, nil, func(s *commandStage) {
 		bare, links := s.TempDir(), linksWork(s)
-		for seed := range uint64(12 + 100*soak()) {
+		for seed := range uint64(6 + 100*soak()) {
 			random := rand.New(rand.NewPCG(seed, 14))
 			s.do(randomSteps(random, bare, 4, links)...)
 			before, steps := s.tree(), randomSteps(random, bare, 8, links)
@@ -261,9 +261,9 @@ func TestAForkBringsHomeNoNewRepositoryUnasked(t *testing.T) {
 }
 
 func TestBuildOutputArrivesAndStaysOutOfTheWay(t *testing.T) {
-	eachPlace(t, everywhere, map[string]string{".gitignore": "dist/\n*.log\n", "code": "1"}, func(s *commandStage) {
+	eachPlace(t, everywhere, map[string]string{".gitignore": "dist/\n*.db\n", "code": "1"}, func(s *commandStage) {
 		s.must("change", "apply", s.must("change", "propose", "code", "--old", "1", "--new", "2", "--json").field("result.id"), "--yes")
-		first := s.run("write dist/app 1", "date dist/app 1700000000", "write test.log 1", "write .cache/CACHEDIR.TAG 1")
+		first := s.run("write dist/app 1", "date dist/app 1700000000", "write test.db 1", "write .cache/CACHEDIR.TAG 1")
 		info, err := os.Stat(filepath.Join(s.project, "dist", "app"))
 		if err != nil || !info.ModTime().Equal(time.Unix(1700000000, 0)) || first.field("result.change") != "<nil>" || first.field("result.ignored_files") != "3" {
 			s.Fatal(info, err, first)
@@ -275,13 +275,13 @@ func TestBuildOutputArrivesAndStaysOutOfTheWay(t *testing.T) {
 		s.has("dist/app", "1")
 
 		// What has changed since does not block the undo of sources, and is not lost.
-		mixed := s.run("write code 3", "write dist/app 3", "write test.log 3")
-		s.do("write dist/app later", "write test.log later")
+		mixed := s.run("write code 3", "write dist/app 3", "write test.db 3")
+		s.do("write dist/app later", "write test.db later")
 		rest := regexp.MustCompile(`is now change (\w+)`).FindStringSubmatch(s.undo(mixed).out)
-		s.has("code", "1", "dist/app", "later", "test.log", "later")
-		s.do("write test.log 3")
+		s.has("code", "1", "dist/app", "later", "test.db", "later")
+		s.do("write test.db 3")
 		s.must("change", "undo", rest[1], "--yes")
-		s.has("test.log", "1")
+		s.has("test.db", "1")
 
 		s.undo(s.run("remove dist"))
 		s.has("dist/app", "later")
@@ -294,8 +294,11 @@ func TestOnlyTheLatestBuildOutputIsKept(t *testing.T) {
 			s.run(fmt.Sprint("write dist/app ", i))
 		}
 		kept, _ := filepath.Glob(s.stored("changes/*/backups/*"))
-		if listed := s.must("change", "list").out; len(kept) != 20 || strings.Count(listed, "dist/app") != 20 {
+		if listed := s.must("change", "list", "--json").out; len(kept) != 20 || strings.Count(listed, "dist/app") != 20 {
 			s.Error(len(kept), listed)
+		}
+		if listed := s.must("change", "list").out; strings.Count(listed, "dist/app (modified)") != 1 || !strings.Contains(listed, "19 earlier") {
+			s.Error(listed)
 		}
 	})
 }

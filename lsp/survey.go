@@ -53,7 +53,7 @@ func (s *server) surveyProject(found *survey, f *folder, session *core.Session) 
 		case c.Status == "pending" && pending < mostPending:
 			pending++
 			s.surveyPending(found, session, c)
-		case (c.Status == "applied" || c.Status == "undone") && past < mostPast:
+		case (c.Status == "applied" || c.Status == "undone") && past < mostPast && !listed.Rebuilt:
 			past++
 		default:
 			continue

@@ -24,6 +24,8 @@ type Summary struct {
 	Run     string    `json:"run,omitempty"`
 	// Rest is the change that holds what was left out of this one.
 	Rest string `json:"rest,omitempty"`
+	// Rebuilt is set when a command only replaced build output.
+	Rebuilt bool `json:"rebuilt,omitempty"`
 }
 
 // Outcome is the result of every operation on one change, or on a run's.
@@ -67,7 +69,7 @@ func (s Summary) brief(most int) string {
 	var parts []string
 	for _, f := range s.Files[:min(len(s.Files), most)] {
 		what := f.Status
-		if f.Status == string(diff.Modified) {
+		if f.Status == string(diff.Modified) && f.Added+f.Removed > 0 {
 			what = fmt.Sprintf("+%d -%d", f.Added, f.Removed)
 		}
 		parts = append(parts, fmt.Sprintf("%s (%s)", text.EscapeLine(f.Path), what))
@@ -111,12 +113,22 @@ func (l Listing) Text() string {
 		return "This project has no changes."
 	}
 	var rows [][]string
+	rebuilds := 0
 	for _, c := range l.Changes {
+		// Every build makes one, and an earlier one is seldom wanted.
+		if c.Rebuilt && c.Status == "applied" {
+			if rebuilds++; rebuilds > 1 {
+				continue
+			}
+		}
 		status := c.Status
 		if c.Stale {
 			status += ", stale"
 		}
 		rows = append(rows, []string{c.ID, status, present.Minute(c.Created), c.Maker(), c.brief(3)})
+	}
+	if rebuilds > 1 {
+		return present.Table(rows) + "Add --json to see " + present.Counted(rebuilds-1, "earlier change") + " to build output alone."
 	}
 	return strings.TrimSuffix(present.Table(rows), "\n")
 }
@@ -128,7 +140,7 @@ type Texts struct {
 	Files  []FileTexts `json:"files"`
 }
 
-// FileTexts has LF endings. A side that is missing or binary is empty.
+// FileTexts has LF endings. A side that is missing, binary or opaque is empty.
 type FileTexts struct {
 	Path    string      `json:"path"`
 	OldPath string      `json:"old_path,omitempty"`

@@ -41,14 +41,19 @@ func (p *Project) NearestExistingDir(pm permit.Permit, target string) (folder, b
 	return folder, "", nil
 }
 
-// ExistsWithExactCase reports whether a file exists under exactly this name. A case-insensitive file system would
+// ExistsWithExactCase reports whether a file exists under exactly this path. A case-insensitive file system would
 // also find it under other spellings.
 func (p *Project) ExistsWithExactCase(pm permit.Permit, target string) bool {
 	if checkMetadataAccess(pm, target) != nil {
 		return false
 	}
-	entries, _ := os.ReadDir(filepath.Dir(p.Location(target)))
-	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return entry.Name() == path.Base(target) })
+	for ; target != path.Dir(target); target = path.Dir(target) {
+		entries, _ := os.ReadDir(filepath.Dir(p.Location(target)))
+		if !slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return entry.Name() == path.Base(target) }) {
+			return false
+		}
+	}
+	return true
 }
 
 // SyncFolder waits until a folder's list of names is on the disk. A folder that

@@ -59,8 +59,11 @@ func lstatLink(file string) (info fs.FileInfo, link string, err error) {
 
 // IsSpare reports whether a name is that of a swap's temporary file.
 func IsSpare(name string) bool {
+	if !strings.HasPrefix(name, sparePrefix) {
+		return false
+	}
 	kind := Spare(strings.TrimPrefix(path.Ext(name), "."))
-	return strings.HasPrefix(name, sparePrefix) && (kind == Incoming || kind == Outgoing || kind == Returning)
+	return kind == Incoming || kind == Outgoing || kind == Returning
 }
 
 // StageEntry copies an entry to a spare. It keeps the modification time, which build tools depend on.
@@ -98,6 +101,9 @@ func (e Entry) create(at string) error {
 		}
 	}
 	from, err := store.OpenRegular(e.File)
+	if e.Movable && errors.Is(err, fs.ErrPermission) && os.Chmod(e.File, e.Mode|0o400) == nil {
+		from, err = store.OpenRegular(e.File)
+	}
 	if err != nil {
 		return err
 	}
@@ -139,6 +145,24 @@ func (s Swap) Add(entry Entry) error {
 // Touch sets a file's time of modification.
 func (s Swap) Touch(modified time.Time) error {
 	return s.do(func(root *os.Root, target string) error { return root.Chtimes(target, time.Time{}, modified) })
+}
+
+// Respell gives a folder the target's letter case, where the file system takes both names for one.
+func (s Swap) Respell() error {
+	return s.direct(func(at string, _ bool) error {
+		entries, _ := os.ReadDir(filepath.Dir(at))
+		wanted, err := os.Lstat(at)
+		for _, entry := range entries {
+			if err != nil || entry.Name() == filepath.Base(at) || !strings.EqualFold(entry.Name(), filepath.Base(at)) {
+				continue
+			}
+			other := filepath.Join(filepath.Dir(at), entry.Name())
+			if found, err := os.Lstat(other); err == nil && os.SameFile(found, wanted) {
+				return os.Rename(other, at)
+			}
+		}
+		return nil
+	})
 }
 
 // SetFolder makes the target a folder with a mode. With mode 0 it removes the

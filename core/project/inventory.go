@@ -21,9 +21,14 @@ type Inventory struct {
 
 // Inventory searches the project as it is now. Only the folders whose times have
 // changed since the last search are read again.
-func (p *Project) Inventory() Inventory {
+func (p *Project) Inventory() Inventory { return p.inventoryAt(mask.Everywhere) }
+
+// KnownCredentials is Inventory's Credentials, from a look at only the folders that had any at the last search.
+func (p *Project) KnownCredentials() []string { return p.inventoryAt(mask.Known).Credentials }
+
+func (p *Project) inventoryAt(depth mask.Depth) Inventory {
 	var found Inventory
-	for folder, listed := range p.listings(mask.Everywhere) {
+	for folder, listed := range p.listings(depth) {
 		if listed.repository && folder != "." {
 			found.Repositories = append(found.Repositories, folder+"/.git")
 		}

@@ -152,6 +152,9 @@ func (c *comparison) add(name string, before, after *Entry, contested bool) {
 		return
 	}
 	change.Class, change.Root = c.classifier.classify(name, change.IsFolder())
+	if change.Class == Ignored && isProgram(before) && isProgram(after) {
+		change.Class, change.Root = Output, name
+	}
 	if before != nil && after != nil && !change.IsFolder() && change.same() {
 		if contested || !c.Forked() || after.Link != "" || before.Modified.Equal(after.Modified) {
 			return

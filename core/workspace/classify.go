@@ -1,11 +1,13 @@
 package workspace
 
 import (
+	"io"
 	"path"
 	"slices"
 	"strings"
 
 	"localagent/core/project"
+	"localagent/core/store"
 	"localagent/policy"
 )
 
@@ -43,8 +45,29 @@ func folderClass(name string) Class {
 }
 
 func isOutputFile(name string) bool {
-	extensions := []string{".o", ".obj", ".a", ".so", ".dylib", ".dll", ".exe", ".pdb", ".pyc", ".class", ".tsbuildinfo", ".coverage", ".eslintcache", ".gcda", ".gcno"}
-	return slices.Contains(extensions, strings.ToLower(path.Ext(name)))
+	base := strings.ToLower(path.Base(name))
+	switch path.Ext(base) {
+	case ".o", ".a", ".d", ".so", ".dylib", ".dll", ".exe", ".pdb", ".pyc", ".class", ".obj", ".tsbuildinfo", ".eslintcache",
+		".coverage", ".coverprofile", ".lcov", ".gcda", ".gcno", ".profraw", ".log":
+		return true
+	}
+	return slices.Contains([]string{"coverage.out", "cover.out", "coverage.txt", "coverage.xml", "lcov.info", "junit.xml"}, base)
+}
+
+// isProgram knows a linker's output, which on Unix has no extension, by its first bytes.
+func isProgram(e *Entry) bool {
+	if e == nil || e.Mode&0o100 == 0 || !e.Type.IsRegular() {
+		return false
+	}
+	file, err := store.OpenRegular(e.File)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var magic [4]byte
+	_, _ = io.ReadFull(file, magic[:])
+	const elf, machO = "\x7fELF", "\xcf\xfa\xed\xfe"
+	return string(magic[:]) == elf || string(magic[:]) == machO
 }
 
 // A classifier sorts the paths of one tree.
@@ -81,6 +104,11 @@ func (c *classifier) classify(name string, isFolder bool) (class Class, root str
 		return Output, name
 	}
 	return Ignored, ""
+}
+
+func (c *classifier) inGeneratedFolder(name string) bool {
+	info := c.folder(path.Dir(name))
+	return info.root != "" && info.class.Generated()
 }
 
 func (c *classifier) folder(name string) folderInfo {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -40,14 +39,14 @@ func lstat(file string) (stat, error) {
 	if err != nil {
 		return stat{}, err
 	}
-	return statOf(file, info), nil
+	return statOf(filepath.Dir(file), info), nil
 }
 
-func statOf(file string, info fs.FileInfo) stat {
+func statOf(folder string, info fs.FileInfo) stat {
 	s := stat{Mode: info.Mode(), Size: info.Size(), Modified: info.ModTime().UnixNano()}
 	s.addSystemFields(info)
 	if s.Mode&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
-		s.Link, _ = os.Readlink(file)
+		s.Link, _ = os.Readlink(filepath.Join(folder, info.Name()))
 	}
 	// Go calls both junctions and OneDrive's placeholders irregular. Only a junction leads anywhere.
 	if s.Link == "" {
@@ -55,6 +54,8 @@ func statOf(file string, info fs.FileInfo) stat {
 	}
 	return s
 }
+
+func (s stat) sameTraits(other stat) bool { return s.Mode == other.Mode && s.Group == other.Group }
 
 // special reports whether this is a pipe, a socket or a device, none of which holds anything.
 func (s stat) special() bool { return !s.Mode.IsDir() && !s.Mode.IsRegular() && s.Link == "" }
@@ -77,8 +78,10 @@ type listOptions struct {
 }
 
 func list(ctx context.Context, root string, options listOptions) (*listing, error) {
-	l := &listing{taken: time.Now(), entries: map[string]stat{}, unread: map[string]bool{}}
+	l := &listing{taken: time.Now(), unread: map[string]bool{}}
 	var mu sync.Mutex
+	var folders [][]listed
+	var count int
 	var group errgroup.Group
 	group.SetLimit(workers)
 	var read func(folder string)
@@ -88,13 +91,14 @@ func list(ctx context.Context, root string, options listOptions) (*listing, erro
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			l.unread[folder] = true
 		}
-		for _, entry := range found {
-			l.entries[entry.path] = entry.stat
-		}
+		folders, count = append(folders, found), count+len(found)
 		mu.Unlock()
-		for _, entry := range found {
-			if entry.Mode.IsDir() && ctx.Err() == nil && !group.TryGo(func() error { read(entry.path); return nil }) {
-				read(entry.path)
+		for i := range found {
+			if !found[i].Mode.IsDir() || ctx.Err() != nil {
+				continue
+			}
+			if !group.TryGo(func() error { read(found[i].path); return nil }) {
+				read(found[i].path)
 			}
 		}
 	}
@@ -103,6 +107,12 @@ func list(ctx context.Context, root string, options listOptions) (*listing, erro
 	}
 	read(".")
 	_ = group.Wait()
+	l.entries = make(map[string]stat, count)
+	for _, found := range folders {
+		for _, entry := range found {
+			l.entries[entry.path] = entry.stat
+		}
+	}
 	return l, context.Cause(ctx)
 }
 
@@ -111,30 +121,32 @@ type listed struct {
 	stat
 }
 
-func readFolder(root, folder string, options listOptions) (found []listed, err error) {
-	at := filepath.Join(root, filepath.FromSlash(folder))
-	entries, err := os.ReadDir(at)
-	for _, entry := range entries {
-		name := path.Join(folder, entry.Name())
-		if options.withoutGit && name == ".git" || project.IsSpare(entry.Name()) {
+func readFolder(root, folder string, options listOptions) ([]listed, error) {
+	at, prefix := root, ""
+	if folder != "." {
+		at, prefix = root+string(filepath.Separator)+filepath.FromSlash(folder), folder+"/"
+	}
+	opened, err := os.OpenFile(at, folderFlags, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer opened.Close()
+	// Unlike ReadDir, this looks each name up in the open folder, and not from the root.
+	infos, err := opened.Readdir(-1)
+	found := make([]listed, 0, len(infos))
+	for _, info := range infos {
+		name := info.Name()
+		if options.withoutGit && folder == "." && name == ".git" || project.IsSpare(name) {
 			continue
 		}
-		info, statErr := entry.Info()
-		if statErr != nil {
-			if !errors.Is(statErr, fs.ErrNotExist) {
-				err = statErr
-			}
-			continue
-		}
-		file := at + string(filepath.Separator) + entry.Name()
-		s := statOf(file, info)
+		s := statOf(at, info)
 		if options.own && s.Mode.IsDir() && s.Mode&0o700 != 0o700 {
-			_ = os.Chmod(file, s.Mode|0o700)
+			_ = os.Chmod(filepath.Join(at, name), s.Mode|0o700)
 		}
 		// The fence holds a missing .git or .localagent with an empty, sticky folder.
-		placeholder := s.Mode.IsDir() && s.Mode&fs.ModeSticky != 0 && policy.Protected(entry.Name())
+		placeholder := s.Mode.IsDir() && s.Mode&fs.ModeSticky != 0 && policy.Protected(name)
 		if !placeholder && (options.special || !s.special()) {
-			found = append(found, listed{name, s})
+			found = append(found, listed{prefix + name, s})
 		}
 	}
 	return found, err

@@ -49,17 +49,23 @@ type mirrored struct {
 	Copied bool
 	// Settled is set when any later write must alter Source.
 	Settled bool
+	// Credential is set on a copy that is removed when the command ends.
+	Credential bool
 }
 
 func loadMirror(data *store.Folder, name string) *mirror {
 	m := &mirror{data: data, name: name}
-	raw, err := data.Read(name + manifestFile)
+	m.load()
+	return m
+}
+
+func (m *mirror) load() {
+	raw, err := m.data.Read(m.name + manifestFile)
 	if err != nil || gob.NewDecoder(bytes.NewReader(raw)).Decode(&m.manifest) != nil {
 		m.manifest = manifest{}
 	} else if m.Files == nil {
 		m.Files = map[string]mirrored{}
 	}
-	return m
 }
 
 func (m *mirror) root() string { return m.data.Path(m.name + "/" + treeFolder) }
@@ -71,8 +77,11 @@ func (m *mirror) update(ctx context.Context, root string, plan *Plan) error {
 	if err := os.MkdirAll(m.root(), 0o700); err != nil {
 		return err
 	}
+	// Reading the manifest takes one processor, and the listing whichever are left.
+	var reading sync.WaitGroup
+	reading.Go(m.load)
 	present, err := list(ctx, m.root(), listOptions{own: true, special: true})
-	if err != nil {
+	if reading.Wait(); err != nil {
 		return err
 	}
 	before := m.manifest
@@ -85,8 +94,8 @@ func (m *mirror) update(ctx context.Context, root string, plan *Plan) error {
 		copied, exists := present.entries[name]
 		switch {
 		case plan.left[name]:
-		case exists && source.Mode.IsDir() && copied.Mode == source.Mode|0o700:
-			file.Copy, file.Copied = stat{Mode: copied.Mode}, true
+		case exists && source.Mode.IsDir() && known.Copied && copied.Mode == known.Copy.Mode && known.Source.sameTraits(source):
+			file.Copy, file.Copied = known.Copy, true
 		case exists && known.Copied && known.Settled && known.Source == source && known.Copy == copied:
 			file = known
 		default:
@@ -102,6 +111,9 @@ func (m *mirror) update(ctx context.Context, root string, plan *Plan) error {
 	if err := m.copyAll(ctx, root, missing); err != nil {
 		return err
 	}
+	if plan.Kind == Copy {
+		m.matchFolders(root)
+	}
 	if before.Files != nil && maps.Equal(before.Files, m.Files) && maps.Equal(before.Unread, m.Unread) {
 		return nil
 	}
@@ -110,6 +122,22 @@ func (m *mirror) update(ctx context.Context, root string, plan *Plan) error {
 		return err
 	}
 	return m.data.WriteUnsynced(m.name+manifestFile, encoded.Bytes())
+}
+
+// matchFolders makes a filled copy's folders as a command would find them in the
+// project: the root passes on its group, and a read-only folder is read-only.
+func (m *mirror) matchFolders(root string) {
+	if source, err := lstat(root); err == nil {
+		giveGroup(m.root(), source)
+		_ = os.Chmod(m.root(), source.Mode|0o700)
+	}
+	for name, file := range m.Files {
+		if file.Source.Mode.IsDir() && file.Source.Mode&0o200 == 0 {
+			file.Copy.Mode &^= 0o200
+			m.Files[name] = file
+			_ = os.Chmod(m.path(name), file.Copy.Mode)
+		}
+	}
 }
 
 func (m *mirror) copyAll(ctx context.Context, root string, names []string) error {
@@ -124,6 +152,7 @@ func (m *mirror) copyAll(ctx context.Context, root string, names []string) error
 		defer mu.Unlock()
 		if copied != nil {
 			file.Copy, file.Copied = *copied, true
+			file.Credential = !file.Source.Mode.IsDir() && policy.Credential(name)
 			m.Files[name] = file
 		}
 		return err
@@ -149,6 +178,7 @@ func (m *mirror) copyOne(from, to string, source stat) (*stat, error) {
 		if err := os.Mkdir(to, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
+		giveGroup(to, source)
 		if err := os.Chmod(to, source.Mode|0o700); err != nil {
 			return nil, err
 		}
@@ -172,6 +202,7 @@ func (m *mirror) copyOne(from, to string, source stat) (*stat, error) {
 		}
 		return nil, err
 	}
+	giveGroup(to, source)
 	made, err := lstat(to)
 	return &made, err
 }
@@ -182,7 +213,7 @@ func (m *mirror) tidy() {
 		_ = os.Remove(m.path(name))
 	}
 	for name, file := range m.Files {
-		if file.Copied && !file.Source.Mode.IsDir() && policy.Credential(name) {
+		if file.Credential {
 			_ = os.Remove(m.path(name))
 		}
 	}

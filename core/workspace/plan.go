@@ -25,7 +25,7 @@ const (
 const (
 	noOverlayFile = folderName + "/no-overlay"
 	acceptedFile  = folderName + "/accepted"
-	// listingLife is how long a plan's listing stands for the project. After a prompt it is taken again.
+	// listingLife is how long a plan's listing stands for the project, at the least. After a prompt it is taken again.
 	listingLife = 250 * time.Millisecond
 )
 
@@ -114,7 +114,7 @@ func topOf(path string) string {
 
 // refresh lists the project and decides what is copied, unless it has just done so.
 func (plan *Plan) refresh(ctx context.Context) (err error) {
-	if plan.listing != nil && time.Since(plan.listed) < listingLife {
+	if plan.listing != nil && time.Since(plan.listed) < max(listingLife, plan.listed.Sub(plan.listing.taken)) {
 		return nil
 	}
 	if plan.listing, err = list(ctx, plan.project.Root, listOptions{withoutGit: plan.Kind == Copy}); err != nil {
@@ -163,7 +163,8 @@ func (plan *Plan) allot() {
 	if all := outputRoom; all.take(files, bytes) {
 		return
 	}
-	for _, parcel := range plan.parcels() {
+	all := room
+	for _, parcel := range plan.parcels(all.take(files, bytes)) {
 		count := int64(len(parcel.paths))
 		if (parcel.rank != rankOutput || outputRoom.take(count, parcel.bytes)) && room.take(count, parcel.bytes) {
 			continue
@@ -178,11 +179,12 @@ func (plan *Plan) allot() {
 	slices.Reverse(plan.Unkept)
 }
 
-func (plan *Plan) parcels() (parcels []*parcel) {
+// parcels leaves out what lies in no folder of output, if there is room for it in any case.
+func (plan *Plan) parcels(allFits bool) (parcels []*parcel) {
 	sorter := newClassifier(plan.project, plan.listing.has, plan.listing.has)
 	outputs := map[string]*parcel{}
 	for path, stat := range plan.listing.entries {
-		if !stat.Mode.IsRegular() {
+		if !stat.Mode.IsRegular() || allFits && !sorter.inGeneratedFolder(path) {
 			continue
 		}
 		p := &parcel{name: path, rank: rankSource}

@@ -41,6 +41,8 @@ type Job struct {
 	Action policy.Action `json:"action"`
 	// Mountpoints are paths that the fence makes in a fork. They are no changes.
 	Mountpoints []string `json:"mountpoints,omitempty"`
+	// Credentials are the credential files and folders, also those that only a link names as such.
+	Credentials []string `json:"credentials,omitempty"`
 }
 
 // Workspace is in use by one command, from Open until Close.
@@ -80,6 +82,7 @@ func Open(ctx context.Context, pm permit.Permit, plan *Plan, job Job) (*Workspac
 	if err := w.claim(); err != nil {
 		return nil, err
 	}
+	removeSnapshot(w.data, w.project)
 	err := w.fill(ctx, plan)
 	if err == nil {
 		raw, _ := json.Marshal(w.state)
@@ -127,7 +130,7 @@ func (w *Workspace) fill(ctx context.Context, plan *Plan) error {
 	if err := plan.refresh(ctx); err != nil {
 		return err
 	}
-	w.Began, w.mirror = plan.listing.taken, loadMirror(w.data, w.name)
+	w.Began, w.mirror = plan.listing.taken, &mirror{data: w.data, name: w.name}
 	return w.mirror.update(ctx, w.project.Root, plan)
 }
 
@@ -220,9 +223,20 @@ func Forget(data *store.Folder, p *project.Project) (freed int64) {
 		unlock()
 	}
 	_ = data.Remove(p.Stored(noOverlayFile))
-	// Release 0.1.0 kept its copy here.
-	_ = data.RemoveFolder(p.Stored("snapshot"))
+	removeSnapshot(data, p)
 	return freed
+}
+
+// removeSnapshot removes the copy that release 0.1.0 kept, unless that program is using it.
+func removeSnapshot(data *store.Folder, p *project.Project) {
+	name := p.Stored("snapshot")
+	if !data.Exists(name) {
+		return
+	}
+	if unlock, _ := data.TryLock(name); unlock != nil {
+		_ = data.RemoveFolder(name)
+		unlock()
+	}
 }
 
 func names(data *store.Folder, p *project.Project) (found []string) {

@@ -53,7 +53,7 @@ func (r *Recorder) Record(ctx context.Context, pm core.Permit, command Command) 
 	if err := r.plan.Accept(); err != nil {
 		return effects.Writes{}, err
 	}
-	job := workspace.Job{Name: command.Name, Origin: string(s.Origin), Action: command.Action}
+	job := workspace.Job{Name: command.Name, Origin: string(s.Origin), Action: command.Action, Credentials: s.Project.KnownCredentials()}
 	for _, path := range command.Fence.Mountpoints() {
 		if relative, err := filepath.Rel(s.Project.Root, path); err == nil && r.plan.Kind != workspace.InPlace {
 			job.Mountpoints = append(job.Mountpoints, filepath.ToSlash(relative))

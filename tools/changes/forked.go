@@ -113,18 +113,27 @@ func extractExcess(items *[]*item) []*item {
 
 // addOutput makes the writes that destroy nothing, and so need no record.
 func (h *harvest) addOutput(items []*item) error {
-	swap := func(i *item) project.Swap { return h.session.Project.Swap(h.permit, policy.Write, i.Path, ".", "") }
-	folders := extract(&items, (*item).IsFolder)
-	err := inParallel(items, func(i *item) error {
+	swap := func(path string) project.Swap { return h.session.Project.Swap(h.permit, policy.Write, path, ".", "") }
+	dirs := h.readOnlyFolders(items)
+	for _, i := range extract(&items, (*item).IsFolder) {
+		dirs = append(dirs, i.dir())
+	}
+	var err error
+	for _, dir := range sortDirs(dirs) {
+		if dir.Before != 0 && dir.Before&0o200 == 0 {
+			err = errors.Join(err, swap(string(dir.Path)).SetFolder(dir.Before|0o700))
+		}
+	}
+	err = errors.Join(err, inParallel(items, func(i *item) error {
 		if i.Touched {
-			return swap(i).Touch(i.After.Modified)
+			return swap(i.Path).Touch(i.After.Modified)
 		}
 		source := i.source(i.After)
 		source.Movable = true
-		return swap(i).Add(source)
-	})
-	for _, i := range slices.Backward(folders) {
-		err = errors.Join(err, swap(i).SetFolder(i.dir().After))
+		return swap(i.Path).Add(source)
+	}))
+	for _, dir := range slices.Backward(dirs) {
+		err = errors.Join(err, swap(string(dir.Path)).SetFolder(dir.After))
 	}
 	for _, i := range items {
 		if !i.Touched {

@@ -62,6 +62,8 @@ func sortGitChanges(items []*item) (destroyed, other []*item) {
 			wrecked[git] = true
 		}
 	}
+	var indexes []*item
+	moved := map[string]bool{}
 	for _, i := range items {
 		git, inside, _ := splitAtGit(i.Path)
 		altered := i.Before != nil && i.After != nil && !i.IsFolder()
@@ -69,9 +71,18 @@ func sortGitChanges(items []*item) (destroyed, other []*item) {
 		case isHook(i.Path), wrecked[git] && i.After == nil, altered && (isObject(inside) || inside == ""):
 			destroyed = append(destroyed, i)
 		case created[git], i.IsFolder(), i.Before == nil && isObject(inside):
+		case path.Base(inside) == "index" && altered:
+			indexes = append(indexes, i)
 		case isGitScratch(inside) && (i.After != nil || path.Base(inside) != "index"):
 		default:
-			other = append(other, i)
+			other, moved[git] = append(other, i), true
+		}
+	}
+	// Git rewrites its index when it only looks, so that counts only beside a reset or
+	// a checkout. For the same reason, a later rewrite must not stand in the way of an undo.
+	for _, i := range indexes {
+		if git, _, _ := splitAtGit(i.Path); moved[git] {
+			i.file.Ignored, other = true, append(other, i)
 		}
 	}
 	return destroyed, other

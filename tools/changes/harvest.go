@@ -1,8 +1,11 @@
 package changes
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
+	"path"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -34,8 +37,6 @@ type harvest struct {
 
 	contents map[string][]byte
 	size     int
-	// linked are the credential files that go by other names.
-	linked []string
 
 	writes effects.Writes
 	// guarded is the pending change that a person should be asked about.
@@ -77,24 +78,22 @@ func (i *item) isNewOutput() bool {
 }
 
 func (h *harvest) isCredential(i *item) bool {
-	return i.Credential() || slices.Contains(h.linked, i.Path)
+	holds := func(credential string) bool { return i.Path == credential || strings.HasPrefix(i.Path, credential+"/") }
+	return i.Credential() || !i.Class.Generated() && slices.ContainsFunc(h.workspace.Job.Credentials, holds)
 }
 
 func (h *harvest) itemsOf(changes []workspace.Change) []*item {
 	items, removed := make([]*item, len(changes)), map[string]bool{}
 	for i, change := range changes {
 		items[i] = &item{Change: change}
-		if change.IsFolder() && change.After == nil {
+		if change.After == nil {
 			removed[change.Path] = true
 		}
 	}
-	if slices.ContainsFunc(items, func(i *item) bool { return i.Before != nil && !i.IsFolder() && !i.Class.Generated() }) {
-		h.linked = h.session.Project.Inventory().Credentials
-	}
 	links := map[string]bool{}
 	for _, i := range items {
-		// To remove a whole folder of output is no rebuild.
 		i.file = archive.File{Path: archive.Name(i.Path), Ignored: i.Class != workspace.Source}
+		// To remove a whole folder of output, or a file that stands alone, is no rebuild.
 		i.file.Output = i.Class.Generated() && !removed[i.Root] && !i.Credential()
 		links[i.Path] = links[i.Path] || i.Before != nil && i.Before.Link != "" || i.After != nil && i.After.Link != ""
 	}
@@ -181,6 +180,35 @@ func (i *item) dir() archive.Dir {
 	return dir
 }
 
+// readOnlyFolders are the folders that hold items and forbid writing, as Dirs that
+// alter nothing. A transaction opens such a folder, and closes it again.
+func (h *harvest) readOnlyFolders(items []*item) (dirs []archive.Dir) {
+	if runtime.GOOS == "windows" {
+		return nil // there the attribute forbids nothing
+	}
+	seen := map[string]bool{".": true}
+	for _, i := range items {
+		seen[i.Path] = seen[i.Path] || i.IsFolder()
+	}
+	for _, i := range items {
+		folder := path.Dir(i.Path)
+		if seen[folder] {
+			continue
+		}
+		seen[folder] = true
+		info, _, err := h.session.Project.Lstat(h.permit, folder)
+		if err == nil && info.IsDir() && info.Mode()&0o200 == 0 {
+			dirs = append(dirs, archive.Dir{Path: archive.Name(folder), Before: info.Mode(), After: info.Mode()})
+		}
+	}
+	return dirs
+}
+
+func sortDirs(dirs []archive.Dir) []archive.Dir {
+	slices.SortFunc(dirs, func(a, b archive.Dir) int { return cmp.Compare(a.Path, b.Path) })
+	return dirs
+}
+
 // The sides of a change whose opaque versions are backed up. The side that stays in
 // the project is backed up only when something replaces it.
 type side int
@@ -203,6 +231,7 @@ func (h *harvest) prepare(ctx context.Context, items []*item, status archive.Sta
 	if len(c.Files)+len(c.Dirs) == 0 {
 		return nil, nil
 	}
+	c.Dirs = sortDirs(append(c.Dirs, h.readOnlyFolders(items)...))
 	kept := archiveOf(h.session)
 	if begin(h.session, c); c.OnlyOutput() {
 		c.Run = ""
@@ -270,6 +299,7 @@ func (h *harvest) write(ctx context.Context, c *archive.Change, items []*item, b
 			sources[file.Path] = i.source(source)
 		}
 	}
+	dirs = sortDirs(append(dirs, h.readOnlyFolders(items)...))
 	s := h.session
 	journal, err := transaction.Plan(s.Project, h.permit, steps)
 	if err != nil {

@@ -65,6 +65,7 @@ func (h *harvest) putBack(ctx context.Context, items []*item) bool {
 // dropRecorded leaves out what other changes did while the command ran.
 func (h *harvest) dropRecorded(items *[]*item) {
 	left, folders := map[string]*archive.Version{}, map[string]bool{}
+	recordedIn, shared := map[string]*archive.Change{}, map[*archive.Change]bool{}
 	for _, c := range archiveOf(h.session).Since(h.workspace.Began) {
 		if c.Status != archive.Applied && c.Status != archive.Undone {
 			continue
@@ -77,7 +78,7 @@ func (h *harvest) dropRecorded(items *[]*item) {
 				f = f.Reversed()
 			}
 			left[string(f.Source())] = nil
-			left[string(f.Path)] = f.After
+			left[string(f.Path)], recordedIn[string(f.Path)] = f.After, c
 			for folder := range transaction.Above(string(f.Path)) {
 				folders[folder] = true
 			}
@@ -91,6 +92,7 @@ func (h *harvest) dropRecorded(items *[]*item) {
 		case !recorded:
 			return false
 		case version.SameContent(i.file.After):
+			shared[recordedIn[i.Path]] = true
 			return true
 		case !version.IsOpaque() && !i.file.IsOpaque():
 			// The difference begins where that change left off.
@@ -98,6 +100,13 @@ func (h *harvest) dropRecorded(items *[]*item) {
 		}
 		return false
 	})
+	// A command that ran beside this one and ended first has recorded the writes of both.
+	for c := range shared {
+		if c != nil && c.Unattributed && c.Status == archive.Applied && !c.OnlyOutput() {
+			h.session.Run.NoteChange(noteOf(c))
+			h.writes.Change, h.writes.Unattributed = c.ID, true
+		}
+	}
 }
 
 // dropUnkept names what has changed and cannot come back, since no copy of it was made.

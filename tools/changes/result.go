@@ -51,7 +51,7 @@ func dirNotes(c *archive.Change) (notes []effects.FileNote) {
 		} else if dir.After == 0 {
 			status = diff.Deleted
 		}
-		if status == diff.Modified || !implied[string(dir.Path)] {
+		if dir.Alters() && (status == diff.Modified || !implied[string(dir.Path)]) {
 			notes = append(notes, effects.FileNote{Path: string(dir.Path) + "/", Status: string(status)})
 		}
 	}
@@ -59,7 +59,7 @@ func dirNotes(c *archive.Change) (notes []effects.FileNote) {
 }
 
 func summaryOf(c *archive.Change) changeset.Summary {
-	return changeset.Summary{ChangeNote: noteOf(c), Created: c.Created, Origin: c.Origin, Run: c.Run, Rest: c.Rest}
+	return changeset.Summary{ChangeNote: noteOf(c), Created: c.Created, Origin: c.Origin, Run: c.Run, Rest: c.Rest, Rebuilt: c.OnlyOutput()}
 }
 
 type pruned struct{ archive.Pruned }

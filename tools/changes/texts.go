@@ -30,7 +30,8 @@ func describeTexts(ctx context.Context, s *core.Session, id string) (*core.Plan,
 			if err != nil {
 				return nil, err
 			}
-			file := changeset.FileTexts{Path: string(f.Path), OldPath: string(f.From), Status: statusOf(f), Binary: text.IsBinary(before) || text.IsBinary(after)}
+			file := changeset.FileTexts{Path: string(f.Path), OldPath: string(f.From), Status: statusOf(f)}
+			file.Binary = f.IsOpaque() || text.IsBinary(before) || text.IsBinary(after)
 			if !file.Binary {
 				file.Before, file.After = text.Plain(before), text.Plain(after)
 			}

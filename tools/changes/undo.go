@@ -223,13 +223,17 @@ func (r *reversal) prepare(permit core.Permit) (*core.Preview, error) {
 	r.shown = d.altered()
 	shown, err := compareAll(r.shown, d.content)
 	shown = discreet(r.session, shown, r.shown, d.content)
+	var warnings []string
 	for _, c := range r.changes {
+		if c.Unattributed && r.to == archive.Undone {
+			warnings = append(warnings, "This is all that changed while the "+c.Command+" command ran, which may include your own work.")
+		}
 		for _, dir := range dirNotes(c) {
 			d.notes = append(d.notes, fmt.Sprintf("It also takes the folder %s, which was %s.", dir.Path, dir.Status))
 		}
 	}
 	question := strings.ToUpper(r.verb[:1]) + r.verb[1:] + " " + r.subject + "?"
-	return &core.Preview{Question: question, Details: slices.Compact(d.notes), Files: shown, Change: r.changes[0].ID}, err
+	return &core.Preview{Question: question, Details: slices.Compact(d.notes), Warnings: warnings, Files: shown, Change: r.changes[0].ID}, err
 }
 
 func (r *reversal) execute(ctx context.Context, permit core.Permit) (core.Result, error) {

@@ -91,7 +91,7 @@ func skipsCheck(name string) bool {
 	case strings.HasPrefix(name, "audit/"):
 		return !strings.HasSuffix(name, ".lock")
 	}
-	return slices.Contains([]string{"settings.toml", "policy.toml", "grants.toml", "stop.toml", "skills", "editing"}, name)
+	return slices.Contains([]string{"settings.toml", "policy.toml", "grants.toml", "stop.toml", "skills", "editing", "caches"}, name)
 }
 
 var errEmpty = errors.New("is empty, as a save that went wrong leaves a file")

@@ -47,6 +47,9 @@ func changeStatus(c changeset.Summary) *node {
 }
 
 func maker(c changeset.Summary) string {
+	if c.Unattributed {
+		return "the " + c.Command + " command, or someone else while it ran"
+	}
 	if c.Command != "" {
 		return "the " + c.Command + " command"
 	}

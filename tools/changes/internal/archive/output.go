@@ -15,7 +15,7 @@ const (
 
 // OnlyOutput reports whether the change did nothing but rebuild.
 func (c *Change) OnlyOutput() bool {
-	return !slices.ContainsFunc(c.Files, func(f File) bool { return !f.Output }) && len(c.Dirs) == 0
+	return !slices.ContainsFunc(c.Files, func(f File) bool { return !f.Output }) && !slices.ContainsFunc(c.Dirs, Dir.Alters)
 }
 
 // TrimOutput notes the output that a saved change keeps, and takes the oldest

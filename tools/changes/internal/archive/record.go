@@ -60,6 +60,9 @@ type Dir struct {
 	After  fs.FileMode `json:"after,omitempty"`
 }
 
+// Alters is false for a read-only folder that is listed only to be opened for a moment.
+func (d Dir) Alters() bool { return d.Before != d.After }
+
 // Reversed is the Dir that takes d back.
 func (d Dir) Reversed() Dir { return Dir{d.Path, d.After, d.Before} }
 

@@ -4,10 +4,12 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"localagent/core/project"
+	"localagent/policy"
 	"localagent/tools/changes/internal/archive"
 )
 
@@ -40,10 +42,35 @@ func (r *run) tidy(folders []archive.Name, dirs []archive.Dir) error {
 	}
 	r.removeFolders(folders)
 	// The deepest first, since a folder must be empty to go, and open to be filled.
-	for _, dir := range slices.Backward(dirs) {
+	for _, dir := range slices.Backward(r.respell(dirs)) {
 		r.setDir(dir, dir.After)
 	}
 	return r.session.Data.Remove(r.name())
+}
+
+// respell renames a folder that is removed and made again in another letter case,
+// where both names are one. It returns the dirs without those removals.
+func (r *run) respell(dirs []archive.Dir) []archive.Dir {
+	p := r.session.Project
+	removed, renamed := map[string]bool{}, map[string]bool{}
+	for _, dir := range dirs {
+		if dir.After == 0 {
+			removed[strings.ToLower(string(dir.Path))] = true
+		}
+	}
+	for _, dir := range dirs {
+		folded := strings.ToLower(string(dir.Path))
+		if dir.After == 0 || !removed[folded] {
+			continue
+		}
+		renamed[folded] = true
+		if err := p.Swap(r.permit, policy.Write, string(dir.Path), ".", r.Tag).Respell(); err != nil {
+			r.session.Notice("The folder %s keeps its letter case. %v", dir.Path, err)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(dirs), func(dir archive.Dir) bool {
+		return dir.After == 0 && renamed[strings.ToLower(string(dir.Path))] && !p.Spelt(r.permit, string(dir.Path))
+	})
 }
 
 // setDir only warns: Windows holds a folder that a terminal stands in, which is no reason to stop.
