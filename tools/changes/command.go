@@ -97,7 +97,7 @@ func (r *Recorder) switchToCopy(ctx context.Context, command Command) bool {
 	if workspace.AvoidOverlay(s.Data, s.Project) != nil {
 		return false
 	}
-	const cause = "The %s command did something that an overlay of the project does not allow, such as renaming a folder. "
+	const cause = "The %s command did what an overlay of the project does not allow: renaming a folder, or changing another group's file. "
 	next, err := NewRecorder(ctx, s, command.Fence)
 	if err != nil || !command.Repeatable || !next.plan.Accepted() {
 		s.Notice(cause+"Run it again: it will then use no overlay.", command.Name)
