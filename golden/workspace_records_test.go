@@ -1,6 +1,7 @@
 package golden
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -60,12 +61,13 @@ func TestTheLaterOfTwoCommandsInPlaceDoesNotClaimToHaveChangedNothing(t *testing
 	eachPlace(t, []place{unconfined}, nil, func(s *commandStage) {
 		self, err := os.Executable()
 		s.check(err)
-		other := filepath.Join(s.work, "other")
-		s.write(map[string]string{"other": "pause ../gate2", "gate2/x": ""})
+		const commands = "project/.localagent/commands.toml"
+		lint := fmt.Sprintf("[lint]\nrun = [%q, %q, '../other']\n", self, actFlag)
+		s.write(map[string]string{commands: s.read(commands) + lint, "other": "pause ../gate2", "gate2/x": ""})
 		s.script("write mine 1", pauseStep)
 		run := s.agentRun(callTest)
 		// The other command begins first, and ends once this one has written.
-		first := s.command("exec", "--yes", "--", self, actFlag, other)
+		first := s.command("command", "run", "lint", "--yes")
 		s.check(first.Start())
 		s.check(await(filepath.Join(s.work, "gate2", "paused")))
 		ended := s.during(run, func(*os.Process) {
@@ -82,6 +84,7 @@ func TestTheLaterOfTwoCommandsInPlaceDoesNotClaimToHaveChangedNothing(t *testing
 func TestAHardResetInPlaceIsUndoneWithWhatWasStaged(t *testing.T) {
 	testbed.Program(t, "git")
 	eachPlace(t, []place{unconfined}, map[string]string{"a": "1", "b": "staged"}, func(s *commandStage) {
+		s.write(map[string]string{"project/.localagent/commands.toml": "[test]\nrun = ['git', 'reset', '-q', '--hard', 'HEAD~1']\n"})
 		s.git("init", "-q")
 		s.git("add", "a")
 		s.git("commit", "-qm", "first")
@@ -90,7 +93,7 @@ func TestAHardResetInPlaceIsUndoneWithWhatWasStaged(t *testing.T) {
 		s.git("add", "b")
 		s.do("write a unsaved")
 		status := s.git("status", "--short")
-		reset := s.must("exec", "--yes", "--json", "--", "git", "reset", "-q", "--hard", "HEAD~1")
+		reset := s.run()
 		s.must("change", "undo", offered(s, reset, "undo"), "--yes")
 		s.says(s.want(3, "change", "undo", reset.field("result.change")), "may include your own work")
 		s.undo(reset)
@@ -167,7 +170,7 @@ func TestTheEditorAndAnotherAgentRunCommandsAndUndoThem(t *testing.T) {
 			guest.await(`"isError":true`)
 			s.has("code", "2")
 		} else {
-			guest.await("Undid")
+			guest.await("Undone")
 			s.has("code", "1")
 		}
 	})

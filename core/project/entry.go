@@ -150,18 +150,15 @@ func (s Swap) Touch(modified time.Time) error {
 // Respell gives a folder the target's letter case, where the file system takes both names for one.
 func (s Swap) Respell() error {
 	return s.direct(func(at string, _ bool) error {
-		entries, _ := os.ReadDir(filepath.Dir(at))
-		wanted, err := os.Lstat(at)
-		for _, entry := range entries {
-			if err != nil || entry.Name() == filepath.Base(at) || !strings.EqualFold(entry.Name(), filepath.Base(at)) {
-				continue
-			}
-			other := filepath.Join(filepath.Dir(at), entry.Name())
-			if found, err := os.Lstat(other); err == nil && os.SameFile(found, wanted) {
-				return os.Rename(other, at)
-			}
+		if info, err := os.Lstat(at); err != nil || !info.IsDir() || s.project.Spelt(s.permit, s.target) {
+			return nil
 		}
-		return nil
+		// Some file systems take a rename to the same name in another case for nothing to do.
+		aside := at + path.Base(s.stem)
+		if err := os.Rename(at, aside); err != nil {
+			return err
+		}
+		return store.Patiently(func() error { return os.Rename(aside, at) })
 	})
 }
 

@@ -136,7 +136,7 @@ func (w *Workspace) fill(ctx context.Context, plan *Plan) error {
 
 func (w *Workspace) makeLayers() error {
 	removeTree(w.path(""))
-	root, err := os.Stat(w.project.Root)
+	root, err := lstat(w.project.Root)
 	if err != nil {
 		return err
 	}
@@ -147,7 +147,8 @@ func (w *Workspace) makeLayers() error {
 		return err
 	}
 	// The upper layer's root is what the command sees as the project's.
-	return os.Chmod(w.Dir(), root.Mode()|0o700)
+	giveGroup(w.Dir(), root)
+	return os.Chmod(w.Dir(), root.Mode|0o700)
 }
 
 func (w *Workspace) path(name string) string { return w.data.Path(w.name + "/" + name) }
