@@ -132,6 +132,7 @@ func (in *installation) survive(name string, way harm, expected []expectation) {
 
 	// Nothing can be told of a step's output, or of a file that may well be empty.
 	undetectable := way.name != aFolder && (remade(name) || strings.HasSuffix(name, ".txt")) ||
+		strings.Contains(name, "/workspace/copy-1/") || // a cache, and the project's own files
 		way.name == "emptied" && name == "data/grants.toml" || strings.Contains(name, "/trails/") && holdsAny(way.name, words("emptied truncated"))
 	if strings.HasPrefix(name, "data/skills/") {
 		file = filepath.Dir(file) // a skill is its folder

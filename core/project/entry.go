@@ -150,7 +150,7 @@ func (s Swap) Touch(modified time.Time) error {
 // Respell gives a folder the target's letter case, where the file system takes both names for one.
 func (s Swap) Respell() error {
 	return s.direct(func(at string, _ bool) error {
-		if info, err := os.Lstat(at); err != nil || !info.IsDir() || s.project.Spelt(s.permit, s.target) {
+		if info, err := os.Lstat(at); err != nil || !info.IsDir() || s.project.ExistsWithExactCase(s.permit, s.target) {
 			return nil
 		}
 		// Some file systems take a rename to the same name in another case for nothing to do.
@@ -158,7 +158,7 @@ func (s Swap) Respell() error {
 		if err := os.Rename(at, aside); err != nil {
 			return err
 		}
-		return store.Patiently(func() error { return os.Rename(aside, at) })
+		return store.RetryIfLocked(func() error { return os.Rename(aside, at) })
 	})
 }
 

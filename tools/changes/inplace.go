@@ -103,7 +103,7 @@ func (h *harvest) dropRecorded(items *[]*item) {
 	// A command that ran beside this one and ended first has recorded the writes of both.
 	for c := range shared {
 		if c != nil && c.Unattributed && c.Status == archive.Applied && !c.OnlyOutput() {
-			h.session.Run.NoteChange(noteOf(c))
+			h.session.Note(noteOf(c))
 			h.writes.Change, h.writes.Unattributed = c.ID, true
 		}
 	}

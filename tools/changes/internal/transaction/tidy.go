@@ -69,7 +69,7 @@ func (r *run) respell(dirs []archive.Dir) []archive.Dir {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(dirs), func(dir archive.Dir) bool {
-		return dir.After == 0 && renamed[strings.ToLower(string(dir.Path))] && !p.Spelt(r.permit, string(dir.Path))
+		return dir.After == 0 && renamed[strings.ToLower(string(dir.Path))] && !p.ExistsWithExactCase(r.permit, string(dir.Path))
 	})
 }
 
