@@ -23,19 +23,22 @@ type addArgs struct {
 
 func add(ctx context.Context, s *core.Session, args addArgs) (*core.Plan, error) {
 	note := book.Note{Pinned: args.Pin}
-	given := editArgs{Text: &args.Text, Category: args.Category, Importance: args.Importance, Confidence: args.Confidence, Expires: args.Expires, Source: args.Source}
+	given := editArgs{
+		Text: &args.Text, Category: args.Category, Importance: args.Importance,
+		Confidence: args.Confidence, Expires: args.Expires, Source: args.Source,
+	}
 	if err := given.applyTo(s, &note); err != nil {
 		return nil, err
 	}
-	where, err := shelfFor(s, args.Scope, args.Conversation)
+	where, err := scopeFileFor(s, args.Scope, args.Conversation)
 	if err == nil && args.Supersedes != "" {
 		where, note.Supersedes, err = locate(ctx, s, args.Supersedes, args.Scope, args.Conversation)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return writing(s, where, func(_ context.Context, d *book.Draft) (core.Result, error) {
-		stored, merged, err := newIntake(s, d, "person").take(note)
+	return writePlan(s, where, func(_ context.Context, d *book.Draft) (core.Result, error) {
+		stored, merged, err := newInserter(s, d, "person").take(note)
 		if err == nil && note.Supersedes != "" && note.Supersedes != stored.ID {
 			err = retire(d, note.Supersedes)
 		}

@@ -23,15 +23,17 @@ type editArgs struct {
 
 func edit(ctx context.Context, s *core.Session, args editArgs) (*core.Plan, error) {
 	if args == (editArgs{ID: args.ID, Scope: args.Scope, Conversation: args.Conversation}) {
-		return nil, fault.New(fault.Usage, "Nothing to change was given.").WithHint(`Give a new text, or a flag: localagent memory edit %s --importance 5`, args.ID)
+		return nil, fault.New(fault.Usage, "Nothing to change was given.").
+			WithHint(`Give a new text, or a flag: localagent memory edit %s --importance 5`, args.ID)
 	}
-	return amending(ctx, s, noteArgs{args.ID, args.Scope, args.Conversation}, "Changed %s.", func(d *book.Draft, note *book.Note) error {
-		before := note.Print()
-		if err := args.applyTo(s, note); err != nil || note.Print() == before {
+	return editPlan(ctx, s, noteArgs{args.ID, args.Scope, args.Conversation}, "Changed %s.", func(d *book.Draft, note *book.Note) error {
+		before := note.Fingerprint()
+		if err := args.applyTo(s, note); err != nil || note.Fingerprint() == before {
 			return err
 		}
-		if twin, found := newIntake(s, d, "").twinOf(note); found {
-			return fault.New(fault.Conflict, "The note %s already says that.", twin.ID()).WithHint("Drop this one with: localagent memory forget %s", note.ID)
+		if duplicate, found := newInserter(s, d, "").duplicateOf(note); found {
+			return fault.New(fault.Conflict, "The note %s already says that.", duplicate.ID()).
+				WithHint("Drop this one with: localagent memory forget %s", note.ID)
 		}
 		return nil
 	})
@@ -43,9 +45,10 @@ func pinning(pinned bool) func(context.Context, *core.Session, noteArgs) (*core.
 		if pinned {
 			message = "Pinned %s: it goes to the model with every task."
 		}
-		return amending(ctx, s, args, message, func(d *book.Draft, note *book.Note) error {
+		return editPlan(ctx, s, args, message, func(d *book.Draft, note *book.Note) error {
 			if status := viewOf(s, d.Scope, *note).Status; pinned && status != active {
-				return fault.New(fault.Conflict, "The note %s is %s, so it never reaches the model.", note.ID, status).WithHint("Add it again, with --pin.")
+				return fault.New(fault.Conflict, "The note %s is %s, so it never reaches the model.", note.ID, status).
+					WithHint("Add it again, with --pin.")
 			}
 			note.Pinned = pinned
 			return nil
@@ -53,12 +56,13 @@ func pinning(pinned bool) func(context.Context, *core.Session, noteArgs) (*core.
 	}
 }
 
-func amending(ctx context.Context, s *core.Session, args noteArgs, message string, change func(*book.Draft, *book.Note) error) (*core.Plan, error) {
+func editPlan(ctx context.Context, s *core.Session, args noteArgs, message string,
+	change func(*book.Draft, *book.Note) error) (*core.Plan, error) {
 	where, id, err := locate(ctx, s, args.ID, args.Scope, args.Conversation)
 	if err != nil {
 		return nil, err
 	}
-	return writing(s, where, func(_ context.Context, d *book.Draft) (core.Result, error) {
+	return writePlan(s, where, func(_ context.Context, d *book.Draft) (core.Result, error) {
 		entry, err := findNote(id, d.Book)
 		if err != nil {
 			return nil, err

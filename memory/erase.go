@@ -13,18 +13,18 @@ import (
 
 const (
 	erased = "[forgotten]"
-	// shortestErased keeps a note such as "use tabs" from blanking those words
-	// wherever they occur, in bytes. The line that gave it to a model still goes.
-	shortestErased = 12
-	titleLength    = 80
+	// A note shorter than minErasedLength bytes, such as "use tabs", is too common a
+	// phrase to blank everywhere. Only the line that gave it to a model is erased.
+	minErasedLength = 12
+	titleLength     = 80
 )
 
 // eraser takes notes out of other records: the lines that gave them to a
 // model, in any wording they have had, and every quotation of their text.
 type eraser struct {
-	ids      map[string]bool
-	wordings func() *strings.Replacer
-	clues    clues
+	ids       map[string]bool
+	wordings  func() *strings.Replacer
+	prefilter prefilter
 }
 
 func newEraser(notes []book.Note) eraser {
@@ -32,7 +32,7 @@ func newEraser(notes []book.Note) eraser {
 	for _, note := range notes {
 		ids[note.ID] = true
 	}
-	return eraser{ids, sync.OnceValue(func() *strings.Replacer { return replacerOf(notes) }), cluesTo(notes)}
+	return eraser{ids, sync.OnceValue(func() *strings.Replacer { return replacerOf(notes) }), prefilterFor(notes)}
 }
 
 // wordingsOf lists the ways in which a note is quoted. A sentence often comes
@@ -40,8 +40,9 @@ func newEraser(notes []book.Note) eraser {
 func wordingsOf(note book.Note) []string {
 	bare := strings.TrimRight(note.Text, ".。")
 	_, first := utf8.DecodeRuneInString(bare)
-	all := slices.Compact([]string{bare, text.OneLine(bare), text.EscapeLine(text.OneLine(bare)), strings.ToLower(bare[:first]) + bare[first:]})
-	return slices.DeleteFunc(all, func(wording string) bool { return len(wording) < shortestErased })
+	uncapitalized := strings.ToLower(bare[:first]) + bare[first:]
+	all := slices.Compact([]string{bare, text.OneLine(bare), text.EscapeLine(text.OneLine(bare)), uncapitalized})
+	return slices.DeleteFunc(all, func(wording string) bool { return len(wording) < minErasedLength })
 }
 
 func replacerOf(notes []book.Note) *strings.Replacer {

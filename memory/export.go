@@ -26,11 +26,11 @@ type exported struct {
 func (e exported) Text() string { return e.Content }
 
 func exportNotes(_ context.Context, s *core.Session, args exportArgs) (*core.Plan, error) {
-	where, err := shelfFor(s, args.Scope, args.Conversation)
+	where, err := scopeFileFor(s, args.Scope, args.Conversation)
 	if err != nil {
 		return nil, err
 	}
-	plan := reading(s, []shelf{where}, func(_ context.Context, books []*book.Book) (core.Result, error) {
+	plan := readPlan(s, []scopeFile{where}, func(_ context.Context, books []*book.Book) (core.Result, error) {
 		var out strings.Builder
 		fmt.Fprintf(&out, "version = %d\n", store.Version)
 		for _, entry := range books[0].Entries {

@@ -21,7 +21,9 @@ func (n *number) UnmarshalJSON(raw []byte) error {
 
 // applyTo gives a note the values that were typed, and checks it.
 func (a editArgs) applyTo(s *core.Session, note *book.Note) (err error) {
-	note.Text, note.Category, note.Source = *cmp.Or(a.Text, &note.Text), *cmp.Or(a.Category, &note.Category), *cmp.Or(a.Source, &note.Source)
+	note.Text = *cmp.Or(a.Text, &note.Text)
+	note.Category = *cmp.Or(a.Category, &note.Category)
+	note.Source = *cmp.Or(a.Source, &note.Source)
 	note.Importance = cmp.Or(a.Importance, note.Importance)
 	if a.Confidence != nil {
 		typed, percent := strings.CutSuffix(string(*a.Confidence), "%")
@@ -29,12 +31,14 @@ func (a editArgs) applyTo(s *core.Session, note *book.Note) (err error) {
 		if err != nil {
 			return fault.New(fault.Usage, "%q is not a confidence.", *a.Confidence).WithHint("Use 0 to 1, such as 0.8.")
 		}
-		if note.Confidence = &value; percent {
+		note.Confidence = &value
+		if percent {
 			value /= 100
 		}
 	}
 	if a.Expires != nil {
-		if note.Expires, err = parseExpiry(*a.Expires, s.Now()); err != nil {
+		note.Expires, err = parseExpiry(*a.Expires, s.Now())
+		if err != nil {
 			return err
 		}
 	}

@@ -44,7 +44,8 @@ func (u user) file(name string) string {
 }
 
 func (u user) check(err error) {
-	if u.Helper(); err != nil {
+	u.Helper()
+	if err != nil {
 		u.Fatal(err)
 	}
 }
@@ -70,7 +71,8 @@ func (u user) search(query string) (texts []string) {
 }
 
 func (u user) same(want, got any) {
-	if u.Helper(); !cmp.Equal(want, got) {
+	u.Helper()
+	if !cmp.Equal(want, got) {
 		u.Error(cmp.Diff(want, got))
 	}
 }

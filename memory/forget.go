@@ -58,12 +58,12 @@ func forget(ctx context.Context, s *core.Session, args noteArgs) (*core.Plan, er
 	if err != nil {
 		return nil, err
 	}
-	return writing(s, where, func(ctx context.Context, d *book.Draft) (core.Result, error) {
+	return writePlan(s, where, func(ctx context.Context, d *book.Draft) (core.Result, error) {
 		named, err := findNote(id, d.Book)
 		if err != nil {
 			return nil, err
 		}
-		return forgetting(ctx, s, d, func(entry book.Entry) bool { return entry.Print() == named.Print() })
+		return forgetting(ctx, s, d, func(entry book.Entry) bool { return entry.Fingerprint() == named.Fingerprint() })
 	}).Asking(fmt.Sprintf("Forget the note %s, from %s memory?", id, where.scope)), nil
 }
 
@@ -78,7 +78,7 @@ func clearScope(ctx context.Context, s *core.Session, args clearArgs) (*core.Pla
 		return nil, fault.New(fault.Usage, "Say which scope to clear: session, project or personal.").
 			WithHint("For example: localagent memory clear --scope project")
 	}
-	where, err := shelfFor(s, args.Scope, args.Conversation)
+	where, err := scopeFileFor(s, args.Scope, args.Conversation)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func clearScope(ctx context.Context, s *core.Session, args clearArgs) (*core.Pla
 			shown[entry.ID()] = true
 		}
 	}
-	plan := writing(s, where, func(ctx context.Context, d *book.Draft) (core.Result, error) {
+	plan := writePlan(s, where, func(ctx context.Context, d *book.Draft) (core.Result, error) {
 		return forgetting(ctx, s, d, func(entry book.Entry) bool { return shown[entry.ID()] && (!args.Expired || !entry.Active(now)) })
 	})
 	plan.Actions[0].Bulk = true

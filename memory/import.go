@@ -32,22 +32,24 @@ type imported struct {
 }
 
 func (i imported) Text() string {
+	added, merged := present.Counted(i.Added, "note"), present.Counted(i.Merged, "duplicate")
 	if i.Applied {
-		return fmt.Sprintf("Added %s to %s memory, and merged %s.", present.Counted(i.Added, "note"), i.Scope, present.Counted(i.Merged, "duplicate"))
+		return fmt.Sprintf("Added %s to %s memory, and merged %s.", added, i.Scope, merged)
 	}
-	return fmt.Sprintf("%s\nThis would add %s to %s memory, and merge %s.", strings.Join(i.Preview, "\n"), present.Counted(i.Added, "note"), i.Scope, present.Counted(i.Merged, "duplicate"))
+	return fmt.Sprintf("%s\nThis would add %s to %s memory, and merge %s.", strings.Join(i.Preview, "\n"), added, i.Scope, merged)
 }
 
 func importNotes(ctx context.Context, s *core.Session, args importArgs) (*core.Plan, error) {
 	name := cmp.Or(args.Name, "The import")
-	where, err := shelfFor(s, args.Scope, args.Conversation)
+	where, err := scopeFileFor(s, args.Scope, args.Conversation)
 	if err != nil {
 		return nil, err
 	}
 	if len(args.Content) > book.MaxFile {
 		return nil, store.TooLarge(name, book.MaxFile)
 	}
-	placed, err := book.Parse(ctx, name, text.Plain([]byte(args.Content)), func(note *book.Note) (string, *fault.Error) { return credentialIn(s, note) })
+	check := func(note *book.Note) (string, *fault.Error) { return credentialIn(s, note) }
+	placed, err := book.Parse(ctx, name, text.Plain([]byte(args.Content)), check)
 	if fault.Is(err, fault.Config) {
 		wrong := fault.From(err)
 		return nil, fault.New(fault.Invalid, "%s Nothing was imported.", wrong.Message).WithHint("%s", wrong.Hint)
@@ -61,27 +63,28 @@ func importNotes(ctx context.Context, s *core.Session, args importArgs) (*core.P
 	if err != nil {
 		return nil, err
 	}
-	preview, err := takeAll(newIntake(s, book.Sketch(b), "import"), placed)
+	preview, err := takeAll(newInserter(s, book.TrialDraft(b), "import"), placed)
 	if err != nil {
 		return nil, err
 	}
 	if args.DryRun {
-		return reading(s, []shelf{where}, func(context.Context, []*book.Book) (core.Result, error) { return preview, nil }), nil
+		return readPlan(s, []scopeFile{where}, func(context.Context, []*book.Book) (core.Result, error) { return preview, nil }), nil
 	}
-	plan := writing(s, where, func(_ context.Context, d *book.Draft) (core.Result, error) {
-		result, err := takeAll(newIntake(s, d, "import"), placed)
+	plan := writePlan(s, where, func(_ context.Context, d *book.Draft) (core.Result, error) {
+		result, err := takeAll(newInserter(s, d, "import"), placed)
 		result.Applied, result.Preview = true, nil
 		return result, err
 	})
 	plan.Actions[0].Bulk = true
-	plan.Asking(fmt.Sprintf("Add %s to %s memory, and merge %s?", present.Counted(preview.Added, "note"), where.scope, present.Counted(preview.Merged, "duplicate")), preview.Preview...)
+	added, merged := present.Counted(preview.Added, "note"), present.Counted(preview.Merged, "duplicate")
+	plan.Asking(fmt.Sprintf("Add %s to %s memory, and merge %s?", added, where.scope, merged), preview.Preview...)
 	return plan, nil
 }
 
 // takeAll merges the notes with one another, and then with the book. Ids are
 // kept where they are free, and "supersedes" follows them where they are not.
-func takeAll(in *intake, placed []book.Placed) (imported, error) {
-	const mostPreviewed = 20
+func takeAll(in *inserter, placed []book.Placed) (imported, error) {
+	const maxPreviewed = 20
 	in.index()
 	result := imported{Scope: in.draft.Scope}
 	type identity struct {
@@ -91,7 +94,7 @@ func takeAll(in *intake, placed []book.Placed) (imported, error) {
 	retired, replaced := map[uint64]string{}, map[string]bool{}
 	for _, entry := range in.draft.Entries {
 		if entry.Superseded() {
-			retired[entry.Print()] = entry.ID()
+			retired[entry.Fingerprint()] = entry.ID()
 		}
 	}
 	for _, note := range placed {
@@ -102,8 +105,8 @@ func takeAll(in *intake, placed []book.Placed) (imported, error) {
 	for _, note := range placed {
 		given := note.ID
 		note.Superseded = note.Superseded || replaced[given]
-		self := identity{note.Print(), note.Superseded}
-		twin, isKnown := in.known[self.print]
+		self := identity{note.Fingerprint(), note.Superseded}
+		duplicate, isKnown := in.known[self.print]
 		if at, repeated := first[self]; repeated {
 			notes[at], note.ID = merge(notes[at], note.Note), notes[at].ID
 			result.Merged++
@@ -112,8 +115,9 @@ func takeAll(in *intake, placed []book.Placed) (imported, error) {
 			note.ID = id
 			result.Merged++
 		} else {
-			if note.ID = in.freeID(given); isKnown {
-				note.ID = twin.ID()
+			note.ID = in.freeID(given)
+			if isKnown {
+				note.ID = duplicate.ID()
 			}
 			in.ids[note.ID] = true
 			first[self], notes = len(notes), append(notes, note.Note)
@@ -139,7 +143,7 @@ func takeAll(in *intake, placed []book.Placed) (imported, error) {
 			mark += "(pinned) "
 		}
 		// A pinned note goes with every task, so it is never left unseen.
-		if i < mostPreviewed || note.Pinned && len(result.Preview) < 5*mostPreviewed {
+		if i < maxPreviewed || note.Pinned && len(result.Preview) < 5*maxPreviewed {
 			result.Preview = append(result.Preview, mark+text.OneLine(note.Text))
 		}
 	}

@@ -17,14 +17,14 @@ const (
 	// embeddedPerSearch keeps the first search after a large import short.
 	embeddedPerSearch = 256
 	embeddedPerSave   = 4096
-	// minSimilarity is how far a note must be along the way from unrelated to identical.
+	// minSimilarity is what a note needs, on a scale from 0 for unrelated to 1 for identical.
 	minSimilarity = 0.2
-	// longestEmbedded fits the smallest embedding models, in characters.
-	longestEmbedded = 1000
+	// maxEmbeddedLength fits the smallest embedding models, in characters.
+	maxEmbeddedLength = 1000
 )
 
-// baselineTexts are about nothing that a note is likely to be. Models differ widely
-// in how alike they find unrelated texts, and these measure it.
+// baselineTexts are unrelated to any likely note. Models differ widely in how
+// similar they find unrelated texts, so similarity is measured from these.
 func baselineTexts() []string {
 	return []string{"The river froze early that winter.", "Simmer the lentils until they are soft.", "Her aunt plays the oboe on Sundays."}
 }
@@ -52,16 +52,16 @@ func (e embedder) open(ctx context.Context, s *core.Session, books []*book.Book)
 	}
 	m := &embeddings{s, client, books, map[*book.Book]map[uint64]book.Vector{}}
 	for _, b := range books {
-		m.vectors[b] = b.Vectors(m.maker())
+		m.vectors[b] = b.Vectors(m.modelKey())
 	}
 	return m, nil
 }
 
-func (m *embeddings) maker() string { return m.client.Label + " " + m.client.Model }
+func (m *embeddings) modelKey() string { return m.client.Label + " " + m.client.Model }
 
 func (m *embeddings) embed(ctx context.Context, texts []string) ([]book.Vector, error) {
 	for i, text := range texts {
-		texts[i] = fmt.Sprintf("%.*s", longestEmbedded, m.session.Mask.Text(text))
+		texts[i] = fmt.Sprintf("%.*s", maxEmbeddedLength, m.session.Mask.Text(text))
 	}
 	embedded, err := m.client.Embed(ctx, m.session, texts)
 	vectors := make([]book.Vector, len(embedded))
@@ -75,9 +75,9 @@ func (m *embeddings) embed(ctx context.Context, texts []string) ([]book.Vector, 
 func (m *embeddings) missing(length int, eligible func(book.Entry) bool) (entries []book.Entry) {
 	for _, b := range m.books {
 		for _, entry := range slices.Backward(b.Entries) {
-			if vector := m.vectors[b][entry.Print()]; len(vector) != length {
+			if vector := m.vectors[b][entry.Fingerprint()]; len(vector) != length {
 				if vector != nil {
-					delete(m.vectors[b], entry.Print())
+					delete(m.vectors[b], entry.Fingerprint())
 				}
 				if eligible(entry) {
 					entries = append(entries, entry)
@@ -103,15 +103,17 @@ func (m *embeddings) fill(ctx context.Context, entries []book.Entry) error {
 	// What a failure leaves done is kept, so that a slow server gets there in the end.
 	vectors, err := m.embed(ctx, texts)
 	for i, entry := range entries[:len(vectors)] {
-		if m.vectors[entry.Book][entry.Print()] = vectors[i]; i == len(vectors)-1 || entries[i+1].Book != entry.Book {
-			entry.Book.SaveVectors(m.maker(), m.vectors[entry.Book])
+		m.vectors[entry.Book][entry.Fingerprint()] = vectors[i]
+		if i == len(vectors)-1 || entries[i+1].Book != entry.Book {
+			entry.Book.SaveVectors(m.modelKey(), m.vectors[entry.Book])
 		}
 	}
 	return err
 }
 
-// likeness scores notes by meaning. It is nil without an embedding model.
-func (e embedder) likeness(ctx context.Context, s *core.Session, books []*book.Book, query string, eligible func(book.Entry) bool) (scores, error) {
+// similarity scores notes by meaning. It is nil without an embedding model.
+func (e embedder) similarity(ctx context.Context, s *core.Session, books []*book.Book, query string,
+	eligible func(book.Entry) bool) (scores, error) {
 	if !slices.ContainsFunc(books, func(b *book.Book) bool { return slices.ContainsFunc(b.Entries, eligible) }) {
 		return nil, nil
 	}
@@ -138,7 +140,7 @@ func (e embedder) likeness(ctx context.Context, s *core.Session, books []*book.B
 	all := newScores(books)
 	for i, b := range books {
 		for j, entry := range b.Entries {
-			if above := asked.Cosine(m.vectors[b][entry.Print()]) - unrelated; above > minSimilarity*(1-unrelated) && eligible(entry) {
+			if above := asked.Cosine(m.vectors[b][entry.Fingerprint()]) - unrelated; above > minSimilarity*(1-unrelated) && eligible(entry) {
 				all[i][j] = above
 			}
 		}
@@ -152,16 +154,17 @@ type embedArgs struct {
 }
 
 func (e embedder) embedAll(_ context.Context, s *core.Session, args embedArgs) (*core.Plan, error) {
-	shelves, err := shelvesFor(s, args.Scope, args.Conversation)
+	files, err := scopeFilesFor(s, args.Scope, args.Conversation)
 	if err != nil {
 		return nil, err
 	}
-	return reading(s, shelves, func(ctx context.Context, books []*book.Book) (core.Result, error) {
+	return readPlan(s, files, func(ctx context.Context, books []*book.Book) (core.Result, error) {
 		m, err := e.open(ctx, s, books)
 		if err != nil {
 			return nil, err
 		} else if m == nil {
-			return nil, fault.New(fault.Config, "No embedding model is configured.").WithHint("Name one: localagent config set embedding_model all-minilm")
+			return nil, fault.New(fault.Config, "No embedding model is configured.").
+				WithHint("Name one: localagent config set embedding_model all-minilm")
 		}
 		probe, err := m.embed(ctx, baselineTexts()[:1])
 		if err != nil {

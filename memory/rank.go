@@ -15,10 +15,10 @@ import (
 const (
 	// meaningShare is the embedding's part in a fused score.
 	meaningShare = 0.6
-	// relevance is the part of the best score that a note needs to count as relevant.
-	relevance = 0.3
-	// longestQuery bounds the work for a task that is mostly a pasted log, in bytes.
-	longestQuery = 16 << 10
+	// minRelevance is the part of the best score that a note needs to count as relevant.
+	minRelevance = 0.3
+	// maxQueryLength bounds the work for a task that is mostly a pasted log, in bytes.
+	maxQueryLength = 16 << 10
 )
 
 // hit is a note with how well it answers a query.
@@ -50,12 +50,13 @@ func (all scores) best() float64 {
 }
 
 // rank returns the relevant ones among the eligible notes, best first.
-func (e embedder) rank(ctx context.Context, s *core.Session, books []*book.Book, query string, eligible func(book.Entry) bool) ([]hit, error) {
-	if len(query) > longestQuery {
-		query = query[:longestQuery/2] + " " + query[len(query)-longestQuery/2:]
+func (e embedder) rank(ctx context.Context, s *core.Session, books []*book.Book, query string,
+	eligible func(book.Entry) bool) ([]hit, error) {
+	if len(query) > maxQueryLength {
+		query = query[:maxQueryLength/2] + " " + query[len(query)-maxQueryLength/2:]
 	}
 	byWords := bm25(books, query, eligible)
-	byMeaning, err := e.likeness(ctx, s, books, query, eligible)
+	byMeaning, err := e.similarity(ctx, s, books, query, eligible)
 	if ctx.Err() != nil || fault.Is(err, fault.Cancelled, fault.Stopped) {
 		return nil, cmp.Or(err, context.Cause(ctx))
 	} else if err != nil {
@@ -72,11 +73,11 @@ func (e embedder) rank(ctx context.Context, s *core.Session, books []*book.Book,
 		}
 	}
 	var found []hit
-	floor := relevance * fused.best()
+	floor := minRelevance * fused.best()
 	for i, b := range books {
 		for j, entry := range slices.Backward(b.Entries) {
 			if fused[i][j] > floor {
-				found = append(found, hit{entry, fused[i][j] * standing(entry)})
+				found = append(found, hit{entry, fused[i][j] * priority(entry)})
 			}
 		}
 	}
@@ -85,8 +86,8 @@ func (e embedder) rank(ctx context.Context, s *core.Session, books []*book.Book,
 	return found, nil
 }
 
-// standing lets importance and confidence reorder notes that match about as well.
-func standing(entry book.Entry) float64 {
+// priority lets importance and confidence reorder notes that match about as well.
+func priority(entry book.Entry) float64 {
 	return (0.85 + 0.05*float64(entry.Importance())) * (0.75 + 0.25*entry.Confidence())
 }
 
@@ -104,11 +105,11 @@ func bm25(books []*book.Book, query string, eligible func(book.Entry) bool) scor
 	for _, term := range slices.Compact(terms) {
 		having := 0
 		for _, b := range books {
-			b.Having(term, func(int, int) { having++ })
+			b.Postings(term, func(int, int) { having++ })
 		}
 		rarity := notes.Rarity(having)
 		for i := 0; having > 0 && i < len(books); i++ {
-			books[i].Having(term, func(position, count int) {
+			books[i].Postings(term, func(position, count int) {
 				if entry := books[i].Entries[position]; eligible(entry) {
 					all[i][position] += notes.Score(rarity, float64(count), entry.Length())
 				}

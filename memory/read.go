@@ -29,24 +29,25 @@ func limitOf(given *int, usual int) (int, error) {
 }
 
 func list(_ context.Context, s *core.Session, args listArgs) (*core.Plan, error) {
-	shelves, err := shelvesFor(s, args.Scope, args.Conversation)
+	files, err := scopeFilesFor(s, args.Scope, args.Conversation)
 	limit, wrong := limitOf(args.Limit, 100)
-	if err = cmp.Or(err, wrong); err != nil {
+	err = cmp.Or(err, wrong)
+	if err != nil {
 		return nil, err
 	}
-	return reading(s, shelves, func(ctx context.Context, books []*book.Book) (core.Result, error) {
+	return readPlan(s, files, func(ctx context.Context, books []*book.Book) (core.Result, error) {
 		var found []hit
 		now, category := s.Now(), book.Name(args.Category)
 		for _, b := range books {
 			for _, entry := range slices.Backward(b.Entries) {
-				if (args.All || entry.Active(now)) && (!args.Pinned || entry.Pinned()) && (category == "" || entry.In(category)) {
+				if (args.All || entry.Active(now)) && (!args.Pinned || entry.Pinned()) && (category == "" || entry.HasCategory(category)) {
 					found = append(found, hit{Entry: entry})
 				}
 			}
 		}
 		slices.SortStableFunc(found, func(a, b hit) int { return cmp.Compare(b.Created(), a.Created()) })
 		result, err := listingOf(s, found, limit, `No notes. Add one with: localagent memory add "TEXT"`)
-		if waiting, err := suggestionShelf(s).open(ctx, s); err == nil {
+		if waiting, err := suggestionNotes(s).open(ctx, s); err == nil {
 			result.Unreviewed = len(waiting.Entries)
 		}
 		return result, err
@@ -66,18 +67,19 @@ func (e embedder) search(_ context.Context, s *core.Session, args searchArgs) (*
 	if strings.TrimSpace(args.Query) == "" {
 		return nil, fault.New(fault.Usage, "The search is empty.").WithHint("Give some words, or use: localagent memory list")
 	}
-	shelves, err := shelvesFor(s, args.Scope, args.Conversation)
-	limit, wrong := limitOf(args.Limit, mostRecalled)
-	if err = cmp.Or(err, wrong); err != nil {
+	files, err := scopeFilesFor(s, args.Scope, args.Conversation)
+	limit, wrong := limitOf(args.Limit, maxRecalled)
+	err = cmp.Or(err, wrong)
+	if err != nil {
 		return nil, err
 	}
 	if args.WordsOnly {
 		e = nil
 	}
-	return reading(s, shelves, func(ctx context.Context, books []*book.Book) (core.Result, error) {
+	return readPlan(s, files, func(ctx context.Context, books []*book.Book) (core.Result, error) {
 		now, category := s.Now(), book.Name(args.Category)
 		found, err := e.rank(ctx, s, books, args.Query, func(entry book.Entry) bool {
-			return entry.Active(now) && (category == "" || entry.In(category))
+			return entry.Active(now) && (category == "" || entry.HasCategory(category))
 		})
 		if err != nil {
 			return nil, err
@@ -93,11 +95,11 @@ type noteArgs struct {
 }
 
 func show(_ context.Context, s *core.Session, args noteArgs) (*core.Plan, error) {
-	shelves, err := shelvesFor(s, args.Scope, args.Conversation)
+	files, err := scopeFilesFor(s, args.Scope, args.Conversation)
 	if err != nil {
 		return nil, err
 	}
-	return reading(s, shelves, func(_ context.Context, books []*book.Book) (core.Result, error) {
+	return readPlan(s, files, func(_ context.Context, books []*book.Book) (core.Result, error) {
 		entry, err := findNote(args.ID, books...)
 		if err != nil {
 			return nil, err

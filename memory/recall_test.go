@@ -79,9 +79,9 @@ func TestForgettingLeavesTheTextInNoFile(t *testing.T) {
 	}
 	u.put(u.Project.Stored("workflow-runs/w1/output-0.txt"), u.do("search", args{"query": "plan"}).Text())
 	u.put(personalFile+".0badc0de.tmp", u.file(personalFile))
-	b, err := personalShelf().open(t.Context(), u.Session)
+	b, err := personalNotes().open(t.Context(), u.Session)
 	u.check(err)
-	b.SaveVectors("m", map[uint64]book.Vector{b.Entries[0].Print(): book.Vector("zanzibar"), b.Entries[1].Print(): book.Vector("remained")})
+	b.SaveVectors("m", map[uint64]book.Vector{b.Entries[0].Fingerprint(): book.Vector("zanzibar"), b.Entries[1].Fingerprint(): book.Vector("remained")})
 	u.same(8, len(u.holding("zanzibar")))
 
 	u.do("forget", args{"id": id})

@@ -47,11 +47,11 @@ func (r Review) Text() string {
 }
 
 func review(ctx context.Context, s *core.Session, args reviewArgs) (*core.Plan, error) {
-	where, err := shelfFor(s, args.Scope, args.Conversation)
+	where, err := scopeFileFor(s, args.Scope, args.Conversation)
 	if err != nil {
 		return nil, err
 	}
-	waiting, err := suggestionShelf(s).open(ctx, s)
+	waiting, err := suggestionNotes(s).open(ctx, s)
 	if err != nil {
 		return nil, err
 	}
@@ -81,13 +81,16 @@ func review(ctx context.Context, s *core.Session, args reviewArgs) (*core.Plan, 
 		decided = append(decided, note)
 	}
 	if len(decided) == 0 {
-		return core.Simple(policy.MemoryRead, projectScope, func(context.Context, core.Permit) (core.Result, error) { return result, nil }), nil
+		return core.Simple(policy.MemoryRead, projectScope, func(context.Context, core.Permit) (core.Result, error) {
+			return result, nil
+		}), nil
 	}
-	plan := writing(s, where, func(_ context.Context, d *book.Draft) (core.Result, error) {
-		in := newIntake(s, d, "")
+	plan := writePlan(s, where, func(_ context.Context, d *book.Draft) (core.Result, error) {
+		in := newInserter(s, d, "")
 		for _, note := range accepted {
 			stored, _, err := in.take(note)
-			if result.Accepted = append(result.Accepted, stored.ID); err != nil {
+			result.Accepted = append(result.Accepted, stored.ID)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -99,7 +102,7 @@ func review(ctx context.Context, s *core.Session, args reviewArgs) (*core.Plan, 
 		if _, err := store(ctx, p); err != nil {
 			return nil, err
 		}
-		return result, dropSuggestions(ctx, s, suggestionShelf(s).stem, decided)
+		return result, dropSuggestions(ctx, s, suggestionNotes(s).stem, decided)
 	}
 	return plan, nil
 }
@@ -108,10 +111,12 @@ func review(ctx context.Context, s *core.Session, args reviewArgs) (*core.Plan, 
 func verdictsOn(waiting *book.Book, args reviewArgs) (map[string]bool, error) {
 	verdicts := map[string]bool{}
 	for i, id := range slices.Concat(args.Accept, args.Reject) {
-		if id = book.Name(id); id != everything {
+		id = book.Name(id)
+		if id != everything {
 			entry, err := findNote(id, waiting)
 			if fault.Is(err, fault.NotFound) {
-				return nil, fault.New(fault.NotFound, "There is no suggestion %.40q.", id).WithHint("See them with: localagent memory review")
+				return nil, fault.New(fault.NotFound, "There is no suggestion %.40q.", id).
+					WithHint("See them with: localagent memory review")
 			} else if err != nil {
 				return nil, err
 			}

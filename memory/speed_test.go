@@ -18,7 +18,7 @@ func crowded(b *testing.B, notes int) func(operation string, given args) core.Re
 	for i := range notes {
 		fmt.Fprintf(&file, "[[note]]\nid = \"n%010x\"\ntext = \"Module m%[1]d keeps its table t%d in store s%d.\"\nsource = \"import\"\ncreated = 2025-01-01T10:00:00Z\n\n", i, i*7, i%97)
 	}
-	testbed.WriteFiles(b, s.Data.Path(""), map[string]string{projectShelf(s).stem + ".toml": file.String()})
+	testbed.WriteFiles(b, s.Data.Path(""), map[string]string{projectNotes(s).stem + ".toml": file.String()})
 	for range notes / 10 {
 		c := history.New(s.Now())
 		for i := range 20 {

@@ -12,13 +12,13 @@ import (
 )
 
 const (
-	suggestionStem  = "memory/suggestions"
-	mostSuggestions = 100
+	suggestionStem = "memory/suggestions"
+	maxSuggestions = 100
 )
 
-// suggestionShelf is never searched: only a person's yes makes a note of what it holds.
-func suggestionShelf(s *core.Session) shelf {
-	return shelf{"suggested", s.Project.Stored(suggestionStem)}
+// suggestionNotes is never searched: only a person's yes makes a note of what it holds.
+func suggestionNotes(s *core.Session) scopeFile {
+	return scopeFile{"suggested", s.Project.Stored(suggestionStem)}
 }
 
 type suggestArgs struct {
@@ -37,12 +37,13 @@ func suggest(_ context.Context, s *core.Session, args suggestArgs) (*core.Plan, 
 		return nil, err
 	}
 	return core.Simple(policy.MemorySuggest, projectScope, func(ctx context.Context, _ core.Permit) (core.Result, error) {
-		waiting := suggestionShelf(s)
+		waiting := suggestionNotes(s)
 		err := book.Update(ctx, s.Data, waiting.stem, waiting.scope, func(d *book.Draft) (err error) {
-			if len(d.Entries) >= mostSuggestions {
-				return fault.New(fault.TooLarge, "%d suggestions are already waiting.", len(d.Entries)).WithHint("The user has to run: localagent memory review")
+			if len(d.Entries) >= maxSuggestions {
+				return fault.New(fault.TooLarge, "%d suggestions are already waiting.", len(d.Entries)).
+					WithHint("The user has to run: localagent memory review")
 			}
-			note, _, err = newIntake(s, d, "").take(note)
+			note, _, err = newInserter(s, d, "").take(note)
 			return err
 		})
 		if err != nil {
@@ -60,11 +61,11 @@ func dropSuggestions(ctx context.Context, s *core.Session, stem string, notes []
 	}
 	prints := map[uint64]bool{}
 	for _, note := range notes {
-		prints[note.Print()] = true
+		prints[note.Fingerprint()] = true
 	}
-	return book.Update(ctx, s.Data, stem, suggestionShelf(s).scope, func(d *book.Draft) (err error) {
+	return book.Update(ctx, s.Data, stem, suggestionNotes(s).scope, func(d *book.Draft) (err error) {
 		for _, entry := range d.Entries {
-			if err == nil && prints[entry.Print()] {
+			if err == nil && prints[entry.Fingerprint()] {
 				err = d.Remove(entry)
 			}
 		}

@@ -18,7 +18,8 @@ func eraseTraces(ctx context.Context, s *core.Session, scope string, notes []boo
 	projects := []string{s.Project.ID}
 	if scope == personalScope {
 		entries, err := s.Data.List("projects")
-		if projects = nil; err != nil {
+		projects = nil
+		if err != nil {
 			return 0, err
 		}
 		for _, entry := range entries {
@@ -30,7 +31,8 @@ func eraseTraces(ctx context.Context, s *core.Session, scope string, notes []boo
 	e := newEraser(notes)
 	for _, id := range projects {
 		changed, err := e.folder(ctx, s, "projects/"+id)
-		if files += changed; err != nil {
+		files += changed
+		if err != nil {
 			return files, err
 		}
 		if err := dropSuggestions(ctx, s, "projects/"+id+"/"+suggestionStem, notes); err != nil {
@@ -43,7 +45,8 @@ func eraseTraces(ctx context.Context, s *core.Session, scope string, notes []boo
 func (e eraser) folder(ctx context.Context, s *core.Session, folder string) (files int, err error) {
 	entries, err := s.Data.List(folder)
 	for _, entry := range entries {
-		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+		err = cmp.Or(err, context.Cause(ctx))
+		if err != nil {
 			break
 		}
 		name, changed := folder+"/"+entry.Name(), 0
@@ -70,7 +73,7 @@ func (e eraser) amend(s *core.Session, name string, erase func(string) string) (
 	} else if err != nil {
 		return 0, err
 	}
-	if !e.clues.mayBeIn(raw) {
+	if !e.prefilter.mayMatch(raw) {
 		return 0, nil
 	}
 	after := erase(string(raw))

@@ -18,7 +18,7 @@ func Attach(ctx context.Context, pm permit.Permit, spec Spec) (Exit, error) {
 		return Exit{}, err
 	}
 	cmd.Env = append(cmd.Environ(), spec.Env...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = spec.Stdin, spec.Stdout, spec.Stderr, lastWords
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = spec.Stdin, spec.Stdout, spec.Stderr, drainTimeout
 	if cmd.Stdin == nil {
 		cmd.Stdin = os.Stdin
 	}
@@ -30,9 +30,9 @@ func Attach(ctx context.Context, pm permit.Permit, spec Spec) (Exit, error) {
 	}
 	began := time.Now()
 	if err := cmd.Start(); err != nil {
-		return Exit{}, unstarted(spec, err)
+		return Exit{}, startError(spec, err)
 	}
-	defer context.AfterFunc(ctx, func() { dismiss(cmd.Process) })()
+	defer context.AfterFunc(ctx, func() { terminate(cmd.Process) })()
 	_ = cmd.Wait() // the status is read from ProcessState
 	return Exit{Started: true, Code: exitCode(cmd.ProcessState), Duration: time.Since(began)}, context.Cause(ctx)
 }

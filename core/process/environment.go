@@ -20,7 +20,8 @@ func inherited(environ []string, withhold func(string) bool) []string {
 		switch {
 		case withhold != nil && withhold(name):
 		case name == "PATH" || runtime.GOOS == "windows" && strings.EqualFold(name, "PATH"):
-			if value = absoluteEntries(value); value != "" {
+			value = absoluteEntries(value)
+			if value != "" {
 				kept = append(kept, name+"="+value)
 			}
 		case name == "" || isLocation(name):

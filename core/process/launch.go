@@ -24,10 +24,10 @@ func Launch(ctx context.Context, pm permit.Permit, spec Spec) (Launched, error) 
 		return Launched{}, err
 	}
 	cmd.Env = append(inherited(cmd.Environ(), spec.Withhold), spec.Env...)
-	cmd.Stdin, cmd.WaitDelay = spec.Stdin, lastWords
-	launched, err := startApart(cmd)
+	cmd.Stdin, cmd.WaitDelay = spec.Stdin, drainTimeout
+	launched, err := startDetached(cmd)
 	if err != nil {
-		return Launched{}, unstarted(spec, err)
+		return Launched{}, startError(spec, err)
 	}
 	return launched, nil
 }

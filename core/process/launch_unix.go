@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-func startApart(cmd *exec.Cmd) (Launched, error) {
+func startDetached(cmd *exec.Cmd) (Launched, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return follow(cmd)
 }

@@ -10,15 +10,16 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-func startApart(cmd *exec.Cmd) (Launched, error) {
+func startDetached(cmd *exec.Cmd) (Launched, error) {
 	line := cmd.SysProcAttr.CmdLine
 	if line == "" {
 		line = launchLine(cmd.Args)
 	}
 	start := func(flags uint32) (Launched, error) {
+		flags |= windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP
 		return follow(&exec.Cmd{
 			Path: cmd.Path, Args: cmd.Args, Dir: cmd.Dir, Env: cmd.Env, Stdin: cmd.Stdin, WaitDelay: cmd.WaitDelay,
-			SysProcAttr: &syscall.SysProcAttr{CmdLine: line, CreationFlags: flags | windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP},
+			SysProcAttr: &syscall.SysProcAttr{CmdLine: line, CreationFlags: flags},
 		})
 	}
 	// An editor or a terminal may hold localagent in a job, which may forbid leaving it.
@@ -29,7 +30,8 @@ func startApart(cmd *exec.Cmd) (Launched, error) {
 	// For an administrator, Task Manager starts only by way of User Account Control.
 	if errors.Is(err, windows.ERROR_ELEVATION_REQUIRED) {
 		wide := windows.StringToUTF16Ptr
-		return Launched{}, windows.ShellExecute(0, wide("open"), wide(cmd.Path), wide(launchLine(cmd.Args[1:])), wide(cmd.Dir), windows.SW_SHOWNORMAL)
+		args := launchLine(cmd.Args[1:])
+		return Launched{}, windows.ShellExecute(0, wide("open"), wide(cmd.Path), wide(args), wide(cmd.Dir), windows.SW_SHOWNORMAL)
 	}
 	return launched, err
 }

@@ -9,9 +9,9 @@ import (
 	"time"
 )
 
-// lastWords is how long a pipe is waited on once the tree has ended. Only a
+// drainTimeout is how long a pipe is waited on once the tree has ended. Only a
 // process that could not be found can still hold it open then.
-const lastWords = 150 * time.Millisecond
+const drainTimeout = 150 * time.Millisecond
 
 // pipes carries a program's output to its writers.
 type pipes struct {
@@ -31,7 +31,7 @@ func connect(cmd *exec.Cmd, spec Spec, fail func(error)) (p *pipes, err error) {
 		cmd.Stderr, err = p.open(spec.Stderr, fail)
 	}
 	if err != nil {
-		p.handOver()
+		p.closeWriteEnds()
 		p.finish()
 	}
 	return p, err
@@ -47,30 +47,30 @@ func (p *pipes) open(to io.Writer, fail func(error)) (io.Writer, error) {
 	}
 	p.readEnds, p.writeEnds = append(p.readEnds, readEnd), append(p.writeEnds, writeEnd)
 	p.copying.Go(func() {
-		if err := p.carry(to, readEnd); err != nil {
+		if err := p.copy(to, readEnd); err != nil {
 			fail(err)
 		}
 	})
 	return writeEnd, nil
 }
 
-// carry counts only time spent waiting for the pipe against lastWords, so that
+// copy counts only time spent waiting for the pipe against drainTimeout, so that
 // a slow writer loses nothing.
-func (p *pipes) carry(to io.Writer, from *os.File) error {
+func (p *pipes) copy(to io.Writer, from *os.File) error {
 	buffer := make([]byte, 32<<10)
-	for patience := lastWords; patience > 0; {
+	for patience := drainTimeout; patience > 0; {
 		ended, began := p.ended.Load(), time.Now()
 		if ended && p.silent.Load() {
 			return drain(to, from, buffer)
 		}
 		if ended {
-			_ = from.SetReadDeadline(began.Add(lastWords))
+			_ = from.SetReadDeadline(began.Add(drainTimeout))
 		}
 		n, readErr := from.Read(buffer)
 		if ended && n < len(buffer) {
 			patience -= time.Since(began)
 		} else if ended {
-			patience -= lastWords / 64 // more than any pipe can have held
+			patience -= drainTimeout / 64 // more than any pipe can have held
 		}
 		if n > 0 {
 			if _, err := to.Write(buffer[:n]); err != nil {
@@ -84,8 +84,8 @@ func (p *pipes) carry(to io.Writer, from *os.File) error {
 	return nil
 }
 
-// handOver leaves the child as the only one who can write.
-func (p *pipes) handOver() {
+// closeWriteEnds leaves the child as the only one who can write.
+func (p *pipes) closeWriteEnds() {
 	for _, end := range p.writeEnds {
 		_ = end.Close()
 	}
@@ -94,7 +94,7 @@ func (p *pipes) handOver() {
 // finish returns once all output has been written.
 func (p *pipes) finish() {
 	p.ended.Store(true)
-	patience := lastWords
+	patience := drainTimeout
 	if p.silent.Load() {
 		patience = 0
 	}

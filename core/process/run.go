@@ -33,7 +33,7 @@ type Spec struct {
 	Timeout time.Duration
 	// Stdin is nil for an input that is already at its end.
 	Stdin io.Reader
-	// Stdout and Stderr get raw bytes; see Decoder. A write that fails ends the
+	// Stdout and Stderr get raw bytes; see text.Stream. A write that fails ends the
 	// program, and Run returns its error.
 	Stdout, Stderr io.Writer
 	// Combined sends both streams to Stdout, in the order they were written.
@@ -61,7 +61,7 @@ func Run(ctx context.Context, pm permit.Permit, spec Spec) (Exit, error) {
 		return Exit{}, err
 	}
 	cmd.Env = append(inherited(cmd.Environ(), spec.Withhold), spec.Env...)
-	cmd.Stdin, cmd.WaitDelay = spec.Stdin, lastWords
+	cmd.Stdin, cmd.WaitDelay = spec.Stdin, drainTimeout
 	release, err := spec.Fence.Enclose(cmd)
 	if err != nil {
 		return Exit{}, err
@@ -72,7 +72,7 @@ func Run(ctx context.Context, pm permit.Permit, spec Spec) (Exit, error) {
 	defer cancel(nil)
 	output, err := connect(cmd, spec, cancel)
 	if err != nil {
-		return Exit{}, unstarted(spec, err)
+		return Exit{}, startError(spec, err)
 	}
 
 	// Linux ties a child's death signal to the thread that started it.
@@ -80,10 +80,10 @@ func Run(ctx context.Context, pm permit.Permit, spec Spec) (Exit, error) {
 	defer runtime.UnlockOSThread()
 	began := time.Now()
 	tree, err := startTree(cmd, spec.Fence.Supervised())
-	output.handOver()
+	output.closeWriteEnds()
 	if err != nil {
 		output.finish()
-		return Exit{}, unstarted(spec, err)
+		return Exit{}, startError(spec, err)
 	}
 	exited := make(chan struct{})
 	go func() {
@@ -136,10 +136,11 @@ func command(ctx context.Context, pm permit.Permit, spec Spec) (*exec.Cmd, error
 	return cmd, adapt(cmd)
 }
 
-func unstarted(spec Spec, err error) error {
+func startError(spec Spec, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
 	return fault.New(fault.Failed, "Cannot start %s: %w.", spec.Argv[0], err).
-		WithHint("Check that it is a program for this system. A script needs its interpreter: name that first, or on a #! line with an LF ending.")
+		WithHint("Check that it is a program for this system. " +
+			"A script needs its interpreter: name that first, or on a #! line with an LF ending.")
 }

@@ -233,8 +233,9 @@ func TestTheProgramDiesWithLocalagent(t *testing.T) {
 func TestASlowWriterLosesNothing(t *testing.T) {
 	total, spec := 0, playing("flood")
 	spec.Stdout = writerFunc(func(p []byte) error {
-		if total += len(p); total > 130_000 {
-			time.Sleep(2 * lastWords)
+		total += len(p)
+		if total > 130_000 {
+			time.Sleep(2 * drainTimeout)
 		}
 		return nil
 	})

@@ -24,7 +24,7 @@ func processes() []member {
 	return live
 }
 
-func bornAt(pid int) uint64 {
+func startTime(pid int) uint64 {
 	p, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil {
 		return 0

@@ -49,7 +49,7 @@ func describe(pid int) (m member, alive bool) {
 	return m, fields[0] != "Z" || !alone
 }
 
-func bornAt(pid int) uint64 {
+func startTime(pid int) uint64 {
 	m, _ := describe(pid)
 	return m.born
 }

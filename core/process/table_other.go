@@ -10,6 +10,6 @@ func ownSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: tru
 
 func processes() []member { return nil }
 
-func bornAt(int) uint64 { return 0 }
+func startTime(int) uint64 { return 0 }
 
 func hasEnvironment(int, string) bool { return false }

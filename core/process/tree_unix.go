@@ -46,7 +46,7 @@ func startTree(cmd *exec.Cmd, supervised bool) (*tree, error) {
 		return nil, err
 	}
 	t.leader = cmd.Process.Pid
-	t.born = bornAt(t.leader)
+	t.born = startTime(t.leader)
 	return t, nil
 }
 
@@ -127,8 +127,8 @@ func exitCode(state *os.ProcessState) int {
 	return state.ExitCode()
 }
 
-// dismiss gives an editor the time to put the terminal back in order.
-func dismiss(process *os.Process) {
+// terminate gives an editor the time to put the terminal back in order.
+func terminate(process *os.Process) {
 	_ = process.Signal(syscall.SIGTERM)
 	time.Sleep(2 * grace)
 	_ = process.Kill()

@@ -34,7 +34,8 @@ func startTree(cmd *exec.Cmd, _ bool) (*tree, error) {
 		err = cmd.Start()
 	}
 	if err == nil {
-		if err = enrol(job, cmd.Process.Pid); err != nil {
+		err = addToJob(job, cmd.Process.Pid)
+		if err != nil {
 			_ = cmd.Process.Kill()
 			_ = cmd.Wait()
 		}
@@ -46,8 +47,9 @@ func startTree(cmd *exec.Cmd, _ bool) (*tree, error) {
 	return &tree{job}, nil
 }
 
-func enrol(job windows.Handle, pid int) error {
-	process, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE|windows.PROCESS_SUSPEND_RESUME, false, uint32(pid))
+func addToJob(job windows.Handle, pid int) error {
+	const access = windows.PROCESS_SET_QUOTA | windows.PROCESS_TERMINATE | windows.PROCESS_SUSPEND_RESUME
+	process, err := windows.OpenProcess(access, false, uint32(pid))
 	if err != nil {
 		return err
 	}
@@ -101,4 +103,4 @@ func adapt(cmd *exec.Cmd) error {
 
 func exitCode(state *os.ProcessState) int { return state.ExitCode() }
 
-func dismiss(process *os.Process) { _ = process.Kill() }
+func terminate(process *os.Process) { _ = process.Kill() }

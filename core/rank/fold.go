@@ -30,7 +30,8 @@ func lower(word string) string {
 	if text.IsASCII(word) {
 		return word
 	}
-	for _, pair := range [...][2]string{{"ß", "ss"}, {"æ", "ae"}, {"œ", "oe"}, {"ø", "o"}, {"ł", "l"}, {"đ", "d"}, {"ı", "i"}, {"ς", "σ"}} {
+	spellings := [...][2]string{{"ß", "ss"}, {"æ", "ae"}, {"œ", "oe"}, {"ø", "o"}, {"ł", "l"}, {"đ", "d"}, {"ı", "i"}, {"ς", "σ"}}
+	for _, pair := range spellings {
 		word = strings.ReplaceAll(word, pair[0], pair[1])
 	}
 	return word

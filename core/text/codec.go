@@ -18,8 +18,8 @@ type byteOrder interface {
 	binary.AppendByteOrder
 }
 
-// A codec converts one character at a time, which is what ties every offset in
-// the text to one in the file. With neither order nor legacy, it is UTF-8.
+// A codec converts one character at a time, so that every offset in the text
+// maps to one in the file. With neither order nor legacy, it is UTF-8.
 type codec struct {
 	name string
 	// unit is the size of an ASCII character in bytes.

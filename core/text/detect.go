@@ -13,7 +13,8 @@ const sniffLength = 8000
 
 // detect chooses the encoding of raw, and says how long its byte order mark is.
 func detect(raw []byte) (enc *codec, mark int) {
-	switch enc, mark, _ = sniff(raw); {
+	enc, mark, _ = sniff(raw)
+	switch {
 	case enc != nil:
 		return enc, mark
 	case mostlyUTF8(raw):
@@ -26,7 +27,8 @@ func detect(raw []byte) (enc *codec, mark int) {
 // codec means UTF-8 or a code page, which only the whole file can tell apart.
 func sniff(raw []byte) (enc *codec, mark int, isBinary bool) {
 	head := raw[:min(len(raw), sniffLength)]
-	if enc, mark = marked(head); enc != nil {
+	enc, mark = marked(head)
+	if enc != nil {
 		for at := mark; at+enc.unit <= len(head); at += enc.unit {
 			if enc.unitAt(head[at:]) == 0 {
 				return enc, mark, true
@@ -90,7 +92,8 @@ func utf16Evidence(head []byte, enc *codec) int {
 		case utf16.IsSurrogate(r) && at+4 <= len(head) && utf16.DecodeRune(r, rune(enc.unitAt(head[at+2:]))) != utf8.RuneError:
 			at += 2
 		case !unicode.IsGraphic(r):
-			if odd++; odd*50 > units {
+			odd++
+			if odd*50 > units {
 				return 0
 			}
 		}

@@ -17,9 +17,9 @@ import (
 const (
 	// sampleLength bounds the work of a guess, however large the file.
 	sampleLength = 1024
-	// shortestRated is the length to which a sample is repeated. The detector
+	// minRatedLength is the length to which a sample is repeated. The detector
 	// gives no opinion on fewer than about ten characters.
-	shortestRated = 256
+	minRatedLength = 256
 	// baseScore is added to the detector's confidence, which runs from 0 to 100.
 	// The system's own code page gets it twice.
 	baseScore = 10
@@ -31,7 +31,7 @@ const (
 // guess returns the likeliest code page of body, with the others that remain possible.
 func guess(body []byte, systemPage uint32) *codec {
 	lines, evidence := sample(body)
-	lines = bytes.Repeat(lines, 1+shortestRated/len(lines))
+	lines = bytes.Repeat(lines, 1+minRatedLength/len(lines))
 	// The detector's only error says that nothing fits.
 	rated, _ := chardet.NewTextDetector().DetectAll(lines)
 	type candidate struct {
@@ -81,12 +81,12 @@ func (p codePage) confidence(decoded []byte, rated []chardet.Result) int {
 // sample gathers the lines of body that are not ASCII, and counts their non-ASCII
 // bytes. The rest of a source file would only make every file look English.
 func sample(body []byte) (lines []byte, evidence int) {
-	const longestLead = 40
+	const maxLeadLength = 40
 	for line := range bytes.Lines(body) {
 		if IsASCII(line) {
 			continue
 		}
-		line = line[max(0, slices.IndexFunc(line, isHigh)-longestLead):]
+		line = line[max(0, slices.IndexFunc(line, isHigh)-maxLeadLength):]
 		lines = append(append(lines, line[:min(len(line), sampleLength)]...), ' ')
 		if len(lines) >= sampleLength {
 			break

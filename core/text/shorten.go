@@ -5,7 +5,8 @@ import "strings"
 // Shorten keeps the first most characters of s, and adds the mark if there were more.
 func Shorten(s string, most int, mark string) string {
 	for at := range s {
-		if most--; most < 0 {
+		most--
+		if most < 0 {
 			return s[:at] + mark
 		}
 	}

@@ -59,7 +59,8 @@ func (v *invocation) suspect(output string) (cause, setting string) {
 	}
 	// Under bubblewrap a refused write has words of its own. Elsewhere a refused read has the same.
 	if protection != fence.Writes || report.Mechanism != "bubblewrap" {
-		if cause, setting = v.suspectReading(output); cause != "" {
+		cause, setting = v.suspectReading(output)
+		if cause != "" {
 			return cause, setting
 		}
 	}
@@ -106,7 +107,8 @@ func variablesIn(path string) (names []string) {
 	raw, _ := store.ReadLimited(path, 1<<20)
 	for line := range strings.Lines(text.Plain(raw)) {
 		name, _, assigns := strings.Cut(strings.TrimPrefix(line, "export "), "=")
-		if name = strings.TrimSpace(name); assigns && isVariableName(name) {
+		name = strings.TrimSpace(name)
+		if assigns && isVariableName(name) {
 			names = append(names, name)
 		}
 	}

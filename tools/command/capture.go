@@ -121,5 +121,6 @@ func (c *capture) text() (kept string, truncated bool) {
 	if start := bytes.IndexByte(tail, '\n'); start < len(tail)/2 {
 		tail = tail[start+1:]
 	}
-	return strings.ToValidUTF8(fmt.Sprintf("%s\n[%d bytes of output left out]\n%s", head, c.total-int64(len(head)+len(tail)), tail), ""), true
+	omitted := c.total - int64(len(head)+len(tail))
+	return strings.ToValidUTF8(fmt.Sprintf("%s\n[%d bytes of output left out]\n%s", head, omitted, tail), ""), true
 }

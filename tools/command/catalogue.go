@@ -131,7 +131,8 @@ func (c *catalogue) has(names ...string) string {
 
 // read returns the text of a file in the root, or "".
 func (c *catalogue) read(name string) string {
-	if name = c.has(name); name == "" {
+	name = c.has(name)
+	if name == "" {
 		return ""
 	}
 	raw, _ := c.project.Definition(name)
@@ -153,7 +154,8 @@ func spellings(name string) []string {
 	case typecheck:
 		return []string{typecheck, "type-check", "check-types", "check:types", "types:check", "tsc"}
 	case formatCheck:
-		return []string{formatCheck, "format-check", "fmt:check", "fmt-check", "check-format", "check:format", "check-fmt", "fmtcheck", "prettier:check"}
+		return []string{formatCheck, "format-check", "fmt:check", "fmt-check",
+			"check-format", "check:format", "check-fmt", "fmtcheck", "prettier:check"}
 	}
 	return []string{name}
 }

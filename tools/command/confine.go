@@ -28,7 +28,8 @@ func (v *invocation) confine(ctx context.Context) (*fence.Fence, error) {
 	// A person wrote a command's arguments. A model may have chosen those of exec.
 	for _, arg := range v.argv[1:] {
 		info, err := os.Stat(arg)
-		if v.action.Kind == policy.Command && filepath.IsAbs(arg) && err == nil && info.Mode().IsRegular() && !project.Within(arg, s.Project.Root) {
+		isOutsideFile := filepath.IsAbs(arg) && err == nil && info.Mode().IsRegular() && !project.Within(arg, s.Project.Root)
+		if v.action.Kind == policy.Command && isOutsideFile {
 			needs.Shown = append(needs.Shown, arg)
 		}
 	}

@@ -85,7 +85,7 @@ func TestCommandsAreDetected(t *testing.T) {
 			}
 			got := ""
 			if d := found.defined[c.name]; d != nil {
-				got = spell(d.argv)
+				got = formatArgv(d.argv)
 			}
 			if got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)

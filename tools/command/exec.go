@@ -29,8 +29,8 @@ func (w *word) UnmarshalJSON(raw []byte) error {
 	return json.Unmarshal(raw, (*string)(w))
 }
 
-// whollyConfined decides whether a model is offered exec at all.
-func whollyConfined(s *core.Session) bool {
+// fullyConfined decides whether a model is offered exec at all.
+func fullyConfined(s *core.Session) bool {
 	f, err := fence.Around(context.Background(), s.Data, s.Project, fence.Needs{})
 	return err == nil && f.Report.Whole()
 }
@@ -40,7 +40,8 @@ func describeExec(_ context.Context, s *core.Session, args execArgs) (*core.Plan
 	var argv []string
 	for _, w := range args.Argv {
 		if isOperator(string(w)) {
-			return nil, fault.New(fault.Invalid, "%s means nothing here, since no shell runs the program.", w).WithHint("Run one program at a time.")
+			return nil, fault.New(fault.Invalid, "%s means nothing here, since no shell runs the program.", w).
+				WithHint("Run one program at a time.")
 		} else if strings.ContainsRune(string(w), 0) {
 			return nil, fault.New(fault.Invalid, "An argument holds a zero byte.").WithHint("Leave it out.")
 		}

@@ -8,8 +8,8 @@ import (
 
 const (
 	// modelBudget is how much of a failure a model gets, in bytes.
-	modelBudget = 2900
-	longestLine = 300
+	modelBudget   = 2900
+	maxLineLength = 300
 	// A failure's text mostly follows the line that announces it.
 	linesBefore, linesAfter = 1, 24
 	closingLines            = 4
@@ -31,8 +31,8 @@ func failureStart() *regexp.Regexp {
 func failures(output string) string {
 	lines := withoutNoise(output)
 	for i, line := range lines {
-		if len(line) > longestLine {
-			lines[i] = strings.ToValidUTF8(line[:longestLine*2/3]+" [...] "+line[len(line)-longestLine/3:], "")
+		if len(line) > maxLineLength {
+			lines[i] = strings.ToValidUTF8(line[:maxLineLength*2/3]+" [...] "+line[len(line)-maxLineLength/3:], "")
 		}
 	}
 	e := excerpt{lines: lines, kept: make([]bool, len(lines)), room: modelBudget}
@@ -76,7 +76,8 @@ const gapCost = 26
 // take reports whether the line is now part of the excerpt.
 func (e *excerpt) take(i int, allowance *int) bool {
 	cost := len(e.lines[i]) + 1
-	if *allowance -= cost; e.kept[i] {
+	*allowance -= cost
+	if e.kept[i] {
 		return true
 	}
 	if (i == 0 || !e.kept[i-1]) && (i+1 == len(e.lines) || !e.kept[i+1]) {
@@ -85,7 +86,8 @@ func (e *excerpt) take(i int, allowance *int) bool {
 	if *allowance < 0 {
 		return false
 	}
-	if e.room -= cost; e.room >= 0 {
+	e.room -= cost
+	if e.room >= 0 {
 		e.kept[i] = true
 	}
 	return e.kept[i]

@@ -87,7 +87,8 @@ func (m *makefile) readStatements(lines []string) (rules []*rule) {
 		}
 		if left, _, assigns := cutOutside(head, "="); assigns {
 			value := code[len(left)+1:]
-			if m.assign(left, value); strings.HasSuffix(left, "!") {
+			m.assign(left, value)
+			if strings.HasSuffix(left, "!") {
 				m.onReading = append(m.onReading, value)
 			}
 		} else if targets, needs, isRule := cutOutside(head, ":"); isRule && line[0] != '\t' {
@@ -101,7 +102,7 @@ func (m *makefile) readStatements(lines []string) (rules []*rule) {
 // rulesFor returns a target's own rules and, if none has a recipe, those whose pattern it fits.
 func (m makefile) rulesFor(target string) []*rule {
 	rules := slices.Clone(m.rules[target])
-	if slices.ContainsFunc(rules, func(r *rule) bool { return r.hasRecipe }) || !m.afford(len(m.patterns)) {
+	if slices.ContainsFunc(rules, func(r *rule) bool { return r.hasRecipe }) || !m.spend(len(m.patterns)) {
 		return rules
 	}
 	for _, pattern := range m.patterns {
@@ -215,7 +216,7 @@ func (t *tracer) withIncludes(folder, file string) string {
 		}
 		included[files[0]] = true
 		raw, _ := t.project.Definition(files[0])
-		if t.first(files[0]) {
+		if t.firstVisit(files[0]) {
 			t.add(script{title: files[0], content: string(raw)})
 		}
 		content := text.Plain(raw)

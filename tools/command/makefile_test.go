@@ -50,7 +50,7 @@ func TestVariablesThatDoubleOrCircleAreFilledInOnlySoFar(t *testing.T) {
 	for i := range 60 {
 		fmt.Fprintf(&content, "V%d = $(V%d) $(V%[2]d) $(V0)\n", i, i+1)
 	}
-	if filled := parseMakefile(content.String()).fill("$(V0)", 0); len(filled) > 2*mostMakeWork {
+	if filled := parseMakefile(content.String()).fill("$(V0)", 0); len(filled) > 2*maxMakeWork {
 		t.Errorf("%d bytes", len(filled))
 	}
 }

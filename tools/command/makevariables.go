@@ -7,11 +7,11 @@ import (
 )
 
 const (
-	// mostReadings is how many of one variable's values are tried.
-	mostReadings = 8
-	// mostMakeWork bounds the bytes filled in and the patterns tried for one Makefile,
+	// maxReadings is how many of one variable's values are tried.
+	maxReadings = 8
+	// maxMakeWork bounds the bytes filled in and the patterns tried for one Makefile,
 	// where a few lines can stand for gigabytes.
-	mostMakeWork = 4 << 20
+	maxMakeWork = 4 << 20
 )
 
 // variables are a Makefile's. No condition is judged, so each assignment may be the one that holds.
@@ -35,17 +35,17 @@ func (v *variables) assign(left, value string) {
 	name, value := words[len(words)-1], strings.TrimSpace(value)
 	switch values := v.values[name]; {
 	case strings.HasSuffix(left, "+") && values != nil:
-		if last := &values[len(values)-1]; v.afford(len(*last) / 64) {
+		if last := &values[len(values)-1]; v.spend(len(*last) / 64) {
 			*last += " " + value
 		}
-	case len(values) < mostReadings:
+	case len(values) < maxReadings:
 		v.values[name], v.readings = append(values, value), max(v.readings, len(values)+1)
 	}
 }
 
-func (v *variables) afford(work int) bool {
+func (v *variables) spend(work int) bool {
 	v.work += work
-	return v.work <= mostMakeWork
+	return v.work <= maxMakeWork
 }
 
 // spellings returns text as it is written, and with each choice of values filled in.
@@ -91,7 +91,7 @@ func (v *variables) value(reference string, reading int) string {
 		name, _, _ = strings.Cut(strings.TrimSpace(call), ",")
 	}
 	if values := v.values[name]; values != nil && !v.open[name] {
-		if value := values[min(reading, len(values)-1)]; v.afford(len(value) + 1) {
+		if value := values[min(reading, len(values)-1)]; v.spend(len(value) + 1) {
 			v.open[name] = true
 			defer delete(v.open, name)
 			return v.fill(value, reading)

@@ -55,7 +55,8 @@ func (c *catalogue) detectNode() {
 
 func (c *catalogue) packageManager(m manifest) string {
 	declared, _ := m.PackageManager.(string)
-	switch declared, _, _ = strings.Cut(declared, "@"); {
+	declared, _, _ = strings.Cut(declared, "@")
+	switch {
 	case isPackageManager(declared):
 		return declared
 	case c.has("pnpm-lock.yaml", "pnpm-workspace.yaml") != "":
@@ -89,15 +90,16 @@ func (t *tracer) packageScripts(args []string) {
 		named := []string{arg}
 		if arg == "t" {
 			named = []string{test}
-		} else if prefix, _, wild := strings.Cut(arg, "*"); wild && t.first(file+" "+prefix+"*") {
-			named = slices.DeleteFunc(slices.Sorted(maps.Keys(m.Scripts)), func(name string) bool { return !strings.HasPrefix(name, prefix) })
+		} else if prefix, _, wild := strings.Cut(arg, "*"); wild && t.firstVisit(file+" "+prefix+"*") {
+			named = slices.Sorted(maps.Keys(m.Scripts))
+			named = slices.DeleteFunc(named, func(name string) bool { return !strings.HasPrefix(name, prefix) })
 		}
 		for _, name := range named {
 			if m.script(name) == "" {
 				continue
 			}
 			for _, name := range []string{"pre" + name, name, "post" + name} {
-				if body := m.script(name); body != "" && t.first(file+" "+name) {
+				if body := m.script(name); body != "" && t.firstVisit(file+" "+name) {
 					t.add(script{title: file + ", script " + name, shown: body, content: body})
 					t.within(folder, func() { t.shellText(body) })
 				}

@@ -20,7 +20,8 @@ func noise() *regexp.Regexp {
 		`\s+(---|\.\.\.|stack: \|-|(duration_ms|failureType|type): .*)$|npm (notice|warn|WARN)|\s+.*(\(node:|at node:)\S+\)?( \{)?$`,
 		`\s+(at|❯) .*node_modules[/\\]|\s+(at )?(async |new )?\S+ \(<anonymous>\)$|\s+(async )?node:\S+$`,
 		// cargo and dotnet
-		`\s+(Compiling|Checking|Downloading|Downloaded|Updating|Locking|Finished|Running|Doc-tests) |running \d+ tests?$|test result: ok\.|note: run with .RUST_BACKTRACE`,
+		`\s+(Compiling|Checking|Downloading|Downloaded|Updating|Locking|Finished|Running|Doc-tests) `,
+		`running \d+ tests?$|test result: ok\.|note: run with .RUST_BACKTRACE`,
 		`\s+at /rustc/|\s+\d+: (__rustc|core|std|<fn)\b|note: Some details are omitted`,
 		`\s+(Passed \S|Determining projects|Restored |All projects are up-to-date|at (System|Microsoft|Xunit|NUnit)\.)`,
 		`make(\[\d+\])?: (Entering|Leaving) `,
@@ -38,7 +39,8 @@ func withoutNoise(output string) []string {
 		line = strings.TrimRight(line, " \t\n")
 		trimmed := strings.TrimLeft(line, " ")
 		indent := len(line) - len(trimmed)
-		if passedIndent >= 0 && indent > passedIndent && !strings.HasPrefix(trimmed, "not ok ") && !strings.HasPrefix(trimmed, "# Subtest") {
+		isSubtest := strings.HasPrefix(trimmed, "not ok ") || strings.HasPrefix(trimmed, "# Subtest")
+		if passedIndent >= 0 && indent > passedIndent && !isSubtest {
 			continue
 		}
 		passedIndent = -1
@@ -53,7 +55,7 @@ func withoutNoise(output string) []string {
 			passedIndent = indent
 			continue
 		}
-		if len(line) > longestLine || !isNoise.MatchString(line) {
+		if len(line) > maxLineLength || !isNoise.MatchString(line) {
 			lines = append(lines, line)
 		}
 	}

@@ -20,13 +20,13 @@ func Operations() []core.Operation {
 		}, describeRun),
 		core.Define(core.Spec{
 			Name: execName, Summary: "Run a program in the project, confined and with no network.",
-			Tool: core.OptionalTool, Kind: policy.Exec, Available: whollyConfined,
+			Tool: core.OptionalTool, Kind: policy.Exec, Available: fullyConfined,
 		}, describeExec),
 		core.Define(core.Spec{Name: "command.list", Summary: "List the project's commands.", Kind: policy.StateRead}, describeList),
 	}
 }
 
-// choices keeps the tool in view when a file is broken, so that a call says why.
+// choices lists the names for the model. With a broken file the tool is still offered, so that a call reports the mistake.
 func choices(s *core.Session) []string {
 	c, err := load(s.Project)
 	if err != nil || c.unread != nil {
@@ -62,7 +62,7 @@ func Actions(s *core.Session, pattern string) ([]policy.Action, error) {
 	var actions []policy.Action
 	for _, name := range wanted {
 		if d, err := c.find(name); err == nil {
-			_, hash := c.behind(d)
+			_, hash := c.traceScripts(d)
 			actions = append(actions, policy.Action{Kind: policy.Command, Target: name, Definition: hash})
 		} else if len(wanted) == 1 {
 			return nil, err
@@ -90,7 +90,7 @@ func describeList(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, e
 }
 
 func list(s *core.Session) (core.Result, error) {
-	// The kind speaks of the product's own records, but this one is made from the project's files.
+	// The policy allows this kind of action anywhere, but the list comes from the project's files.
 	if approved, err := s.Project.Approved(); err != nil {
 		return nil, err
 	} else if !approved {
@@ -119,7 +119,7 @@ func (l listing) Text() string {
 	}
 	var rows [][]string
 	for _, command := range l.Commands {
-		rows = append(rows, []string{command.Name, spell(command.Argv), "(" + command.Source + ")"})
+		rows = append(rows, []string{command.Name, formatArgv(command.Argv), "(" + command.Source + ")"})
 	}
 	return strings.TrimSuffix(present.Table(rows), "\n")
 }

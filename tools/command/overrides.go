@@ -105,7 +105,8 @@ func (c *catalogue) apply(name string, o *override, source *store.Source) error 
 		c.defined[name] = &definition{name: name, argv: argv, source: overridesFile, timeout: defaultTimeout}
 	}
 	if c.defined[name] == nil {
-		return source.Errorf(name, "The command %s has no run, and none was detected.", name).WithHint(`Add: run = ["program", "argument"]`)
+		return source.Errorf(name, "The command %s has no run, and none was detected.", name).
+			WithHint(`Add: run = ["program", "argument"]`)
 	}
 	if o.Timeout != nil {
 		timeout, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(fmt.Sprint(o.Timeout), " ", "")))
@@ -144,7 +145,8 @@ func pathList(value any, key, example string, source *store.Source) (paths []str
 			return nil, source.Errorf(key, "%q is not a path.", fmt.Sprint(item)).WithHint("Write, with forward slashes: %s", example)
 		}
 		if name, _, assigns := strings.Cut(path, "="); assigns && isVariableName(name) && strings.HasSuffix(key, ".secrets") {
-			return nil, source.Errorf(key, "%s is given a value.", name).WithHint("Set it in your shell, and write only its name: %s", example)
+			return nil, source.Errorf(key, "%s is given a value.", name).
+				WithHint("Set it in your shell, and write only its name: %s", example)
 		}
 		paths = append(paths, path)
 	}
@@ -173,7 +175,8 @@ func arguments(run any, key string, source *store.Source) ([]string, error) {
 		case !isText:
 			return nil, source.Errorf(key, "The argument %v is not text.", item).WithHint("Put it between quotes.")
 		case strings.ContainsRune(arg, 0), i == 0 && strings.ContainsAny(arg, "\b\t\n\f\r"):
-			return nil, source.Errorf(key, "%q holds a control character.", arg).WithHint(`Write paths with /, or between single quotes: 'C:\like\this'.`)
+			return nil, source.Errorf(key, "%q holds a control character.", arg).
+				WithHint(`Write paths with /, or between single quotes: 'C:\like\this'.`)
 		case isOperator(arg):
 			return nil, source.Errorf(key, "%s means nothing here, since no shell runs the command.", arg).WithHint(useScript)
 		}

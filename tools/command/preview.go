@@ -9,14 +9,15 @@ import (
 	"localagent/core"
 )
 
-// mostScriptLines keeps the argument list on the screen beside its scripts.
-const mostScriptLines = 40
+// maxScriptLines keeps the argument list on the screen beside its scripts.
+const maxScriptLines = 40
 
 func preview(d *definition, scripts []script) *core.Preview {
 	if d.name == execName {
-		return &core.Preview{Question: "Run this program?", Details: []string{spell(d.argv), "A yes for more than this once covers the program with any arguments."}}
+		const scope = "A yes for more than this once covers the program with any arguments."
+		return &core.Preview{Question: "Run this program?", Details: []string{formatArgv(d.argv), scope}}
 	}
-	details := []string{spell(d.argv), fmt.Sprintf("From %s, with a time limit of %s.", d.source, spellDuration(d.timeout))}
+	details := []string{formatArgv(d.argv), fmt.Sprintf("From %s, with a time limit of %s.", d.source, formatDuration(d.timeout))}
 	for _, s := range scripts {
 		lines := strings.Split(strings.TrimRight(s.shown, "\n"), "\n")
 		switch {
@@ -25,10 +26,10 @@ func preview(d *definition, scripts []script) *core.Preview {
 			details = append(details, s.title+": "+lines[0])
 		default:
 			details = append(details, s.title+":")
-			for _, line := range lines[:min(len(lines), mostScriptLines)] {
+			for _, line := range lines[:min(len(lines), maxScriptLines)] {
 				details = append(details, "  "+line)
 			}
-			if more := len(lines) - mostScriptLines; more > 0 {
+			if more := len(lines) - maxScriptLines; more > 0 {
 				details = append(details, fmt.Sprintf("  [%d more lines are not shown]", more))
 			}
 		}
@@ -36,8 +37,8 @@ func preview(d *definition, scripts []script) *core.Preview {
 	return &core.Preview{Question: "Run the " + d.name + " command?", Details: details}
 }
 
-// spell writes an argument list so that each argument's ends can be seen.
-func spell(argv []string) string {
+// formatArgv writes an argument list so that each argument's ends can be seen.
+func formatArgv(argv []string) string {
 	words := make([]string, len(argv))
 	for i, arg := range argv {
 		words[i] = arg
@@ -48,7 +49,7 @@ func spell(argv []string) string {
 	return strings.Join(words, " ")
 }
 
-// spellDuration writes 10m, not 10m0s.
-func spellDuration(d time.Duration) string {
+// formatDuration writes 10m, not 10m0s.
+func formatDuration(d time.Duration) string {
 	return strings.Replace(strings.Replace(d.String(), "m0s", "m", 1), "h0m", "h", 1)
 }

@@ -55,8 +55,9 @@ func resolve(s *core.Session, name string) *invocation {
 	if err == nil {
 		v.definition, err = c.find(name)
 	}
-	if v.undefined = err; err == nil {
-		v.scripts, v.action.Definition = c.behind(v.definition)
+	v.undefined = err
+	if err == nil {
+		v.scripts, v.action.Definition = c.traceScripts(v.definition)
 	}
 	return v
 }
@@ -68,10 +69,12 @@ func (v *invocation) prepare(ctx context.Context, pm core.Permit) (_ *core.Previ
 	if _, err := process.Find(v.argv[0], v.session.Project.Root); err != nil {
 		return nil, err
 	}
-	if v.fence, err = v.confine(ctx); err != nil {
+	v.fence, err = v.confine(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if v.recorder, err = changes.NewRecorder(ctx, v.session, v.fence); err != nil {
+	v.recorder, err = changes.NewRecorder(ctx, v.session, v.fence)
+	if err != nil {
 		return nil, err
 	}
 	shown := preview(v.definition, v.scripts)
@@ -79,7 +82,8 @@ func (v *invocation) prepare(ctx context.Context, pm core.Permit) (_ *core.Previ
 		shown.Warnings, v.plan.AlwaysConfirm = []string{risk}, mustAsk
 	}
 	if unsaved := v.session.Project.Unsaved(pm); unsaved != nil {
-		shown.Warnings = append(shown.Warnings, "The command sees the files on disk, without the unsaved edits to "+strings.Join(unsaved, ", ")+". Save first.")
+		shown.Warnings = append(shown.Warnings,
+			"The command sees the files on disk, without the unsaved edits to "+strings.Join(unsaved, ", ")+". Save first.")
 		// Under a grant, a run would otherwise judge its own edits by files that lack them.
 		v.plan.AlwaysConfirm = v.plan.AlwaysConfirm || v.session.Run != nil
 	}
@@ -110,7 +114,8 @@ func (v *invocation) execute(ctx context.Context, pm core.Permit) (core.Result, 
 	writes, notRun := v.recorder.Record(ctx, pm, changes.Command{
 		Name: v.name, Action: v.action, Fence: v.fence, Repeatable: !v.needs.Network && len(v.needs.Writable) == 0,
 		Run: func(f *fence.Fence) string {
-			if result, err = v.run(ctx, pm, f); result != nil && result.ExitCode != 0 {
+			result, err = v.run(ctx, pm, f)
+			if result != nil && result.ExitCode != 0 {
 				return result.Output
 			}
 			return ""
@@ -119,7 +124,7 @@ func (v *invocation) execute(ctx context.Context, pm core.Permit) (core.Result, 
 	if result == nil || notRun != nil {
 		return nil, cmp.Or(notRun, err)
 	}
-	// Only now is a credential file that the command made sure to be in the project.
+	// A credential file that the command made may not have been in the project until now.
 	v.session.Mask.Refresh(mask.Everywhere)
 	result.Output = v.session.Mask.Text(result.Output)
 	result.Unsaved, result.Writes = unsaved, writes
@@ -129,7 +134,8 @@ func (v *invocation) execute(ctx context.Context, pm core.Permit) (core.Result, 
 	})
 	if unsaved != nil && fault.Is(err, fault.CommandFailed) {
 		why := fault.From(err)
-		err = fault.New(why.Code, "%s", why.Message).WithHint("%s It did not see the unsaved edits to %s.", why.Hint, strings.Join(unsaved, ", "))
+		err = fault.New(why.Code, "%s", why.Message).
+			WithHint("%s It did not see the unsaved edits to %s.", why.Hint, strings.Join(unsaved, ", "))
 	}
 	return result, err
 }
@@ -140,7 +146,8 @@ func (v *invocation) run(ctx context.Context, pm core.Permit, f *fence.Fence) (*
 	output.secrets = s.Mask
 	decoder := text.NewStream(output.add)
 	exit, err := process.Run(ctx, pm, process.Spec{
-		Action: v.action, Argv: v.argv, Dir: s.Project.Root, Env: v.environment(), Timeout: v.timeout, Stdout: decoder, Combined: true, Fence: f,
+		Action: v.action, Argv: v.argv, Dir: s.Project.Root, Env: v.environment(), Timeout: v.timeout,
+		Stdout: decoder, Combined: true, Fence: f,
 	})
 	if !exit.Started {
 		return nil, err
@@ -155,7 +162,8 @@ func (v *invocation) run(ctx context.Context, pm core.Permit, f *fence.Fence) (*
 	result.Output, result.Truncated = s.Mask.Text(kept), truncated
 	if result.ExitCode == 0 {
 		// Receipts and scripts go by the status, so it must not say that all is well.
-		if result.Reason = v.failureDespiteSuccess(kept); result.Reason != "" || exit.TimedOut || err != nil {
+		result.Reason = v.failureDespiteSuccess(kept)
+		if result.Reason != "" || exit.TimedOut || err != nil {
 			result.ExitCode = 1
 		}
 	}
@@ -163,15 +171,17 @@ func (v *invocation) run(ctx context.Context, pm core.Permit, f *fence.Fence) (*
 	case err != nil:
 		return result, err
 	case exit.TimedOut && v.action.Kind == policy.Exec:
-		return result, fault.New(fault.CommandFailed, "%s did not finish in %s, and was ended.", v.argv[0], spellDuration(v.timeout)).
+		return result, fault.New(fault.CommandFailed, "%s did not finish in %s, and was ended.", v.argv[0], formatDuration(v.timeout)).
 			WithHint("Define it as a command, with a timeout of its own, in %s.", overridesFile)
 	case exit.TimedOut:
-		return result, fault.New(fault.CommandFailed, "The %s command did not finish in %s, and was ended.", v.name, spellDuration(v.timeout)).
+		return result, fault.New(fault.CommandFailed, "The %s command did not finish in %s, and was ended.",
+			v.name, formatDuration(v.timeout)).
 			WithHint("If it needs longer, raise its timeout in %s.", overridesFile)
 	case result.ExitCode != 0:
 		cause, hint := v.blameFence(kept)
 		result.fenced = cause
-		return result, fault.New(fault.CommandFailed, "The %s command failed.", v.name).WithHint("%s", cmp.Or(hint, "Its output says why."))
+		return result, fault.New(fault.CommandFailed, "The %s command failed.", v.name).
+			WithHint("%s", cmp.Or(hint, "Its output says why."))
 	}
 	return result, nil
 }

@@ -117,7 +117,8 @@ func TestAStoredGrantLapsesWithTheDefinition(t *testing.T) {
 	s.Run, person.Reply = runstate.New(), func(core.Request) core.Answer { return core.Answer{Choice: core.Always} }
 	for i, role := range []string{"pass", "pass", "fail"} {
 		testbed.WriteFiles(t, s.Project.Root, playing(role, ""))
-		if _, _ = runNamed(t.Context(), s, test); len(person.Asked()) != 1+i/2 {
+		_, _ = runNamed(t.Context(), s, test)
+		if len(person.Asked()) != 1+i/2 {
 			t.Errorf("%d questions after %d runs", len(person.Asked()), i+1)
 		}
 	}

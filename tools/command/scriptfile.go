@@ -32,20 +32,24 @@ func (t *tracer) file(name string) (found bool) {
 		if err != nil || info.IsDir() {
 			continue
 		}
-		if found = true; !t.first(target) {
+		found = true
+		if !t.firstVisit(target) {
 			continue
 		}
 		raw, err := t.project.Definition(target)
 		switch {
 		case !named && (fault.Is(err, fault.TooLarge) || text.IsBinary(raw)):
 		case err != nil:
-			t.add(script{title: target, shown: "(not shown: it is too large, or may not be read)", content: fmt.Sprint(info.Size(), info.ModTime().UnixNano())})
+			stamp := fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+			t.add(script{title: target, shown: "(not shown: it is too large, or may not be read)", content: stamp})
 		case text.IsBinary(raw):
 			t.add(script{title: target, content: string(raw)})
 		default:
 			body := text.Plain(raw)
 			t.add(script{title: target, shown: body, content: string(raw)})
-			if first, _, _ := strings.Cut(body, "\n"); isShellScript(strings.ToLower(path.Ext(target))) || strings.HasPrefix(first, "#!") && strings.Contains(first, "sh") {
+			first, _, _ := strings.Cut(body, "\n")
+			namesShell := strings.HasPrefix(first, "#!") && strings.Contains(first, "sh")
+			if namesShell || isShellScript(strings.ToLower(path.Ext(target))) {
 				t.shellText(body)
 			}
 		}

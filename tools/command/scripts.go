@@ -33,12 +33,12 @@ type tracer struct {
 	folder string
 }
 
-// behind returns a command's scripts, and the hash that its grants are bound to.
-func (c *catalogue) behind(d *definition) (scripts []script, hash string) {
+// traceScripts returns a command's scripts, and the hash that its grants are bound to.
+func (c *catalogue) traceScripts(d *definition) (scripts []script, hash string) {
 	t := &tracer{catalogue: c, direct: d.argv, seen: map[string]bool{}, manifests: map[string]manifest{}, makefiles: map[string]makefile{}}
 	t.words(d.argv)
 	for i, arg := range d.argv[1:] {
-		if previous := strings.ToLower(d.argv[i]); previous == "/c" || strings.HasPrefix(previous, "-") && strings.HasSuffix(previous, "c") || previous == "-command" {
+		if takesShellText(strings.ToLower(d.argv[i])) {
 			t.shellText(arg)
 		}
 	}
@@ -58,8 +58,8 @@ func (c *catalogue) behind(d *definition) (scripts []script, hash string) {
 
 func (t *tracer) add(s script) { t.scripts = append(t.scripts, s) }
 
-// first reports whether a thing is met for the first time.
-func (t *tracer) first(key string) bool {
+// firstVisit reports whether a thing is met for the first time.
+func (t *tracer) firstVisit(key string) bool {
 	met := t.seen[key]
 	t.seen[key] = true
 	return !met
@@ -125,7 +125,7 @@ func (t *tracer) words(words []string) {
 			t.packageScripts([]string{shortcut})
 		}
 		switch {
-		case !sawManager && (isPackageManager(program) || strings.HasPrefix(program, "npm-run-all") || program == "run-s" || program == "run-p" || word == "--run"):
+		case !sawManager && (runsPackageScripts(program) || word == "--run"):
 			sawManager = true
 			t.packageScripts(words[i+1:])
 		case !sawMake && (program == "make" || program == "gmake" || program == "mingw32-make"):
@@ -136,13 +136,23 @@ func (t *tracer) words(words []string) {
 	}
 }
 
+// takesShellText matches the options of sh -c, cmd /c and pwsh -Command.
+func takesShellText(option string) bool {
+	return option == "/c" || option == "-command" || strings.HasPrefix(option, "-") && strings.HasSuffix(option, "c")
+}
+
+func runsPackageScripts(program string) bool {
+	return isPackageManager(program) || strings.HasPrefix(program, "npm-run-all") || program == "run-s" || program == "run-p"
+}
+
 func isShellScript(extension string) bool {
 	return extension == ".sh" || extension == ".bash" || extension == ".ps1" || extension == ".bat" || extension == ".cmd"
 }
 
 func isInterpreter(program string) bool {
 	switch strings.TrimRight(program, "0123456789") {
-	case "sh", "bash", "zsh", "dash", "source", "pwsh", "powershell", "cmd", "python", "py", "node", "tsx", "ts-node", "deno", "bun", "ruby", "perl", "php", "lua":
+	case "sh", "bash", "zsh", "dash", "source", "pwsh", "powershell", "cmd",
+		"python", "py", "node", "tsx", "ts-node", "deno", "bun", "ruby", "perl", "php", "lua":
 		return true
 	}
 	return false

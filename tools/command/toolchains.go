@@ -19,7 +19,8 @@ func (c *catalogue) detectGo() {
 		packages = "work"
 	}
 	c.offer(test, source, "go", "test", packages)
-	if config := c.has(".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json"); config != "" && c.installed("golangci-lint") {
+	config := c.has(".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json")
+	if config != "" && c.installed("golangci-lint") {
 		c.offer(lint, config, "golangci-lint", "run")
 	}
 	c.offer(lint, source, "go", "vet", packages)

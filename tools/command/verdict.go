@@ -15,7 +15,8 @@ func (v *invocation) failureDespiteSuccess(output string) string {
 		return ""
 	}
 	lister := regexp.MustCompile(`\b(gofmt|goimports|gofumpt|golines)\b.* -[ld]\b`)
-	if !lister.MatchString(strings.Join(v.argv, " ")) && !slices.ContainsFunc(v.scripts, func(s script) bool { return lister.MatchString(s.shown) }) {
+	inScript := slices.ContainsFunc(v.scripts, func(s script) bool { return lister.MatchString(s.shown) })
+	if !inScript && !lister.MatchString(strings.Join(v.argv, " ")) {
 		return ""
 	}
 	for line := range strings.Lines(output) {

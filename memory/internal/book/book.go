@@ -95,9 +95,9 @@ func (b *Book) saveIndex() error {
 	return b.data.WriteUnsynced(b.stem+".index", seal(indexFormat, parts...))
 }
 
-// Having calls visit with the position in Entries of each note that has a term,
+// Postings calls visit with the position in Entries of each note that has a term,
 // and how often it has it.
-func (b *Book) Having(term string, visit func(position, count int)) {
+func (b *Book) Postings(term string, visit func(position, count int)) {
 	hash, first := termHash(term), 0
 	for _, s := range b.segments {
 		s.find(hash, func(note, count int) { visit(first+note, count) })

@@ -28,11 +28,11 @@ func (e Entry) number(field int) uint64 { return binary.LittleEndian.Uint64(e.re
 // ID is the note's own, or the one made from its text.
 func (e Entry) ID() string { return string(bytes.TrimRight(e.record[atID:atSupersedes], "\x00")) }
 
-// Print is the fingerprint of its text.
-func (e Entry) Print() uint64 { return e.number(atPrint) }
+// Fingerprint is that of its note.
+func (e Entry) Fingerprint() uint64 { return e.number(atFingerprint) }
 
-// In reports whether it has a category.
-func (e Entry) In(category string) bool { return e.number(atCategory) == termHash(category) }
+// HasCategory reports whether the note is in a category.
+func (e Entry) HasCategory(category string) bool { return e.number(atCategory) == termHash(category) }
 
 // Created is in seconds since 1970.
 func (e Entry) Created() int64 { return int64(e.number(atCreated)) }

@@ -28,7 +28,8 @@ func (b *Book) index(ctx context.Context, known map[key]segment, earlier *Book) 
 func (b *Book) indexParts(ctx context.Context, parts []string, known map[key]segment, earlier *Book) error {
 	keys, used := make([]key, len(parts)), map[key]bool{}
 	for i, part := range parts {
-		if keys[i] = keyOf(part); part != "" {
+		keys[i] = keyOf(part)
+		if part != "" {
 			used[keys[i]] = true
 		}
 	}
@@ -47,7 +48,7 @@ func (b *Book) indexParts(ctx context.Context, parts []string, known map[key]seg
 			if err != nil {
 				return err
 			}
-			if len(notes) > mostNotes {
+			if len(notes) > maxNotes {
 				return fault.New(fault.TooLarge, "%s has over a million notes.", b.Path()).WithHint("Remove some.")
 			}
 			known[keys[i]], b.stale = newSegment(keys[i], b.Scope, notes, &splitter), true
@@ -58,12 +59,12 @@ func (b *Book) indexParts(ctx context.Context, parts []string, known map[key]seg
 	return nil
 }
 
-// notesOutside takes apart every segment but some, and gives their notes by the text of their tables.
+// notesOutside returns the notes of the segments that are not kept, keyed by their TOML text.
 func (b *Book) notesOutside(kept map[key]bool) map[string]*indexed {
 	notes, rest := map[string]*indexed{}, b.text
 	for _, s := range b.segments {
 		if !kept[key(s)] {
-			for _, note := range s.apart() {
+			for _, note := range s.split() {
 				start, end := Entry{record: note.record}.span()
 				notes[rest[start:end]] = note
 			}

@@ -18,9 +18,9 @@ import (
 
 // The limits of a note, in characters.
 const (
-	maxText     = 2000
-	longestID   = 16
-	longestName = 200
+	maxText       = 2000
+	maxIDLength   = 16
+	maxNameLength = 200
 )
 
 // File is a memory file, and what import and export exchange.
@@ -51,27 +51,31 @@ func (n *Note) Tidy() (key string, wrong *fault.Error) {
 		lines[i] = strings.TrimRight(line, "\r")
 	}
 	n.Text = strings.TrimSpace(strings.Join(lines, "\n"))
-	n.ID, n.Supersedes, n.Category, n.Source = Name(n.ID), Name(n.Supersedes), Name(n.Category), strings.TrimSpace(strings.ToValidUTF8(n.Source, "\ufffd"))
+	n.ID, n.Supersedes, n.Category = Name(n.ID), Name(n.Supersedes), Name(n.Category)
+	n.Source = strings.TrimSpace(strings.ToValidUTF8(n.Source, "\ufffd"))
 	const idHint = "Use up to 16 letters, digits, - and _."
 	switch length := utf8.RuneCountInString(n.Text); {
 	case length == 0:
 		return "text", fault.New(fault.Invalid, "The note has no text.").WithHint("Say what to remember.")
 	case length > maxText:
-		return "text", fault.New(fault.TooLarge, "The note has %d characters, and the limit is 2,000.", length).WithHint("Split it into several notes.")
+		return "text", fault.New(fault.TooLarge, "The note has %d characters, and the limit is 2,000.", length).
+			WithHint("Split it into several notes.")
 	case !validID(n.ID):
 		return "id", fault.New(fault.Invalid, "%.40q cannot be an id.", n.ID).WithHint(idHint)
 	case !validID(n.Supersedes):
 		return "supersedes", fault.New(fault.Invalid, "%.40q cannot be an id.", n.Supersedes).WithHint(idHint)
-	case utf8.RuneCountInString(n.Category) > longestName:
-		return "category", fault.New(fault.TooLarge, "The category is longer than %d characters.", longestName).WithHint("Use a word or two.")
-	case utf8.RuneCountInString(n.Source) > longestName:
-		return "source", fault.New(fault.TooLarge, "The source is longer than %d characters.", longestName).WithHint("Shorten it.")
+	case utf8.RuneCountInString(n.Category) > maxNameLength:
+		return "category", fault.New(fault.TooLarge, "The category is longer than %d characters.", maxNameLength).
+			WithHint("Use a word or two.")
+	case utf8.RuneCountInString(n.Source) > maxNameLength:
+		return "source", fault.New(fault.TooLarge, "The source is longer than %d characters.", maxNameLength).WithHint("Shorten it.")
 	case n.Weight() < 1 || n.Weight() > 5:
 		return "importance", fault.New(fault.Invalid, "An importance of %d is out of range.", n.Weight()).WithHint("Use 1 to 5.")
 	case n.Certainty() >= 0 && n.Certainty() <= 1:
 		return "", nil
 	}
-	return "confidence", fault.New(fault.Invalid, "A confidence of %g is out of range.", n.Certainty()).WithHint("Use 0 to 1, such as 0.8.")
+	return "confidence", fault.New(fault.Invalid, "A confidence of %g is out of range.", n.Certainty()).
+		WithHint("Use 0 to 1, such as 0.8.")
 }
 
 // Name is the one spelling of an id or a category.
@@ -80,7 +84,7 @@ func Name(typed string) string {
 }
 
 func validID(id string) bool {
-	return len(id) <= longestID && strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789-_") == ""
+	return len(id) <= maxIDLength && strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789-_") == ""
 }
 
 // NewID makes an id at random.
@@ -92,8 +96,8 @@ func (n *Note) Weight() int { return *cmp.Or(n.Importance, new(3)) }
 // Certainty is the confidence, or its default.
 func (n *Note) Certainty() float64 { return *cmp.Or(n.Confidence, new(1.0)) }
 
-// Print is the fingerprint that duplicates share.
-func (n *Note) Print() uint64 { return digest(normalized(n.Text)) }
+// Fingerprint is the same for notes that duplicate one another.
+func (n *Note) Fingerprint() uint64 { return digest(normalized(n.Text)) }
 
 func digest(text string) uint64 {
 	sum := sha256.Sum256([]byte(text))
@@ -112,7 +116,8 @@ type Moment string
 // At is the moment of a time, to the second. A zone can push a time past the years
 // that TOML can write, and then it is the nearest that TOML can.
 func At(t time.Time) Moment {
-	switch t = t.UTC(); {
+	t = t.UTC()
+	switch {
 	case t.Year() > 9999:
 		return "9999-12-31T23:59:59Z"
 	case t.Year() < 0:
@@ -139,12 +144,14 @@ func ParseMoment(typed string) (Moment, bool) {
 func (m *Moment) UnmarshalTOML(value any) error {
 	typed := fmt.Sprint(value)
 	if t, isTime := value.(time.Time); isTime {
-		if typed = t.Format(time.RFC3339); t.Location().String() == "date-local" {
+		typed = t.Format(time.RFC3339)
+		if t.Location().String() == "date-local" {
 			typed = t.Format(time.DateOnly)
 		}
 	}
 	parsed, ok := ParseMoment(typed)
-	if *m = parsed; !ok {
+	*m = parsed
+	if !ok {
 		return fmt.Errorf("%.40q is not a date with the year first, such as 2030-01-31", typed)
 	}
 	return nil

@@ -53,7 +53,8 @@ func parse(ctx context.Context, path, text string, check func(*Note) (string, *f
 }
 
 func parseTable(path, text string, isNote bool, check func(*Note) (string, *fault.Error)) (file File, source *store.Source, err error) {
-	if source, err = store.ParseTOML(path, []byte(text), &file); err != nil {
+	source, err = store.ParseTOML(path, []byte(text), &file)
+	if err != nil {
 		if header := strings.TrimSpace(text); isNote && !strings.HasPrefix(header, "[[") {
 			return file, nil, fault.From(err).WithHint("Start each note with a line [[note]].")
 		}

@@ -25,22 +25,22 @@ const indexFormat = "localagent index 1\n"
 const (
 	keySize    = 12
 	headerSize = keySize + 8
-	mostNotes  = 1<<20 - 1
+	maxNotes   = 1<<20 - 1
 
-	atStart      = 0
-	atEnd        = 4
-	atPrint      = 8
-	atCategory   = 16
-	atExpires    = 24
-	atCreated    = 32
-	atLength     = 40
-	atImportance = 42
-	atConfidence = 43
-	atPinned     = 44
-	atSuperseded = 45
-	atID         = 46
-	atSupersedes = atID + longestID
-	recordSize   = atSupersedes + longestID
+	atStart       = 0
+	atEnd         = 4
+	atFingerprint = 8
+	atCategory    = 16
+	atExpires     = 24
+	atCreated     = 32
+	atLength      = 40
+	atImportance  = 42
+	atConfidence  = 43
+	atPinned      = 44
+	atSuperseded  = 45
+	atID          = 46
+	atSupersedes  = atID + maxIDLength
+	recordSize    = atSupersedes + maxIDLength
 )
 
 // segment is the index of a stretch of whole notes. It is used as it was read.
@@ -58,8 +58,8 @@ func keyOf(text string) (k key) {
 	return k
 }
 
-// stretches cuts a text before about one note in 256. Where depends only on the
-// note before the cut, so an edit leaves the other stretches as they were.
+// stretches cuts a text before about one note in 256. Each cut depends only on the
+// note before it, so an edit leaves the other stretches as they were.
 func stretches(text string) (cut []string) {
 	const header = "\n[[note]]"
 	start := 0
@@ -93,9 +93,10 @@ func indexNote(scope string, note *Note, splitter *rank.Splitter) *indexed {
 		}
 		postings = append(postings, termHash(words[at])|uint64(min(next-at, 15)))
 	}
-	order.PutUint64(record[atPrint:], note.Print())
+	order.PutUint64(record[atFingerprint:], note.Fingerprint())
 	order.PutUint64(record[atCategory:], termHash(note.Category))
-	if order.PutUint64(record[atExpires:], math.MaxInt64); note.Expires != "" {
+	order.PutUint64(record[atExpires:], math.MaxInt64)
+	if note.Expires != "" {
 		order.PutUint64(record[atExpires:], uint64(note.Expires.Time().Unix()))
 	}
 	order.PutUint64(record[atCreated:], uint64(note.Created.Time().Unix()))
@@ -106,7 +107,8 @@ func indexNote(scope string, note *Note, splitter *rank.Splitter) *indexed {
 	if id == "" {
 		id = derivedID(scope, note)
 	}
-	if copy(record[atID:atSupersedes], id); note.Supersedes != id {
+	copy(record[atID:atSupersedes], id)
+	if note.Supersedes != id {
 		copy(record[atSupersedes:], note.Supersedes)
 	}
 	return &indexed{record, postings}
@@ -139,16 +141,16 @@ func newSegment(k key, scope string, notes []Placed, splitter *rank.Splitter) se
 	return s
 }
 
-// apart undoes newSegment.
-func (s segment) apart() []*indexed {
+// split undoes newSegment.
+func (s segment) split() []*indexed {
 	notes := make([]*indexed, s.notes())
 	for i := range notes {
 		notes[i] = &indexed{record: s.record(i)}
 	}
 	for raw := range slices.Chunk(s.postings(), 8) {
 		posting := binary.LittleEndian.Uint64(raw)
-		note := notes[posting>>4&mostNotes]
-		note.postings = append(note.postings, posting&^(mostNotes<<4))
+		note := notes[posting>>4&maxNotes]
+		note.postings = append(note.postings, posting&^(maxNotes<<4))
 	}
 	return notes
 }
@@ -185,7 +187,7 @@ func (s segment) find(hash uint64, visit func(note, count int)) {
 	at := func(i int) uint64 { return binary.LittleEndian.Uint64(postings[i*8:]) }
 	total := len(postings) / 8
 	for i := sort.Search(total, func(i int) bool { return at(i) >= hash }); i < total && at(i)>>24 == hash>>24; i++ {
-		visit(int(at(i)>>4&mostNotes), int(at(i)&15))
+		visit(int(at(i)>>4&maxNotes), int(at(i)&15))
 	}
 }
 

@@ -26,8 +26,8 @@ type Draft struct {
 	loses bool
 }
 
-// Sketch is a draft for trying changes out. It is never stored.
-func Sketch(b *Book) *Draft { return &Draft{Book: b, tables: map[int]text.Span{}} }
+// TrialDraft is a draft for trying changes out. It is never stored.
+func TrialDraft(b *Book) *Draft { return &Draft{Book: b, tables: map[int]text.Span{}} }
 
 // Update changes a book all at once or not at all. Every byte outside the
 // changed keys stays, and a file that does not parse is left alone.
@@ -41,12 +41,13 @@ func Update(ctx context.Context, data *store.Folder, stem, scope string, change 
 	if err != nil {
 		return err
 	}
-	d := Sketch(b)
+	d := TrialDraft(b)
 	if err := change(d); err != nil || len(d.tables) == 0 && d.added.Len() == 0 {
 		return err
 	}
 	next := &Book{Scope: scope, data: data, stem: stem}
-	if next.raw, err = d.edited(); err != nil {
+	next.raw, err = d.edited()
+	if err != nil {
 		return err
 	}
 	if len(next.raw) > MaxFile {

@@ -56,7 +56,8 @@ func (b *Book) SaveVectors(model string, vectors map[uint64]Vector) {
 
 func (b *Book) readVectors() (madeBy uint64, vectors map[uint64]Vector) {
 	raw, _ := b.data.Read(b.stem + ".vectors") // without it, they are made again
-	if raw = unseal(vectorFormat, raw); len(raw) < vectorHeader {
+	raw = unseal(vectorFormat, raw)
+	if len(raw) < vectorHeader {
 		return 0, nil
 	}
 	size := 8 + int(binary.LittleEndian.Uint32(raw[8:]))
@@ -72,9 +73,9 @@ func (b *Book) writeVectors(madeBy uint64, vectors map[uint64]Vector) error {
 	body := make([]byte, vectorHeader)
 	binary.LittleEndian.PutUint64(body, madeBy)
 	for _, entry := range b.Entries {
-		if vector := vectors[entry.Print()]; vector != nil {
+		if vector := vectors[entry.Fingerprint()]; vector != nil {
 			binary.LittleEndian.PutUint32(body[8:], uint32(len(vector)))
-			body = append(binary.LittleEndian.AppendUint64(body, entry.Print()), vector...)
+			body = append(binary.LittleEndian.AppendUint64(body, entry.Fingerprint()), vector...)
 		}
 	}
 	if len(body) == vectorHeader {

@@ -8,50 +8,51 @@ import (
 	"localagent/memory/internal/book"
 )
 
-// intake puts notes into a draft, merging each that is already there.
-type intake struct {
+// inserter puts notes into a draft, merging each that is already there.
+type inserter struct {
 	session *core.Session
 	draft   *book.Draft
 	// source is for the notes that name none.
 	source string
-	// ids are those that were given out, and once indexed those of the book too.
+	// ids are the ones in use: those given out here and, after index, the book's own.
 	ids map[string]bool
 	// known is nil until indexed. For a few notes, a look at every entry costs less.
 	known map[uint64]book.Entry
 }
 
-func newIntake(s *core.Session, d *book.Draft, source string) *intake {
-	return &intake{session: s, draft: d, source: source, ids: map[string]bool{}}
+func newInserter(s *core.Session, d *book.Draft, source string) *inserter {
+	return &inserter{session: s, draft: d, source: source, ids: map[string]bool{}}
 }
 
-func (in *intake) index() {
+func (in *inserter) index() {
 	in.known = make(map[uint64]book.Entry, len(in.draft.Entries))
 	for _, entry := range in.draft.Entries {
-		if in.ids[entry.ID()] = true; !entry.Superseded() {
-			in.known[entry.Print()] = entry
+		in.ids[entry.ID()] = true
+		if !entry.Superseded() {
+			in.known[entry.Fingerprint()] = entry
 		}
 	}
 }
 
-// twinOf finds the last note that says the same, and is not superseded.
-func (in *intake) twinOf(note *book.Note) (twin book.Entry, found bool) {
-	fingerprint := note.Print()
+// duplicateOf finds the last note that says the same, and is not superseded.
+func (in *inserter) duplicateOf(note *book.Note) (duplicate book.Entry, found bool) {
+	fingerprint := note.Fingerprint()
 	if in.known != nil {
-		twin, found = in.known[fingerprint]
-		return twin, found
+		duplicate, found = in.known[fingerprint]
+		return duplicate, found
 	}
 	for _, entry := range slices.Backward(in.draft.Entries) {
-		if entry.Print() == fingerprint && !entry.Superseded() {
+		if entry.Fingerprint() == fingerprint && !entry.Superseded() {
 			return entry, true
 		}
 	}
-	return twin, false
+	return duplicate, false
 }
 
-// take returns the note as it will be stored. The notes of one intake must
+// take returns the note as it will be stored. The notes of one inserter must
 // differ from one another.
-func (in *intake) take(note book.Note) (stored book.Note, merged bool, err error) {
-	if entry, found := in.twinOf(&note); found {
+func (in *inserter) take(note book.Note) (stored book.Note, merged bool, err error) {
+	if entry, found := in.duplicateOf(&note); found {
 		older, err := entry.Note()
 		if err != nil {
 			return note, false, err
@@ -69,8 +70,9 @@ func (in *intake) take(note book.Note) (stored book.Note, merged bool, err error
 	return note, false, nil
 }
 
-func (in *intake) freeID(wanted string) string {
-	for wanted == "" || in.ids[wanted] || in.known == nil && slices.ContainsFunc(in.draft.Entries, func(e book.Entry) bool { return e.ID() == wanted }) {
+func (in *inserter) freeID(wanted string) string {
+	hasWanted := func(e book.Entry) bool { return e.ID() == wanted }
+	for wanted == "" || in.ids[wanted] || in.known == nil && slices.ContainsFunc(in.draft.Entries, hasWanted) {
 		wanted = book.NewID()
 	}
 	return wanted

@@ -34,7 +34,7 @@ func TestNoRecordWithATraceIsPassedOverHoweverItIsSpelt(t *testing.T) {
 	pieces := strings.Split("The plan|zanzibar| |/|\"|\\|<|'|\n|\t|é|計画|😀|\u2028|\ufffd|\\u0041", "|")
 	for range 3000 {
 		note := book.Note{ID: "n1", Text: "X"}
-		for len(note.Text) < shortestErased+random.IntN(40) {
+		for len(note.Text) < minErasedLength+random.IntN(40) {
 			note.Text += pieces[random.IntN(len(pieces))]
 		}
 		traces := append(wordingsOf(note), noteLine(note.ID, "An earlier wording."))
@@ -42,7 +42,7 @@ func TestNoRecordWithATraceIsPassedOverHoweverItIsSpelt(t *testing.T) {
 		for range 1 + random.IntN(3) {
 			record = `{"content":` + respelt(random, record, 1+random.IntN(200)) + `}`
 		}
-		if e := newEraser([]book.Note{note}); e.json(record) == record || !e.clues.mayBeIn([]byte(record)) {
+		if e := newEraser([]book.Note{note}); e.json(record) == record || !e.prefilter.mayMatch([]byte(record)) {
 			t.Fatalf("%q would stay in %s", note.Text, record)
 		}
 	}
@@ -50,7 +50,7 @@ func TestNoRecordWithATraceIsPassedOverHoweverItIsSpelt(t *testing.T) {
 
 func TestAnOrdinaryRecordIsPassedOver(t *testing.T) {
 	record, _ := json.Marshal(args{"content": "if a < b && b > c {\n\tprint(\"C:\\users\", 'é')\n}\n" + noteLine("n2", "Money is in euros.")})
-	if cluesTo([]book.Note{{ID: "n1", Text: "Money is in cents."}}).mayBeIn(record) {
+	if prefilterFor([]book.Note{{ID: "n1", Text: "Money is in cents."}}).mayMatch(record) {
 		t.Errorf("%s would be parsed", record)
 	}
 }
