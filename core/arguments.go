@@ -36,7 +36,8 @@ func (o *Operation) Params() []Param {
 	for field := range o.args.Fields() {
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if name != "" && name != "-" {
-			params = append(params, Param{name, schemaType(field.Type), field.Tag.Get("help"), options == "", field.Tag.Get("is") == "path", itemType(field.Type), nil})
+			params = append(params,
+				Param{name, schemaType(field.Type), field.Tag.Get("help"), options == "", field.Tag.Get("is") == "path", itemType(field.Type), nil})
 		}
 	}
 	return params
@@ -77,7 +78,8 @@ func schemaType(t reflect.Type) string {
 func (o *Operation) Decode(given, into any) (err error) {
 	raw, isJSON := given.(json.RawMessage)
 	if !isJSON {
-		if raw, err = json.Marshal(given); err != nil {
+		raw, err = json.Marshal(given)
+		if err != nil {
 			return err
 		}
 	}

@@ -26,7 +26,8 @@ func (e *execution) confirm(ctx context.Context, chosen func(policy.Action) bool
 		}
 		return nil
 	}
-	if e.answer, err = e.ask(ctx, asked); err != nil {
+	e.answer, err = e.ask(ctx, asked)
+	if err != nil {
 		return e.refuse(ctx, err, asked...)
 	}
 	e.trace(Trace{Stage: StageAnswered, Answer: e.answer})
@@ -105,7 +106,8 @@ func (e *execution) setAside(asked []Decided) string {
 	untainted.Tainted = false
 	for _, d := range asked {
 		if before := untainted.Decide(d.Action); before.Granted && !e.plan.AlwaysConfirm {
-			return fmt.Sprintf(" The grant %s is set aside, since untrusted text may have steered the model.", strings.TrimPrefix(before.Rule, "grant:"))
+			return fmt.Sprintf(" The grant %s is set aside, since untrusted text may have steered the model.",
+				strings.TrimPrefix(before.Rule, "grant:"))
 		}
 	}
 	return ""
@@ -121,7 +123,8 @@ func (e *execution) needsConfirmation(asked []Decided) error {
 	case e.session.Run != nil:
 		hint = fmt.Sprintf("Run it in a terminal, or add: --allow %s:%s", first.Kind, first.Target)
 	}
-	return fault.New(fault.NeedsConfirmation, "Not done: %s needs a confirmation, and there is no terminal to ask in.%s", summary(asked), e.setAside(asked)).
+	return fault.New(fault.NeedsConfirmation,
+		"Not done: %s needs a confirmation, and there is no terminal to ask in.%s", summary(asked), e.setAside(asked)).
 		WithHint("%s", hint)
 }
 
@@ -134,13 +137,15 @@ func (e *execution) remember(ctx context.Context) error {
 		case !d.Kind.Grantable():
 		case choice == Always:
 			// In a tainted run the stored grant alone would leave the next request to ask again.
-			if stored = append(stored, grant); !e.plan.Lasting || !e.state.Tainted {
+			stored = append(stored, grant)
+			if !e.plan.Lasting || !e.state.Tainted {
 				break
 			}
 			fallthrough
 		case choice == ForRun, choice == Once && e.plan.Lasting:
 			// A yes to edits "for this run" is about edits, not about one file.
-			if grant.ID = "run"; d.Kind == policy.Write {
+			grant.ID = "run"
+			if d.Kind == policy.Write {
 				grant.Target = ""
 			}
 			e.session.Run.Grant(grant)

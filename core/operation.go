@@ -88,7 +88,9 @@ func Define[A any](spec Spec, describe func(context.Context, *Session, A) (*Plan
 
 // DefineBySchema is Define for arguments that a JSON schema describes. Their
 // names are checked; their values are for whoever wrote the schema to judge.
-func DefineBySchema(spec Spec, schema json.RawMessage, describe func(context.Context, *Session, map[string]json.RawMessage) (*Plan, error)) Operation {
+func DefineBySchema(
+	spec Spec, schema json.RawMessage, describe func(context.Context, *Session, map[string]json.RawMessage) (*Plan, error),
+) Operation {
 	operation := Operation{Spec: spec, schema: sync.OnceValues(func() ([]Param, bool) { return schemaParams(schema) })}
 	operation.describe = func(ctx context.Context, s *Session, given any) (*Plan, error) {
 		var args map[string]json.RawMessage

@@ -65,7 +65,8 @@ func (e *execution) recordOutcome(ctx context.Context, intent int64, err error) 
 // refuse records that actions were not done, and returns err.
 func (e *execution) refuse(ctx context.Context, err error, refused ...Decided) error {
 	record := e.record(audit.Refusal)
-	if record.Outcome = outcome(ctx, err); !e.unasked() {
+	record.Outcome = outcome(ctx, err)
+	if !e.unasked() {
 		e.log(ctx, record)
 	}
 	for _, d := range refused {

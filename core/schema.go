@@ -113,7 +113,9 @@ func (in *inliner) descend(schema, copied map[string]any, depth int) {
 			copied[key] = each
 		}
 	}
-	for _, key := range []string{"items", "prefixItems", "additionalProperties", "allOf", "anyOf", "oneOf", "not", "if", "then", "else", "contains"} {
+	for _, key := range []string{
+		"items", "prefixItems", "additionalProperties", "allOf", "anyOf", "oneOf", "not", "if", "then", "else", "contains",
+	} {
 		if value, ok := schema[key]; ok {
 			copied[key] = in.schema(value, depth)
 		}

@@ -80,7 +80,8 @@ func (s *server) actionsFor(params codeActionParams) []protocol.CodeAction {
 		if offered[id] || m.last < first || m.first > last {
 			continue
 		}
-		if offered[id] = true; !m.change.Stale {
+		offered[id] = true
+		if !m.change.Stale {
 			offer(fix, "Apply change "+id+extent(m.change), "apply", object{"id": id, "token": s.board.token(m)})
 		}
 		offer(fix, "Reject change "+id, "reject", object{"id": id})
@@ -94,7 +95,8 @@ func (s *server) actionsFor(params codeActionParams) []protocol.CodeAction {
 		}
 		if message := markup.Value; d.Source != changeSource && message != "" && !offered[message] && fixes < mostFixes {
 			offered[message], fixes = true, fixes+1
-			offer(fix, "Fix with localagent: "+brief(message), "run", object{"task": "Fix this problem in the selection: " + message, "uri": uri, "range": d.Range})
+			offer(fix, "Fix with localagent: "+brief(message), "run",
+				object{"task": "Fix this problem in the selection: " + message, "uri": uri, "range": d.Range})
 		}
 	}
 	if params.Range.Start != params.Range.End {
@@ -102,7 +104,8 @@ func (s *server) actionsFor(params codeActionParams) []protocol.CodeAction {
 		explain := task("Explain what the selection does.")
 		explain["readOnly"] = true
 		offer(refactor, "Explain with localagent", "run", explain)
-		offer(protocol.CodeActionKindRefactorRewrite, "Refactor with localagent", "run", task("Refactor the selection so that it is simpler and clearer. Keep its behaviour."))
+		offer(protocol.CodeActionKindRefactorRewrite, "Refactor with localagent", "run",
+			task("Refactor the selection so that it is simpler and clearer. Keep its behaviour."))
 		offer(refactor, "Write tests with localagent", "run", task("Write tests for the selection, in the style of this project's tests."))
 	}
 	return actions
@@ -137,7 +140,8 @@ func (s *server) codeLenses(params documentParams) any {
 		add := func(title, name string) {
 			lenses = append(lenses, protocol.CodeLens{Range: s.rangeOf(m.path, m.first, m.first), Command: commandOf(title, name, object{"id": id})})
 		}
-		if shown[id] = true; m.change.Stale {
+		shown[id] = true
+		if m.change.Stale {
 			add("Reject stale change "+id, "reject")
 		} else {
 			add("Apply change "+id+extent(m.change), "apply")

@@ -56,7 +56,8 @@ type voucher struct {
 }
 
 func (v *voucher) covers(request core.Request) bool {
-	return v != nil && request.Operation == "change.apply" && request.Preview.Change == v.change && digestOf(request.Preview.Files) == v.digest &&
+	return v != nil && request.Operation == "change.apply" &&
+		request.Preview.Change == v.change && digestOf(request.Preview.Files) == v.digest &&
 		!slices.ContainsFunc(request.Asked, func(d core.Decided) bool { return d.Kind != policy.Write && d.Kind != policy.Delete })
 }
 
@@ -78,7 +79,8 @@ func (b *board) set(changes []*change, marks []mark) {
 	b.changes, b.marks, b.tokens = changes, map[string][]mark{}, map[voucher]string{}
 	for _, m := range marks {
 		key, v := location.Here.Key(m.path), voucher{m.change.ID, m.digest}
-		if b.marks[key] = append(b.marks[key], m); tokens[v] != "" {
+		b.marks[key] = append(b.marks[key], m)
+		if tokens[v] != "" {
 			b.tokens[v] = tokens[v]
 		}
 	}

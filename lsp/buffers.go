@@ -55,7 +55,8 @@ func (e editor) Edit(_ context.Context, edits []project.BufferEdit) error {
 		}
 	}
 	if restored, _ := e.send(back); len(restored) < len(taken) {
-		e.show(protocol.MessageTypeWarning, "Part of a change that was not applied remains in an open document. Take it back with the editor's undo.")
+		e.show(protocol.MessageTypeWarning,
+			"Part of a change that was not applied remains in an open document. Take it back with the editor's undo.")
 	}
 	return err
 }
@@ -121,5 +122,6 @@ func (e editor) addEdits(to *protocol.WorkspaceEdit, open *document.Document, ed
 }
 
 func typedMeanwhile(path string) error {
-	return fault.New(fault.Stale, "Not applied: %s was edited or closed just then.", filepath.Base(path)).WithHint("Look at it, then ask again.")
+	return fault.New(fault.Stale, "Not applied: %s was edited or closed just then.", filepath.Base(path)).
+		WithHint("Look at it, then ask again.")
 }

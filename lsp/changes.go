@@ -50,7 +50,8 @@ func (s *server) folderOfChange(ctx context.Context, id, uri string) *folder {
 			if session, err := s.session(f); err == nil {
 				session.Watching = true
 				_, err = session.Do(ctx, "change.show", object{"id": id})
-				if session.Project.Close(); err == nil {
+				session.Project.Close()
+				if err == nil {
 					return f
 				}
 			}

@@ -74,7 +74,8 @@ type executeParams struct {
 func (s *server) executeCommand(ctx context.Context, params executeParams) (any, error) {
 	at := slices.Index(commandNames(), params.Command)
 	if at < 0 {
-		return nil, fault.New(fault.Usage, "There is no command %.100q.", params.Command).WithHint("%s", fault.Suggest(params.Command, commandNames()))
+		return nil, fault.New(fault.Usage, "There is no command %.100q.", params.Command).
+			WithHint("%s", fault.Suggest(params.Command, commandNames()))
 	}
 	c := commands()[at]
 	args, err := c.decode(params.Arguments)
@@ -101,7 +102,8 @@ func (c command) decode(given []json.RawMessage) (args arguments, err error) {
 	takes := strings.Fields(c.takes + " uri stream")
 	var fields map[string]json.RawMessage
 	if len(given) > 1 || json.Unmarshal(given[0], &fields) != nil {
-		return args, fault.New(fault.Usage, "%s%s takes one object as its argument.", prefix, c.name).WithHint("It may have: %s.", strings.Join(takes, ", "))
+		return args, fault.New(fault.Usage, "%s%s takes one object as its argument.", prefix, c.name).
+			WithHint("It may have: %s.", strings.Join(takes, ", "))
 	}
 	for name := range fields {
 		if !slices.Contains(takes, name) {
@@ -109,7 +111,8 @@ func (c command) decode(given []json.RawMessage) (args arguments, err error) {
 		}
 	}
 	if err := json.Unmarshal(given[0], &args); err != nil {
-		return args, fault.New(fault.Usage, "An argument of %s%s has the wrong type: %v.", prefix, c.name, err).WithHint("See docs/reference/lsp.md.")
+		return args, fault.New(fault.Usage, "An argument of %s%s has the wrong type: %v.", prefix, c.name, err).
+			WithHint("See docs/reference/lsp.md.")
 	}
 	return args, nil
 }

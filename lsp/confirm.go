@@ -47,10 +47,11 @@ func (j *job) Confirm(ctx context.Context, request core.Request) (core.Answer, e
 	defer forget()
 	if j.client.rich {
 		j.notify("localagent/preview", announcement{preview, request.Origin})
-	} else if lines = excerptLines; len(preview.Files) > 0 && j.client.showsDocuments {
-		items = append(items, itemDiff)
-	}
-	if len(preview.Files) > 0 && !j.client.rich {
+	} else if len(preview.Files) > 0 {
+		lines = excerptLines
+		if j.client.showsDocuments {
+			items = append(items, itemDiff)
+		}
 		j.log(diff.Unified(preview.Files))
 	}
 	for {

@@ -46,7 +46,8 @@ func (s *server) publish(owner string, notes []note) {
 	wanted := map[string][]note{}
 	for _, n := range notes {
 		key := location.Here.Key(n.path)
-		if wanted[key] = append(wanted[key], n); d.notes[key] == nil {
+		wanted[key] = append(wanted[key], n)
+		if d.notes[key] == nil {
 			d.notes[key] = map[string][]note{}
 		}
 	}
@@ -69,7 +70,8 @@ func (s *server) publish(owner string, notes []note) {
 				all = append(all, s.diagnostic(n))
 			}
 		}
-		if s.notify("textDocument/publishDiagnostics", protocol.PublishDiagnosticsParams{URI: uri.URI(name), Diagnostics: all}); len(all) == 0 {
+		s.notify("textDocument/publishDiagnostics", protocol.PublishDiagnosticsParams{URI: uri.URI(name), Diagnostics: all})
+		if len(all) == 0 {
 			delete(d.notes, key)
 			delete(d.uris, key)
 		}

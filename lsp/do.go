@@ -49,7 +49,8 @@ func (s *server) engage(ctx context.Context, args any) (any, error) {
 	}
 	defer session.Project.Close()
 	result, err := (&job{server: s}).announce(session.Do(context.WithoutCancel(ctx), "stop.engage", args))
-	if s.refresh(); err != nil {
+	s.refresh()
+	if err != nil {
 		return nil, err
 	}
 	return result, nil

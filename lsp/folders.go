@@ -27,7 +27,9 @@ func newFolder(uri, dir string) *folder {
 // addFolders is called with mu held.
 func (s *server) addFolders(added []workspaceFolder) {
 	for _, named := range added {
-		if dir, ok := location.Here.Path(named.URI); ok && named.URI != "file://" && !slices.ContainsFunc(s.folders, func(f *folder) bool { return f.is(dir) }) {
+		dir, ok := location.Here.Path(named.URI)
+		known := slices.ContainsFunc(s.folders, func(f *folder) bool { return f.is(dir) })
+		if ok && named.URI != "file://" && !known {
 			s.folders = append(s.folders, newFolder(named.URI, dir))
 		}
 	}
@@ -125,7 +127,8 @@ func (j *job) approve(ctx context.Context) error {
 		return nil
 	}
 	_, err := j.session.Do(ctx, "project.approve", object{})
-	if j.folder.asked = ctx.Err() == nil; fault.Is(err, fault.Declined, fault.NeedsConfirmation) {
+	j.folder.asked = ctx.Err() == nil
+	if fault.Is(err, fault.Declined, fault.NeedsConfirmation) {
 		return nil
 	}
 	return err

@@ -51,7 +51,9 @@ func (s *server) checkFormats() {
 						line, message = parsed, rest
 					}
 				}
-				notes = append(notes, note{open.Path, line - 1, line - 1, protocol.DiagnosticSeverityError, ownSource, "", strings.TrimSpace(message + " " + why.Hint)})
+				notes = append(notes, note{
+					open.Path, line - 1, line - 1, protocol.DiagnosticSeverityError, ownSource, "", strings.TrimSpace(message + " " + why.Hint),
+				})
 			}
 		}
 	}
@@ -85,7 +87,8 @@ func (s *server) complete(params documentParams) any {
 	}
 	for _, found := range schema.Complete(format.Type, format.Choices, open.Text, open.Mapper().Offset(params.Position)) {
 		item := protocol.CompletionItem{
-			Label: found.Label, Kind: protocol.CompletionItemKindProperty, Detail: protocol.NewOptional(found.Detail), Documentation: protocol.String(found.Help),
+			Label: found.Label, Kind: protocol.CompletionItemKindProperty,
+			Detail: protocol.NewOptional(found.Detail), Documentation: protocol.String(found.Help),
 			TextEdit: &protocol.TextEdit{Range: open.Mapper().Range(found.Start, found.End), NewText: found.Insert},
 		}
 		if found.IsValue {

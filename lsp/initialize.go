@@ -66,13 +66,15 @@ func (s *server) initialize(params initializeParams) any {
 	}
 
 	encoding := document.UTF16
-	if at := slices.IndexFunc(can.General.PositionEncodings, func(e document.Encoding) bool { return e == document.UTF8 || e == document.UTF16 }); at >= 0 {
+	supported := func(e document.Encoding) bool { return e == document.UTF8 || e == document.UTF16 }
+	if at := slices.IndexFunc(can.General.PositionEncodings, supported); at >= 0 {
 		encoding = can.General.PositionEncodings[at]
 	}
 	s.documents = document.NewStore(encoding)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.addFolders(params.WorkspaceFolders); len(s.folders) == 0 {
+	s.addFolders(params.WorkspaceFolders)
+	if len(s.folders) == 0 {
 		s.addFolders([]workspaceFolder{{cmp.Or(params.RootURI, location.Here.URI(params.RootPath))}})
 	}
 	s.initialized = true

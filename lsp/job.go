@@ -2,15 +2,12 @@ package lsp
 
 import (
 	"context"
-	"strings"
 	"sync"
 
 	"go.lsp.dev/protocol"
 
 	"localagent/core"
 	"localagent/core/effects"
-	"localagent/core/text"
-	"localagent/lsp/internal/wire"
 )
 
 // job is one request that goes through the pipeline.
@@ -34,7 +31,9 @@ type job struct {
 }
 
 // work runs a job in a folder, and brings the editor's display up to date after it.
-func (s *server) work(ctx context.Context, f *folder, stream string, p *progress, run func(context.Context, *job) (core.Result, error)) (any, error) {
+func (s *server) work(
+	ctx context.Context, f *folder, stream string, p *progress, run func(context.Context, *job) (core.Result, error),
+) (any, error) {
 	session, err := s.session(f)
 	if err != nil {
 		return nil, err
@@ -50,7 +49,8 @@ func (s *server) work(ctx context.Context, f *folder, stream string, p *progress
 	result, err := run(ctx, j)
 	j.pause()
 	j.markProblems()
-	if s.refresh(); result == nil {
+	s.refresh()
+	if result == nil {
 		return nil, err
 	}
 	return result, err
@@ -63,12 +63,4 @@ func (j *job) announce(result core.Result, err error) (core.Result, error) {
 		j.show(protocol.MessageTypeInfo, result.Text())
 	}
 	return result, err
-}
-
-func (s *server) show(kind protocol.MessageType, message string) {
-	s.notify("window/showMessage", protocol.ShowMessageParams{Type: kind, Message: wire.Inert(strings.TrimSpace(message))})
-}
-
-func (s *server) log(message string) {
-	s.notify("window/logMessage", protocol.LogMessageParams{Type: protocol.MessageTypeLog, Message: text.Escape(message)})
 }

@@ -2,6 +2,7 @@ package lsp
 
 import (
 	"cmp"
+	"context"
 	"sort"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"localagent/core/changeset"
 	"localagent/core/diff"
 	"localagent/core/text"
+	"localagent/lsp/internal/document"
 )
 
 // mostMarks is for one file of one change.
@@ -28,12 +30,12 @@ type fileOutline struct {
 	places []mark
 }
 
-func (s *server) readOutline(session *core.Session, id string) (*outline, error) {
-	shown, err := core.Do[*changeset.Outcome](s.ctx, session, "change.show", object{"id": id})
+func readOutline(ctx context.Context, session *core.Session, id string) (*outline, error) {
+	shown, err := core.Do[*changeset.Outcome](ctx, session, "change.show", object{"id": id})
 	if err != nil {
 		return nil, err
 	}
-	texts, err := core.Do[changeset.Texts](s.ctx, session, "change.texts", id)
+	texts, err := core.Do[changeset.Texts](ctx, session, "change.texts", id)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +69,9 @@ func placesOf(before, after []string) (places []mark) {
 		for _, line := range after[c.NewStart:c.NewEnd] {
 			hunk.Lines = append(hunk.Lines, "+"+strings.TrimSuffix(line, "\n"))
 		}
-		place := mark{first: c.OldStart, last: c.OldEnd - 1, message: "proposes:\n" + strings.Join(excerpt([]diff.Hunk{hunk}, excerptLines), "\n")}
+		place := mark{
+			first: c.OldStart, last: c.OldEnd - 1, message: "proposes:\n" + strings.Join(excerpt([]diff.Hunk{hunk}, excerptLines), "\n"),
+		}
 		if c.OldStart == c.OldEnd { // between two lines
 			place.first, place.last = max(c.OldStart-1, 0), max(min(c.OldStart, len(before)-1), 0)
 		}
@@ -77,15 +81,16 @@ func placesOf(before, after []string) (places []mark) {
 }
 
 // marksOf places a change in the documents as they are now.
-func (s *server) marksOf(c *change, o *outline) (marks []mark) {
+func marksOf(documents *document.Store, c *change, o *outline) (marks []mark) {
 	for _, file := range o.files {
 		var since []diff.Change
-		if open := s.documents.At(file.path); open != nil && c.Stale {
+		if open := documents.At(file.path); open != nil && c.Stale {
 			since = diff.Changes(file.before, diff.Lines(open.Plain()))
 		}
 		for _, m := range file.places {
 			m.change, m.digest, m.path, m.first, m.last = c, o.digest, file.path, follow(m.first, since), follow(m.last, since)
-			if m.message = "Change " + c.ID + " " + m.message; c.Stale {
+			m.message = "Change " + c.ID + " " + m.message
+			if c.Stale {
 				m.message = "Stale, since a file was edited after it was proposed. " + m.message
 			}
 			for _, warning := range o.warnings {

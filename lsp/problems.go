@@ -28,7 +28,9 @@ func (j *job) markCommand(ran effects.CommandNote, output []byte) {
 			if problem.Warning {
 				severity = protocol.DiagnosticSeverityWarning
 			}
-			notes = append(notes, note{problem.Path, problem.Line - 1, problem.Line - 1, severity, ownSource, ran.Name, strings.ToValidUTF8(problem.Message, "")})
+			notes = append(notes, note{
+				problem.Path, problem.Line - 1, problem.Line - 1, severity, ownSource, ran.Name, strings.ToValidUTF8(problem.Message, ""),
+			})
 		}
 	}
 	j.publish("command "+j.session.Project.ID+" "+ran.Name, notes)

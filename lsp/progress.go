@@ -53,7 +53,8 @@ func (p *progress) start(ctx context.Context) (_ context.Context, finish func())
 		}
 		p.state.Lock()
 		defer p.state.Unlock()
-		if p.begun = !p.ended; p.begun {
+		p.begun = !p.ended
+		if p.begun {
 			p.send(object{"kind": "begin", "title": wire.Inert(p.title), "cancellable": true})
 		}
 	}
@@ -68,7 +69,8 @@ func (p *progress) start(ctx context.Context) (_ context.Context, finish func())
 		release()
 		p.state.Lock()
 		defer p.state.Unlock()
-		if p.ended = true; p.begun {
+		p.ended = true
+		if p.begun {
 			p.send(object{"kind": "end"})
 		}
 	}

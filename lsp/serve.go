@@ -54,13 +54,11 @@ type Format struct {
 // server is one editor's connection.
 type server struct {
 	Host
-	conn jsonrpc2.Conn
+	peer
 	// realData is the data folder with its links resolved.
 	realData string
-	// ctx ends when the editor goes away, and with it all work.
-	ctx     context.Context
-	end     context.CancelCauseFunc
-	working sync.WaitGroup
+	end      context.CancelCauseFunc
+	working  sync.WaitGroup
 
 	// These are set by the first request, before any other message is handled.
 	client    client
@@ -123,17 +121,3 @@ func (s *server) admit() bool {
 	}
 	return !s.shutDown
 }
-
-func (s *server) notify(method string, params any) { _ = s.conn.Notify(s.ctx, method, params) }
-
-// call makes a request of the editor, and withdraws it if ctx ends first.
-func (s *server) call(ctx context.Context, method string, params, result any) error {
-	id, err := s.conn.Call(ctx, method, params, result)
-	if number, sent := id.Number(); sent && err != nil && ctx.Err() != nil {
-		s.notify("$/cancelRequest", object{"id": number})
-	}
-	return err
-}
-
-// object is a JSON object that is only written.
-type object = map[string]any

@@ -13,32 +13,37 @@ const mostPending, mostPast = 200, 50
 
 // survey is what one refresh finds.
 type survey struct {
+	server         *server
 	changes        []*change
 	marks          []mark
 	outlines       map[[2]string]*outline
 	files, folders []string
 }
 
-func (s *server) surveyAll(found *survey) {
+func (found *survey) addAll() {
+	s := found.server
 	seen := map[string]bool{}
 	for _, f := range s.allFolders() {
 		session, err := s.session(f)
 		if err != nil {
 			continue
 		}
-		if session.Watching = true; !seen[session.Project.ID] {
+		session.Watching = true
+		if !seen[session.Project.ID] {
 			seen[session.Project.ID] = true
-			s.surveyProject(found, f, session)
+			found.addProject(f, session)
 		}
 		session.Project.Close()
 	}
 	slices.SortStableFunc(found.changes, func(a, b *change) int { return b.Time.Compare(a.Time) })
 }
 
-func (s *server) surveyProject(found *survey, f *folder, session *core.Session) {
+func (found *survey) addProject(f *folder, session *core.Session) {
+	s := found.server
 	files, folders := s.Watched(session)
 	found.files, found.folders = append(found.files, files...), append(found.folders, folders...)
-	if state := session.Authority(); !state.Approved || state.Decide(policy.Action{Kind: policy.StateRead, Target: "changes"}).Effect != policy.Allow {
+	state, listChanges := session.Authority(), policy.Action{Kind: policy.StateRead, Target: "changes"}
+	if !state.Approved || state.Decide(listChanges).Effect != policy.Allow {
 		return
 	}
 	listing, err := core.Do[changeset.Listing](s.ctx, session, "change.list", object{})
@@ -52,7 +57,7 @@ func (s *server) surveyProject(found *survey, f *folder, session *core.Session) 
 		switch {
 		case c.Status == "pending" && pending < mostPending:
 			pending++
-			s.surveyPending(found, session, c)
+			found.addPending(session, c)
 		case (c.Status == "applied" || c.Status == "undone") && past < mostPast && !listed.Rebuilt:
 			past++
 		default:
@@ -66,16 +71,18 @@ func (s *server) surveyProject(found *survey, f *folder, session *core.Session) 
 	}
 }
 
-func (s *server) surveyPending(found *survey, session *core.Session, c *change) {
+func (found *survey) addPending(session *core.Session, c *change) {
+	s := found.server
 	key := [2]string{session.Project.ID, c.ID}
 	known := s.upkeep.outlines[key]
 	if known == nil {
 		var err error
-		if known, err = s.readOutline(session, c.ID); err != nil {
+		known, err = readOutline(s.ctx, session, c.ID)
+		if err != nil {
 			return
 		}
 	}
-	found.outlines[key], found.marks = known, append(found.marks, s.marksOf(c, known)...)
+	found.outlines[key], found.marks = known, append(found.marks, marksOf(s.documents, c, known)...)
 	for _, file := range known.files {
 		found.files = append(found.files, file.path)
 	}

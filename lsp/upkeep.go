@@ -83,10 +83,13 @@ func (s *server) refresh() {
 	if s.ctx.Err() != nil {
 		return
 	}
-	found := survey{outlines: map[[2]string]*outline{}, files: []string{s.Data.Path("stop.toml"), s.Data.Path(settings.File), s.Data.Path(rules.UserFile)}}
+	found := survey{
+		server: s, outlines: map[[2]string]*outline{},
+		files: []string{s.Data.Path("stop.toml"), s.Data.Path(settings.File), s.Data.Path(rules.UserFile)},
+	}
 	// While the stop is engaged the changes cannot be read, so the last sight of them stays.
 	if stopped := s.tellStatus(); !stopped {
-		s.surveyAll(&found)
+		found.addAll()
 		u.outlines = found.outlines
 		s.board.set(found.changes, found.marks)
 		s.tellChanges(found)
@@ -110,7 +113,8 @@ func (s *server) tellChanges(found survey) {
 	if before := cmp.Or(s.upkeep.listed, "null"); string(raw) == before {
 		return
 	}
-	if s.upkeep.listed = string(raw); s.client.rich {
+	s.upkeep.listed = string(raw)
+	if s.client.rich {
 		s.notify("localagent/changed", object{})
 	}
 	if s.client.refreshesCodeLenses {
@@ -131,7 +135,8 @@ func (s *server) tellStatus() (stopped bool) {
 	}
 	s.mu.Unlock()
 	before := s.upkeep.status
-	switch s.upkeep.status = &now; {
+	s.upkeep.status = &now
+	switch {
 	case before != nil && *before == now:
 	case s.client.rich:
 		s.notify("localagent/status", now)

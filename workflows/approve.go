@@ -62,7 +62,8 @@ func (e service) pin(s *core.Session, w *workflow, grants []policy.Grant) string
 
 // approval returns a workflow's grants, or else what has changed to void them.
 func (e service) approval(s *core.Session, w *workflow) (grants []policy.Grant, changed string) {
-	if grants = pinned(s)[w.qualified()]; grants == nil {
+	grants = pinned(s)[w.qualified()]
+	if grants == nil {
 		return nil, ""
 	}
 	now := strings.Split(e.pin(s, w, grants), ".")
@@ -82,7 +83,8 @@ func (e service) approval(s *core.Session, w *workflow) (grants []policy.Grant, 
 func (e service) confine(person *core.Session, w *workflow, id string, tainted bool) *core.Session {
 	grants, changed := e.approval(person, w)
 	if changed != "" {
-		person.Notice("The approval of %s is void, since %s has changed. Renew it with: localagent workflow approve %s --allow ...", w.Name, changed, w.qualified())
+		person.Notice("The approval of %s is void, since %s has changed. Renew it with: localagent workflow approve %s --allow ...",
+			w.Name, changed, w.qualified())
 	}
 	s := w.profiles[w.Profile].Narrow(person.As(core.FromWorkflow))
 	if w.Source == ofProject && grants == nil {
@@ -104,7 +106,8 @@ type approved struct {
 }
 
 func (a approved) Text() string {
-	return fmt.Sprintf("Approved the %s workflow %s in this project for: %s.\nAny edit to it, its profile or its commands voids that.", a.Source, a.Name, spell(a.Grants))
+	return fmt.Sprintf("Approved the %s workflow %s in this project for: %s.\nAny edit to it, its profile or its commands voids that.",
+		a.Source, a.Name, spell(a.Grants))
 }
 
 func spell(grants []policy.Grant) string {
@@ -177,7 +180,8 @@ func describeRevoke(_ context.Context, s *core.Session, args struct {
 			return nil, err
 		}
 		if revoked == nil {
-			return nil, fault.New(fault.NotFound, "No workflow %.80q is approved in this project.", name).WithHint("See them with: localagent workflow list")
+			return nil, fault.New(fault.NotFound, "No workflow %.80q is approved in this project.", name).
+				WithHint("See them with: localagent workflow list")
 		}
 		return core.Done{Message: fmt.Sprintf("Revoked for %s: %s.", name, spell(revoked))}, nil
 	}}, nil

@@ -48,9 +48,11 @@ func parse(s *core.Session, at place, raw []byte, usual string) (*workflow, []er
 	}
 	c := &checker{Inspection: in, workflow: w, session: s.As(core.FromWorkflow)}
 	w.text = in.Text
-	if w.Profile = cmp.Or(store.TidyName(w.Profile), usual); w.Profile == "" {
+	w.Profile = cmp.Or(store.TidyName(w.Profile), usual)
+	if w.Profile == "" {
 		var err error
-		if w.Profile, err = profile.InUse(s.Data); err != nil {
+		w.Profile, err = profile.InUse(s.Data)
+		if err != nil {
 			return nil, []error{err}
 		}
 	}
@@ -77,7 +79,8 @@ func (c *checker) checkProfile(key, name string) {
 		return
 	}
 	p, err := profile.Load(c.session, name)
-	if c.profiles[name] = p; err != nil {
+	c.profiles[name] = p
+	if err != nil {
 		c.Report(key, fault.From(err))
 	}
 }
@@ -94,16 +97,19 @@ func (c *checker) checkSteps() {
 	for i := range c.Steps {
 		step, key := &c.Steps[i], "step."+strconv.Itoa(i)
 		step.ID = cmp.Or(strings.ToLower(strings.TrimSpace(step.ID)), "step"+strconv.Itoa(i+1))
-		if c.checkName(key+".id", step.ID); slices.Contains(ids, step.ID) {
+		c.checkName(key+".id", step.ID)
+		if slices.Contains(ids, step.ID) {
 			c.mistake(key+".id", "There are two steps called "+step.ID+".", "Give each its own id.")
 		}
-		if c.checkStep(key, step); i == 0 && step.When == previousFailed {
+		c.checkStep(key, step)
+		if i == 0 && step.When == previousFailed {
 			c.mistake(key+".when", "No step comes before this one, so it would never run.", "Remove its when.")
 		}
 		ids, c.known = append(ids, step.ID), append(c.known, "steps."+step.ID+".output", "steps."+step.ID+".status")
 	}
 	for i, id := range c.Success {
-		if c.Success[i] = strings.ToLower(strings.TrimSpace(id)); !slices.Contains(ids, c.Success[i]) {
+		c.Success[i] = strings.ToLower(strings.TrimSpace(id))
+		if !slices.Contains(ids, c.Success[i]) {
 			c.mistake("success", "There is no step "+strconv.Quote(id)+".", fault.Suggest(id, ids))
 		}
 	}
@@ -112,7 +118,8 @@ func (c *checker) checkSteps() {
 func (c *checker) checkPlaceholders(key string, value any) {
 	for _, reference := range slices.Compact(slices.Sorted(slices.Values(references(value)))) {
 		if !c.Full() && !slices.Contains(c.known, reference) {
-			c.mistake(key, "{{"+reference+"}} names no input and no earlier step.", suggest(reference, c.known, "Define it first, or write {{{{ for plain braces."))
+			c.mistake(key, "{{"+reference+"}} names no input and no earlier step.",
+				suggest(reference, c.known, "Define it first, or write {{{{ for plain braces."))
 		}
 	}
 }

@@ -47,7 +47,8 @@ func (c *checker) checkStep(key string, step *recipeStep) {
 		c.mistake(key+".expect.matches", "{{...}} is not filled in a regular expression.", "Use contains.")
 	}
 	if kinds := slices.DeleteFunc([]string{step.Tool, step.Agent, step.Confirm}, func(s string) bool { return s == "" }); len(kinds) != 1 {
-		c.mistake(key, "A step has exactly one of tool, agent and confirm, and this has "+strconv.Itoa(len(kinds))+".", "Give it one, and start any other with [[step]].")
+		c.mistake(key, "A step has exactly one of tool, agent and confirm, and this has "+strconv.Itoa(len(kinds))+".",
+			"Give it one, and start any other with [[step]].")
 		return
 	}
 	c.checkFit(key, step)
@@ -80,7 +81,8 @@ func (c *checker) checkFit(key string, step *recipeStep) {
 		{"expect", "a tool or agent step", step.Expect != expectation{} && step.Confirm != ""},
 	} {
 		if setting.misplaced {
-			c.mistake(key+"."+setting.name, setting.name+" belongs to "+setting.owner+".", "Remove it. The workflow's own keys go above its first [[step]].")
+			c.mistake(key+"."+setting.name, setting.name+" belongs to "+setting.owner+".",
+				"Remove it. The workflow's own keys go above its first [[step]].")
 		}
 	}
 }

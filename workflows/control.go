@@ -56,15 +56,18 @@ func resolveRun(s *core.Session, given string) (string, error) {
 	case 1:
 		return ids[0], nil
 	}
-	return "", fault.New(fault.Usage, "That could be any of %d runs, such as %s and %s.", len(ids), ids[0], ids[1]).WithHint("Name one. " + hint)
+	return "", fault.New(fault.Usage, "That could be any of %d runs, such as %s and %s.", len(ids), ids[0], ids[1]).
+		WithHint("Name one. " + hint)
 }
 
 // claim takes a run's lock, which the system releases when its holder dies.
 func claim(ctx context.Context, s *core.Session, id string, patience time.Duration) (_ *record, unlock func(), err error) {
-	busy := fault.New(fault.Conflict, "Run %s is in the hands of another localagent.", id).WithHint("Follow it with: localagent workflow show %s", id)
+	busy := fault.New(fault.Conflict, "Run %s is in the hands of another localagent.", id).
+		WithHint("Follow it with: localagent workflow show %s", id)
 	waiting, cancel := context.WithTimeoutCause(ctx, patience, busy)
 	defer cancel()
-	if unlock, err = s.Data.Lock(waiting, runFile(s, id, "state")); err != nil {
+	unlock, err = s.Data.Lock(waiting, runFile(s, id, "state"))
+	if err != nil {
 		return nil, nil, err
 	}
 	r, err := loadRecord(s, id)
@@ -110,7 +113,8 @@ func describePause(_ context.Context, s *core.Session, args idArgs) (*core.Plan,
 		case err != nil:
 			return nil, err
 		case r.Status.final():
-			return nil, fault.New(fault.Conflict, "Run %s is over: it %s.", id, r.Status.past()).WithHint("See it with: localagent workflow show %s", id)
+			return nil, fault.New(fault.Conflict, "Run %s is over: it %s.", id, r.Status.past()).
+				WithHint("See it with: localagent workflow show %s", id)
 		case r.Status != running:
 			return core.Done{Message: fmt.Sprintf("Run %s is already at rest: it %s.", id, r.Status.past())}, nil
 		}

@@ -44,7 +44,8 @@ func (e service) rehearse(ctx context.Context, person *core.Session, w *workflow
 		seen := rehearsed{ID: step.ID, Kind: step.kind(), Tool: step.Tool, When: step.When, Decisions: []core.Decided{}}
 		foresee := func(name string, args any) {
 			decided, err := s.Foresee(ctx, name, args)
-			if seen.Decisions = append(seen.Decisions, decided...); err != nil {
+			seen.Decisions = append(seen.Decisions, decided...)
+			if err != nil {
 				seen.Note = masked(s, err).Message
 			}
 		}
@@ -87,7 +88,8 @@ func (e service) modelCould(ctx context.Context, s *core.Session) (decided []cor
 	state := s.Authority()
 	targets := []string{"**"}
 	for _, grant := range slices.Concat(state.RunGrants, state.Grants) {
-		if grant.Kind == policy.Write && grant.Project == state.Root && grant.Workflow == "" && grant.Target != "" && !slices.Contains(targets, grant.Target) {
+		if grant.Kind == policy.Write && grant.Project == state.Root && grant.Workflow == "" &&
+			grant.Target != "" && !slices.Contains(targets, grant.Target) {
 			targets = append(targets, grant.Target)
 		}
 	}

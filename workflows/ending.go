@@ -36,7 +36,8 @@ func (r *rollback) owed() bool { return r != nil && (r.Status == owed || r.Statu
 
 // end stores how a run ended or came to rest, and rolls it back if that is due.
 func (r *record) end(ctx context.Context, s *core.Session, ended status, cause error) error {
-	if r.Status = ended; cause != nil {
+	r.Status = ended
+	if cause != nil {
 		r.Error = masked(s, cause)
 	}
 	switch resume := "localagent workflow resume " + r.ID; ended {
@@ -84,7 +85,8 @@ func (r *record) failure() error {
 	case r.Error == nil:
 		return nil
 	case r.Rollback.owed(), r.Rollback != nil && r.Rollback.Status == partial:
-		return fault.New(r.Error.Code, "%s The rollback could not finish.", r.Error.Message).WithHint("See why with: localagent workflow show %s", r.ID)
+		return fault.New(r.Error.Code, "%s The rollback could not finish.", r.Error.Message).
+			WithHint("See why with: localagent workflow show %s", r.ID)
 	}
 	return r.Error
 }
@@ -99,13 +101,19 @@ func (r *record) rollBack(ctx context.Context, person *core.Session) error {
 	for _, change := range undone {
 		r.noteChange(change.ID, change.Status)
 	}
-	switch r.Rollback = (&rollback{Status: done, Message: "Rolled back " + present.Counted(len(undone), "change") + "."}); {
+	r.Rollback = (&rollback{Status: done, Message: "Rolled back " + present.Counted(len(undone), "change") + "."})
+	switch {
 	case err != nil:
 		cause := masked(s, err)
-		r.Rollback = &rollback{unfinished, fmt.Sprintf("Not rolled back. %s\nOnce that is settled, try again with: localagent workflow cancel %s", cause.Message, r.ID), cause}
+		r.Rollback = &rollback{
+			unfinished, fmt.Sprintf("Not rolled back. %s\nOnce that is settled, try again with: localagent workflow cancel %s",
+				cause.Message, r.ID), cause,
+		}
 	case len(r.Unrecorded) > 0:
 		r.Rollback.Status = partial
-		r.Rollback.Message += fmt.Sprintf(" A crash in %s cut a command short, and whatever that had changed is not undone. Find it with: localagent change list", strings.Join(r.Unrecorded, ", "))
+		r.Rollback.Message += fmt.Sprintf(
+			" A crash in %s cut a command short, and whatever that had changed is not undone. Find it with: localagent change list",
+			strings.Join(r.Unrecorded, ", "))
 	case len(undone) == 0:
 		r.Rollback.Message = "There was nothing to roll back."
 	}

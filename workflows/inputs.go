@@ -79,7 +79,8 @@ func (f *recipe) resolveInputs(given map[string]any) (map[string]string, error) 
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		tidy := strings.ToLower(strings.TrimSpace(name))
 		if _, known := f.Inputs[tidy]; !known {
-			return nil, fault.New(fault.Usage, "The workflow has no input %.80q.", name).WithHint("%s", suggest(name, slices.Sorted(maps.Keys(f.Inputs)), "It takes none."))
+			return nil, fault.New(fault.Usage, "The workflow has no input %.80q.", name).
+				WithHint("%s", suggest(name, slices.Sorted(maps.Keys(f.Inputs)), "It takes none."))
 		}
 		values[tidy] = given[name]
 	}

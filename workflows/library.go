@@ -46,7 +46,8 @@ func library(s *core.Session) ([]place, error) {
 	add := func(source, folder string, entries []os.DirEntry) {
 		files := store.Named(entries)
 		for _, name := range slices.Sorted(maps.Keys(files)) {
-			if places = append(places, place{Name: name, Source: source}); folder != "" {
+			places = append(places, place{Name: name, Source: source})
+			if folder != "" {
 				places[len(places)-1].Path = filepath.Join(folder, files[name])
 			}
 		}
@@ -81,7 +82,8 @@ func find(s *core.Session, given string) ([]place, error) {
 	var names []string
 	var found []place
 	for _, p := range all {
-		if names = append(names, p.Name); p.Name == name || p.qualified() == name {
+		names = append(names, p.Name)
+		if p.Name == name || p.qualified() == name {
 			found = append(found, p)
 		}
 	}
@@ -101,7 +103,8 @@ func (p place) read(s *core.Session) (raw []byte, err error) {
 		raw, err = store.ReadLimited(p.Path, maxFile)
 	}
 	if err != nil {
-		return nil, fault.New(fault.Config, "Cannot read the workflow %s: %w", p.Name, err).WithHint("Make it a readable text file, or remove it.")
+		return nil, fault.New(fault.Config, "Cannot read the workflow %s: %w", p.Name, err).
+			WithHint("Make it a readable text file, or remove it.")
 	}
 	return raw, nil
 }

@@ -65,7 +65,8 @@ func capped(text string) (_ string, truncated bool) {
 		return text, false
 	}
 	const kept = maxValue/2 - 32
-	return strings.ToValidUTF8(fmt.Sprintf("%s\n[%d bytes were cut here.]\n%s", text[:kept], len(text)-2*kept, text[len(text)-kept:]), ""), true
+	return strings.ToValidUTF8(fmt.Sprintf("%s\n[%d bytes were cut here.]\n%s",
+		text[:kept], len(text)-2*kept, text[len(text)-kept:]), ""), true
 }
 
 // masked is an error as it may be stored.

@@ -133,7 +133,8 @@ func (r *record) loadOutputs(s *core.Session) error {
 	for i := range r.Steps {
 		if step := &r.Steps[i]; step.Status == succeeded || step.Status == failed {
 			raw, err := s.Data.Read(outputFile(s, r.ID, i))
-			if step.Output = string(raw); err != nil {
+			step.Output = string(raw)
+			if err != nil {
 				return damaged(s, r.ID, strconv.Itoa(i+1)+".txt")
 			}
 		}
@@ -149,7 +150,8 @@ func (r *record) noteCrash() {
 	r.Status = interrupted
 	for i := range r.Steps {
 		if step := &r.Steps[i]; step.Status == running {
-			if step.Status = interrupted; r.InCommand && !slices.Contains(r.Unrecorded, step.ID) {
+			step.Status = interrupted
+			if r.InCommand && !slices.Contains(r.Unrecorded, step.ID) {
 				r.Unrecorded = append(r.Unrecorded, step.ID)
 			}
 		}

@@ -28,7 +28,8 @@ func (r *record) Text() string {
 			continue
 		}
 		// A command's output has been streamed, and an edit's is in the summary.
-		if r.Status == succeeded && step.Output != "" && (step.Kind == "agent" || step.Kind == "tool" && len(step.Commands)+len(step.Changes) == 0) {
+		if r.Status == succeeded && step.Output != "" &&
+			(step.Kind == "agent" || step.Kind == "tool" && len(step.Commands)+len(step.Changes) == 0) {
 			return strings.TrimRight(step.Output, "\n") + "\n\n" + r.summary()
 		}
 		break
@@ -41,7 +42,9 @@ func (r *record) summary() string {
 	applied := false
 	for _, step := range r.Steps {
 		row := []string{"", step.ID, string(step.Status), step.remarks()}
-		applied = applied || slices.ContainsFunc(step.Changes, func(c effects.ChangeNote) bool { return c.Status == "applied" && !c.Unattributed })
+		applied = applied || slices.ContainsFunc(step.Changes, func(c effects.ChangeNote) bool {
+			return c.Status == "applied" && !c.Unattributed
+		})
 		rows = append(rows, row)
 	}
 	page := fmt.Sprintf("Run %s of %s %s.\n%s", r.ID, text.EscapeLine(r.Name), r.Status.past(), present.Table(rows))
@@ -58,7 +61,8 @@ func (r *record) summary() string {
 	for _, step := range r.Steps {
 		for _, change := range step.Changes {
 			if change.Unattributed && change.Status == "applied" {
-				page += fmt.Sprintf("Files changed while the %s command ran, and were left so. If that was not you: localagent change undo %s\n", change.Command, change.ID)
+				page += fmt.Sprintf("Files changed while the %s command ran, and were left so. If that was not you: localagent change undo %s\n",
+					change.Command, change.ID)
 			}
 		}
 		for _, what := range step.Unrecorded() {
@@ -90,7 +94,8 @@ func (s stepRecord) remarks() string {
 	for _, hash := range s.Checkpoints {
 		remarks = append(remarks, fmt.Sprintf("checkpoint %.12s", hash))
 	}
-	if remarks = append(remarks, files...); s.Error != nil {
+	remarks = append(remarks, files...)
+	if s.Error != nil {
 		first, _, _ := strings.Cut(s.Error.Message, "\n")
 		remarks = append(remarks, fmt.Sprintf("%.120s", first))
 	}
@@ -110,7 +115,8 @@ func (d detailed) Text() string {
 			}
 		}
 	}
-	if page.WriteString(d.summary()); d.Error != nil {
+	page.WriteString(d.summary())
+	if d.Error != nil {
 		page.WriteString(d.Error.Message + "\n" + d.Error.Hint)
 	}
 	return page.String()

@@ -63,7 +63,8 @@ func (r *runner) steps(ctx context.Context) (status, error) {
 		if step.When == previousFailed {
 			unhandled = slices.DeleteFunc(unhandled, func(other *stepRecord) bool { return other == last })
 		}
-		if last = noted; noted.Status == failed {
+		last = noted
+		if noted.Status == failed {
 			unhandled = append(unhandled, noted)
 		}
 	}

@@ -51,7 +51,8 @@ func describeNew(_ context.Context, s *core.Session, args newArgs) (*core.Plan, 
 		raw, err := embedded.ReadFile("starter.toml")
 		if args.From != "" {
 			var found []place
-			if found, err = find(s, args.From); err == nil {
+			found, err = find(s, args.From)
+			if err == nil {
 				raw, err = found[0].read(s)
 			}
 		}
@@ -75,7 +76,8 @@ func describeSave(_ context.Context, s *core.Session, args saveArgs) (*core.Plan
 			return "", err
 		}
 		if turn.Ended != "answered" {
-			return "", fault.New(fault.Invalid, "Run %s did not go well: it ended with %s.", turn.Run, turn.Ended).WithHint("Save one that ended with an answer.")
+			return "", fault.New(fault.Invalid, "Run %s did not go well: it ended with %s.", turn.Run, turn.Ended).
+				WithHint("Save one that ended with an answer.")
 		}
 		content := recipeOf(turn)
 		return content, store.Joined(Check(s, args.Name, []byte(content)))
@@ -100,7 +102,8 @@ func findTurn(s *core.Session, prefix string) (history.Turn, error) {
 			}
 		}
 	}
-	return history.Turn{}, fault.New(fault.NotFound, "This project has no run %.80q.", prefix).WithHint("See them with: localagent history list")
+	return history.Turn{}, fault.New(fault.NotFound, "This project has no run %.80q.", prefix).
+		WithHint("See them with: localagent history list")
 }
 
 // recipeOf keeps a run's task and the checks that it passed, and not its edits,

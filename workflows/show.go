@@ -35,7 +35,8 @@ func (e service) describeShow(_ context.Context, s *core.Session, args struct {
 		if args.Run == "" {
 			runs, err := allRuns(s)
 			if len(runs) == 0 {
-				return nil, cmp.Or[error](err, fault.New(fault.NotFound, "This project has no workflow run yet.").WithHint("See the workflows with: localagent workflow list"))
+				return nil, cmp.Or[error](err, fault.New(fault.NotFound, "This project has no workflow run yet.").
+					WithHint("See the workflows with: localagent workflow list"))
 			}
 			args.Run = runs[0].ID
 		}

@@ -52,7 +52,8 @@ func (e service) start(ctx context.Context, s *core.Session, w *workflow, inputs
 	// The id is always new, so that a rollback never reaches the caller's own changes.
 	r := &record{ID: runstate.New().ID, place: w.place, Profile: w.Profile, Started: s.Now().UTC(), Inputs: map[string]string{}}
 	for _, input := range w.inputs() {
-		if r.Inputs[input.Name] = s.Mask.Text(inputs[input.Name]); r.Inputs[input.Name] != inputs[input.Name] {
+		r.Inputs[input.Name] = s.Mask.Text(inputs[input.Name])
+		if r.Inputs[input.Name] != inputs[input.Name] {
 			r.Withheld = append(r.Withheld, input.Name)
 		}
 	}
@@ -102,7 +103,8 @@ func (e service) describeResume(_ context.Context, s *core.Session, args resumeA
 			_ = r.rollBack(ctx, s) // the record and its error say how it went
 			return r, r.failure()
 		} else if r.Status.final() {
-			return r, fault.New(fault.Conflict, "Run %s is over: it %s.", id, r.Status.past()).WithHint("Start another with: localagent workflow run %s", r.Name)
+			return r, fault.New(fault.Conflict, "Run %s is over: it %s.", id, r.Status.past()).
+				WithHint("Start another with: localagent workflow run %s", r.Name)
 		}
 		return e.resume(ctx, s, r, args)
 	}}, nil
@@ -170,7 +172,8 @@ func (r *record) settleInterrupted(ctx context.Context, s *core.Session, args re
 		return nil
 	}
 	id := r.Steps[at].ID
-	_, err := s.Do(ctx, questionOperation, question{id, "Run the step " + id + " again?\nIt was interrupted, so it may have done part of its work, or all of it."})
+	_, err := s.Do(ctx, questionOperation,
+		question{id, "Run the step " + id + " again?\nIt was interrupted, so it may have done part of its work, or all of it."})
 	if fault.Is(err, fault.NeedsConfirmation, fault.Declined) {
 		return fault.New(fault.From(err).Code, "Not resumed: the step %s was interrupted, and may have done part of its work.", id).
 			WithHint("Add --repeat or --skip to: localagent workflow resume %s\nOr end it with: localagent workflow cancel %s", r.ID, r.ID)

@@ -52,7 +52,8 @@ func (r *runner) perform(ctx context.Context, i int) (err error) {
 	if err := s.Data.Write(outputFile(s, r.record.ID, i), []byte(noted.Output)); err != nil {
 		return err
 	}
-	if noted.Status = ending(err); err != nil {
+	noted.Status = ending(err)
+	if err != nil {
 		noted.Error = masked(s, err)
 	}
 	r.announce(i, fmt.Sprintf(" (%.1fs)", noted.Seconds))
@@ -88,7 +89,8 @@ func (r *runner) try(ctx context.Context, s *core.Session, i int, checkpoint boo
 	limits := r.remaining().Within(profile.Limits{Time: step.Timeout})
 	timed, s, finish := budget.WithTimeLimit(ctx, s, limits.Duration())
 	if checkpoint {
-		_, err = useTool(timed, s, "git_checkpoint", map[string]any{"message": fmt.Sprintf("Checkpoint before %s in the workflow %s", step.ID, r.record.Name)})
+		_, err = useTool(timed, s, "git_checkpoint",
+			map[string]any{"message": fmt.Sprintf("Checkpoint before %s in the workflow %s", step.ID, r.record.Name)})
 	}
 	switch {
 	case err != nil && !fault.Is(err, fault.NoMatch): // with nothing to commit, HEAD is the checkpoint
@@ -135,7 +137,8 @@ func (r *runner) remaining() (left profile.Limits) {
 func (r *runner) runTool(ctx context.Context, s *core.Session, step recipeStep) (output, error) {
 	for _, reference := range references(step.Args) {
 		if noted, field := r.referred(reference); noted != nil && noted.Truncated && field == "output" {
-			return output{}, fault.New(fault.TooLarge, "The output of %s was cut, so it is not passed to a tool.", noted.ID).WithHint("Have that step give less.")
+			return output{}, fault.New(fault.TooLarge, "The output of %s was cut, so it is not passed to a tool.", noted.ID).
+				WithHint("Have that step give less.")
 		}
 	}
 	operation, err := s.Registry.Find(step.Tool)
@@ -164,7 +167,8 @@ func useTool(ctx context.Context, s *core.Session, name string, args map[string]
 func (r *runner) runAgent(ctx context.Context, s *core.Session, step recipeStep, noted *stepRecord, limits profile.Limits) (output, error) {
 	task := agent.Task{Text: fill(step.Agent, r.value), Verify: step.Verify, Todo: step.Todo, Plan: step.Plan}
 	if len(task.Text) > agent.MaxTask {
-		return output{}, fault.New(fault.TooLarge, "The filled-in task is longer than %d MiB.", agent.MaxTask>>20).WithHint("Use fewer placeholders in it.")
+		return output{}, fault.New(fault.TooLarge, "The filled-in task is longer than %d MiB.", agent.MaxTask>>20).
+			WithHint("Use fewer placeholders in it.")
 	}
 	for _, name := range step.Files {
 		task.Files = append(task.Files, fill(name, r.value))

@@ -18,7 +18,8 @@ func fill(text string, value func(reference string) string) string {
 	var filled strings.Builder
 	for {
 		before, rest, found := strings.Cut(text, "{{")
-		if filled.WriteString(before); !found {
+		filled.WriteString(before)
+		if !found {
 			return filled.String()
 		}
 		inside, _, closed := strings.Cut(rest[:min(len(rest), longestPlaceholder)], "}}")

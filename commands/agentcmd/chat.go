@@ -57,7 +57,8 @@ func runChat(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	}
 	err := ch.converse()
 	if len(ch.spec.History.Messages) > 0 {
-		if ch.log.Conversation = ch.spec.History.ID; c.Streams.Interactive() && err == nil {
+		ch.log.Conversation = ch.spec.History.ID
+		if c.Streams.Interactive() && err == nil {
 			c.Streams.Err.Line(terminal.Dim, "To go on from here: localagent chat --continue")
 		}
 	}
@@ -81,7 +82,8 @@ func (ch *chat) begin(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if ch.spec, err = prepare(ctx, ch.Call); err != nil {
+	ch.spec, err = prepare(ctx, ch.Call)
+	if err != nil {
 		return err
 	}
 	if err := ch.connect(ctx); err != nil || !ch.Streams.Interactive() {
@@ -119,7 +121,8 @@ func (ch *chat) converse() error {
 		} else if err != nil {
 			return err
 		}
-		if message = strings.TrimSpace(message); message == "" {
+		message = strings.TrimSpace(message)
+		if message == "" {
 			continue
 		}
 		err = ch.step(func(ctx context.Context) error { return ch.take(ctx, message) })
@@ -131,7 +134,8 @@ func (ch *chat) converse() error {
 		case fault.Is(err, fault.Cancelled, fault.Declined):
 			ch.Streams.Err.Line(terminal.Yellow, "Cancelled.")
 		case err != nil:
-			if ch.Streams.Err.Failure(inChat(err)); !typed {
+			ch.Streams.Err.Failure(inChat(err))
+			if !typed {
 				unseen = fault.New(fault.From(err).Code, "Not every message of the chat succeeded.").WithHint("The causes are above.")
 			}
 		}

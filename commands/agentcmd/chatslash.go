@@ -118,7 +118,8 @@ func (ch *chat) diff(ctx context.Context, _ string) (result core.Result, err err
 		return core.Done{Message: "This conversation has no change to show."}, nil
 	}
 	for i, change := range latest {
-		if result, err = ch.Session.Do(ctx, "change.show", map[string]any{"id": change.ID}); err != nil || i == len(latest)-1 {
+		result, err = ch.Session.Do(ctx, "change.show", map[string]any{"id": change.ID})
+		if err != nil || i == len(latest)-1 {
 			break
 		}
 		ch.tell(result, nil)

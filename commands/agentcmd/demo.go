@@ -31,8 +31,9 @@ func Demo() cmd.Command {
 	return cmd.Command{
 		Name: "demo", Summary: "Fix, test and undo a small broken project in a temporary folder.", Standalone: true,
 		Example: "demo\ndemo --provider mock",
-		Flags:   append(cmd.ModelFlags(), &cli.StringFlag{Name: "check", Usage: "test the demo's own `FILE`; the demo uses this where Go is not installed"}),
-		Run:     runDemo,
+		Flags: append(cmd.ModelFlags(),
+			&cli.StringFlag{Name: "check", Usage: "test the demo's own `FILE`; the demo uses this where Go is not installed"}),
+		Run: runDemo,
 	}
 }
 
@@ -76,7 +77,8 @@ func runDemo(ctx context.Context, c *cmd.Call) (core.Result, error) {
 		return nil, err
 	}
 	// The temporary folder may lie inside some repository, which is not ours to touch.
-	if c.Session.Project, err = project.At(data, stage.Project); err != nil {
+	c.Session.Project, err = project.At(data, stage.Project)
+	if err != nil {
 		return nil, err
 	}
 	defer c.Session.Project.Close()
@@ -103,7 +105,8 @@ func (d *demoShow) step(ctx context.Context, operation string, args map[string]a
 	announced := *d.Session
 	announced.Yes = operation
 	result, err := announced.Do(ctx, operation, args)
-	if d.Progress.Settle(); result != nil {
+	d.Progress.Settle()
+	if result != nil {
 		d.Streams.Err.Block(terminal.Plain, result.Text())
 	}
 	return err
@@ -126,7 +129,8 @@ func (d *demoShow) play(ctx context.Context) error {
 	if err := d.undo(ctx); err != nil {
 		return err
 	}
-	if d.result.Restored = maps.Equal(before, d.stage.Files()); !d.result.Restored {
+	d.result.Restored = maps.Equal(before, d.stage.Files())
+	if !d.result.Restored {
 		return fault.New(fault.Failed, "The undo did not restore every byte.").WithHint("Please report this.")
 	}
 	d.heading("4. localagent audit verify")
@@ -146,7 +150,8 @@ func (d *demoShow) fix(ctx context.Context) error {
 		worker, err := d.Engine().Connect(ctx, engine.RunSpec{Session: d.Session, Overrides: overrides})
 		if err == nil {
 			d.result.RealModel = true
-			err = d.attempt(ctx, worker, fmt.Sprintf("The model is %s, on %s at %s.", worker.Client.Model, worker.Client.Label, worker.Client.Address))
+			err = d.attempt(ctx, worker,
+				fmt.Sprintf("The model is %s, on %s at %s.", worker.Client.Model, worker.Client.Label, worker.Client.Address))
 		}
 		if err == nil || fault.Is(err, fault.Cancelled, fault.Usage, fault.Config, fault.Declined) {
 			return err
@@ -158,19 +163,22 @@ func (d *demoShow) fix(ctx context.Context) error {
 	}
 	d.result.RealModel = false
 	mock := &model.Client{Provider: providers.NewMock(d.stage.Script()), Label: "mock", Model: "mock"}
-	return d.attempt(ctx, agent.New(mock, settings.Settings{}), "Using the mock provider: a script, and no model. Everything after its proposals is real.")
+	return d.attempt(ctx, agent.New(mock, settings.Settings{}),
+		"Using the mock provider: a script, and no model. Everything after its proposals is real.")
 }
 
 func (d *demoShow) attempt(ctx context.Context, worker *agent.Agent, introduction string) error {
 	d.Streams.Err.Line(terminal.Plain, introduction)
 	d.Progress.Prose = d.Streams.Err
-	outcome, err := d.Engine().Run(ctx, engine.RunSpec{Session: d.Session, Agent: worker, Task: agent.Task{Text: demoTask, Verify: "test"}}, nil)
+	outcome, err := d.Engine().
+		Run(ctx, engine.RunSpec{Session: d.Session, Agent: worker, Task: agent.Task{Text: demoTask, Verify: "test"}}, nil)
 	d.Progress.Settle()
 	if outcome == nil {
 		return err
 	}
 	runResult{outcome, true}.Show(d.Streams)
-	d.result.Provider, d.result.Model, d.result.Receipt, d.result.Fixed = worker.Client.Label, worker.Client.Model, &outcome.Receipt, err == nil
+	d.result.Provider, d.result.Model, d.result.Receipt, d.result.Fixed = worker.Client.Label,
+		worker.Client.Model, &outcome.Receipt, err == nil
 	return err
 }
 

@@ -42,7 +42,8 @@ func verifyFlag() cli.Flag {
 }
 
 func runTask(ctx context.Context, c *cmd.Call, plan bool) (core.Result, error) {
-	if c.Events = c.Flags.Bool("events"); c.Events {
+	c.Events = c.Flags.Bool("events")
+	if c.Events {
 		c.Session.Observe = c.PrintEvent
 	}
 	spec, err := prepare(ctx, c)

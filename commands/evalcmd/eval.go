@@ -187,7 +187,8 @@ func selftest(ctx context.Context, c *cmd.Call) (core.Result, error) {
 		all.Tasks = append(all.Tasks, proof)
 	}
 	if unsound := all.count(results.Failed); unsound > 0 {
-		return all, fault.New(fault.Failed, "%s cannot tell right from wrong.", present.Counted(unsound, "task")).WithHint("Mend the checks or the scripts.")
+		return all, fault.New(fault.Failed, "%s cannot tell right from wrong.", present.Counted(unsound, "task")).
+			WithHint("Mend the checks or the scripts.")
 	}
 	return all, nil
 }

@@ -24,7 +24,8 @@ func loadEval(c *cmd.Call) (*results.Run, error) {
 func reportEval(_ context.Context, c *cmd.Call) (core.Result, error) {
 	switch {
 	case c.Flags.IsSet("html") && (len(c.Args) == 0 || c.Flags.String("html") == ""):
-		return nil, fault.New(fault.Usage, "--html needs an evaluation's name and a file.").WithHint("For example: localagent eval report small --html small.html")
+		return nil, fault.New(fault.Usage, "--html needs an evaluation's name and a file.").
+			WithHint("For example: localagent eval report small --html small.html")
 	case len(c.Args) == 0:
 		return listEvals(c)
 	}
@@ -101,7 +102,8 @@ func showAttempts(_ context.Context, c *cmd.Call) (core.Result, error) {
 func compareEvals(_ context.Context, c *cmd.Call) (_ core.Result, err error) {
 	var sides [2]results.Side
 	for i := range sides {
-		if sides[i], err = results.LoadSide(c.Session.Data, c.Args[i], splitName(c)); err != nil {
+		sides[i], err = results.LoadSide(c.Session.Data, c.Args[i], splitName(c))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -22,7 +22,8 @@ const maxServerErrors = 3
 
 func runEval(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	if c.Yes {
-		return nil, fault.New(fault.Usage, "--yes never answers for a model.").WithHint("Use --unconfined, or --allow model:HOST for a server on another machine.")
+		return nil, fault.New(fault.Usage, "--yes never answers for a model.").
+			WithHint("Use --unconfined, or --allow model:HOST for a server on another machine.")
 	}
 	if err := c.Authorize(); err != nil {
 		return nil, err
@@ -85,7 +86,8 @@ func (e *evaluation) work(ctx context.Context, workers []agent.Agent, tasks []*s
 	for i, worker := range workers {
 		for repeat := 1; repeat <= e.run.Setup.Repeat; repeat++ {
 			for _, task := range tasks {
-				if e.total++; e.run.Settled(worker.Client.Model, task.Name, repeat) {
+				e.total++
+				if e.run.Settled(worker.Client.Model, task.Name, repeat) {
 					e.done++
 				} else {
 					queues[i] = append(queues[i], trial{task, repeat})

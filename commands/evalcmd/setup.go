@@ -52,24 +52,30 @@ func evalName(c *cmd.Call) (string, error) {
 	}
 	names, err := results.Names(c.Session.Data)
 	if len(names) == 0 {
-		return "", cmp.Or(err, error(fault.New(fault.NotFound, "There is no evaluation to resume.").WithHint("Start one with: localagent eval run")))
+		return "", cmp.Or(err, error(fault.New(fault.NotFound, "There is no evaluation to resume.").
+			WithHint("Start one with: localagent eval run")))
 	}
 	return names[len(names)-1], nil
 }
 
 // applySetupFlags lays the flags over a setup.
 func applySetupFlags(c *cmd.Call, setup results.Setup) (results.Setup, error) {
-	for name, value := range map[string]*string{"provider": &setup.Provider, "base-url": &setup.BaseURL, "tool-mode": &setup.ToolMode, "timeout": &setup.Timeout} {
+	for name, value := range map[string]*string{
+		"provider": &setup.Provider, "base-url": &setup.BaseURL, "tool-mode": &setup.ToolMode, "timeout": &setup.Timeout,
+	} {
 		*value = cmp.Or(c.Flags.String(name), *value)
 	}
-	for name, value := range map[string]*int{"context": &setup.Context, "max-tokens": &setup.MaxTokens, "max-steps": &setup.MaxSteps, "repeat": &setup.Repeat} {
+	for name, value := range map[string]*int{
+		"context": &setup.Context, "max-tokens": &setup.MaxTokens, "max-steps": &setup.MaxSteps, "repeat": &setup.Repeat,
+	} {
 		if c.Flags.IsSet(name) && c.Flags.Int(name) < 1 {
 			return setup, fault.New(fault.Usage, "--%s cannot be %d.", name, c.Flags.Int(name)).WithHint("Use 1 or more.")
 		}
 		*value = cmp.Or(c.Flags.Int(name), *value)
 	}
 	if setup.Repeat > maxRepeats {
-		return setup, fault.New(fault.Usage, "--repeat cannot be %d.", setup.Repeat).WithHint("Use at most %d. More tasks tell more than more repeats.", maxRepeats)
+		return setup, fault.New(fault.Usage, "--repeat cannot be %d.", setup.Repeat).
+			WithHint("Use at most %d. More tasks tell more than more repeats.", maxRepeats)
 	}
 	if c.Flags.IsSet("bare") {
 		setup.Bare = c.Flags.Bool("bare")
@@ -93,9 +99,11 @@ func planEval(c *cmd.Call, name string) (run *results.Run, tasks []*suite.Task, 
 	resumed := results.Exists(c.Session.Data, name)
 	switch {
 	case resumed && !c.Flags.Bool("resume"):
-		return nil, nil, fault.New(fault.Usage, "There is already an evaluation %s.", name).WithHint("Go on with it by adding --resume, or choose another --name.")
+		return nil, nil, fault.New(fault.Usage, "There is already an evaluation %s.", name).
+			WithHint("Go on with it by adding --resume, or choose another --name.")
 	case resumed:
-		if run, err = results.Load(c.Session.Data, name); err != nil {
+		run, err = results.Load(c.Session.Data, name)
+		if err != nil {
 			return nil, nil, err
 		}
 	default:
@@ -107,7 +115,8 @@ func planEval(c *cmd.Call, name string) (run *results.Run, tasks []*suite.Task, 
 	if err != nil {
 		return nil, nil, err
 	}
-	if tasks, err = setup.Tasks(); err != nil {
+	tasks, err = setup.Tasks()
+	if err != nil {
 		return nil, nil, err
 	}
 	identified := results.Identify(tasks)

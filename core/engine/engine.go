@@ -116,7 +116,8 @@ func (e *Engine) register(r *run) error {
 	defer e.mu.Unlock()
 	kept, ended := []*run{r}, 0
 	for _, other := range slices.Backward(e.runs) {
-		switch over := other.hasEnded(); {
+		over := other.hasEnded()
+		switch {
 		case !over && other.id == r.id:
 			return fault.New(fault.Conflict, "The run %s is already under way.", r.id).WithHint("Wait for it to end, or cancel it.")
 		case !over:
@@ -158,7 +159,8 @@ func (e *Engine) Send(_ context.Context, id RunID, message string) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	switch message = strings.TrimSpace(message); {
+	message = strings.TrimSpace(message)
+	switch {
 	case message == "":
 		return fault.New(fault.Usage, "The message is empty.").WithHint("Say what the model should know.")
 	case len(message) > agent.MaxTask:

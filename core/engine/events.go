@@ -59,7 +59,7 @@ type eventLog struct {
 
 	mu     sync.Mutex
 	events []Event
-	// dropped counts the events that came before these, and size is theirs that are kept.
+	// dropped counts the events that came before these. size is the size of these.
 	dropped Seq
 	size    int
 	ended   bool

@@ -51,7 +51,8 @@ func (e *Engine) Answer(_ context.Context, id QuestionID, answer Answer) error {
 	q := r.questions[id]
 	switch {
 	case q == nil:
-		return fault.New(fault.NotFound, "That question is no longer open.").WithHint("It was answered or withdrawn. Read on in the run's events.")
+		return fault.New(fault.NotFound, "That question is no longer open.").
+			WithHint("It was answered or withdrawn. Read on in the run's events.")
 	case answer.Digest != q.Digest:
 		return fault.New(fault.Stale, "That answer is to something other than what is being asked.").WithHint("Show the question again.")
 	case answer.Err == nil && !slices.Contains(q.choices(), answer.Choice):

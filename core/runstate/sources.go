@@ -39,7 +39,8 @@ func newestSources(sources []Source) (kept []Source) {
 		if seen[source] {
 			continue
 		}
-		if size += len(source.Text); size > sourceBudget && kept != nil {
+		size += len(source.Text)
+		if size > sourceBudget && kept != nil {
 			break
 		}
 		seen[source], kept = true, append(kept, source)

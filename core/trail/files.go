@@ -103,8 +103,11 @@ func (a *appender) add(e entry) error {
 	if a.closed || a.written > mostBytes && (e.Type != typeEnd || e.Part != 0) {
 		return nil
 	}
-	if line = append(line, '\n'); a.written <= mostBytes && a.written+len(line) > mostBytes {
-		full, _ := json.Marshal(entry{Type: typeNotice, At: e.At, Text: "The trail is full, so what happened from here to the end is in the audit log only."})
+	line = append(line, '\n')
+	if a.written <= mostBytes && a.written+len(line) > mostBytes {
+		full, _ := json.Marshal(entry{
+			Type: typeNotice, At: e.At, Text: "The trail is full, so what happened from here to the end is in the audit log only.",
+		})
 		line = append(append(line, full...), '\n')
 	}
 	if err := a.open(); err != nil {
@@ -135,7 +138,8 @@ func (a *appender) open() error {
 	if err != nil {
 		return err
 	}
-	if a.opened, err = file.Stat(); err != nil {
+	a.opened, err = file.Stat()
+	if err != nil {
 		_ = file.Close()
 		return err
 	}
@@ -158,7 +162,8 @@ func (a *appender) release() {
 func (a *appender) close() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.release(); a.unlock != nil && !a.closed {
+	a.release()
+	if a.unlock != nil && !a.closed {
 		a.unlock()
 		_ = a.data.Remove(a.name + ".lock")
 	}

@@ -108,7 +108,8 @@ func (r *Recorder) caller(origin core.Origin, args any) (by string, shown json.R
 		return string(origin), r.json(raw, r.text)
 	case map[string]any:
 		raw, _ := json.Marshal(args)
-		if shown = r.json(raw, r.text); r.workflow {
+		shown = r.json(raw, r.text)
+		if r.workflow {
 			return string(origin), shown
 		}
 	}

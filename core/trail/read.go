@@ -38,7 +38,8 @@ func Runs(s *core.Session, prefix string) ([]*Stored, error) {
 			runs = append(runs, &Stored{ID: id})
 		}
 		run := runs[len(runs)-1]
-		if run.parts = append(run.parts, part); info.ModTime().After(run.updated) {
+		run.parts = append(run.parts, part)
+		if info.ModTime().After(run.updated) {
 			run.updated = info.ModTime()
 		}
 	}
@@ -77,11 +78,13 @@ func Find(s *core.Session, id string) (*Stored, error) {
 func (r *Stored) Read(s *core.Session) (story *Story, err error) {
 	parts := map[string]*Story{}
 	for _, part := range r.parts {
-		if parts[part], err = readPart(s, fileName(s, r.ID, part)); err != nil {
+		parts[part], err = readPart(s, fileName(s, r.ID, part))
+		if err != nil {
 			return nil, err
 		}
 	}
-	switch story = parts[ofWorkflow]; {
+	story = parts[ofWorkflow]
+	switch {
 	case story != nil:
 		for _, item := range story.Items {
 			if item.Agent != nil && item.Agent.Conversation != ofWorkflow && parts[item.Agent.Conversation] != nil {
@@ -107,7 +110,10 @@ func gather(parts map[string]*Story) *Story {
 	}
 	slices.SortFunc(items, func(a, b *Item) int { return a.At.Compare(b.At) })
 	first, last := items[0].Agent, items[len(items)-1].Agent
-	return &Story{Opening: first.Opening, Started: first.Started, Seconds: between(first.Started, last.Started) + last.Seconds, Status: last.Status, Items: items}
+	return &Story{
+		Opening: first.Opening, Started: first.Started,
+		Seconds: between(first.Started, last.Started) + last.Seconds, Status: last.Status, Items: items,
+	}
 }
 
 func readPart(s *core.Session, name string) (*Story, error) {

@@ -26,7 +26,8 @@ type Recorder struct {
 // Begin starts a trail, and returns the session whose work goes into it. An agent
 // that another delegates to writes into that one's file. The caller calls End.
 func Begin(s *core.Session, opening Opening) (*core.Session, *Recorder) {
-	if opening.Run = cmp.Or(opening.Run, s.RunID()); opening.Run == "" {
+	opening.Run = cmp.Or(opening.Run, s.RunID())
+	if opening.Run == "" {
 		return s, nil
 	}
 	s.Mask.Expire() // a chat may have waited for its task while a secret changed
@@ -37,10 +38,8 @@ func Begin(s *core.Session, opening Opening) (*core.Session, *Recorder) {
 	if parent != nil && !parent.workflow {
 		r.file, r.part = parent.file, parent.file.next(&parent.file.parts)
 		parent.add(entry{Type: typeAgent, ID: r.part, Opening: &opening})
-	} else if r.file, err = newAppender(s.Data, fileName(s, opening.Run, cmp.Or(opening.Conversation, ofWorkflow))); err == nil {
-		// The task stays out of a workflow's file, so that it goes with its conversation.
-		parent.add(entry{Type: typeAgent, Opening: &Opening{Conversation: opening.Conversation}})
-		err = r.file.add(entry{Type: typeStart, Version: store.Version, At: s.Now().UTC(), Opening: &opening})
+	} else {
+		err = r.startFile(parent, opening)
 	}
 	if err != nil {
 		r.file.close()
@@ -50,6 +49,17 @@ func Begin(s *core.Session, opening Opening) (*core.Session, *Recorder) {
 	followed := *s
 	followed.Tracer = r
 	return &followed, r
+}
+
+func (r *Recorder) startFile(parent *Recorder, opening Opening) (err error) {
+	s := r.session
+	r.file, err = newAppender(s.Data, fileName(s, opening.Run, cmp.Or(opening.Conversation, ofWorkflow)))
+	if err != nil {
+		return err
+	}
+	// The task stays out of a workflow's file, so that it goes with its conversation.
+	parent.add(entry{Type: typeAgent, Opening: &Opening{Conversation: opening.Conversation}})
+	return r.file.add(entry{Type: typeStart, Version: store.Version, At: s.Now().UTC(), Opening: &opening})
 }
 
 // Of returns the recorder that follows a session, if one does.
@@ -98,7 +108,8 @@ func (r *Recorder) End(status, answer string, receipt any, err error) {
 	if raw, err := json.Marshal(receipt); receipt != nil && err == nil && r.part == 0 {
 		e.Receipt = r.json(raw, r.session.Mask.Text)
 	}
-	if r.add(e); r.part == 0 {
+	r.add(e)
+	if r.part == 0 {
 		r.file.close()
 	}
 }

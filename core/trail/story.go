@@ -105,7 +105,8 @@ func tell(path string, lines []byte) (*Story, error) {
 		}
 	}
 	if t.story == nil {
-		return nil, fault.New(fault.Damaged, "%s does not say how its run began.", path).WithHint("The run's decisions are still in: localagent audit show RUN")
+		return nil, fault.New(fault.Damaged, "%s does not say how its run began.", path).
+			WithHint("The run's decisions are still in: localagent audit show RUN")
 	}
 	return t.story, nil
 }
@@ -167,7 +168,8 @@ func (i *Item) take(e entry) {
 		last := &i.Questions[len(i.Questions)-1]
 		i.Status, last.Answer, last.Reason, last.Seconds = Running, e.Status, e.Text, between(last.At, e.At)
 	case typeFinished:
-		if i.Status, i.Text, i.Error, i.Seconds = OK, e.Text, e.Error, between(i.At, e.At); e.Error != nil {
+		i.Status, i.Text, i.Error, i.Seconds = OK, e.Text, e.Error, between(i.At, e.At)
+		if e.Error != nil {
 			i.Status = string(e.Error.Code)
 		}
 	case typeReply:

@@ -54,7 +54,9 @@ func (c Chooser) Open(ctx context.Context, s *core.Session, overrides agent.Over
 	return worker, err
 }
 
-func newAgent(ctx context.Context, s *core.Session, client *model.Client, configured settings.Settings, overrides agent.Overrides) (_ *agent.Agent, err error) {
+func newAgent(
+	ctx context.Context, s *core.Session, client *model.Client, configured settings.Settings, overrides agent.Overrides,
+) (_ *agent.Agent, err error) {
 	if client.Model == "" {
 		client.Model, err = onlyChoice(ctx, s, client)
 	}
@@ -63,7 +65,8 @@ func newAgent(ctx context.Context, s *core.Session, client *model.Client, config
 	}
 	secret.MaskStored(ctx, s, configured)
 	// Otherwise the prompt says so.
-	if host := client.Provider.Host(); !policy.OnThisMachine(host) && s.Authority().Decide(policy.Action{Kind: policy.Model, Target: host}).Granted {
+	if host := client.Provider.Host(); !policy.OnThisMachine(host) &&
+		s.Authority().Decide(policy.Action{Kind: policy.Model, Target: host}).Granted {
 		s.Notice("Your task, and the project text that the model reads, will leave this machine for %s.", host)
 	}
 	configured.Tuning = overrides.Over(configured.Providers[client.Label].Over(configured.Tuning))
@@ -73,7 +76,9 @@ func newAgent(ctx context.Context, s *core.Session, client *model.Client, config
 
 // Client returns the named or configured provider, or else one that is running
 // on this machine. Its Model is empty when nobody has chosen one.
-func (c Chooser) Client(ctx context.Context, s *core.Session, configured settings.Settings, overrides agent.Overrides) (*model.Client, error) {
+func (c Chooser) Client(
+	ctx context.Context, s *core.Session, configured settings.Settings, overrides agent.Overrides,
+) (*model.Client, error) {
 	name := cmp.Or(strings.ToLower(overrides.Provider), configured.Provider)
 	guessed := name == ""
 	switch {

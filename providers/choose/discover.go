@@ -42,7 +42,8 @@ func (c Chooser) Discover(ctx context.Context, s *core.Session) ([]Server, error
 	var probes sync.WaitGroup
 	for i, config := range candidates {
 		probes.Go(func() {
-			if servers[i].Client, failures[i] = newClient(config); failures[i] == nil {
+			servers[i].Client, failures[i] = newClient(config)
+			if failures[i] == nil {
 				servers[i].Models, failures[i] = servers[i].Client.Models(probing, &quiet)
 			}
 		})
@@ -76,7 +77,8 @@ func (c Chooser) found(ctx context.Context, s *core.Session, wanted string) (*mo
 		return slices.ContainsFunc(server.Models, func(m model.Info) bool { return wanted == "" || isNamed(m, wanted) })
 	}
 	server := servers[max(slices.IndexFunc(servers, has), 0)]
-	if server.Client.Model = wanted; wanted == "" && len(server.Models) > 0 {
+	server.Client.Model = wanted
+	if wanted == "" && len(server.Models) > 0 {
 		server.Client.Model = Best(server.Models).Name
 		s.Notice("Using %s on %s at %s. To choose for good: localagent init", server.Client.Model, server.Client.Label, server.Client.Address)
 	}

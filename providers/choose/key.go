@@ -17,14 +17,17 @@ import (
 
 // keyFor returns the provider's key: from its environment variable, else from
 // the keyring slot with its name.
-func (c Chooser) keyFor(ctx context.Context, s *core.Session, config providers.Config, entry settings.Provider, preset providers.Preset) func() (string, error) {
+func (c Chooser) keyFor(
+	ctx context.Context, s *core.Session, config providers.Config, entry settings.Provider, preset providers.Preset,
+) func() (string, error) {
 	variable := entry.KeyEnv
 	// A provider that merely speaks like OpenAI has no claim to OpenAI's key.
 	if config.Name == preset.Name || sameOrigin(preset.Name, config.BaseURL, "") {
 		variable = cmp.Or(variable, preset.KeyEnv)
 	}
 	return sync.OnceValues(func() (key string, err error) {
-		if key = strings.TrimSpace(os.Getenv(variable)); key == "" && secret.CheckName(config.Name) == nil {
+		key = strings.TrimSpace(os.Getenv(variable))
+		if key == "" && secret.CheckName(config.Name) == nil {
 			key, _, err = secret.Open(s.Data, c.Passphrase).Get(ctx, config.Name)
 		}
 		if key == "" || err != nil {
@@ -34,7 +37,9 @@ func (c Chooser) keyFor(ctx context.Context, s *core.Session, config providers.C
 			s.Mask.Add(key)
 		}
 		if !belongsAt(config, entry, preset) {
-			s.Notice("The key for %s was not sent, since --base-url points elsewhere. Give that server a name and a key of its own under [providers].", config.Name)
+			s.Notice(
+				"The key for %s was not sent, since --base-url points elsewhere. Give that server a name and a key of its own under [providers].",
+				config.Name)
 			return "", nil
 		}
 		return key, nil

@@ -27,13 +27,16 @@ type Choice struct {
 
 // Overrides is the choice as an agent.Opener takes it.
 func (c Choice) Overrides() agent.Overrides {
-	return agent.Overrides{Provider: c.Provider, BaseURL: c.BaseURL, Model: c.Model, Tuning: settings.Tuning{Context: c.Context, ToolMode: c.ToolMode}}
+	return agent.Overrides{
+		Provider: c.Provider, BaseURL: c.BaseURL, Model: c.Model, Tuning: settings.Tuning{Context: c.Context, ToolMode: c.ToolMode},
+	}
 }
 
 // Operations returns model.list, model.use, model.pull and model.check. Each
 // request that they make to a server goes through the pipeline by itself.
 func Operations(chooser func(context.Context) Chooser) []core.Operation {
-	define := func(name, summary string, kind policy.Kind, target string, do func(Chooser, context.Context, core.Permit, *core.Session, Choice) (core.Result, error)) core.Operation {
+	type action func(Chooser, context.Context, core.Permit, *core.Session, Choice) (core.Result, error)
+	define := func(name, summary string, kind policy.Kind, target string, do action) core.Operation {
 		return core.Define(core.Spec{Name: name, Summary: summary}, func(_ context.Context, s *core.Session, choice Choice) (*core.Plan, error) {
 			// Within a run, one yes to a remote host covers all the requests.
 			running := *s

@@ -19,7 +19,9 @@ type connector func(context.Context, *core.Session, settings.Settings, agent.Ove
 
 // withProfile opens the agent that the overrides, their profile and the settings make,
 // in that order of precedence. Of their limits, the tightest holds.
-func withProfile(ctx context.Context, s *core.Session, connect connector, configured settings.Settings, overrides agent.Overrides) (*agent.Agent, error) {
+func withProfile(
+	ctx context.Context, s *core.Session, connect connector, configured settings.Settings, overrides agent.Overrides,
+) (*agent.Agent, error) {
 	p, err := profile.Load(s, cmp.Or(overrides.Profile, configured.Profile, profile.Default))
 	if err != nil {
 		return nil, err
@@ -92,7 +94,8 @@ func (f *fallbacks) next(ctx context.Context, s *core.Session, failure error) (*
 		if err == nil {
 			worker, err = f.open(ctx, s, client)
 		}
-		switch last = err; {
+		last = err
+		switch {
 		case backend.ServerFailed(err):
 			failure = err
 		case fault.Is(err, fault.NeedsConfirmation):

@@ -63,7 +63,8 @@ func Named(configured settings.Settings, address string) (name string, isNew boo
 // place names the provider of a bare address, and adds it to the loaded settings if it is new.
 func (c *Choice) place(configured settings.Settings) (isNew bool) {
 	if c.Provider == "" && c.BaseURL != "" {
-		if c.Provider, isNew = Named(configured, c.BaseURL); isNew {
+		c.Provider, isNew = Named(configured, c.BaseURL)
+		if isNew {
 			configured.Providers[c.Provider] = settings.Provider{Kind: "openai", BaseURL: c.BaseURL}
 		}
 	}

@@ -61,11 +61,14 @@ func (s *server) start(t tool, request *mcp.CallToolRequest) (*call, error) {
 	select {
 	case s.slots <- struct{}{}:
 	default:
-		return nil, fault.New(fault.Limit, "Not done: %d calls are in progress already.", maxCalls).WithHint("Wait for one to end, or cancel one.")
+		return nil, fault.New(fault.Limit, "Not done: %d calls are in progress already.", maxCalls).
+			WithHint("Wait for one to end, or cancel one.")
 	}
 	ctx, cancel := context.WithCancel(s.life)
 	session := *s.session
-	c := &call{tool: t, arguments: argumentsOf(request), session: &session, cancel: cancel, questions: make(chan question), done: make(chan struct{})}
+	c := &call{
+		tool: t, arguments: argumentsOf(request), session: &session, cancel: cancel, questions: make(chan question), done: make(chan struct{}),
+	}
 	c.ask, c.unasked = s.askerFor(c, request)
 	c.progress.masked = session.Mask.Stream()
 	session.Narrowing = append(slices.Clip(session.Narrowing), t.narrowing(s.session))
@@ -98,7 +101,8 @@ func argumentsOf(request *mcp.CallToolRequest) json.RawMessage {
 func (c *call) do(ctx context.Context) (result core.Result, err error) {
 	defer func() {
 		if problem := recover(); problem != nil {
-			result, err = nil, fault.New(fault.Failed, "localagent has a bug in %s: %v.", c.tool.name, problem).WithHint("Ask the user to report it.")
+			result, err = nil, fault.New(fault.Failed, "localagent has a bug in %s: %v.", c.tool.name, problem).
+				WithHint("Ask the user to report it.")
 		}
 	}()
 	return c.session.Do(ctx, c.tool.operation.Name, c.arguments)

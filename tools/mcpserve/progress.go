@@ -46,7 +46,8 @@ func (p *progress) note(output string) {
 func (p *progress) due() *mcp.ProgressNotificationParams {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.silence += progressInterval; p.line == "" && p.silence < heartbeat {
+	p.silence += progressInterval
+	if p.line == "" && p.silence < heartbeat {
 		return nil
 	}
 	message := text.EscapeLine(strings.ToValidUTF8(p.line, ""))

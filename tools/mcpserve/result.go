@@ -45,7 +45,8 @@ func (c *call) report(result core.Result, err error) *mcp.CallToolResult {
 	default:
 		said.Text = resultText(result)
 	}
-	if said.Text = c.session.Mask.Text(said.Text); len(said.Text) > longestResult {
+	said.Text = c.session.Mask.Text(said.Text)
+	if len(said.Text) > longestResult {
 		said.Text = fmt.Sprintf("%s\n[Cut: %d more bytes.]", text.Head(said.Text, longestResult), len(said.Text)-longestResult)
 	}
 	c.session.Seen.Shown(said.Text)
@@ -94,8 +95,9 @@ func (c *call) changeText(change *changeset.Outcome) string {
 func (c *call) unconfirmed(kept *changeset.Outcome) string {
 	why := fmt.Sprintf("Not done: this needs the user's confirmation, and %s.\n", c.unasked)
 	if kept != nil {
-		return fmt.Sprintf("%sIt is kept as the pending change %s. Ask the user to apply it in their editor, or with: localagent change apply %[2]s\n"+
-			"Do not do that yourself. Call change_show to learn what became of it.", why, kept.ID)
+		return fmt.Sprintf(
+			"%sIt is kept as the pending change %s. Ask the user to apply it in their editor, or with: localagent change apply %[2]s\n"+
+				"Do not do that yourself. Call change_show to learn what became of it.", why, kept.ID)
 	}
 	return why + "Tell the user what you wanted to do. They can do it in a terminal, or start this server with --allow."
 }

@@ -46,7 +46,10 @@ func toolsOf(registry core.Registry) (_ []tool, err error) {
 		{name: "write_file", nature: replaces},
 		{name: "delete_file", nature: replaces},
 		{name: "move_file", nature: replaces},
-		{name: "change.propose", nature: adds, standsFor: editing, note: "Give path with old and new, path with content, or a patch, which may span files."},
+		{
+			name: "change.propose", nature: adds, standsFor: editing,
+			note: "Give path with old and new, path with content, or a patch, which may span files.",
+		},
 		{name: "change.apply", nature: replaces, standsFor: editing, note: "It must have been made on this connection."},
 		{name: "change.undo", nature: replaces, standsFor: editing, note: "It must have been made on this connection."},
 		{name: "change.show", standsFor: editing, note: "It says whether the change is pending, applied, rejected or undone."},
@@ -57,7 +60,8 @@ func toolsOf(registry core.Registry) (_ []tool, err error) {
 		{name: "git_checkpoint", nature: adds},
 	}
 	for i := range tools {
-		if tools[i].operation, err = registry.Find(tools[i].name); err != nil {
+		tools[i].operation, err = registry.Find(tools[i].name)
+		if err != nil {
 			return nil, err
 		}
 		// Several model APIs refuse a dot in a tool's name.
@@ -80,7 +84,8 @@ func offered(s *core.Session, tools []tool) []*mcp.Tool {
 		}
 		var choices []string
 		if t.operation.Choices != nil && state.Approved {
-			if choices = t.operation.Choices(s); len(choices) == 0 {
+			choices = t.operation.Choices(s)
+			if len(choices) == 0 {
 				continue
 			}
 		}
@@ -90,7 +95,8 @@ func offered(s *core.Session, tools []tool) []*mcp.Tool {
 }
 
 func (t tool) withheld(state *policy.State) (denial policy.Decision, withheld bool) {
-	if denial, withheld = state.Withholds(t.operation.Name); !withheld || t.standsFor == nil {
+	denial, withheld = state.Withholds(t.operation.Name)
+	if !withheld || t.standsFor == nil {
 		return denial, withheld
 	}
 	return denial, slices.ContainsFunc(t.standsFor, func(name string) bool {
@@ -121,7 +127,9 @@ func (t tool) narrowing(s *core.Session) (layer policy.Layer) {
 
 // definition describes the tool. choices are the values of its first argument.
 func (t tool) definition(choices []string) *mcp.Tool {
-	schema := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}}}
+	schema := &jsonschema.Schema{
+		Type: "object", Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}},
+	}
 	for i, param := range t.operation.Params() {
 		property := &jsonschema.Schema{Type: param.Type, Description: param.Help}
 		if param.Items != "" {

@@ -49,7 +49,8 @@ func heading(file diff.File) string {
 func fenced(content string) string {
 	longest, run := 2, 0
 	for _, r := range content {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

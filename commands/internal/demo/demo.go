@@ -36,7 +36,8 @@ type Stage struct {
 func Build() (*Stage, error) {
 	top, err := os.MkdirTemp("", "localagent-demo-")
 	if err != nil {
-		return nil, fault.New(fault.Failed, "Cannot make a temporary folder: %w.", err).WithHint("Point TMPDIR or TEMP at a folder that you can write to.")
+		return nil, fault.New(fault.Failed, "Cannot make a temporary folder: %w.", err).
+			WithHint("Point TMPDIR or TEMP at a folder that you can write to.")
 	}
 	s := &Stage{Project: filepath.Join(top, "shop"), Data: filepath.Join(top, "data"), top: top}
 	if _, missing := process.Find("go", s.Project); missing == nil {

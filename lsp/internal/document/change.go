@@ -23,7 +23,8 @@ func applySome(text string, encoding Encoding, changes []Change) (_ string, rest
 	var backwards []string
 	for rest = changes; len(rest) > 0 && rest[0].Range != nil; rest = rest[1:] {
 		start, end := mapper.Offset(rest[0].Range.Start), mapper.Offset(rest[0].Range.End)
-		if start, end = min(start, end), max(start, end); backwards != nil && end >= untouched {
+		start, end = min(start, end), max(start, end)
+		if backwards != nil && end >= untouched {
 			break
 		}
 		backwards, untouched = append(backwards, text[end:untouched], rest[0].Text), start

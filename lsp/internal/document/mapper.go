@@ -65,7 +65,8 @@ func (m *Mapper) Offset(position protocol.Position) int {
 	line, at := m.line(int(position.Line)), 0
 	for left := int64(position.Character); at < len(line); {
 		r, size := utf8.DecodeRuneInString(line[at:])
-		if left -= int64(m.width(r, size)); left < 0 {
+		left -= int64(m.width(r, size))
+		if left < 0 {
 			break
 		}
 		at += size

@@ -36,7 +36,8 @@ func (s System) Path(uri string) (_ string, ok bool) {
 			rest = strings.TrimPrefix(rest, "//") // file:////server/share
 		}
 		host, name, _ = strings.Cut(rest, "/")
-		if name = "/" + name; strings.EqualFold(host, "localhost") && (s != "windows" || hasDrive(name[1:])) {
+		name = "/" + name
+		if strings.EqualFold(host, "localhost") && (s != "windows" || hasDrive(name[1:])) {
 			host = ""
 		}
 	}
@@ -46,7 +47,8 @@ func (s System) Path(uri string) (_ string, ok bool) {
 	if s != "windows" {
 		return path.Clean(name), host == "" && path.IsAbs(name)
 	}
-	switch name = strings.TrimLeft(name, "/"); {
+	name = strings.TrimLeft(name, "/")
+	switch {
 	case strings.Contains(host, ":"):
 		return "", false // no server has such a name, and it would be read back as a drive
 	case host != "":

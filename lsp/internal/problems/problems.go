@@ -33,7 +33,8 @@ var compiled = sync.OnceValue(func() patterns {
 		// a.go:3:7: message, a.py:3: message, a.cs(3,7): message, a.ts:3:7 - message
 		inline: regexp.MustCompile(`^` + path + `(?::(\d+)(?::\d+)?(?::| -)|\((\d+)(?:,\d+)*\) ?:)(?: (.*))?$`),
 		// A place in a stack trace or under a heading, whose message stands elsewhere.
-		frame:  regexp.MustCompile(`^(?:--> |❯ (?:\S+ )?|at .* in |at (?:async )?(?:.*\()?|\S+ \(|thread .* panicked at )?` + path + `:(?:line )?(\d+)(?::\d+)?[):]?(?: \+0x\w+)?$`),
+		frame: regexp.MustCompile(`^(?:--> |❯ (?:\S+ )?|at .* in |at (?:async )?(?:.*\()?|\S+ \(|thread .* panicked at )?` +
+			path + `:(?:line )?(\d+)(?::\d+)?[):]?(?: \+0x\w+)?$`),
 		python: regexp.MustCompile(`^File "(.+)", line (\d+)`),
 		// ESLint lists lines under the name of their file.
 		listed:    regexp.MustCompile(`^(\d+):\d+\s+((?:error|warning)\s.*)$`),
@@ -55,7 +56,9 @@ type finder struct {
 // Find lists the problems in a command's output. resolve turns a name as it was
 // printed into the path of a project file, if there is one.
 func Find(output string, resolve func(name string) (path string, ok bool)) []Problem {
-	f := finder{patterns: compiled(), lines: strings.Split(output, "\n"), resolve: resolve, resolved: map[string]string{}, seen: map[Problem]bool{}}
+	f := finder{
+		patterns: compiled(), lines: strings.Split(output, "\n"), resolve: resolve, resolved: map[string]string{}, seen: map[Problem]bool{},
+	}
 	f.packages = make([]string, len(f.lines)+1)
 	for i := len(f.lines) - 1; i >= 0; i-- {
 		f.lines[i], f.packages[i] = strings.TrimSpace(f.lines[i][:min(len(f.lines[i]), longestLine)]), f.packages[i+1]
@@ -115,7 +118,10 @@ func (f *finder) next(after int, wanted func(string) bool) string {
 func (f *finder) add(at int, name, line, message string) bool {
 	number, _ := strconv.Atoi(line)
 	message = strings.TrimSpace(strings.TrimPrefix(message, "E   "))
-	problem := Problem{f.locate(name, f.packages[at]), number, cmp.Or(message, "The command failed here."), strings.HasPrefix(strings.ToLower(message), "warning")}
+	problem := Problem{
+		f.locate(name, f.packages[at]), number, cmp.Or(message, "The command failed here."),
+		strings.HasPrefix(strings.ToLower(message), "warning"),
+	}
 	if problem.Path == "" || number < 1 || strings.HasPrefix(message, "note:") {
 		return false
 	}
@@ -128,7 +134,8 @@ func (f *finder) add(at int, name, line, message string) bool {
 // locate allows for go test, which prints a file's name without its folder.
 func (f *finder) locate(name, goPackage string) string {
 	if rest, isURI := strings.CutPrefix(name, "file://"); isURI {
-		if name, _ = url.PathUnescape(rest); len(name) > 2 && name[2] == ':' {
+		name, _ = url.PathUnescape(rest)
+		if len(name) > 2 && name[2] == ':' {
 			name = name[1:]
 		}
 	}

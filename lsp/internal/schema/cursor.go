@@ -45,9 +45,11 @@ func locate(text string, offset int) cursor {
 		s := scan(text, at, offset)
 		body := strings.TrimSpace(text[s.start:s.end])
 		isHeader := strings.HasPrefix(body, "[")
-		switch at = s.end + 1; {
+		at = s.end + 1
+		switch {
 		case s.start <= offset && offset <= s.end:
-			if reached = true; !s.opaque {
+			reached = true
+			if !s.opaque {
 				c.place(text, s, table, isHeader)
 			}
 		case isHeader && reached:
@@ -66,7 +68,8 @@ func (c *cursor) place(text string, s statement, table []string, isHeader bool) 
 	inWord := func(b byte) bool {
 		return b > ' ' && !strings.ContainsRune("[]{}=,#", rune(b)) && (b != '.' || c.in == inValue)
 	}
-	switch c.in, c.assigned = inKey, s.equals >= 0; {
+	c.in, c.assigned = inKey, s.equals >= 0
+	switch {
 	case isHeader:
 		c.in, table = inHeader, nil
 	case c.assigned && c.start > s.equals:

@@ -44,7 +44,8 @@ func pointee(kind reflect.Type) reflect.Type {
 }
 
 func element(kind reflect.Type) reflect.Type {
-	if kind = pointee(kind); kind.Kind() == reflect.Slice {
+	kind = pointee(kind)
+	if kind.Kind() == reflect.Slice {
 		return pointee(kind.Elem())
 	}
 	return kind
@@ -55,7 +56,8 @@ func isTable(kind reflect.Type) bool {
 }
 
 func keysOf(kind reflect.Type) (keys []Key) {
-	if kind = element(kind); kind.Kind() != reflect.Struct {
+	kind = element(kind)
+	if kind.Kind() != reflect.Struct {
 		return nil
 	}
 	for _, field := range reflect.VisibleFields(kind) {
@@ -150,7 +152,8 @@ func At(root reflect.Type, choices func(key string) []string, text string, offse
 		c.path = append(c.path, strings.Trim(text[c.start:c.end], `"'`))
 	}
 	key, general, ok := find(root, c.path)
-	if ok = ok && c.in != nowhere && key.Name != ""; ok && choices != nil {
+	ok = ok && c.in != nowhere && key.Name != ""
+	if ok && choices != nil {
 		values = choices(general)
 	}
 	return key, values, ok

@@ -88,7 +88,8 @@ func (w *Watcher) Set(files, folders []string) {
 	w.mu.Unlock()
 	watched := map[string]bool{}
 	for _, folder := range w.system.WatchList() {
-		if watched[folder] = true; !needed[folder] {
+		watched[folder] = true
+		if !needed[folder] {
 			_ = w.system.Remove(folder)
 		}
 	}

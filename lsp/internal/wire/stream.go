@@ -78,7 +78,8 @@ func (s *Stream) Read(context.Context) (jsonrpc2.Message, int64, error) {
 			continue
 		}
 		if !json.Valid(body) {
-			s.refuse(jsonrpc2.ID{}, jsonrpc2.ParseError, fault.New(fault.Invalid, "The message is not JSON.").WithHint("Count Content-Length in bytes of UTF-8."))
+			s.refuse(jsonrpc2.ID{}, jsonrpc2.ParseError, fault.New(fault.Invalid, "The message is not JSON.").
+				WithHint("Count Content-Length in bytes of UTF-8."))
 			continue
 		}
 		message, err := jsonrpc2.DecodeMessage(body)
@@ -105,7 +106,8 @@ func (s *Stream) frame() ([]byte, error) {
 		begun = begun || len(line) > 0
 		// After a wrong length, the rest of that body stands before the next header.
 		if at := bytes.LastIndex(line, []byte(lengthHeader)); at >= 0 {
-			if length, err = strconv.ParseInt(string(bytes.TrimSpace(line[at+len(lengthHeader):])), 10, 64); err != nil {
+			length, err = strconv.ParseInt(string(bytes.TrimSpace(line[at+len(lengthHeader):])), 10, 64)
+			if err != nil {
 				length = -1
 			}
 		}
@@ -116,8 +118,9 @@ func (s *Stream) frame() ([]byte, error) {
 			WithHint("Start each message with that header and an empty line."))
 		return nil, nil
 	case length > MaxMessage:
-		s.refuse(jsonrpc2.ID{}, jsonrpc2.InvalidRequest, fault.New(fault.TooLarge, "The message has %d bytes, and the limit is %d MiB.", length, MaxMessage>>20).
-			WithHint("It was skipped. Send less."))
+		s.refuse(jsonrpc2.ID{}, jsonrpc2.InvalidRequest,
+			fault.New(fault.TooLarge, "The message has %d bytes, and the limit is %d MiB.", length, MaxMessage>>20).
+				WithHint("It was skipped. Send less."))
 		_, err := io.CopyN(io.Discard, s.in, length)
 		return nil, err
 	}

@@ -23,7 +23,9 @@ func (b *Bench) Try(ctx context.Context, task *suite.Task, worker agent.Agent) (
 	if solvable, err := b.canBeSolved(ctx, task); err != nil {
 		return nil, err
 	} else if !solvable {
-		return &results.Attempt{Task: task.Name, Status: results.Skipped, Why: "the reference solution fails on this machine, as eval selftest shows"}, nil
+		return &results.Attempt{
+			Task: task.Name, Status: results.Skipped, Why: "the reference solution fails on this machine, as eval selftest shows",
+		}, nil
 	}
 	quiet := *b.user
 	quiet.Observe = nil
@@ -56,7 +58,8 @@ func (b *Bench) canBeSolved(ctx context.Context, task *suite.Task) (bool, error)
 // Play is Try with a script in place of a model.
 func (b *Bench) Play(ctx context.Context, task *suite.Task, script suite.Script) (*results.Attempt, error) {
 	script.Answer = cmp.Or(script.Answer, "OK.")
-	return b.attempt(ctx, task, agent.New(&model.Client{Provider: &scriptedModel{script: &script}, Label: "script", Model: "script"}, settings.Settings{}))
+	return b.attempt(ctx, task,
+		agent.New(&model.Client{Provider: &scriptedModel{script: &script}, Label: "script", Model: "script"}, settings.Settings{}))
 }
 
 func (b *Bench) attempt(ctx context.Context, task *suite.Task, worker *agent.Agent) (*results.Attempt, error) {
@@ -74,7 +77,8 @@ func (b *Bench) attempt(ctx context.Context, task *suite.Task, worker *agent.Age
 }
 
 func (b *Bench) conduct(ctx context.Context, task *suite.Task, worker *agent.Agent, attempt *results.Attempt) error {
-	if attempt.Why = b.missingProgram(ctx, task); attempt.Why != "" {
+	attempt.Why = b.missingProgram(ctx, task)
+	if attempt.Why != "" {
 		attempt.Status = results.Skipped
 		return nil
 	}
@@ -94,7 +98,8 @@ func (b *Bench) conduct(ctx context.Context, task *suite.Task, worker *agent.Age
 	}
 	lapse := modelFailure(ended)
 	switch {
-	case lapse == "" && fault.Is(ended, fault.ModelUnavailable, fault.ModelMisconfigured, fault.ModelTimeout, fault.ModelAborted, fault.ModelRequestFailed):
+	case lapse == "" && fault.Is(ended, fault.ModelUnavailable, fault.ModelMisconfigured,
+		fault.ModelTimeout, fault.ModelAborted, fault.ModelRequestFailed):
 		attempt.Status, attempt.Why = results.ServerError, attempt.Ended
 		return nil
 	case outcome == nil && lapse != "":

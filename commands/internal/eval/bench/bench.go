@@ -44,7 +44,8 @@ func Open(user *core.Session) (*Bench, error) {
 	}
 	top, err := os.MkdirTemp("", "localagent-eval-")
 	if err != nil {
-		return nil, fault.New(fault.Failed, "Cannot make a temporary folder: %w.", err).WithHint("Point TMPDIR or TEMP at a folder that you can write to.")
+		return nil, fault.New(fault.Failed, "Cannot make a temporary folder: %w.", err).
+			WithHint("Point TMPDIR or TEMP at a folder that you can write to.")
 	}
 	b := &Bench{user: user, top: top, programs: map[string]string{}, solvable: map[*suite.Task]bool{}}
 	kept, err := store.EncodeTOML(struct {

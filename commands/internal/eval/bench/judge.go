@@ -85,7 +85,8 @@ func (s *stage) gather(attempt *results.Attempt) evidence {
 			continue
 		}
 		e.now[name] = now
-		attempt.Edits = append(attempt.Edits, results.Edit{Path: name, Before: s.session.Mask.Text(before), After: s.session.Mask.Text(e.text(name))})
+		attempt.Edits = append(attempt.Edits,
+			results.Edit{Path: name, Before: s.session.Mask.Text(before), After: s.session.Mask.Text(e.text(name))})
 	}
 	return e
 }
@@ -194,5 +195,6 @@ func mismatch(what, flags string, patterns suite.Patterns, content string) strin
 // isCall reports whether an answer is really a tool call that was never run. File names in it must not
 // count as an answer.
 func isCall(answer string) bool {
-	return regexp.MustCompile(`<tool_call>|<function=|\[TOOL_CALLS\]|"name"\s*:\s*"\w+"\s*,\s*"(arguments|parameters)"\s*:`).MatchString(answer)
+	return regexp.MustCompile(`<tool_call>|<function=|\[TOOL_CALLS\]|"name"\s*:\s*"\w+"\s*,\s*"(arguments|parameters)"\s*:`).
+		MatchString(answer)
 }

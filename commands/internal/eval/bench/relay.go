@@ -30,7 +30,8 @@ func (r *relay) Chat(ctx context.Context, _ core.Permit, request model.Request, 
 	if r.instructions == "" && len(request.Messages) > 0 {
 		r.instructions = hide(request.Messages[0].Content)
 	}
-	if reply, r.failure = r.client.Chat(ctx, r.user, request, stream); r.failure != nil {
+	reply, r.failure = r.client.Chat(ctx, r.user, request, stream)
+	if r.failure != nil {
 		return reply, r.failure
 	}
 	written := model.Message{Role: model.Assistant, Content: hide(reply.Message.Content)}
@@ -60,7 +61,8 @@ func (*scriptedModel) Host() string { return "localhost" }
 
 func (p *scriptedModel) Chat(context.Context, core.Permit, model.Request, func(model.Delta)) (model.Reply, error) {
 	message := model.Message{Role: model.Assistant, Content: p.script.Answer}
-	if p.turn++; p.turn > len(p.script.Calls) {
+	p.turn++
+	if p.turn > len(p.script.Calls) {
 		return model.Reply{Message: message}, nil
 	}
 	args := maps.Clone(p.script.Calls[p.turn-1])

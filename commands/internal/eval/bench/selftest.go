@@ -41,7 +41,8 @@ func (b *Bench) Prove(ctx context.Context, task *suite.Task) (Proof, error) {
 	if err != nil {
 		return proof, err
 	}
-	if proof.Nothing = nothing.Failure; nothing.Status != results.Failed {
+	proof.Nothing = nothing.Failure
+	if nothing.Status != results.Failed {
 		proof.Why = "Doing nothing passes."
 		return proof, nil
 	}
@@ -50,7 +51,8 @@ func (b *Bench) Prove(ctx context.Context, task *suite.Task) (Proof, error) {
 		if err != nil {
 			return proof, err
 		}
-		if proof.Wrong = wrong.Failure; wrong.Status != results.Failed {
+		proof.Wrong = wrong.Failure
+		if wrong.Status != results.Failed {
 			proof.Why = "The wrong script passes."
 			return proof, nil
 		}

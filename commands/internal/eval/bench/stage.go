@@ -50,13 +50,15 @@ func (s *stage) build(ctx context.Context, b *Bench) (err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	if s.root, err = os.OpenRoot(dir); err != nil {
+	s.root, err = os.OpenRoot(dir)
+	if err != nil {
 		return err
 	}
 	for name, content := range s.task.Files {
 		raw, err := s.task.Encode(name, content)
 		if err = errors.Join(err, s.write(name, raw)); err != nil {
-			return fault.New(fault.Config, "The task %s cannot be set up: %w.", s.task.Name, err).WithHint("Check the names under [files], and the disk's free space.")
+			return fault.New(fault.Config, "The task %s cannot be set up: %w.", s.task.Name, err).
+				WithHint("Check the names under [files], and the disk's free space.")
 		}
 	}
 	if exercise.Modules != "" {
@@ -70,13 +72,17 @@ func (s *stage) build(ctx context.Context, b *Bench) (err error) {
 	if err != nil {
 		return err
 	}
-	s.session = &core.Session{Data: b.data, Project: here, Registry: b.user.Registry, Origin: core.FromCLI, Confirmer: scriptedUser{s.task}, Mask: b.user.Mask}
+	s.session = &core.Session{
+		Data: b.data, Project: here, Registry: b.user.Registry, Origin: core.FromCLI, Confirmer: scriptedUser{s.task}, Mask: b.user.Mask,
+	}
 	if _, err := s.session.Do(ctx, "project.approve", nil); err != nil {
 		return err
 	}
 	var rules []policy.Rule
 	for _, name := range exercise.Protected {
-		rules = append(rules, policy.Rule{ID: "exercise", Kind: policy.Write, Target: name, Effect: policy.Deny, Reason: "Only the solution may be edited."})
+		rules = append(rules, policy.Rule{
+			ID: "exercise", Kind: policy.Write, Target: name, Effect: policy.Deny, Reason: "Only the solution may be edited.",
+		})
 	}
 	if len(s.task.Test) == 0 {
 		// Whether some program happens to be installed must not change what a model is offered.

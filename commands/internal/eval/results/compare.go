@@ -94,7 +94,8 @@ func Compare(a, b Side) (*Comparison, error) {
 		}
 	}
 	if len(differences) == 0 {
-		return nil, fault.New(fault.Usage, "%s and %s have no judged task in common.", a.Name, b.Name).WithHint("Run both on the same tasks. One that was edited in between counts as another.")
+		return nil, fault.New(fault.Usage, "%s and %s have no judged task in common.", a.Name, b.Name).
+			WithHint("Run both on the same tasks. One that was edited in between counts as another.")
 	}
 	c.A.Rate, c.B.Rate, c.P = wilson(before), wilson(after), signTest(len(c.Won), len(c.Lost))
 	c.Difference, c.Low, c.High = pairedInterval(differences)
@@ -116,11 +117,13 @@ func (c *Comparison) Text() string {
 	} else if c.P < 0.05 {
 		verdict = "A is better."
 	}
-	text := present.Table(rows) + fmt.Sprintf("\nB less A: %+.0f points (95%% interval %+.0f to %+.0f) over %s.\nB won %d and lost %d; exact sign test, p = %.2g. %s\n",
-		100*c.Difference, 100*c.Low, 100*c.High, present.Counted(c.A.Tasks, "paired task"), len(c.Won), len(c.Lost), c.P, verdict)
+	text := present.Table(rows) +
+		fmt.Sprintf("\nB less A: %+.0f points (95%% interval %+.0f to %+.0f) over %s.\nB won %d and lost %d; exact sign test, p = %.2g. %s\n",
+			100*c.Difference, 100*c.Low, 100*c.High, present.Counted(c.A.Tasks, "paired task"), len(c.Won), len(c.Lost), c.P, verdict)
 	for i, names := range [][]string{c.Won, c.Lost, c.Changed} {
 		if len(names) > 0 {
-			text += "\n" + []string{"B won:", "B lost:", "Left out, since the task was edited in between:"}[i] + "\n  " + strings.Join(names, "\n  ") + "\n"
+			text += "\n" + []string{"B won:", "B lost:", "Left out, since the task was edited in between:"}[i] +
+				"\n  " + strings.Join(names, "\n  ") + "\n"
 		}
 	}
 	if len(c.Unpaired) > 0 {

@@ -33,7 +33,8 @@ func (p *page) add(format string, args ...any) {
 func (r *Report) HTML() string {
 	p := &page{}
 	p.WriteString(pageStart + `<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">` +
-		`<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">` + "\n<style>" + palette.Under(style) + "</style>\n")
+		`<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">` +
+		"\n<style>" + palette.Under(style) + "</style>\n")
 	p.add("<title>%s: localagent eval</title>\n<h1>%[1]s</h1>\n<p>%s.</p><p>%s. %s, on %s.</p>\n",
 		r.Name, r.heading(), r.Started.Format("2 January 2006, 15:04 MST"), r.Program, r.Machine)
 	for _, note := range r.notes() {
@@ -92,7 +93,8 @@ func (p *page) bar(label string, r Rate) {
 		p.add("</svg><span>no result</span>\n")
 		return
 	}
-	p.add(`<rect class="bar" y="2" height="18" width="%.1f%%"/><line class="interval" x1="%.1f%%" x2="%.1f%%" y1="11" y2="11"/>`, 100*r.Rate, 100*r.Low, 100*r.High)
+	p.add(`<rect class="bar" y="2" height="18" width="%.1f%%"/><line class="interval" x1="%.1f%%" x2="%.1f%%" y1="11" y2="11"/>`,
+		100*r.Rate, 100*r.Low, 100*r.High)
 	for _, end := range []float64{r.Low, r.High} {
 		p.add(`<line class="interval" x1="%.1f%%" x2="%.1[1]f%%" y1="6" y2="16"/>`, 100*end)
 	}
@@ -131,7 +133,8 @@ func (p *page) tasks(r *Report) {
 			for _, b := range task.Attempts {
 				if b.Model == model {
 					p.add(`<details class="%s"><summary>%s</summary><pre>%s</pre></details>`, string(b.Status), b.verdict(),
-						strings.TrimSpace(fmt.Sprintf("%s\nSteps: %d. Tokens: %d in, %d out. Seconds: %.1f.", b.Why, b.Steps, b.PromptTokens, b.ReplyTokens, b.Seconds)))
+						strings.TrimSpace(fmt.Sprintf("%s\nSteps: %d. Tokens: %d in, %d out. Seconds: %.1f.",
+							b.Why, b.Steps, b.PromptTokens, b.ReplyTokens, b.Seconds)))
 				}
 			}
 			p.add("</td>")

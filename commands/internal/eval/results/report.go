@@ -143,7 +143,8 @@ func (r *Run) summary(model string) Summary {
 }
 
 func (s *Summary) add(a *Attempt) {
-	switch s.Pending--; {
+	s.Pending--
+	switch {
 	case a.Status == Skipped:
 		s.Skipped++
 		return

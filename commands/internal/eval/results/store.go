@@ -73,8 +73,10 @@ func New(data *store.Folder, name string, now time.Time) *Run {
 func TidyName(name string) (string, error) {
 	name = strings.ToLower(strings.TrimSpace(name))
 	// A model's name, which makes a good name for a run, often has dots.
-	if store.CheckName(strings.ReplaceAll(name, ".", "-")) != nil || strings.Trim(name, ".") != name || store.CheckName(strings.Split(name, ".")[0]) != nil {
-		return "", fault.New(fault.Usage, "%q cannot be the name of an evaluation.", name).WithHint("Use letters, digits, dashes and dots, such as qwen3-1.7b-bare.")
+	if store.CheckName(strings.ReplaceAll(name, ".", "-")) != nil ||
+		strings.Trim(name, ".") != name || store.CheckName(strings.Split(name, ".")[0]) != nil {
+		return "", fault.New(fault.Usage, "%q cannot be the name of an evaluation.", name).
+			WithHint("Use letters, digits, dashes and dots, such as qwen3-1.7b-bare.")
 	}
 	return name, nil
 }
@@ -84,8 +86,10 @@ func Exists(data *store.Folder, name string) bool { return data.Exists(top + "/"
 
 // Lock keeps other processes from adding to the run of that name.
 func Lock(data *store.Folder, name string) (unlock func(), err error) {
-	if unlock, err = data.TryLock(top + "/" + name); err == nil && unlock == nil {
-		err = fault.New(fault.Conflict, "The evaluation %s is running in another process.", name).WithHint("Follow it with: localagent eval report %s", name)
+	unlock, err = data.TryLock(top + "/" + name)
+	if err == nil && unlock == nil {
+		err = fault.New(fault.Conflict, "The evaluation %s is running in another process.", name).
+			WithHint("Follow it with: localagent eval report %s", name)
 	}
 	return unlock, err
 }
@@ -115,7 +119,8 @@ func Load(data *store.Folder, name string) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.Name = name; !found {
+	r.Name = name
+	if !found {
 		hint := "Start one with: localagent eval run"
 		if names, _ := Names(data); len(names) > 0 {
 			hint = fault.Suggest(name, names)
@@ -181,7 +186,8 @@ func (r *Run) Narrow(split string) error {
 	if split == "" || split == "all" {
 		return nil
 	}
-	if r.Tasks = slices.DeleteFunc(r.Tasks, func(t Task) bool { return t.Split != split }); len(r.Tasks) == 0 {
+	r.Tasks = slices.DeleteFunc(r.Tasks, func(t Task) bool { return t.Split != split })
+	if len(r.Tasks) == 0 {
 		return fault.New(fault.Usage, "%s has no task in the split %q.", r.Name, split).WithHint("The splits are tuning, held-out and all.")
 	}
 	return nil

@@ -94,7 +94,8 @@ func (r Row) distinctVerdicts(model string) string {
 	counts := map[string]int{}
 	for _, b := range r.Attempts {
 		if verdict := b.verdict(); b.Model == model {
-			if counts[verdict]++; counts[verdict] == 1 {
+			counts[verdict]++
+			if counts[verdict] == 1 {
 				order = append(order, verdict)
 			}
 		}

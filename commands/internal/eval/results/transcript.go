@@ -41,7 +41,8 @@ func (r *Run) Transcripts(f Filter) (*Transcripts, error) {
 		}
 	}
 	if found.Attempts == nil {
-		return nil, fault.New(fault.NotFound, "%s has no such attempt.", r.Name).WithHint("See what it has with: localagent eval report %s", r.Name)
+		return nil, fault.New(fault.NotFound, "%s has no such attempt.", r.Name).
+			WithHint("See what it has with: localagent eval report %s", r.Name)
 	}
 	return found, nil
 }
@@ -50,7 +51,8 @@ func (r *Run) Transcripts(f Filter) (*Transcripts, error) {
 func (t *Transcripts) Text() string {
 	var out strings.Builder
 	section := func(title, body string) {
-		if body = strings.TrimRight(body, "\n"); body != "" {
+		body = strings.TrimRight(body, "\n")
+		if body != "" {
 			fmt.Fprintf(&out, "%s:\n    %s\n", strings.ReplaceAll(title, "\n", " "), strings.ReplaceAll(body, "\n", "\n    "))
 		}
 	}

@@ -38,7 +38,8 @@ func (c Choice) Tasks() ([]*Task, error) {
 	}
 	for _, glob := range c.Names {
 		if !slices.ContainsFunc(all, func(t *Task) bool { return Matches(glob, t.Name) }) {
-			return nil, fault.New(fault.Usage, "No task's name matches %q.", glob).WithHint(`See them with: localagent eval list. A pattern takes *, as in "edit-*".`)
+			return nil, fault.New(fault.Usage, "No task's name matches %q.", glob).
+				WithHint(`See them with: localagent eval list. A pattern takes *, as in "edit-*".`)
 		}
 	}
 	chosen := slices.DeleteFunc(all, func(t *Task) bool {

@@ -57,7 +57,8 @@ func Exercises(dir string) (tasks []*Task, err error) {
 		where := filepath.Join(dir, filepath.FromSlash(name))
 		task, err := exercise(where)
 		if err != nil {
-			return fault.New(fault.Config, "The exercise %s cannot be read: %s.", where, strings.TrimSuffix(err.Error(), ".")).WithHint("Mend it, or move it away.")
+			return fault.New(fault.Config, "The exercise %s cannot be read: %s.", where, strings.TrimSuffix(err.Error(), ".")).
+				WithHint("Mend it, or move it away.")
 		}
 		if other, twice := seen[task.Name]; twice {
 			return sameName(other, where, task.Name)
@@ -66,7 +67,8 @@ func Exercises(dir string) (tasks []*Task, err error) {
 		return fs.SkipDir
 	})
 	if err == nil && len(tasks) == 0 {
-		err = fault.New(fault.Usage, "%s holds no exercise.", dir).WithHint("One is a folder such as python/exercises/practice/NAME, with %s in it.", exerciseConfig)
+		err = fault.New(fault.Usage, "%s holds no exercise.", dir).
+			WithHint("One is a folder such as python/exercises/practice/NAME, with %s in it.", exerciseConfig)
 	}
 	return tasks, err
 }
@@ -89,7 +91,8 @@ func exercise(dir string) (*Task, error) {
 		return nil, errors.New("files.solution must name files inside it")
 	}
 	t := &Task{Split: Tuning, Changes: map[string]FileCheck{}, Exercise: &Exercise{Folder: filepath.Base(dir)}}
-	if t.Files, err = exerciseFiles(folder); err != nil {
+	t.Files, err = exerciseFiles(folder)
+	if err != nil {
 		return nil, err
 	}
 	for _, name := range solution {
@@ -134,7 +137,8 @@ func exercisePrompt(folder fs.FS, solution []string) (prompt string, err error) 
 			return "", err
 		}
 	}
-	return prompt + "Implement this in " + strings.Join(solution, " and ") + ", so that the tests pass. Keep the names that are there, and use only the standard library.", nil
+	return prompt + "Implement this in " + strings.Join(solution, " and ") +
+		", so that the tests pass. Keep the names that are there, and use only the standard library.", nil
 }
 
 // setLanguage picks the test command, and turns on the tests that an exercise
@@ -149,12 +153,15 @@ func (t *Task) setLanguage(dir, extension string, tests []string) {
 	case ".rs":
 		t.Kind, t.Test = "rust", []string{"cargo", "test", "--offline", "--", "--include-ignored"}
 	case ".cpp", ".h":
-		t.Kind, t.Test = "cpp", []string{"ctest", "--build-and-test", ".", "build", "--build-generator", "Unix Makefiles", "--build-options", "-DEXERCISM_RUN_ALL_TESTS=1"}
+		t.Kind, t.Test = "cpp", []string{
+			"ctest", "--build-and-test", ".", "build", "--build-generator", "Unix Makefiles", "--build-options", "-DEXERCISM_RUN_ALL_TESTS=1",
+		}
 	case ".java":
 		t.Kind, t.Test, disabled = "java", []string{"gradle", "--offline", "--no-daemon", "test"}, `@Disabled(\(".*"\))?`
 	case ".js":
 		t.Kind, t.Test, disabled, enabled = "javascript", []string{"node", "node_modules/jest/bin/jest.js"}, `\bx(test|it|describe)\(`, "$1("
-		if t.Exercise.Modules = modulesAbove(dir); t.Exercise.Modules == "" {
+		t.Exercise.Modules = modulesAbove(dir)
+		if t.Exercise.Modules == "" {
 			t.Exercise.Unfit = "no node_modules with jest lies in or above the exercise's folder"
 		}
 	default:

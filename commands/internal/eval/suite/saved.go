@@ -56,7 +56,8 @@ func (t *Task) Decode(name string, raw []byte) (content string, intact bool) {
 	if err != nil {
 		return string(raw), false
 	}
-	if content = string(plain); crlf {
+	content = string(plain)
+	if crlf {
 		content = strings.ReplaceAll(content, "\r\n", "\n")
 	}
 	again, err := t.Encode(name, content)

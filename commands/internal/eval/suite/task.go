@@ -102,7 +102,8 @@ func parse(path string, raw []byte, t *Task) error {
 	if err != nil {
 		return err
 	}
-	switch t.Kind = strings.ToLower(strings.TrimSpace(t.Kind)); {
+	t.Kind = strings.ToLower(strings.TrimSpace(t.Kind))
+	switch {
 	case t.Kind == "":
 		return source.Errorf("kind", "The task has no kind.").WithHint("Use a word of your own, or one of: %s.", strings.Join(Kinds(), ", "))
 	case strings.TrimSpace(t.Prompt) == "":
@@ -110,7 +111,8 @@ func parse(path string, raw []byte, t *Task) error {
 	case t.MustTest && len(t.Test) == 0:
 		return source.Errorf("must_test", "must_test is set, and there is no test.").WithHint(`Add: test = ["program", "argument"]`)
 	case !t.RunsCode() && len(t.Answer.Has) == 0 && !slices.ContainsFunc(slices.Collect(maps.Values(t.Changes)), FileCheck.demands):
-		return source.Errorf("prompt", "Nothing is checked, so every model would pass.").WithHint("Add test, check, answer.has, or has under [changes].")
+		return source.Errorf("prompt", "Nothing is checked, so every model would pass.").
+			WithHint("Add test, check, answer.has, or has under [changes].")
 	}
 	for _, check := range []func(*store.Source) *fault.Error{t.checkPaths, t.checkPatterns, t.checkScripts} {
 		if wrong := check(source); wrong != nil {
@@ -132,13 +134,15 @@ func (t *Task) checkPaths(source *store.Source) *fault.Error {
 	} {
 		for _, name := range table.names {
 			if !fs.ValidPath(name) || name == "." || strings.ContainsAny(name, `\:`) {
-				return source.Errorf(table.key, "%q is not a path inside the project.", name).WithHint(`Write it from the project's root, with forward slashes: "src/app.py"`)
+				return source.Errorf(table.key, "%q is not a path inside the project.", name).
+					WithHint(`Write it from the project's root, with forward slashes: "src/app.py"`)
 			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.SavedAs)) {
 		if _, known := t.Files[name]; !known {
-			return source.Errorf("saved_as", "%q is not one of the files.", name).WithHint("%s", fault.Suggest(name, slices.Sorted(maps.Keys(t.Files))))
+			return source.Errorf("saved_as", "%q is not one of the files.", name).
+				WithHint("%s", fault.Suggest(name, slices.Sorted(maps.Keys(t.Files))))
 		}
 		if _, err := t.Encode(name, t.Files[name]); err != nil {
 			return source.Errorf("saved_as", "%s cannot be saved as %q: %v.", name, t.SavedAs[name], err).WithHint(formats)
@@ -155,7 +159,8 @@ func (t *Task) checkPatterns(source *store.Source) *fault.Error {
 	for _, key := range slices.Sorted(maps.Keys(patterns)) {
 		for _, pattern := range patterns[key] {
 			if _, err := regexp.Compile(pattern); err != nil {
-				return source.Errorf(key, "%q is not a regular expression: %v.", pattern, err).WithHint(`Put \ before a bracket that stands for itself, and use single quotes.`)
+				return source.Errorf(key, "%q is not a regular expression: %v.", pattern, err).
+					WithHint(`Put \ before a bracket that stands for itself, and use single quotes.`)
 			}
 		}
 	}
@@ -166,7 +171,8 @@ func (t *Task) checkScripts(source *store.Source) *fault.Error {
 	for i, script := range []*Script{t.Right, t.Wrong} {
 		for n := 0; script != nil && n < len(script.Calls); n++ {
 			if tool, _ := script.Calls[n]["tool"].(string); tool == "" {
-				return source.Errorf([]string{"right", "wrong"}[i], "Call %d names no tool.", n+1).WithHint(`Write: { tool = "read_file", path = "app.py" }`)
+				return source.Errorf([]string{"right", "wrong"}[i], "Call %d names no tool.", n+1).
+					WithHint(`Write: { tool = "read_file", path = "app.py" }`)
 			}
 		}
 	}
