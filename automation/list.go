@@ -21,13 +21,14 @@ type listed struct {
 	shown string
 }
 
-type listing struct {
+// Listing is the result of automation.list.
+type Listing struct {
 	Actions []listed `json:"actions"`
 	// Path is where the user's own entries go.
 	Path string `json:"path"`
 }
 
-func (l listing) Text() string {
+func (l Listing) Text() string {
 	rows := [][]string{{"ID", "AVAILABLE", "DOES"}}
 	for _, action := range l.Actions {
 		if action.Available {
@@ -41,7 +42,7 @@ func (l listing) Text() string {
 
 func list(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return core.Simple(policy.Status, "automation", func(context.Context, core.Permit) (core.Result, error) {
-		d, result := deskOf(s), listing{Path: s.Data.Path(personalFile)}
+		d, result := deskOf(s), Listing{Path: s.Data.Path(personalFile)}
 		personal, mistake := d.personal()
 		for _, e := range append(d.shipped(), personal...) {
 			row := listed{ID: e.id, Description: e.description, Personal: e.personal}

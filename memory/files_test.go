@@ -64,7 +64,7 @@ func (u user) add(text, scope string) string {
 
 func (u user) search(query string) (texts []string) {
 	u.Helper()
-	for _, note := range u.do("search", args{"query": query, "limit": 10_000}).(listing).Notes {
+	for _, note := range u.do("search", args{"query": query, "limit": 10_000}).(Listing).Notes {
 		texts = append(texts, note.Text)
 	}
 	return texts
@@ -195,7 +195,7 @@ func TestRandomChangesLeaveTheIndexThatAFreshStartWould(t *testing.T) {
 	kept := u.file("memory/personal.index")
 	u.check(u.Data.Remove("memory/personal.index"))
 	got := map[string]string{}
-	for _, note := range u.do("list", args{"limit": 10_000}).(listing).Notes {
+	for _, note := range u.do("list", args{"limit": 10_000}).(Listing).Notes {
 		got[note.ID] = note.Text
 	}
 	u.same(want, got)

@@ -55,8 +55,8 @@ type scored struct {
 	Score float64 `json:"score,omitempty"`
 }
 
-// listing is some notes, out of a total.
-type listing struct {
+// Listing is some notes, out of a total.
+type Listing struct {
 	Notes []scored `json:"notes"`
 	Total int      `json:"total"`
 	// Unreviewed counts the suggestions that are waiting.
@@ -64,8 +64,8 @@ type listing struct {
 	whenEmpty  string
 }
 
-func listingOf(s *core.Session, found []hit, limit int, whenEmpty string) (listing, error) {
-	l := listing{Notes: []scored{}, Total: len(found), whenEmpty: whenEmpty}
+func listingOf(s *core.Session, found []hit, limit int, whenEmpty string) (Listing, error) {
+	l := Listing{Notes: []scored{}, Total: len(found), whenEmpty: whenEmpty}
 	for _, one := range found[:min(limit, len(found))] {
 		note, err := one.Note()
 		if err != nil {
@@ -76,7 +76,7 @@ func listingOf(s *core.Session, found []hit, limit int, whenEmpty string) (listi
 	return l, nil
 }
 
-func (l listing) Text() string {
+func (l Listing) Text() string {
 	rows := [][]string{{"ID", "SCOPE", "NOTE"}}
 	for _, note := range l.Notes {
 		var marks string

@@ -38,11 +38,12 @@ func (e service) summarise(s *core.Session, p place) summary {
 	return listed
 }
 
-type listing struct {
+// Listing is the result of workflow.list.
+type Listing struct {
 	Workflows []summary `json:"workflows"`
 }
 
-func (l listing) Text() string {
+func (l Listing) Text() string {
 	var rows [][]string
 	for _, w := range l.Workflows {
 		name, source, about := w.Name, w.Source, w.Description
@@ -71,7 +72,7 @@ func (e service) describeList(_ context.Context, s *core.Session, _ struct{}) (*
 		if err != nil {
 			return nil, err
 		}
-		var result listing
+		var result Listing
 		for i, p := range places {
 			result.Workflows = append(result.Workflows, e.summarise(s, p))
 			result.Workflows[i].Hidden = i > 0 && places[i-1].Name == p.Name

@@ -102,10 +102,10 @@ func (s stepRecord) remarks() string {
 	return strings.Join(remarks, ", ")
 }
 
-// detailed is a run with every step's output.
-type detailed struct{ *record }
+// RunDetail is a run with every step's output.
+type RunDetail struct{ *record }
 
-func (d detailed) Text() string {
+func (d RunDetail) Text() string {
 	var page strings.Builder
 	for _, step := range d.Steps {
 		if step.Output != "" {

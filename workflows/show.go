@@ -48,15 +48,16 @@ func (e service) describeShow(_ context.Context, s *core.Session, args struct {
 		if err != nil {
 			return nil, err
 		}
-		return detailed{r}, r.loadOutputs(s)
+		return RunDetail{r}, r.loadOutputs(s)
 	})
 }
 
-type runList struct {
+// RunList is the result of workflow.runs.
+type RunList struct {
 	Runs []*record `json:"runs"`
 }
 
-func (l runList) Text() string {
+func (l RunList) Text() string {
 	if len(l.Runs) == 0 {
 		return "This project has no workflow runs."
 	}
@@ -78,6 +79,6 @@ func (l runList) Text() string {
 func describeRuns(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return looking(func() (core.Result, error) {
 		runs, err := allRuns(s)
-		return runList{runs}, err
+		return RunList{runs}, err
 	})
 }

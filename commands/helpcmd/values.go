@@ -3,60 +3,69 @@ package helpcmd
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
+	"localagent/automation"
 	"localagent/commands/internal/cmd"
 	"localagent/commands/internal/eval/results"
 	"localagent/commands/internal/eval/suite"
 	"localagent/commands/internal/shell"
 	"localagent/commands/lspcmd"
 	"localagent/core"
+	"localagent/core/changeset"
 	"localagent/core/store"
+	"localagent/memory"
 	"localagent/policy"
 	"localagent/providers"
+	"localagent/tools/authority"
+	"localagent/tools/command"
+	"localagent/tools/config"
+	"localagent/tools/conversations"
+	"localagent/tools/mcp"
+	"localagent/tools/profiles"
+	"localagent/tools/secrets"
+	"localagent/tools/skills"
+	"localagent/workflows"
 )
 
 // valueCandidates lists the possible values of one argument or flag.
 func valueCandidates(ctx context.Context, c *cmd.Call, l *cmd.Line, name string) (shell.Kind, []shell.Candidate) {
 	operation := cmp.Or(l.Command.Operation, strings.Join(l.Path, "."))
 	group, verb, _ := strings.Cut(operation, ".")
-	from := func(list, field string, statuses ...string) (shell.Kind, []shell.Candidate) {
-		return shell.Words, listCandidates(ctx, c, list, field, statuses...)
+	from := func(list string) (shell.Kind, []shell.Candidate) {
+		return shell.Words, listCandidates(ctx, c, list)
 	}
 	switch {
 	case group == "change" && name == "id":
-		if status := map[string]string{"apply": "pending", "reject": "pending", "undo": "applied", "redo": "undone"}[verb]; status != "" {
-			return from("change.list", "changes", status)
-		}
-		return from("change.list", "changes")
+		status := map[string]string{"apply": "pending", "reject": "pending", "undo": "applied", "redo": "undone"}[verb]
+		return shell.Words, changeCandidates(ctx, c, status)
 	case verb == "new" && name == "name", operation == "skill.show" && name == "file", operation == "mcp.import" && name == "server":
 		return shell.Words, nil
 	case operation == "workflow.show":
-		return shell.Words, append(listCandidates(ctx, c, "workflow.runs", "runs"), listCandidates(ctx, c, "workflow.list", "workflows")...)
+		return shell.Words, append(listCandidates(ctx, c, "workflow.runs"), listCandidates(ctx, c, "workflow.list")...)
 	case group == "workflow" && name == "run":
-		return from("workflow.runs", "runs")
+		return from("workflow.runs")
 	case group == "workflow" && verb != "save" && (name == "name" || name == "from"):
-		return from("workflow.list", "workflows")
+		return from("workflow.list")
 	case group == "skill" && name == "name":
-		return from("skill.list", "skills")
+		return from("skill.list")
 	case group == "profile", name == "profile":
-		return from("profile.list", "profiles")
+		return from("profile.list")
 	case operation == "run_command", name == "verify":
-		return from("command.list", "commands")
+		return from("command.list")
 	case operation == "run_automation":
-		return from("automation.list", "actions")
+		return from("automation.list")
 	case operation == "history.explain", name == "export":
-		return from("history.runs", "runs")
+		return from("history.runs")
 	case group == "memory" && (name == "id" || name == "supersedes"):
-		return from("memory.list", "notes")
+		return from("memory.list")
 	case group == "config" && name == "key":
-		return from("config.get", "settings")
+		return from("config.get")
 	case group == "secret", name == "bearer":
-		return from("secret.list", "secrets")
+		return from("secret.list")
 	case group == "mcp" && name == "server":
-		return from("mcp.list", "servers")
+		return from("mcp.list")
 	case name == "tool" && (verb == "call" || verb == "remove"):
 		return shell.Words, approvedTools(ctx, c, l.Args[0])
 	case group == "eval" && slices.Contains([]string{"name", "a", "b"}, name):
@@ -64,14 +73,14 @@ func valueCandidates(ctx context.Context, c *cmd.Call, l *cmd.Line, name string)
 	case fixedValues(group, name) != nil:
 		return shell.Words, plainCandidates(fixedValues(group, name))
 	case group == "history" && name == "id", name == "conversation":
-		return from("history.list", "conversations")
+		return from("history.list")
 	case group == "grant" && name == "id":
-		return from("grant.list", "grants")
+		return from("grant.list")
 	case name == "kind":
 		return shell.Words, plainCandidates(policy.KindNames())
 	case name == "allow":
 		grants := plainCandidates(slices.DeleteFunc(policy.KindNames(), func(kind string) bool { return !policy.Kind(kind).Grantable() }))
-		for _, command := range listCandidates(ctx, c, "command.list", "commands") {
+		for _, command := range listCandidates(ctx, c, "command.list") {
 			grants = append(grants, shell.Candidate{Word: "command:" + command.Word, Description: command.Description})
 		}
 		return shell.Words, grants
@@ -114,7 +123,8 @@ func evaluations() (names []string) {
 
 // approvedTools lists a server's approved tools. Their descriptions are untrusted text, and are left out.
 func approvedTools(ctx context.Context, c *cmd.Call, server string) (tools []shell.Candidate) {
-	for _, item := range listItems(ctx, c, "mcp.list", "servers") {
+	list, _ := tryList(ctx, c, "mcp.list").(mcp.ServerList)
+	for _, item := range list.Servers {
 		for i := 0; strings.EqualFold(item.Name, server) && i < len(item.Tools); i++ {
 			tools = append(tools, shell.Candidate{Word: item.Tools[i].Name})
 		}
@@ -129,39 +139,82 @@ func plainCandidates(words []string) (candidates []shell.Candidate) {
 	return candidates
 }
 
-// listedItem is what completion reads of an item in a list operation's JSON.
-type listedItem struct {
-	ID, Name, Run, Key                     string
-	Description, Title, Text, Help, Status string
-	Argv                                   []string
-	Files                                  []struct{ Path string }
-	Tools                                  []struct{ Name string }
-	Available                              *bool
-}
-
-// listItems reads one field of a list operation's result.
-func listItems(ctx context.Context, c *cmd.Call, operation, field string) (items []listedItem) {
-	var fields map[string]json.RawMessage
-	raw, err := json.Marshal(tryList(ctx, c, operation))
-	if err != nil || json.Unmarshal(raw, &fields) != nil || json.Unmarshal(fields[field], &items) != nil {
-		return nil
-	}
-	return items
-}
-
-// listCandidates offers the items of a list operation. If statuses are given, only items with one of
-// them are offered.
-func listCandidates(ctx context.Context, c *cmd.Call, operation, field string, statuses ...string) (candidates []shell.Candidate) {
-	for _, item := range listItems(ctx, c, operation, field) {
-		if statuses != nil && !slices.Contains(statuses, item.Status) || item.Available != nil && !*item.Available {
+// changeCandidates offers the changes that have a status, or all of them if it is empty.
+func changeCandidates(ctx context.Context, c *cmd.Call, status string) (candidates []shell.Candidate) {
+	list, _ := tryList(ctx, c, "change.list").(changeset.Listing)
+	for _, change := range list.Changes {
+		if status != "" && change.Status != status {
 			continue
 		}
-		facts := append([]string{item.Status}, item.Argv...)
-		for _, file := range item.Files[:min(len(item.Files), 3)] {
-			facts = append(facts, file.Path)
+		description := change.Status
+		for _, file := range change.Files[:min(len(change.Files), 3)] {
+			description += " " + file.Path
 		}
-		word := cmp.Or(item.ID, item.Run, item.Name, item.Key)
-		candidates = append(candidates, shell.Candidate{Word: word, Description: cmp.Or(item.Description, item.Title, item.Text, item.Help, strings.Join(facts, " "))})
+		candidates = append(candidates, shell.Candidate{Word: change.ID, Description: description})
+	}
+	return candidates
+}
+
+// listCandidates offers the items that a list operation returns.
+func listCandidates(ctx context.Context, c *cmd.Call, operation string) (candidates []shell.Candidate) {
+	add := func(word, description string) {
+		candidates = append(candidates, shell.Candidate{Word: word, Description: description})
+	}
+	switch list := tryList(ctx, c, operation).(type) {
+	case authority.GrantList:
+		for _, grant := range list.Grants {
+			add(grant.ID, "")
+		}
+	case automation.Listing:
+		for _, action := range list.Actions {
+			if action.Available {
+				add(action.ID, action.Description)
+			}
+		}
+	case command.Listing:
+		for _, command := range list.Commands {
+			add(command.Name, strings.Join(command.Argv, " "))
+		}
+	case config.Listing:
+		for _, setting := range list.Settings {
+			add(setting.Key, setting.Help)
+		}
+	case conversations.Listing:
+		for _, conversation := range list.Conversations {
+			add(conversation.ID, conversation.Title)
+		}
+	case conversations.RunList:
+		for _, run := range list.Runs {
+			add(run.Run, cmp.Or(run.Title, run.Status))
+		}
+	case mcp.ServerList:
+		for _, server := range list.Servers {
+			add(server.Name, "")
+		}
+	case memory.Listing:
+		for _, note := range list.Notes {
+			add(note.ID, note.Text)
+		}
+	case profiles.Listing:
+		for _, profile := range list.Profiles {
+			add(profile.Name, profile.Description)
+		}
+	case secrets.Listing:
+		for _, secret := range list.Secrets {
+			add(secret.Name, "")
+		}
+	case skills.Listing:
+		for _, skill := range list.Skills {
+			add(skill.Name, skill.Description)
+		}
+	case workflows.Listing:
+		for _, workflow := range list.Workflows {
+			add(workflow.Name, workflow.Description)
+		}
+	case workflows.RunList:
+		for _, run := range list.Runs {
+			add(run.ID, string(run.Status))
+		}
 	}
 	return candidates
 }

@@ -2,6 +2,7 @@ package setupcmd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -138,8 +139,7 @@ func (w *wizard) pickProvider(ctx context.Context, choice choose.Choice) (choose
 // pickOn asks for a model of one server, and for its key if it has none.
 func (w *wizard) pickOn(ctx context.Context, choice choose.Choice) (choose.Choice, error) {
 	result, err := w.Session.Do(ctx, "model.list", choice)
-	// This code means a missing or rejected key, or a wrong address.
-	if fault.Is(err, fault.ModelMisconfigured) && strings.Contains(fault.From(err).Hint, "secret set") {
+	if errors.Is(err, model.ErrBadKey) {
 		w.Streams.Err.Block(terminal.Yellow, fault.From(err).Message)
 		if err = w.askKey(ctx, choice); err == nil {
 			result, err = w.Session.Do(ctx, "model.list", choice)

@@ -5,6 +5,7 @@ package model
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -120,6 +121,9 @@ type Info struct {
 	// Parameters is how large the model is, or 0.
 	Parameters int64 `json:"parameters,omitempty"`
 }
+
+// ErrBadKey is the cause of a failure when the provider's key is missing, unusable or rejected.
+var ErrBadKey = errors.New("no usable key")
 
 // Overflow is the cause of a failure when the request was too long.
 type Overflow struct {

@@ -19,7 +19,7 @@ import (
 // and whatever the permit does not cover, and follows no links. visit may return fs.SkipDir for a
 // folder, or fs.SkipAll. withheld counts the entries that the policy or the file system hid.
 func (p *Project) Walk(ctx context.Context, pm permit.Permit, folder string, visit func(target string, entry fs.DirEntry) error) (withheld int, err error) {
-	return p.walk(ctx, folder, walker{permit: pm, visit: visit, unseen: func(string) {}, list: readFolder})
+	return p.walk(ctx, folder, walker{permit: pm, visit: visit, list: readFolder})
 }
 
 // Lister lists one folder at a time, for a caller that goes level by level. It remembers the ignore
@@ -37,13 +37,13 @@ func (p *Project) Lister(pm permit.Permit) *Lister {
 
 // List is Walk without entering any folder.
 func (l *Lister) List(ctx context.Context, folder string, visit func(target string, entry fs.DirEntry) error) (withheld int, err error) {
-	return l.project.walk(ctx, folder, walker{permit: l.permit, visit: visit, unseen: func(string) {}, list: readFolder, shown: l.shown})
+	return l.project.walk(ctx, folder, walker{permit: l.permit, visit: visit, list: readFolder, shown: l.shown})
 }
 
 // Sample is List at a fixed cost. In a folder with over a thousand entries it sees only the first that
 // the system returns.
 func (l *Lister) Sample(ctx context.Context, folder string, visit func(target string, entry fs.DirEntry) error) error {
-	_, err := l.project.walk(ctx, folder, walker{permit: l.permit, visit: visit, unseen: func(string) {}, list: sampleFolder, shown: l.shown})
+	_, err := l.project.walk(ctx, folder, walker{permit: l.permit, visit: visit, list: sampleFolder, shown: l.shown})
 	return err
 }
 
@@ -72,7 +72,6 @@ type walker struct {
 	project  *Project
 	permit   permit.Permit
 	visit    func(string, fs.DirEntry) error
-	unseen   func(string)
 	list     func(*os.Root) ([]fs.DirEntry, error)
 	withheld int
 	// shown, if set, receives each folder's ignore rules, and the folder is not entered.
@@ -86,19 +85,16 @@ func (w *walker) walk(ctx context.Context, dir *os.Root, folder string, rules ig
 	entries, err := w.list(dir)
 	if err != nil {
 		w.withheld++
-		w.unseen(folder)
 		return nil
 	}
 	rules = w.project.ignoreRulesIn(folder, entries, rules)
 	for _, entry := range entries {
 		target := path.Join(folder, entry.Name())
 		if w.project.isIgnored(target, entry, rules) {
-			w.unseen(target)
 			continue
 		}
 		if !w.permit.Covers(policy.Read, target) {
 			w.withheld++
-			w.unseen(target)
 			continue
 		}
 		err := w.visit(target, entry)
@@ -120,7 +116,6 @@ func (w *walker) enter(ctx context.Context, parent *os.Root, target string, rule
 	dir, err := parent.OpenRoot(path.Base(target))
 	if err != nil {
 		w.withheld++
-		w.unseen(target)
 		return nil
 	}
 	defer dir.Close()

@@ -109,9 +109,10 @@ func showAudit(_ context.Context, s *core.Session, args showArgs) (*core.Plan, e
 	}), nil
 }
 
-type verification struct{ audit.Report }
+// Verification is the result of audit.verify.
+type Verification struct{ audit.Report }
 
-func (v verification) Text() string {
+func (v Verification) Text() string {
 	if !v.Intact {
 		return fmt.Sprintf("Records that verify: %d.", v.Records)
 	}
@@ -128,6 +129,6 @@ func (v verification) Text() string {
 func verifyAudit(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return core.Simple(policy.Status, "audit", func(ctx context.Context, _ core.Permit) (core.Result, error) {
 		report, err := logWithProgress(s).Verify(ctx)
-		return verification{report}, err
+		return Verification{report}, err
 	}), nil
 }

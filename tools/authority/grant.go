@@ -52,7 +52,8 @@ type grantEntry struct {
 	State string `json:"state"`
 }
 
-type grantList struct {
+// GrantList is the result of the grant operations.
+type GrantList struct {
 	Grants []grantEntry `json:"grants"`
 	// ID is the first grant's, after grant.add.
 	ID string `json:"id,omitempty"`
@@ -60,7 +61,7 @@ type grantList struct {
 	heading string
 }
 
-func (l grantList) Text() string {
+func (l GrantList) Text() string {
 	if len(l.Grants) == 0 {
 		return "There are no grants."
 	}
@@ -78,8 +79,8 @@ func (l grantList) Text() string {
 	return l.heading + present.Table(rows)
 }
 
-func describeGrants(s *core.Session, grants []policy.Grant, heading string) grantList {
-	list := grantList{Grants: []grantEntry{}, heading: heading}
+func describeGrants(s *core.Session, grants []policy.Grant, heading string) GrantList {
+	list := GrantList{Grants: []grantEntry{}, heading: heading}
 	for _, grant := range grants {
 		entry := grantEntry{grant, "active"}
 		switch here := grant.Project == s.Project.Place().Root; {

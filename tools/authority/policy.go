@@ -21,20 +21,22 @@ func layers(s *core.Session) (user, narrowing policy.Layer, err error) {
 	return user, narrowing, err
 }
 
-type sourcedRule struct {
+// SourcedRule is a rule and the file that it comes from.
+type SourcedRule struct {
 	policy.Rule
 	Source string `json:"source"`
 }
 
-type ruleList struct {
-	Rules []sourcedRule `json:"rules"`
+// RuleList is the result of policy.show.
+type RuleList struct {
+	Rules []SourcedRule `json:"rules"`
 	// Floor lists the kinds that no rule can allow without a confirmation.
 	Floor []string `json:"floor"`
 	// Exclusive lists the files that deny whatever their own rules do not match.
 	Exclusive []string `json:"exclusive"`
 }
 
-func (l ruleList) Text() string {
+func (l RuleList) Text() string {
 	rows := [][]string{{"EFFECT", "KIND", "TARGET", "RULE", "FROM"}}
 	for _, rule := range l.Rules {
 		rows = append(rows, []string{string(rule.Effect), string(rule.Kind), cmp.Or(rule.Target, "*"), rule.ID, rule.Source})
@@ -52,11 +54,11 @@ func showPolicy(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, err
 		if err != nil {
 			return nil, err
 		}
-		list := ruleList{Exclusive: []string{}}
+		list := RuleList{Exclusive: []string{}}
 		for _, layer := range []policy.Layer{{Name: "built-in", Rules: policy.BuiltIn(user.Exclusive)}, user, narrowing} {
 			for _, rule := range layer.Rules {
 				rule.ID = rule.Name()
-				list.Rules = append(list.Rules, sourcedRule{rule, layer.Name})
+				list.Rules = append(list.Rules, SourcedRule{rule, layer.Name})
 			}
 			if layer.Exclusive {
 				list.Exclusive = append(list.Exclusive, layer.Name)
@@ -153,9 +155,10 @@ type explainArgs struct {
 	Target string `json:"target,omitempty"`
 }
 
-type explanation struct{ core.Decided }
+// Explanation is the result of policy.explain.
+type Explanation struct{ core.Decided }
 
-func (e explanation) Text() string {
+func (e Explanation) Text() string {
 	return fmt.Sprintf("%s: %s\nRule %s: %s", e.Effect, e.Action, e.Rule, e.Reason)
 }
 
@@ -178,6 +181,6 @@ func explain(_ context.Context, s *core.Session, args explainArgs) (*core.Plan, 
 		if !kind.Grantable() || kind == policy.MemoryWrite {
 			asker = s
 		}
-		return explanation{core.Decided{Action: action, Decision: asker.Authority().Decide(action)}}, nil
+		return Explanation{core.Decided{Action: action, Decision: asker.Authority().Decide(action)}}, nil
 	}), nil
 }

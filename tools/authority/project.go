@@ -30,7 +30,8 @@ func (a folderArgs) folder(s *core.Session) string {
 	return project.Real(filepath.Join(s.Project.Root, a.Path))
 }
 
-type projectState struct {
+// ProjectState is the result of project.status, approve and revoke.
+type ProjectState struct {
 	Root     string `json:"root"`
 	Approved bool   `json:"approved"`
 	// Stopped and Data are given by project.status only.
@@ -40,7 +41,7 @@ type projectState struct {
 	sentence string
 }
 
-func (p projectState) Text() string { return p.sentence }
+func (p ProjectState) Text() string { return p.sentence }
 
 func approveProject(_ context.Context, s *core.Session, args folderArgs) (*core.Plan, error) {
 	folder, err := project.At(s.Data, args.folder(s))
@@ -51,7 +52,7 @@ func approveProject(_ context.Context, s *core.Session, args folderArgs) (*core.
 		if err := folder.Approve(p, s.Now()); err != nil {
 			return nil, err
 		}
-		return projectState{Root: folder.Root, Approved: true, sentence: "Approved " + folder.Root}, nil
+		return ProjectState{Root: folder.Root, Approved: true, sentence: "Approved " + folder.Root}, nil
 	})
 	plan.Prepare = func(context.Context, core.Permit) (*core.Preview, error) {
 		if err := folder.Approvable(); err != nil {
@@ -73,7 +74,7 @@ func revokeProject(_ context.Context, s *core.Session, args folderArgs) (*core.P
 			return nil, err
 		}
 		_, err := rules.RevokeGrants(ctx, s.Data, func(g policy.Grant) bool { return g.Project == filepath.ToSlash(root) })
-		return projectState{Root: root, sentence: root + " is no longer approved."}, err
+		return ProjectState{Root: root, sentence: root + " is no longer approved."}, err
 	}), nil
 }
 
@@ -116,7 +117,7 @@ func listProjects(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, e
 func projectStatus(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return core.Simple(policy.Status, "projects", func(context.Context, core.Permit) (core.Result, error) {
 		approved, err := s.Project.Approved()
-		state := projectState{Root: s.Project.Root, Approved: approved, Stopped: stop.Read(s.Data).Engaged, Data: s.Data.Path("")}
+		state := ProjectState{Root: s.Project.Root, Approved: approved, Stopped: stop.Read(s.Data).Engaged, Data: s.Data.Path("")}
 		rows := [][]string{{"Project:", state.Root}, {"Approved:", "yes"}, {"Data folder:", state.Data}}
 		if !approved {
 			rows[1][1] = "no; approve it with: localagent project approve"

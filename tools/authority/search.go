@@ -22,9 +22,10 @@ type searchArgs struct {
 	Limit  *int   `json:"limit,omitempty" help:"the most records to show; 20 by default"`
 }
 
-type searchPage struct{ audit.Page }
+// SearchPage is the result of audit.search.
+type SearchPage struct{ audit.Page }
 
-func (p searchPage) Text() string {
+func (p SearchPage) Text() string {
 	if len(p.Records) == 0 {
 		return "No record matches."
 	}
@@ -51,7 +52,7 @@ func searchAudit(_ context.Context, s *core.Session, args searchArgs) (*core.Pla
 		if err != nil {
 			return nil, err
 		}
-		return searchPage{page}, nil
+		return SearchPage{page}, nil
 	}), nil
 }
 

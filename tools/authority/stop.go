@@ -10,9 +10,10 @@ import (
 	"localagent/policy"
 )
 
-type stopState struct{ stop.State }
+// StopState is the result of the stop operations.
+type StopState struct{ stop.State }
 
-func (s stopState) Text() string {
+func (s StopState) Text() string {
 	if !s.Engaged {
 		return "The emergency stop is released."
 	}
@@ -37,13 +38,13 @@ func engageStop(_ context.Context, s *core.Session, args engageArgs) (*core.Plan
 		if err := stop.Engage(p, s.Data, s.Mask.Text(args.Reason), s.Now()); err != nil {
 			return nil, err
 		}
-		return stopState{stop.Read(s.Data)}, nil
+		return StopState{stop.Read(s.Data)}, nil
 	}), nil
 }
 
 func stopStatus(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return core.Simple(policy.Status, "stop", func(context.Context, core.Permit) (core.Result, error) {
-		return stopState{stop.Read(s.Data)}, nil
+		return StopState{stop.Read(s.Data)}, nil
 	}), nil
 }
 
@@ -52,11 +53,11 @@ func releaseStop(ctx context.Context, s *core.Session, _ struct{}) (*core.Plan, 
 	if !state.Engaged {
 		return stopStatus(ctx, s, struct{}{})
 	}
-	since, _, _ := strings.Cut(stopState{state}.Text(), "\n")
+	since, _, _ := strings.Cut(StopState{state}.Text(), "\n")
 	return core.Simple(policy.StopRelease, "", func(_ context.Context, p core.Permit) (core.Result, error) {
 		if err := stop.Release(p, s.Data); err != nil {
 			return nil, err
 		}
-		return stopState{stop.Read(s.Data)}, nil
+		return StopState{stop.Read(s.Data)}, nil
 	}).Asking("Release the emergency stop?", since), nil
 }

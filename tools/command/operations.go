@@ -71,7 +71,8 @@ func Actions(s *core.Session, pattern string) ([]policy.Action, error) {
 	return actions, nil
 }
 
-type listing struct {
+// Listing is the result of command.list.
+type Listing struct {
 	Commands []listed `json:"commands"`
 }
 
@@ -106,14 +107,14 @@ func list(s *core.Session) (core.Result, error) {
 		}
 		s.Notice("%v", c.unread)
 	}
-	result := listing{Commands: []listed{}}
+	result := Listing{Commands: []listed{}}
 	for _, d := range c.all() {
 		result.Commands = append(result.Commands, listed{d.name, d.argv, d.source, d.timeout.Seconds()})
 	}
 	return result, nil
 }
 
-func (l listing) Text() string {
+func (l Listing) Text() string {
 	if len(l.Commands) == 0 {
 		return "No commands were detected. Define them in " + overridesFile + "."
 	}

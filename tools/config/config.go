@@ -58,11 +58,12 @@ type setting struct {
 
 func (s setting) Text() string { return s.sentence }
 
-type settingList struct {
+// Listing is the result of config.get without a key.
+type Listing struct {
 	Settings []settings.Entry `json:"settings"`
 }
 
-func (l settingList) Text() string {
+func (l Listing) Text() string {
 	var rows [][]string
 	for _, entry := range l.Settings {
 		rows = append(rows, []string{entry.Key, cmp.Or(entry.String(), "-"), entry.Help})
@@ -88,7 +89,7 @@ func getSetting(_ context.Context, s *core.Session, args getArgs) (*core.Plan, e
 			for i := range entries {
 				entries[i] = masked(entries[i])
 			}
-			return settingList{entries}, nil
+			return Listing{entries}, nil
 		}
 		entry, err := configured.Find(s.Mask.Text(args.Key))
 		if err != nil {

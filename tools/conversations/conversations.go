@@ -38,11 +38,12 @@ type conversationSummary struct {
 	Turns   int       `json:"turns"`
 }
 
-type conversationList struct {
+// Listing is the result of history.list.
+type Listing struct {
 	Conversations []conversationSummary `json:"conversations"`
 }
 
-func (l conversationList) Text() string {
+func (l Listing) Text() string {
 	if len(l.Conversations) == 0 {
 		return "This project has no conversation yet. Start one with: localagent chat"
 	}
@@ -59,7 +60,7 @@ func listConversations(_ context.Context, s *core.Session, _ struct{}) (*core.Pl
 		if err != nil {
 			return nil, err
 		}
-		list := conversationList{[]conversationSummary{}}
+		list := Listing{[]conversationSummary{}}
 		for _, id := range ids {
 			if c, err := history.LoadHeader(s, id); err != nil {
 				s.Notice("The conversation %s was passed over. %v", id, err)

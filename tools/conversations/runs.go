@@ -31,12 +31,13 @@ type runSummary struct {
 	Tokens       int       `json:"tokens"`
 }
 
-type runList struct {
+// RunList is the result of history.runs.
+type RunList struct {
 	Runs  []runSummary `json:"runs"`
 	Total int          `json:"total"`
 }
 
-func (l runList) Text() string {
+func (l RunList) Text() string {
 	if l.Total == 0 {
 		return `This project has no run yet. Start one with: localagent run "TASK"`
 	}
@@ -60,7 +61,7 @@ func listRuns(_ context.Context, s *core.Session, args runsArgs) (*core.Plan, er
 		if err != nil {
 			return nil, err
 		}
-		list := runList{[]runSummary{}, len(runs)}
+		list := RunList{[]runSummary{}, len(runs)}
 		runs = runs[min(args.Skip, len(runs)):]
 		for _, run := range runs[:min(limit, len(runs))] {
 			if ctx.Err() != nil {

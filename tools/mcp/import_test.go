@@ -74,7 +74,7 @@ func TestABrokenServerFileIsNamedAndSpoilsNoOther(t *testing.T) {
 	b := newBench(t)
 	b.must("mcp.import", ImportArgs{Content: `{"servers":{"s":{"command":"x"},"t":{"command":"y"}}}`})
 	b.edit("command", "comand")
-	listed := b.must("mcp.list", nil).(serverList).Servers
+	listed := b.must("mcp.list", nil).(ServerList).Servers
 	if !strings.Contains(listed[0].Problem, "s.toml:2") || listed[1].Problem != "" {
 		t.Errorf("listed: %+v", listed)
 	}

@@ -21,11 +21,12 @@ type serverEntry struct {
 	Problem string `json:"problem,omitempty"`
 }
 
-type serverList struct {
+// ServerList is the result of mcp.list.
+type ServerList struct {
 	Servers []serverEntry `json:"servers"`
 }
 
-func (l serverList) Text() string {
+func (l ServerList) Text() string {
 	if len(l.Servers) == 0 {
 		return "There is no MCP server. Add one with: localagent mcp add NAME -- COMMAND"
 	}
@@ -49,7 +50,7 @@ func list(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		listed := serverList{[]serverEntry{}}
+		listed := ServerList{[]serverEntry{}}
 		for _, name := range slices.Sorted(maps.Keys(files)) {
 			entry := serverEntry{server: server{Name: name}, Path: s.Data.Path(folder + "/" + files[name]), Tools: []toolEntry{}}
 			v, err := readServer(s.Data, name, files[name])

@@ -46,11 +46,12 @@ type entry struct {
 	Error  *fault.Error `json:"error,omitempty"`
 }
 
-type listing struct {
+// Listing is the result of profile.list.
+type Listing struct {
 	Profiles []entry `json:"profiles"`
 }
 
-func (l listing) Text() string {
+func (l Listing) Text() string {
 	var rows [][]string
 	for _, p := range l.Profiles {
 		if p.InUse {
@@ -71,7 +72,7 @@ func list(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 		if err = cmp.Or(listErr, err); err != nil {
 			return nil, err
 		}
-		var result listing
+		var result Listing
 		for _, name := range slices.Sorted(maps.Keys(files)) {
 			listed := entry{Name: name, Source: "personal", InUse: name == inUse}
 			if files[name] == "" {

@@ -89,11 +89,12 @@ func isStored(s *core.Session, name string) (bool, error) {
 	return slices.ContainsFunc(entries, func(e secret.Entry) bool { return strings.EqualFold(e.Name, name) }), err
 }
 
-type secretList struct {
+// Listing is the result of secret.list.
+type Listing struct {
 	Secrets []secret.Entry `json:"secrets"`
 }
 
-func (l secretList) Text() string {
+func (l Listing) Text() string {
 	if len(l.Secrets) == 0 {
 		return "No key is stored. Store one with: localagent secret set PROVIDER"
 	}
@@ -110,7 +111,7 @@ func listSecrets(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, er
 		if err != nil {
 			return nil, err
 		}
-		return secretList{entries}, nil
+		return Listing{entries}, nil
 	}), nil
 }
 

@@ -6,16 +6,18 @@ import (
 	"fmt"
 	"strconv"
 
+	"localagent/core"
 	"localagent/core/audit"
 	"localagent/core/fault"
 	"localagent/core/present"
 	"localagent/core/text"
 	"localagent/core/trail"
+	"localagent/tools/authority"
 )
 
 func (l *renderer) audit(ctx context.Context) (*node, error) {
 	before, _ := strconv.ParseInt(l.query.Get("before"), 10, 64)
-	found, err := read[audit.Page](ctx, l, "audit.search", arguments{
+	found, err := core.Do[authority.SearchPage](ctx, l.session, "audit.search", arguments{
 		"words": l.query.Get("words"), "only": l.query.Get("only"), "by": l.query.Get("by"), "here": l.query.Get("where") == "here", "before": before, "limit": pageSize,
 	})
 	page := el("div.stack", l.heading("Audit log"), el("form.filters", key("filters"), attr{"role", "search"}, l.searchBox("A path, rule, operation, run or change"),
@@ -83,7 +85,7 @@ func (l *renderer) record(r audit.Record) *node {
 
 // chain verifies the whole log, which is why it is a view of its own.
 func (l *renderer) chain(ctx context.Context) (*node, error) {
-	report, err := read[audit.Report](ctx, l, "audit.verify", nil)
+	report, err := core.Do[authority.Verification](ctx, l.session, "audit.verify", nil)
 	if fault.Is(err, fault.Damaged) {
 		return el("div.verdict", badge("broken"), el("span", err), el("span.dim", fault.From(err).Hint)), nil
 	} else if err != nil {

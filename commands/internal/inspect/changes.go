@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"localagent/core"
 	"localagent/core/changeset"
 	"localagent/core/diff"
 	"localagent/core/fault"
@@ -11,7 +12,7 @@ import (
 )
 
 func (l *renderer) changes(ctx context.Context) (*node, error) {
-	list, err := read[changeset.Listing](ctx, l, "change.list", nil)
+	list, err := core.Do[changeset.Listing](ctx, l.session, "change.list", nil)
 	if err != nil {
 		return nil, err
 	}
@@ -104,15 +105,12 @@ func (l *renderer) embeddedChange(ctx context.Context, id string) *node {
 }
 
 func (l *renderer) loadChange(ctx context.Context, id string) (*changeset.Outcome, []diff.File, error) {
-	result, err := l.session.Do(ctx, "change.show", arguments{"id": id})
+	change, err := core.Do[*changeset.Outcome](ctx, l.session, "change.show", arguments{"id": id})
 	if err != nil {
 		return nil, nil, err
 	}
-	change := result.(*changeset.Outcome)
 	// Mask each file whole: a hunk may hold only the middle of a key, which could not be recognised.
-	whole, err := read[struct {
-		Files []struct{ Path, Before, After string }
-	}](ctx, l, "change.texts", change.ID)
+	whole, err := core.Do[changeset.Texts](ctx, l.session, "change.texts", change.ID)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"localagent/core"
 	"localagent/core/present"
+	"localagent/memory"
 )
 
 func (l *renderer) memory(ctx context.Context) (*node, error) {
@@ -16,14 +18,7 @@ func (l *renderer) memory(ctx context.Context) (*node, error) {
 		operation, args = "memory.search", arguments{"query": words, "words_only": true}
 	}
 	args["scope"], args["limit"] = l.query.Get("scope"), l.skip()+pageSize
-	list, err := read[struct {
-		Notes []struct {
-			ID, Text, Category, Scope, Status, Source, Created, Expires string
-			Importance                                                  int
-			Pinned                                                      bool
-		}
-		Total, Unreviewed int
-	}](ctx, l, operation, args)
+	list, err := core.Do[memory.Listing](ctx, l.session, operation, args)
 	page := el("div.stack", l.heading("Memory"), el("form.filters", key("filters"), attr{"role", "search"}, l.searchBox("Search the notes"),
 		l.filterMenu("scope", "Scope", "", "Every scope", "session", "Latest conversation", "project", "This project", "personal", "Personal")))
 	switch {
@@ -45,12 +40,12 @@ func (l *renderer) memory(ctx context.Context) (*node, error) {
 		} else if note.Pinned {
 			facts.Add(el("span.badge.good", "pinned"))
 		}
-		facts.Add(el("code", note.ID), elementIfText("span", note.Category), el("span", "importance ", note.Importance), elementIfText("span", fmt.Sprintf("%.10s", note.Created)))
+		facts.Add(el("code", note.ID), elementIfText("span", note.Category), el("span", "importance ", *note.Importance), elementIfText("span", fmt.Sprintf("%.10s", note.Created)))
 		if note.Source != "" {
 			facts.Add(el("span", "from ", note.Source))
 		}
 		if note.Expires != "" {
-			facts.Add(el("span", "until ", note.Expires))
+			facts.Add(el("span", "until ", string(note.Expires)))
 		}
 		notes.Add(el("li.card.padded", key(note.Scope+note.ID), el("p.prose", note.Text), facts))
 	}

@@ -11,32 +11,25 @@ import (
 	"localagent/core/fault"
 	"localagent/core/trail"
 	"localagent/policy"
+	"localagent/tools/authority"
 )
-
-type sourcedRule struct {
-	policy.Rule
-	Source string
-}
 
 func (l *renderer) policy(ctx context.Context) (*node, error) {
 	page := el("div.stack", l.heading("Policy"))
-	list, err := read[struct {
-		Rules            []sourcedRule
-		Floor, Exclusive []string
-	}](ctx, l, "policy.show", nil)
+	list, err := core.Do[authority.RuleList](ctx, l.session, "policy.show", nil)
 	if err != nil {
 		return page.Add(el("p", "Everything is denied until this is fixed."), failure(fault.From(err))), nil
 	}
 	page.Add(el("p.facts", "The strictest matching rule wins, and no match means deny. A profile or a workflow can only narrow this."))
-	if status, err := read[struct{ Approved bool }](ctx, l, "project.status", nil); err == nil && !status.Approved {
+	if status, err := core.Do[authority.ProjectState](ctx, l.session, "project.status", nil); err == nil && !status.Approved {
 		page.Add(el("p.callout.warn", "This folder is not approved, so nothing in it is read, changed or run: ", el("code", "localagent project approve .")))
 	}
 	for _, name := range list.Exclusive {
 		page.Add(el("p.callout.warn", name, " says defaults = false, so it denies what its own rules do not match."))
 	}
 	// The user's own rules come first, since they matter most.
-	own := slices.DeleteFunc(slices.Clone(list.Rules), func(r sourcedRule) bool { return r.Source == "built-in" })
-	builtIn := slices.DeleteFunc(list.Rules, func(r sourcedRule) bool { return r.Source != "built-in" })
+	own := slices.DeleteFunc(slices.Clone(list.Rules), func(r authority.SourcedRule) bool { return r.Source == "built-in" })
+	builtIn := slices.DeleteFunc(list.Rules, func(r authority.SourcedRule) bool { return r.Source != "built-in" })
 	page.Add(l.explainForm(ctx), el("h2", "Your rules and the project's"))
 	if len(own) == 0 {
 		page.Add(el("p.dim", "None. Add one with: ", el("code", "localagent policy add --effect deny --kind write --target PATTERN")))
@@ -45,7 +38,7 @@ func (l *renderer) policy(ctx context.Context) (*node, error) {
 		el("p.dim", "Never allowed without a confirmation or a grant, whatever the rules say: ", strings.Join(list.Floor, ", "), ".")), nil
 }
 
-func ruleTable(rules []sourcedRule) *node {
+func ruleTable(rules []authority.SourcedRule) *node {
 	if len(rules) == 0 {
 		return nil
 	}
@@ -71,7 +64,7 @@ func (l *renderer) explainForm(ctx context.Context) *node {
 	if len(l.query) == 0 {
 		return box
 	}
-	d, err := read[core.Decided](ctx, l, "policy.explain", arguments{"kind": cmp.Or(l.query.Get("kind"), string(policy.Read)), "target": l.query.Get("words")})
+	d, err := core.Do[authority.Explanation](ctx, l.session, "policy.explain", arguments{"kind": cmp.Or(l.query.Get("kind"), string(policy.Read)), "target": l.query.Get("words")})
 	if err != nil {
 		return box.Add(failure(fault.From(err)))
 	}
@@ -79,12 +72,7 @@ func (l *renderer) explainForm(ctx context.Context) *node {
 }
 
 func (l *renderer) grants(ctx context.Context) *node {
-	list, err := read[struct {
-		Grants []struct {
-			policy.Grant
-			State string
-		}
-	}](ctx, l, "grant.list", nil)
+	list, err := core.Do[authority.GrantList](ctx, l.session, "grant.list", nil)
 	if err != nil {
 		return failure(fault.From(err))
 	} else if len(list.Grants) == 0 {

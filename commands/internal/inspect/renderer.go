@@ -5,7 +5,6 @@ package inspect
 
 import (
 	"context"
-	"encoding/json"
 	"net/url"
 	"strings"
 
@@ -47,22 +46,6 @@ func (l *renderer) observe(event core.Event) {
 }
 
 type arguments = map[string]any
-
-// read runs an operation, and takes its result as a script would.
-func read[Result any](ctx context.Context, l *renderer, operation string, args any) (value Result, err error) {
-	result, err := l.session.Do(ctx, operation, args)
-	if result == nil {
-		return value, err
-	}
-	raw, encodeErr := json.Marshal(result)
-	if encodeErr == nil {
-		encodeErr = json.Unmarshal(raw, &value)
-	}
-	if err == nil {
-		err = encodeErr
-	}
-	return value, err
-}
 
 // draw renders the view that a deep link names. The link has no leading #.
 func (l *renderer) draw(ctx context.Context, link string) (*node, error) {

@@ -5,25 +5,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-	"time"
 
 	"localagent/core"
 	"localagent/core/agent/receipt"
 	"localagent/core/present"
 	"localagent/core/text"
 	"localagent/core/trail"
+	"localagent/tools/conversations"
 )
 
 func (l *renderer) runs(ctx context.Context) (*node, error) {
-	list, err := read[struct {
-		Runs []struct {
-			Run, Title, Model, Status string
-			Started                   time.Time
-			Seconds                   float64
-			Turns, Tokens             int
-		}
-		Total int
-	}](ctx, l, "history.runs", arguments{"limit": pageSize, "skip": l.skip()})
+	list, err := core.Do[conversations.RunList](ctx, l.session, "history.runs", arguments{"limit": pageSize, "skip": l.skip()})
 	if err != nil {
 		return nil, err
 	}
@@ -43,11 +35,15 @@ func (l *renderer) runs(ctx context.Context) (*node, error) {
 }
 
 func (l *renderer) run(ctx context.Context) (*node, error) {
-	raw, err := read[json.RawMessage](ctx, l, "history.explain", arguments{"run": l.id})
+	explained, err := l.session.Do(ctx, "history.explain", arguments{"run": l.id})
 	if err != nil {
 		return nil, err
 	}
-	// Cleaning comes before any text is shortened, or split for its layout.
+	// JSON reaches every string of the story. They are cleaned before any is shortened or split.
+	raw, err := json.Marshal(explained)
+	if err != nil {
+		return nil, err
+	}
 	var story trail.Story
 	if err := json.Unmarshal(trail.MapStrings(raw, l.clean), &story); err != nil {
 		return nil, err

@@ -18,9 +18,9 @@ import (
 	"localagent/commands/internal/palette"
 	"localagent/core"
 	"localagent/core/fault"
-	"localagent/core/stop"
 	"localagent/core/store"
 	"localagent/core/text"
+	"localagent/tools/authority"
 )
 
 //go:embed assets
@@ -168,7 +168,7 @@ func (s *server) view(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		body, last.Code = l.errorView(err), fault.From(err).Code
 	}
-	state, _ := read[stop.State](r.Context(), l, "stop.status", nil)
+	state, _ := core.Do[authority.StopState](r.Context(), l.session, "stop.status", nil)
 	last.Body, last.Title = el("div", body, el("div.stack.after", l.notices)).Data(l.clean), text.EscapeLine(l.clean(l.title))
 	last.Stopped, last.Running, last.Slow = state.Engaged, l.running, segments > slowSegments
 	_ = out.Encode(last)
@@ -188,7 +188,7 @@ func (s *server) wait(w http.ResponseWriter, r *http.Request) {
 		case <-r.Context().Done():
 		}
 	}
-	state, _ := read[stop.State](r.Context(), newRenderer(s.session), "stop.status", nil)
+	state, _ := core.Do[authority.StopState](r.Context(), newRenderer(s.session).session, "stop.status", nil)
 	count, _, _ = s.news.latest()
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(frame{News: count, Stopped: state.Engaged})

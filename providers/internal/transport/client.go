@@ -63,16 +63,15 @@ func (c *Client) prepare() error {
 			return known
 		}
 		if err != nil {
-			return fault.New(fault.ModelMisconfigured, "The key of %s could not be read: %w.", c.options.Name, err).WithHint("%s", c.keyHint())
+			return c.keyError(fault.New(fault.ModelMisconfigured, "The key of %s could not be read: %w.", c.options.Name, err))
 		}
 		c.key = strings.Trim(key, " \t\r\n\"'\ufeff")
 	}
 	if c.key == "" && c.options.NeedsKey {
-		return fault.New(fault.ModelMisconfigured, "The provider %s needs a key, and none is set.", c.options.Name).WithHint("%s", c.keyHint())
+		return c.keyError(fault.New(fault.ModelMisconfigured, "The provider %s needs a key, and none is set.", c.options.Name))
 	}
 	if strings.ContainsFunc(c.key, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return fault.New(fault.ModelMisconfigured, "The key of %s holds a line break or another character that no key has.", c.options.Name).
-			WithHint("%s", c.keyHint())
+		return c.keyError(fault.New(fault.ModelMisconfigured, "The key of %s holds a line break or another character that no key has.", c.options.Name))
 	}
 	// A bare transport, unlike http.Client, cannot follow a redirect.
 	sender := &http.Transport{

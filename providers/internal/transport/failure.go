@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"localagent/core/fault"
+	"localagent/core/model"
 	"localagent/core/text"
 	"localagent/policy"
 	"localagent/providers/internal/wire"
@@ -84,12 +85,14 @@ func (c *Client) startHint() string {
 	return "Start the server, or correct the provider's base URL."
 }
 
-func (c *Client) keyHint() string {
+// keyError marks a failure as one that a stored key would fix, and says how to store one.
+func (c *Client) keyError(cause *fault.Error) *fault.Error {
 	if c.options.Private {
-		return "The ollama provider never sends a key. Give the server's /v1 address to the openai provider instead."
+		return cause.WithHint("The ollama provider never sends a key. Give the server's /v1 address to the openai provider instead.")
 	}
-	if c.options.KeyEnv == "" {
-		return "Store one with: localagent secret set " + c.options.Name
+	hint := "Store one with: localagent secret set " + c.options.Name
+	if c.options.KeyEnv != "" {
+		hint += " (or set " + c.options.KeyEnv + ")"
 	}
-	return fmt.Sprintf("Store one with: localagent secret set %s (or set %s)", c.options.Name, c.options.KeyEnv)
+	return fault.New(cause.Code, "%w%w", cause, silentCause{model.ErrBadKey}).WithHint("%s", hint)
 }

@@ -42,9 +42,9 @@ func (c *Client) refusalError(refusal *wire.Refusal, request Request, header htt
 	case refusal.OutOfCredit():
 		return explain(fault.ModelRequestFailed, "says that the account has no credit").WithHint("Check the account's plan and billing.")
 	case refusal.BadKey() && c.key == "":
-		return explain(fault.ModelMisconfigured, "refuses requests without a key").WithHint("%s", c.keyHint())
+		return c.keyError(explain(fault.ModelMisconfigured, "refuses requests without a key"))
 	case refusal.BadKey():
-		return explain(fault.ModelMisconfigured, "did not accept the key").WithHint("%s", c.keyHint())
+		return c.keyError(explain(fault.ModelMisconfigured, "did not accept the key"))
 	case refusal.UnknownModel() && request.Model != "":
 		hint := "See what it has with: localagent model list"
 		if c.options.Private {
