@@ -46,16 +46,17 @@ func (d desktop) reading() (*preparedAction, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &preparedAction{argv: b.reader, call: "Asks the system for the clipboard.", perform: func(ctx context.Context, c permittedAction) (core.Result, error) {
-		content, err := b.read(ctx, c)
-		if err != nil {
-			return c.failure(b.reader, err)
-		}
-		if !d.session.Origin.Person() {
-			content = d.session.Mask.Text(content)
-		}
-		return pasted{content}, nil
-	}}, nil
+	return &preparedAction{argv: b.reader, call: "Asks the system for the clipboard.",
+		perform: func(ctx context.Context, c permittedAction) (core.Result, error) {
+			content, err := b.read(ctx, c)
+			if err != nil {
+				return c.failure(b.reader, err)
+			}
+			if !d.session.Origin.Person() {
+				content = d.session.Mask.Text(content)
+			}
+			return pasted{content}, nil
+		}}, nil
 }
 
 type writeArgs struct {
@@ -67,25 +68,27 @@ func writeClipboard(_ context.Context, s *core.Session, args writeArgs) (*core.P
 		return nil, store.TooLarge("The text", MaxClipboard)
 	}
 	if strings.ContainsRune(args.Text, 0) {
-		return nil, fault.New(fault.Invalid, "The text holds a NUL, where the clipboard would cut it off.").WithHint("Copy text, not binary data.")
+		return nil, fault.New(fault.Invalid, "The text holds a NUL, where the clipboard would cut it off.").
+			WithHint("Copy text, not binary data.")
 	}
 	b, err := deskOf(s).clipboard()
 	if err != nil {
 		return nil, unavailable(writeID, err)
 	}
-	writing := preparedAction{argv: b.writer, call: "Hands it to the system.", perform: func(ctx context.Context, c permittedAction) (core.Result, error) {
-		if err := b.write(ctx, c, args.Text); err != nil {
-			return c.failure(b.writer, err)
-		}
-		// The program that serves an X11 clipboard claims it only after its parent has exited.
-		for pause := pollInterval; pause < minProcessAge && ctx.Err() == nil; pause *= 2 {
-			if back, err := b.read(ctx, c); err == nil && back == args.Text {
-				return c.ended(verified, "The clipboard gave the same text back.")
+	writing := preparedAction{argv: b.writer, call: "Hands it to the system.",
+		perform: func(ctx context.Context, c permittedAction) (core.Result, error) {
+			if err := b.write(ctx, c, args.Text); err != nil {
+				return c.failure(b.writer, err)
 			}
-			time.Sleep(pause)
-		}
-		return c.ended(unverified, "The clipboard did not give the same text back.")
-	}}
+			// The program that serves an X11 clipboard claims it only after its parent has exited.
+			for pause := pollInterval; pause < minProcessAge && ctx.Err() == nil; pause *= 2 {
+				if back, err := b.read(ctx, c); err == nil && back == args.Text {
+					return c.ended(verified, "The clipboard gave the same text back.")
+				}
+				time.Sleep(pause)
+			}
+			return c.ended(unverified, "The clipboard did not give the same text back.")
+		}}
 	const longestShown = 4000
 	plan := writing.plan(actionFor(writeID), "Replace the clipboard with this text?", truncateUTF16(args.Text, longestShown))
 	if plan.Preview.Details[0] != args.Text {

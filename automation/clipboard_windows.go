@@ -28,7 +28,8 @@ func withClipboard(ctx context.Context, use func() error) error {
 	}
 	defer user32("DestroyWindow", window)
 	for pause := time.Millisecond; user32("OpenClipboard", window) == 0; pause *= 2 {
-		if time.Sleep(pause); pause > time.Second || ctx.Err() != nil {
+		time.Sleep(pause)
+		if pause > time.Second || ctx.Err() != nil {
 			return fault.New(fault.Failed, "Another program holds the clipboard.").WithHint("Try again.")
 		}
 	}
@@ -52,7 +53,8 @@ func getClipboard(ctx context.Context, _ permittedAction) (content string, err e
 		units := make([]uint16, min(size/2, MaxClipboard+1)+1)
 		_, _ = call("ntdll.dll", "RtlMoveMemory", uintptr(unsafe.Pointer(&units[0])), address, uintptr(len(units)-1)*2)
 		_, _ = call("kernel32.dll", "GlobalUnlock", memory)
-		if content = windows.UTF16ToString(units); len(content) > MaxClipboard {
+		content = windows.UTF16ToString(units)
+		if len(content) > MaxClipboard {
 			return store.TooLarge("The text", MaxClipboard)
 		}
 		return nil
@@ -74,7 +76,8 @@ func setClipboard(ctx context.Context, _ permittedAction, content string) error 
 			_, _ = call("kernel32.dll", "GlobalUnlock", memory)
 			user32("EmptyClipboard")
 			var taken uintptr
-			if taken, err = call("user32.dll", "SetClipboardData", unicodeText, memory); taken != 0 {
+			taken, err = call("user32.dll", "SetClipboardData", unicodeText, memory)
+			if taken != 0 {
 				return nil // the memory is the system's now
 			}
 		}

@@ -42,7 +42,10 @@ func (desktop) folderOpener(path string) (launch, error) {
 }
 
 func (desktop) websiteOpener(address string) (launch, error) {
-	return launch{argv: []string{open, address}, names: []string{"Safari", "Google Chrome", "firefox", "Microsoft Edge", "Brave Browser", "Arc"}, opener: true}, nil
+	return launch{
+		argv:  []string{open, address},
+		names: []string{"Safari", "Google Chrome", "firefox", "Microsoft Edge", "Brave Browser", "Arc"}, opener: true,
+	}, nil
 }
 
 func (d desktop) knownFolder(name string) (string, error) {
@@ -52,7 +55,8 @@ func (d desktop) knownFolder(name string) (string, error) {
 func (d desktop) ownWindow() (*preparedAction, error) {
 	bundle := os.Getenv("__CFBundleIdentifier")
 	if bundle == "" {
-		return nil, fault.New(fault.NotFound, "localagent was not started from an app with a window.").WithHint("Run it in a terminal on the desktop.")
+		return nil, fault.New(fault.NotFound, "localagent was not started from an app with a window.").
+			WithHint("Run it in a terminal on the desktop.")
 	}
 	ask := []string{"/usr/bin/lsappinfo", "info", "-only", "bundleid", "front"}
 	return d.raising([]string{open, "-b", bundle}, ask, func(answer string) bool { return strings.Contains(answer, `"`+bundle+`"`) }), nil

@@ -71,7 +71,8 @@ func (d desktop) websiteOpener(address string) (launch, error) { return d.opener
 func (d desktop) knownFolder(name string) (string, error) {
 	key := "XDG_" + strings.ToUpper(strings.Replace(name, "downloads", "download", 1)) + "_DIR="
 	path := filepath.Join(d.home, strings.ToUpper(name[:1])+name[1:])
-	raw, _ := store.ReadLimited(filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(d.home, ".config")), "user-dirs.dirs"), 64<<10)
+	raw, _ := store.ReadLimited(
+		filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(d.home, ".config")), "user-dirs.dirs"), 64<<10)
 	for line := range strings.Lines(text.Plain(raw)) {
 		value, found := strings.CutPrefix(strings.TrimSpace(line), key)
 		if !found {
@@ -96,7 +97,8 @@ func (d desktop) ownWindow() (*preparedAction, error) {
 		return nil, err
 	}
 	if number == 0 {
-		return nil, fault.New(fault.NotFound, "This terminal does not name its window in WINDOWID.").WithHint("Use one that does, such as xterm or Konsole on X11.")
+		return nil, fault.New(fault.NotFound, "This terminal does not name its window in WINDOWID.").
+			WithHint("Use one that does, such as xterm or Konsole on X11.")
 	}
 	ask, _ := d.firstInstalled("xdotool getactivewindow")
 	return d.raising(raise, ask, func(answer string) bool { return strings.TrimSpace(answer) == id }), nil

@@ -56,18 +56,22 @@ func (w *launchWatcher) evidence(now desktopSnapshot, at time.Time, last bool) (
 			continue
 		}
 		first, seen := w.since[pid]
-		if since[pid] = first; !seen {
+		since[pid] = first
+		if !seen {
 			since[pid] = at
 		}
 		if at.Sub(since[pid]) >= minProcessAge && (last || now.windows == nil || pid != w.pid) {
 			settled = append(settled, pid)
 		}
 	}
-	if w.since = since; len(settled) == 0 {
+	w.since = since
+	if len(settled) == 0 {
 		return outcome{}, false
 	}
 	pid := slices.Min(settled)
-	return outcome{Status: verified, PID: pid, Evidence: fmt.Sprintf("%s is running, as the new process %d.", now.programs[pid].name, pid)}, true
+	return outcome{
+		Status: verified, PID: pid, Evidence: fmt.Sprintf("%s is running, as the new process %d.", now.programs[pid].name, pid),
+	}, true
 }
 
 // isFromLaunch reports whether the launch started a process, and the process is not just a launcher.

@@ -44,7 +44,8 @@ func truncateUTF16(whole string, most int) string {
 		if units < most {
 			cut = at
 		}
-		if units += utf16.RuneLen(r); units > most {
+		units += utf16.RuneLen(r)
+		if units > most {
 			return whole[:cut] + "…"
 		}
 	}

@@ -42,7 +42,9 @@ func (desktop) notifier(title, message string) (*preparedAction, error) {
 			return c.failure(nil, err)
 		}
 		defer user32("DestroyWindow", window)
-		icon := &trayIcon{size: uint32(unsafe.Sizeof(trayIcon{})), window: window, flags: hasIcon | hasInfo, icon: user32("LoadIconW", 0, information)}
+		icon := &trayIcon{
+			size: uint32(unsafe.Sizeof(trayIcon{})), window: window, flags: hasIcon | hasInfo, icon: user32("LoadIconW", 0, information),
+		}
 		copy(icon.title[:maxTitleLength], utf16.Encode([]rune(title)))
 		copy(icon.info[:maxNoticeLength], utf16.Encode([]rune(message)))
 		if done, _ := call("shell32.dll", "Shell_NotifyIconW", add, uintptr(unsafe.Pointer(icon))); done == 0 {

@@ -81,7 +81,8 @@ func (d desktop) clipboardFromPrograms(reader, writer []string, env ...string) s
 	}
 	// The writer is launched, since its child must stay to serve the text.
 	write := func(ctx context.Context, c permittedAction, content string) error {
-		started, err := process.Launch(ctx, c.permit, process.Spec{Action: c.action, Argv: writer, Dir: d.home, Env: env, Stdin: strings.NewReader(content)})
+		started, err := process.Launch(ctx, c.permit,
+			process.Spec{Action: c.action, Argv: writer, Dir: d.home, Env: env, Stdin: strings.NewReader(content)})
 		if err != nil {
 			return err
 		}

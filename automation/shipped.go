@@ -53,7 +53,9 @@ func (d desktop) shipped() []entry {
 		known("desktop"),
 		known("documents"),
 		known("downloads"),
-		{id: "folder.project", description: "Open the project's folder.", find: func() (*preparedAction, error) { return d.folder(d.session.Project.Root) }},
+		{id: "folder.project", description: "Open the project's folder.", find: func() (*preparedAction, error) {
+			return d.folder(d.session.Project.Root)
+		}},
 		website("github", "https://github.com/"),
 		website("mdn", "https://developer.mozilla.org/"),
 		website("npm", "https://www.npmjs.com/"),

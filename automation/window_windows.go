@@ -50,7 +50,8 @@ func hostWindow() uintptr {
 	}
 	now, pid := snapshotDesktop(), os.Getpid()
 	for range mostAncestors {
-		if pid = now.programs[pid].leader; pid == 0 || strings.EqualFold(now.programs[pid].name, "explorer.exe") {
+		pid = now.programs[pid].leader
+		if pid == 0 || strings.EqualFold(now.programs[pid].name, "explorer.exe") {
 			break
 		}
 		for window, owner := range now.windows {
@@ -67,18 +68,20 @@ func (desktop) ownWindow() (*preparedAction, error) {
 	if window == 0 {
 		return nil, fault.New(fault.NotFound, "localagent is not running in a window.").WithHint("Run it in a terminal on the desktop.")
 	}
-	return &preparedAction{call: "Asks Windows to raise the window.", perform: func(ctx context.Context, c permittedAction) (core.Result, error) {
-		if user32("IsIconic", window) != 0 {
-			user32("ShowWindowAsync", window, windows.SW_RESTORE)
-		}
-		user32("SetForegroundWindow", window)
-		for pause := pollInterval; pause < minProcessAge && ctx.Err() == nil; pause *= 2 {
-			if time.Sleep(pause); uintptr(windows.GetForegroundWindow()) == window {
-				return c.ended(verified, "The window is in front.")
+	return &preparedAction{call: "Asks Windows to raise the window.",
+		perform: func(ctx context.Context, c permittedAction) (core.Result, error) {
+			if user32("IsIconic", window) != 0 {
+				user32("ShowWindowAsync", window, windows.SW_RESTORE)
 			}
-		}
-		return c.ended(unverified, "Windows kept another window in front, as it does while you work in one.")
-	}}, nil
+			user32("SetForegroundWindow", window)
+			for pause := pollInterval; pause < minProcessAge && ctx.Err() == nil; pause *= 2 {
+				time.Sleep(pause)
+				if uintptr(windows.GetForegroundWindow()) == window {
+					return c.ended(verified, "The window is in front.")
+				}
+			}
+			return c.ended(unverified, "Windows kept another window in front, as it does while you work in one.")
+		}}, nil
 }
 
 // hiddenWindow makes the window that the clipboard and a notification need as

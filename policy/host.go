@@ -27,7 +27,8 @@ func Host(host string) (string, error) {
 	name, err := idna.New(idna.MapForLookup(), idna.BidiRule(), idna.StrictDomainName(false), idna.CheckHyphens(false)).ToASCII(host)
 	name = strings.TrimSuffix(name, ".")
 	labels := strings.Split(name, ".")
-	if err != nil || len(name) > maxHostLength || slices.Contains(labels, "") || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") != "" {
+	wellFormed := !slices.Contains(labels, "") && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") == ""
+	if err != nil || len(name) > maxHostLength || !wellFormed {
 		return "", errors.New("it is no host name")
 	}
 	// Some resolvers read 2130706433, 0x7f.1 and 0177.0.0.1 as addresses, and some do not.

@@ -28,7 +28,8 @@ func Completion() cmd.Command {
 		}
 	}
 	return cmd.Command{Name: "completion", Summary: "Set up Tab completion, or write the PowerShell module.", Members: []cmd.Command{
-		member("powershell", "PowerShell", "completion powershell | Out-String | Invoke-Expression\ncompletion powershell --module > LocalAgent.psm1",
+		member("powershell", "PowerShell",
+			"completion powershell | Out-String | Invoke-Expression\ncompletion powershell --module > LocalAgent.psm1",
 			&cli.BoolFlag{Name: "module", Usage: "print a module of cmdlets, which includes completion"}),
 		member("bash", "bash", "completion bash > ~/.local/share/bash-completion/completions/localagent"),
 		member("zsh", "zsh", `completion zsh > "${fpath[1]}/_localagent"`),
@@ -62,7 +63,8 @@ func lineCandidates(ctx context.Context, c *cmd.Call, root cmd.Command, before [
 		joined = name + "="
 	}
 	l := cmd.Parse(root, c.Registry, slices.Concat(before, []string{joined + cursor}))
-	if c.Dir = l.Dir; strings.HasPrefix(l.Dir, "~") {
+	c.Dir = l.Dir
+	if strings.HasPrefix(l.Dir, "~") {
 		home, _ := os.UserHomeDir()
 		c.Dir = home + l.Dir[1:]
 	}
@@ -86,7 +88,8 @@ func lineCandidates(ctx context.Context, c *cmd.Call, root cmd.Command, before [
 		return shell.Words, nil
 	}
 	// Asking for help keeps a group from going on to its default member.
-	if l = cmd.Parse(root, c.Registry, slices.Concat([]string{"--help"}, before)); l.Err != nil {
+	l = cmd.Parse(root, c.Registry, slices.Concat([]string{"--help"}, before))
+	if l.Err != nil {
 		return shell.Words, nil
 	}
 	var members []shell.Candidate

@@ -21,12 +21,16 @@ func Command() cmd.Command {
 		Example: "inspect\ninspect --export r1c9e04d7\ninspect --export latest > run.html",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "export", Usage: "write the `RUN`, or latest, as one HTML file; to standard output if that is redirected"},
-			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "the export's new `FILE` in the project, or - for standard output; RUN.html on a terminal"},
+			&cli.StringFlag{
+				Name: "output", Aliases: []string{"o"},
+				Usage: "the export's new `FILE` in the project, or - for standard output; RUN.html on a terminal",
+			},
 		},
 		Run: func(ctx context.Context, c *cmd.Call) (core.Result, error) {
 			for _, flag := range []string{"export", "output"} {
 				if c.Flags.IsSet(flag) && c.Flags.String(flag) == "" {
-					return nil, fault.New(fault.Usage, "--%s is empty.", flag).WithHint("For example: localagent inspect --export latest --output run.html")
+					return nil, fault.New(fault.Usage, "--%s is empty.", flag).
+						WithHint("For example: localagent inspect --export latest --output run.html")
 				}
 			}
 			secret.MaskAll(ctx, c.Session)
@@ -34,7 +38,8 @@ func Command() cmd.Command {
 			case c.Flags.IsSet("export"):
 				return exportRun(ctx, c)
 			case c.Flags.IsSet("output"):
-				return nil, fault.New(fault.Usage, "--output goes with --export.").WithHint("For example: localagent inspect --export latest --output run.html")
+				return nil, fault.New(fault.Usage, "--output goes with --export.").
+					WithHint("For example: localagent inspect --export latest --output run.html")
 			}
 			return nil, inspect.Serve(ctx, c.Session, func(link string) { announcePage(c, link) })
 		},

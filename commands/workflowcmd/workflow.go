@@ -53,7 +53,9 @@ func Command() cmd.Command {
 func checkWorkflow(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	name := strings.Join(c.Args, "")
 	args := map[string]any{"name": name}
-	if info, err := os.Stat(c.Path(name)); name == "-" || strings.ContainsAny(name, `/\`) || err == nil && !info.IsDir() && strings.Contains(name, ".") {
+	info, err := os.Stat(c.Path(name))
+	isFile := err == nil && !info.IsDir() && strings.Contains(name, ".")
+	if name == "-" || strings.ContainsAny(name, `/\`) || isFile {
 		raw, err := c.ReadInput(ctx, name, store.MaxTOML)
 		if err != nil {
 			return nil, err

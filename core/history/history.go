@@ -189,7 +189,8 @@ func LoadHeader(s *core.Session, id string) (*Conversation, error) {
 	var conversation Conversation
 	raw, _ := s.Data.Read(fileOf(s, id)) // Load words whatever is wrong.
 	front, rest, _ := bytes.Cut(raw, []byte(`,"messages":[`))
-	if !bytes.HasSuffix(rest, []byte("}]}\n")) || json.Unmarshal(append(front, '}'), &conversation) != nil || conversation.Version != store.Version {
+	complete := bytes.HasSuffix(rest, []byte("}]}\n"))
+	if !complete || json.Unmarshal(append(front, '}'), &conversation) != nil || conversation.Version != store.Version {
 		return Load(s, id)
 	}
 	conversation.ID = id

@@ -23,7 +23,8 @@ const (
 
 // ignoreRules are the ignore files in force in one folder, outermost first.
 type ignoreRules struct {
-	tree *workTree
+	project *Project
+	tree    *workTree
 	// To turn a target into a path in the work tree, remove strip (for a repository inside the project) or
 	// add prefix (for one around it). Each is empty or ends in a slash.
 	strip, prefix string
@@ -48,13 +49,13 @@ func (p *Project) Ignorer() func(target string, isFolder bool) bool {
 		if !known {
 			load, _ = folders.LoadOrStore(folder, sync.OnceValue(func() ignoreRules {
 				if path.Dir(folder) == folder {
-					return p.ignoreRulesOnDisk(".", p.ignoreRulesAbove("."))
+					return ignoreRulesAbove(p, ".").enterOnDisk(".")
 				}
 				above := rulesIn(path.Dir(folder))
 				if above.ignores(folder, true) {
 					return above
 				}
-				return p.ignoreRulesOnDisk(folder, above)
+				return above.enterOnDisk(folder)
 			}))
 		}
 		return load.(func() ignoreRules)()
@@ -66,21 +67,21 @@ func (p *Project) Ignorer() func(target string, isFolder bool) bool {
 
 // ignoreRulesAbove collects the rules that apply in a folder, without its own ignore file. If they
 // ignore the folder itself, it was asked for by name, and no rule applies.
-func (p *Project) ignoreRulesAbove(folder string) ignoreRules {
-	rules := p.ignoreRulesAroundRoot()
+func ignoreRulesAbove(p *Project, folder string) ignoreRules {
+	rules := ignoreRulesAroundRoot(p)
 	above := "."
 	for name := range strings.SplitSeq(folder, "/") {
 		if name != "." {
-			rules = p.ignoreRulesOnDisk(above, rules).unlessMatching(path.Join(above, name))
+			rules = rules.enterOnDisk(above).unlessMatching(path.Join(above, name))
 			above = path.Join(above, name)
 		}
 	}
 	return rules
 }
 
-func (p *Project) ignoreRulesAroundRoot() ignoreRules {
+func ignoreRulesAroundRoot(p *Project) ignoreRules {
 	top := cmp.Or(p.Repository(), p.Root)
-	rules := baseIgnoreRules(openWorkTree(top))
+	rules := baseIgnoreRules(p, openWorkTree(top))
 	if top == p.Root {
 		return rules
 	}
@@ -93,47 +94,47 @@ func (p *Project) ignoreRulesAroundRoot() ignoreRules {
 }
 
 // baseIgnoreRules are the user's global ignore rules and the repository's exclude file.
-func baseIgnoreRules(tree *workTree) ignoreRules {
-	rules := ignoreRules{tree: tree}
+func baseIgnoreRules(p *Project, tree *workTree) ignoreRules {
+	rules := ignoreRules{project: p, tree: tree}
 	if home, err := os.UserHomeDir(); err == nil {
 		rules = rules.withFile(filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "ignore"), "")
 	}
 	return rules.withFile(tree.excludeFile(), "")
 }
 
-// ignoreRulesIn adds the rules of the ignore file among a folder's entries.
-func (p *Project) ignoreRulesIn(folder string, entries []fs.DirEntry, above ignoreRules) ignoreRules {
-	return p.enterIgnoreRules(folder, above, func(name string) bool {
+// enterListed adds the rules of the ignore file among a folder's entries.
+func (r ignoreRules) enterListed(folder string, entries []fs.DirEntry) ignoreRules {
+	return r.enter(folder, func(name string) bool {
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
 	})
 }
 
-// ignoreRulesOnDisk is ignoreRulesIn for a folder that has not been listed.
-func (p *Project) ignoreRulesOnDisk(folder string, above ignoreRules) ignoreRules {
-	return p.enterIgnoreRules(folder, above, func(name string) bool {
-		_, err := os.Lstat(p.absolute(path.Join(folder, name)))
+// enterOnDisk is enterListed for a folder that has not been listed.
+func (r ignoreRules) enterOnDisk(folder string) ignoreRules {
+	return r.enter(folder, func(name string) bool {
+		_, err := os.Lstat(r.project.absolute(path.Join(folder, name)))
 		return err == nil
 	})
 }
 
-// enterIgnoreRules adds a folder's own file. As in Git, a nested repository starts afresh.
-func (p *Project) enterIgnoreRules(folder string, rules ignoreRules, has func(name string) bool) ignoreRules {
+// enter adds a folder's own file. As in Git, a nested repository starts afresh.
+func (r ignoreRules) enter(folder string, has func(name string) bool) ignoreRules {
 	if folder != "." && has(".git") {
-		if tree := openWorkTree(p.absolute(folder)); tree.isRepository() {
-			rules = baseIgnoreRules(tree)
-			rules.strip = folder + "/"
+		if tree := openWorkTree(r.project.absolute(folder)); tree.isRepository() {
+			r = baseIgnoreRules(r.project, tree)
+			r.strip = folder + "/"
 		}
 	}
 	if !has(ignoreFile) {
-		return rules
+		return r
 	}
 	file := path.Join(folder, ignoreFile)
-	return rules.withFile(p.absolute(file), strings.TrimSuffix(rules.inTree(file), ignoreFile))
+	return r.withFile(r.project.absolute(file), strings.TrimSuffix(r.inTree(file), ignoreFile))
 }
 
-// isIgnored reports whether an entry is Git's own, or one that Git would ignore.
-func (p *Project) isIgnored(target string, entry fs.DirEntry, rules ignoreRules) bool {
-	return strings.EqualFold(entry.Name(), ".git") || target == p.gitFolder() || rules.ignores(target, entry.IsDir())
+// skips reports whether an entry is Git's own, or one that Git would ignore.
+func (r ignoreRules) skips(target string, entry fs.DirEntry) bool {
+	return strings.EqualFold(entry.Name(), ".git") || target == r.project.gitFolder() || r.ignores(target, entry.IsDir())
 }
 
 // withFile adds an ignore file that lies in a folder of the work tree. Like

@@ -21,19 +21,19 @@ type Inventory struct {
 
 // Inventory searches the project as it is now. Only the folders whose times have
 // changed since the last search are read again.
-func (p *Project) Inventory() Inventory { return p.inventoryAt(mask.Everywhere) }
+func (p *Project) Inventory() Inventory { return p.inventory.inventoryAt(mask.Everywhere) }
 
 // KnownCredentials is Inventory's Credentials, from a look at only the folders that had any at the last search.
-func (p *Project) KnownCredentials() []string { return p.inventoryAt(mask.Known).Credentials }
+func (p *Project) KnownCredentials() []string { return p.inventory.inventoryAt(mask.Known).Credentials }
 
-func (p *Project) inventoryAt(depth mask.Depth) Inventory {
+func (c *listingCache) inventoryAt(depth mask.Depth) Inventory {
 	var found Inventory
-	for folder, listed := range p.listings(depth) {
+	for folder, listed := range c.listings(depth) {
 		if listed.repository && folder != "." {
 			found.Repositories = append(found.Repositories, folder+"/.git")
 		}
 		for _, name := range listed.credentials {
-			if target, ok := p.credentialTarget(path.Join(folder, name)); ok && !policy.Outside(target) {
+			if target, ok := c.project.credentialTarget(path.Join(folder, name)); ok && !policy.Outside(target) {
 				found.Credentials = append(found.Credentials, target)
 			}
 		}

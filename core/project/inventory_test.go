@@ -92,7 +92,7 @@ func TestALargeProjectStartsFromWhatWasFoundBefore(t *testing.T) {
 	newProject(data, root).Inventory()
 	plant(t, root, "p2/.env", ".env")
 	p := newProject(data, root)
-	if near := p.listings(mask.Nearby); len(near) != 2 || len(near["."].credentials) != 1 || len(near["p1"].credentials) != 1 {
+	if near := p.inventory.listings(mask.Nearby); len(near) != 2 || len(near["."].credentials) != 1 || len(near["p1"].credentials) != 1 {
 		t.Errorf("a start looked at %v", near)
 	}
 	want := []string{".env", "p1/.env", "p2/.env"}

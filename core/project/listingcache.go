@@ -24,43 +24,43 @@ const (
 
 // listingCache holds the listings of the last search. Those of a large project are also stored.
 type listingCache struct {
+	project   *Project
 	mu        sync.Mutex
 	all, near listings
 	large     bool
 }
 
 // listings brings the cache up to date, as far as the depth asks. The result is not to be changed.
-func (p *Project) listings(depth mask.Depth) listings {
-	cache := p.inventory
-	cache.mu.Lock()
-	defer cache.mu.Unlock()
-	if cache.near == nil {
-		cache.near = p.loadListings(nearListings)
-		cache.large = cache.near != nil
+func (c *listingCache) listings(depth mask.Depth) listings {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.near == nil {
+		c.near = c.loadListings(nearListings)
+		c.large = c.near != nil
 	}
-	if cache.near != nil && (depth == mask.Known || depth == mask.Nearby && cache.large) {
-		near := make(listings, len(cache.near))
-		for folder, before := range cache.near {
-			near[folder] = p.list(folder, before)
+	if c.near != nil && (depth == mask.Known || depth == mask.Nearby && c.large) {
+		near := make(listings, len(c.near))
+		for folder, before := range c.near {
+			near[folder] = c.list(folder, before)
 		}
-		cache.near = near
+		c.near = near
 		return near
 	}
-	if cache.all == nil && cache.large {
-		cache.all = p.loadListings(allListings)
+	if c.all == nil && c.large {
+		c.all = c.loadListings(allListings)
 	}
-	before := cache.all
-	all, changed := p.searchTree(before)
+	before := c.all
+	all, changed := c.searchTree(before)
 	size := 0
-	cache.all, cache.near = all, listings{}
+	c.all, c.near = all, listings{}
 	for folder, listed := range all {
 		if size += folderCost + listed.entries; folder == "." || len(listed.credentials) > 0 {
-			cache.near[folder] = listed
+			c.near[folder] = listed
 		}
 	}
-	if cache.large = cache.large || size > largeProject; cache.large && changed && !maps.EqualFunc(before, all, sameListing) {
-		p.saveListings(allListings, all)
-		p.saveListings(nearListings, cache.near)
+	if c.large = c.large || size > largeProject; c.large && changed && !maps.EqualFunc(before, all, sameListing) {
+		c.saveListings(allListings, all)
+		c.saveListings(nearListings, c.near)
 	}
 	return all
 }
@@ -69,7 +69,7 @@ func sameListing(a, b listing) bool { return a.modified == b.modified && a.entri
 
 // saveListings ignores failures, since the cache only saves time. Fields end in a zero byte and lists
 // are joined by slashes, because no name contains either.
-func (p *Project) saveListings(name string, all listings) {
+func (c *listingCache) saveListings(name string, all listings) {
 	var body strings.Builder
 	for folder, l := range all {
 		for _, field := range [listingFields]string{
@@ -80,8 +80,8 @@ func (p *Project) saveListings(name string, all listings) {
 			body.WriteByte(0)
 		}
 	}
-	if p.data != nil {
-		_ = p.data.WriteUnsynced(p.Stored(name), []byte(listingsHeader(body.String())+"\n"+body.String()))
+	if c.project.data != nil {
+		_ = c.project.data.WriteUnsynced(c.project.Stored(name), []byte(listingsHeader(body.String())+"\n"+body.String()))
 	}
 }
 
@@ -92,11 +92,11 @@ func listingsHeader(body string) string {
 }
 
 // loadListings gives nil for a cache that is missing or damaged.
-func (p *Project) loadListings(name string) listings {
-	if p.data == nil {
+func (c *listingCache) loadListings(name string) listings {
+	if c.project.data == nil {
 		return nil
 	}
-	raw, _ := p.data.Read(p.Stored(name))
+	raw, _ := c.project.data.Read(c.project.Stored(name))
 	header, body, whole := strings.Cut(string(raw), "\n")
 	if !whole || header != listingsHeader(body) {
 		return nil

@@ -31,11 +31,11 @@ type listing struct {
 type listings map[string]listing
 
 // searchTree lists every folder, one depth at a time. It reads only those that differ from before.
-func (p *Project) searchTree(before listings) (current listings, changed bool) {
+func (c *listingCache) searchTree(before listings) (current listings, changed bool) {
 	current = make(listings, len(before))
 	for level := []string{"."}; len(level) > 0; {
 		listed := make([]listing, len(level))
-		inParallel(len(level), func(i int) { listed[i] = p.list(level[i], before[level[i]]) })
+		inParallel(len(level), func(i int) { listed[i] = c.list(level[i], before[level[i]]) })
 		var next []string
 		for i, folder := range level {
 			current[folder], changed = listed[i], changed || listed[i].modified != before[folder].modified || listed[i].modified == 0
@@ -65,8 +65,8 @@ func inParallel(count int, do func(i int)) {
 }
 
 // list reads a folder, unless it is as it was.
-func (p *Project) list(folder string, before listing) listing {
-	name := filepath.Join(p.Root, filepath.FromSlash(folder))
+func (c *listingCache) list(folder string, before listing) listing {
+	name := filepath.Join(c.project.Root, filepath.FromSlash(folder))
 	info, err := os.Lstat(name)
 	if err != nil || !info.IsDir() {
 		return listing{}

@@ -25,13 +25,12 @@ type Project struct {
 	// ID names the project's folder inside the data folder.
 	ID string
 
-	data        *store.Folder
-	root        func() (*os.Root, error)
-	credentials func() []os.FileInfo
-	linked      func() []os.FileInfo
-	gitFolder   func() string
-	inventory   *listingCache
-	editor      Editor
+	data      *store.Folder
+	root      func() (*os.Root, error)
+	aliases   credentialAliases
+	gitFolder func() string
+	inventory *listingCache
+	editor    Editor
 }
 
 // Find returns the project that dir belongs to: the enclosing approved folder,
@@ -67,11 +66,11 @@ func At(data *store.Folder, dir string) (*Project, error) {
 
 func newProject(data *store.Folder, root string) *Project {
 	hash := sha256.Sum256([]byte(canonical(root)))
-	p := &Project{Root: root, ID: hex.EncodeToString(hash[:8]), data: data, inventory: &listingCache{}}
+	p := &Project{Root: root, ID: hex.EncodeToString(hash[:8]), data: data}
+	p.inventory = &listingCache{project: p}
 	p.root = sync.OnceValues(func() (*os.Root, error) { return os.OpenRoot(root) })
-	p.credentials = sync.OnceValue(p.findCredentials)
-	p.linked = sync.OnceValue(p.findLinkedCredentials)
-	p.gitFolder = sync.OnceValue(p.findGitFolder)
+	p.aliases = newCredentialAliases(p)
+	p.gitFolder = sync.OnceValue(func() string { return findGitFolder(p) })
 	return p
 }
 

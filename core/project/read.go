@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 
 	"localagent/core/fault"
@@ -66,7 +65,7 @@ func (p *Project) openIn(root *os.Root, name, target string) (*os.File, fs.FileI
 		err = fault.New(fault.Stale, "%s was replaced while it was being opened.", target).WithHint("Try again.")
 	}
 	if err == nil {
-		err = p.refuseLinkedCredential(target, hasOtherNames(file, info), func(other os.FileInfo) bool { return os.SameFile(other, info) })
+		err = p.aliases.refuse(target, hasOtherNames(file, info), func(other os.FileInfo) bool { return os.SameFile(other, info) })
 	}
 	if err != nil {
 		_ = file.Close()
@@ -77,19 +76,6 @@ func (p *Project) openIn(root *os.Root, name, target string) (*os.File, fs.FileI
 
 func notOrdinary(target string) error {
 	return fault.New(fault.Denied, "%s is a link, pipe or device, and not an ordinary file.", target).WithHint("Name an ordinary file.")
-}
-
-// refuseLinkedCredential refuses an open file that is a credential file by another name.
-func (p *Project) refuseLinkedCredential(target string, otherNames bool, same func(os.FileInfo) bool) error {
-	switch {
-	case policy.Credential(target):
-		return nil // the policy has judged it by this name
-	case otherNames && slices.ContainsFunc(p.credentials(), same):
-		return fault.New(fault.Denied, "%s is a hard link to a credential file.", target).WithHint("Credential files are never read.")
-	case slices.ContainsFunc(p.linked(), same):
-		return fault.New(fault.Denied, "%s is a credential file, since a link with such a name leads to it.", target).WithHint("Credential files are never read.")
-	}
-	return nil
 }
 
 // ReadFile returns a whole file, and refuses one that is past the limit unread.

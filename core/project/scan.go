@@ -47,18 +47,18 @@ func Scan[T any](ctx context.Context, p *Project, pm permit.Permit, folder strin
 		return 0, unreadable(folder, err)
 	}
 	s := &scan[T]{project: p, permit: pm, gather: gather}
-	s.agenda.start(s.tasksFor(top, folder, p.ignoreRulesAbove(folder)))
+	s.queue.start(s.tasksFor(top, folder, ignoreRulesAbove(p, folder)))
 	var scanners sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), maxScanners) {
 		scanners.Go(func() {
 			examine := newExaminer()
-			for e := s.agenda.take(); e != nil; e = s.agenda.take() {
-				s.agenda.finish(e, s.do(ctx, e, examine), s.report)
+			for e := s.queue.take(); e != nil; e = s.queue.take() {
+				s.queue.finish(e, s.do(ctx, e, examine), s.report)
 			}
 		})
 	}
 	scanners.Wait()
-	for e := s.agenda.first; e != nil; e = e.next {
+	for e := s.queue.first; e != nil; e = e.next {
 		if e.entries == nil {
 			e.dir.release()
 		}
@@ -70,7 +70,7 @@ type scan[T any] struct {
 	project  *Project
 	permit   permit.Permit
 	gather   func(T) bool
-	agenda   scanQueue[T]
+	queue    scanQueue[T]
 	withheld int
 }
 
@@ -82,7 +82,7 @@ func (s *scan[T]) tasksFor(dir *heldFolder, folder string, rules ignoreRules) (e
 	if err != nil {
 		entries, last.withheld = nil, 1
 	}
-	rules = s.project.ignoreRulesIn(folder, entries, rules)
+	rules = rules.enterListed(folder, entries)
 	for len(entries) > 0 {
 		count := min(len(entries), filesPerTask)
 		if at := slices.IndexFunc(entries[:count], fs.DirEntry.IsDir); at >= 0 {
@@ -102,7 +102,7 @@ func (s *scan[T]) do(ctx context.Context, e *scanTask[T], examine func(string, O
 			target = e.folder + "/" + name
 		}
 		switch {
-		case ctx.Err() != nil, s.project.isIgnored(target, entry, e.rules):
+		case ctx.Err() != nil, e.rules.skips(target, entry):
 		case !s.permit.Covers(policy.Read, target):
 			e.withheld++
 		case entry.Type()&fs.ModeSymlink != 0:

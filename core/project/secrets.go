@@ -49,7 +49,7 @@ func (s *secrets) Update(m *mask.Masker, depth mask.Depth) {
 	if s.loadFingerprints(m); !s.approved {
 		return
 	}
-	for folder, listed := range p.listings(depth) {
+	for folder, listed := range p.inventory.listings(depth) {
 		for _, name := range listed.credentials {
 			s.learnCredential(m, path.Join(folder, name))
 		}

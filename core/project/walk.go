@@ -57,10 +57,9 @@ func (p *Project) walk(ctx context.Context, folder string, w walker) (withheld i
 		return 0, unreadable(folder, err)
 	}
 	defer start.Close()
-	w.project = p
 	rules, shown := w.shown[folder]
 	if !shown {
-		rules = p.ignoreRulesAbove(folder)
+		rules = ignoreRulesAbove(p, folder)
 	}
 	if err = w.walk(ctx, start, folder, rules); errors.Is(err, fs.SkipAll) {
 		err = nil
@@ -69,7 +68,6 @@ func (p *Project) walk(ctx context.Context, folder string, w walker) (withheld i
 }
 
 type walker struct {
-	project  *Project
 	permit   permit.Permit
 	visit    func(string, fs.DirEntry) error
 	list     func(*os.Root) ([]fs.DirEntry, error)
@@ -87,10 +85,10 @@ func (w *walker) walk(ctx context.Context, dir *os.Root, folder string, rules ig
 		w.withheld++
 		return nil
 	}
-	rules = w.project.ignoreRulesIn(folder, entries, rules)
+	rules = rules.enterListed(folder, entries)
 	for _, entry := range entries {
 		target := path.Join(folder, entry.Name())
-		if w.project.isIgnored(target, entry, rules) {
+		if rules.skips(target, entry) {
 			continue
 		}
 		if !w.permit.Covers(policy.Read, target) {

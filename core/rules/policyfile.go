@@ -81,7 +81,10 @@ func Check(rule policy.Rule) (_ policy.Rule, key string, err *fault.Error) {
 	rule.Target = strings.TrimSpace(rule.Target)
 	if strings.TrimSpace(string(rule.Kind)) == string(policy.AnyKind) {
 		rule.Kind = policy.AnyKind
-	} else if rule.Kind, err = ParseKind(string(rule.Kind)); err != nil {
+	} else {
+		rule.Kind, err = ParseKind(string(rule.Kind))
+	}
+	if err != nil {
 		return rule, "kind", err
 	}
 	switch effect := policy.Effect(strings.ToLower(strings.TrimSpace(string(rule.Effect)))); effect {
@@ -94,7 +97,8 @@ func Check(rule policy.Rule) (_ policy.Rule, key string, err *fault.Error) {
 		return rule, "target", fault.New(fault.Usage, "The target %q is an address, and would never match.", rule.Target).
 			WithHint(`Write the host alone, like "api.example.com".`)
 	}
-	if _, err := policy.Host(rule.Target); rule.Kind == policy.Web && err != nil && strings.ContainsAny(rule.Target, ":/@") && strings.Count(rule.Target, ":") < 2 {
+	hasPortOrPath := strings.ContainsAny(rule.Target, ":/@") && strings.Count(rule.Target, ":") < 2
+	if _, err := policy.Host(rule.Target); rule.Kind == policy.Web && err != nil && hasPortOrPath {
 		return rule, "target", fault.New(fault.Usage, "The target %q is more than a host, and would never match.", rule.Target).
 			WithHint(`Leave out the port and the path, like "docs.example.com".`)
 	}

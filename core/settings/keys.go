@@ -52,7 +52,8 @@ func entriesOf(prefix string, table any) (entries []Entry) {
 func (s Settings) Find(key string) (Entry, error) {
 	prefix, name, entries := "", strings.ToLower(strings.TrimSpace(key)), entriesOf("", s)
 	if parts := strings.Split(name, "."); len(parts) > 1 {
-		if len(parts) != 3 || parts[0] != "providers" || parts[1] == "" || strings.Trim(parts[1], "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" {
+		const nameCharacters = "abcdefghijklmnopqrstuvwxyz0123456789_-"
+		if len(parts) != 3 || parts[0] != "providers" || parts[1] == "" || strings.Trim(parts[1], nameCharacters) != "" {
 			return Entry{}, fault.New(fault.Usage, "There is no setting %.80q.", key).
 				WithHint("A provider's settings are providers.NAME.KEY, with a NAME of letters, digits, hyphens and underscores.")
 		}
@@ -68,8 +69,9 @@ func (s Settings) Find(key string) (Entry, error) {
 		names = append(names, strings.TrimPrefix(entry.Key, prefix))
 	}
 	unknown := fault.New(fault.Usage, "There is no setting %.80q.", key)
+	namesSecret := slices.Contains([]string{"key", "apikey", "token", "secret", "password"}, name[strings.LastIndex(name, "_")+1:])
 	switch closest := fault.Closest(name, names); {
-	case slices.Contains([]string{"key", "apikey", "token", "secret", "password"}, name[strings.LastIndex(name, "_")+1:]) && closest != "max_tokens":
+	case namesSecret && closest != "max_tokens":
 		return Entry{}, unknown.WithHint("Keys are never kept in the settings. Store one with: localagent secret set PROVIDER")
 	case slices.ContainsFunc(entriesOf("", Provider{}), func(e Entry) bool { return e.Key == name }):
 		return Entry{}, unknown.WithHint("It belongs to a provider: providers.NAME.%s", name)

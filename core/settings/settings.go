@@ -101,7 +101,9 @@ func (s *Settings) tidy(source *store.Source) error {
 	if engines := []string{"searxng", "brave", "tavily"}; s.SearchProvider != "" && !slices.Contains(engines, s.SearchProvider) {
 		return source.Errorf("search_provider", "Unknown search provider %q.", s.SearchProvider).WithHint("%s", fault.Suggest(s.SearchProvider, engines))
 	}
-	if address, err := url.Parse(s.SearchURL); s.SearchURL != "" && (err != nil || address.Host == "" || address.User != nil || address.Scheme != "http" && address.Scheme != "https") {
+	address, err := url.Parse(s.SearchURL)
+	isWebAddress := err == nil && address.Host != "" && address.User == nil && (address.Scheme == "http" || address.Scheme == "https")
+	if s.SearchURL != "" && !isWebAddress {
 		return source.Errorf("search_url", "search_url is not a web address, or holds a password.").WithHint("Write it like http://localhost:8888.")
 	}
 	if s.MaxSteps < 0 {

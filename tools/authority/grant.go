@@ -161,7 +161,8 @@ func parseLifetime(text string) (time.Duration, error) {
 		return 0, nil
 	}
 	lasts, err := time.ParseDuration(strings.ToLower(text))
-	if days, notDays := strconv.ParseUint(strings.TrimSuffix(strings.ToLower(text), "d"), 10, 15); notDays == nil && strings.ContainsAny(text, "dD") {
+	days, notDays := strconv.ParseUint(strings.TrimSuffix(strings.ToLower(text), "d"), 10, 15)
+	if notDays == nil && strings.ContainsAny(text, "dD") {
 		lasts, err = time.Duration(days)*24*time.Hour, nil
 	}
 	if err != nil || lasts <= 0 {

@@ -105,7 +105,9 @@ func (t transcript) Text() string {
 func (t transcript) withoutAttachments(content string) string {
 	task := ""
 	for _, turn := range t.Turns {
-		if rest, ends := strings.CutSuffix(content, turn.Task); ends && (rest == "" || strings.HasSuffix(rest, "\n\nTask: ")) && len(turn.Task) > len(task) {
+		rest, ends := strings.CutSuffix(content, turn.Task)
+		isTask := ends && (rest == "" || strings.HasSuffix(rest, "\n\nTask: "))
+		if isTask && len(turn.Task) > len(task) {
 			task = turn.Task
 		}
 	}

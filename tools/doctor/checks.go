@@ -136,7 +136,8 @@ func checkGit(ctx context.Context, s *core.Session) finding {
 	if s.Project.Repository() == "" {
 		return fine("%s; this folder is in no repository.", program)
 	}
-	if _, err := s.Do(ctx, "git.status", nil); err != nil && !fault.Is(err, fault.Denied, fault.Stopped, fault.NeedsConfirmation, fault.Declined) {
+	_, err = s.Do(ctx, "git.status", nil)
+	if err != nil && !fault.Is(err, fault.Denied, fault.Stopped, fault.NeedsConfirmation, fault.Declined) {
 		return failure(err)
 	}
 	return fine("%s", program)

@@ -94,6 +94,8 @@ func skipsCheck(name string) bool {
 	return slices.Contains([]string{"settings.toml", "policy.toml", "grants.toml", "stop.toml", "skills", "editing", "caches"}, name)
 }
 
+var topFolders = []string{"audit", "evals", "journals", "keyring", "mcp", "memory", "profiles", "projects", "workflows"}
+
 var errEmpty = errors.New("is empty, as a save that went wrong leaves a file")
 
 func examine(s *core.Session, name string, entry fs.DirEntry) error {
@@ -106,7 +108,7 @@ func examine(s *core.Session, name string, entry fs.DirEntry) error {
 		return fault.New(fault.Damaged, "%s is a folder, where a file should be.", file)
 	case entry.IsDir():
 		return nil
-	case info.Mode().IsRegular() && slices.Contains([]string{"audit", "evals", "journals", "keyring", "mcp", "memory", "profiles", "projects", "workflows"}, name):
+	case info.Mode().IsRegular() && slices.Contains(topFolders, name):
 		return fault.New(fault.Damaged, "%s is a file, where a folder should be.", file)
 	case folder == profile.Folder && path.Ext(name) == ".toml":
 		_, err = profile.Load(s, path.Base(name))

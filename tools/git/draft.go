@@ -109,7 +109,8 @@ func (r *repository) hash(ctx context.Context, entries []*entry, options ...stri
 	if err := scratch.setEntries(ctx, staged.String()); err != nil {
 		return nil, err
 	}
-	if _, err := scratch.git(ctx, paths(entries), slices.Concat([]string{"update-index", "--add", "--remove", "--replace"}, options, []string{"-z", "--stdin"})...); err != nil {
+	update := slices.Concat([]string{"update-index", "--add", "--remove", "--replace"}, options, []string{"-z", "--stdin"})
+	if _, err := scratch.git(ctx, paths(entries), update...); err != nil {
 		return nil, err
 	}
 	out, err := scratch.git(ctx, "", "ls-files", "--stage", "-z")

@@ -125,7 +125,9 @@ func (n *newServer) show(s *core.Session, shown *core.Preview) {
 		warn("may read %s.", strings.Join(n.Readable, ", "))
 	}
 	for _, word := range n.Command {
-		if info, err := os.Stat(word); err == nil && !info.IsDir() && filepath.IsAbs(word) && project.Within(project.Real(word), avoidedFolder(s)) {
+		info, err := os.Stat(word)
+		isFile := err == nil && !info.IsDir() && filepath.IsAbs(word)
+		if isFile && project.Within(project.Real(word), avoidedFolder(s)) {
 			warn("runs %s, which whoever edits this project can change.", word)
 		}
 	}

@@ -30,7 +30,8 @@ type skill struct {
 
 // skill reads the folder's SKILL.md.
 func (f folder) skill(s *core.Session, open opener) (skill, error) {
-	if utf8.RuneCountInString(f.name) > maxName || strings.ContainsFunc(f.name, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) && r != '-' && r != '_' }) {
+	forbidden := func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) && r != '-' && r != '_' }
+	if utf8.RuneCountInString(f.name) > maxName || strings.ContainsFunc(f.name, forbidden) {
 		return skill{}, fault.New(fault.Config, "%.80q cannot be a skill's name.", f.name).WithHint("Rename the folder: up to %d letters, digits and hyphens.", maxName)
 	}
 	file := f.main(s)

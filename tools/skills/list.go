@@ -99,7 +99,10 @@ func list(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 			listed := entry{Name: f.name, Source: f.source(), Path: f.path(s)}
 			if i >= maxSkills {
 				listed.Error = tooMany()
-			} else if listed.Error = f.whyUnusable(s, state); listed.Error == nil {
+			} else {
+				listed.Error = f.whyUnusable(s, state)
+			}
+			if listed.Error == nil {
 				var err error
 				if listed.skill, err = f.skill(s, under(s, p)); err != nil {
 					listed.Error = fault.From(err)

@@ -127,10 +127,12 @@ func readPlan(s *core.Session, args showArgs, present func(document) (core.Resul
 		}
 		if d.Content = d.body; file == main {
 			d.Files, d.moreFiles = f.otherFiles(s, p, main)
-		} else if d.Content, err = f.read(s, under(s, p), file); err != nil {
-			return nil, err
 		} else {
 			d.File = file
+			d.Content, err = f.read(s, under(s, p), file)
+		}
+		if err != nil {
+			return nil, err
 		}
 		// Mask before paging, which could separate a secret from the text that identifies it.
 		if !s.Origin.Person() {

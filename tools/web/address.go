@@ -28,7 +28,9 @@ func parseAddress(written string) (*url.URL, error) {
 		written = written[1 : len(written)-1]
 	}
 	// What follows the first colon tells example.com:8080 from mailto:someone.
-	if before, after, found := strings.Cut(written, ":"); !found || strings.ContainsAny(before, "/?[") || after != "" && after[0] >= '0' && after[0] <= '9' {
+	before, after, found := strings.Cut(written, ":")
+	hasPort := after != "" && after[0] >= '0' && after[0] <= '9'
+	if !found || strings.ContainsAny(before, "/?[") || hasPort {
 		written = "https://" + strings.TrimPrefix(written, "//")
 	}
 	return resolve(&url.URL{}, written)

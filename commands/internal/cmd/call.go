@@ -78,7 +78,8 @@ func (c *Call) OpenSessionIn(data *store.Folder, dir string) error {
 	if c.Streams.Interactive() {
 		c.Session.Confirmer = &terminal.Confirmer{Streams: c.Streams, Progress: c.Progress, Edit: c.editText}
 	}
-	if c.Progress.Output = c.Streams.Out; c.JSON {
+	c.Progress.Output = c.Streams.Out
+	if c.JSON {
 		c.Progress.Output = c.Streams.Err
 	}
 	return nil

@@ -120,17 +120,20 @@ func (l *Line) flag(word string) {
 		return
 	}
 	flag := l.Command.Flags[at]
-	if word = "--" + flag.Names()[0]; hasValue {
+	word = "--" + flag.Names()[0]
+	if hasValue {
 		word += "=" + value
 	}
-	if l.Flags = append(l.Flags, word); !slices.Contains(l.GivenFlags, flag) {
+	l.Flags = append(l.Flags, word)
+	if !slices.Contains(l.GivenFlags, flag) {
 		l.GivenFlags = append(l.GivenFlags, flag)
 	}
 }
 
 func (l *Line) globalFlag(word, name, value string, hasValue bool) {
 	on, err := strconv.ParseBool(value)
-	switch on = on || !hasValue; {
+	on = on || !hasValue
+	switch {
 	case hasValue && err != nil:
 		l.commandFlag(word, hasValue)
 	case name == "json":

@@ -108,7 +108,8 @@ func (c *Call) operationArgs(operation *core.Operation, positional []string) map
 		for i := 0; param.IsPath && i < len(words); i++ {
 			words[i] = c.Path(words[i])
 		}
-		if args[param.Name] = words; param.Type != "array" {
+		args[param.Name] = words
+		if param.Type != "array" {
 			args[param.Name] = strings.Join(words, " ")
 		}
 	}

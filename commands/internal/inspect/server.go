@@ -94,7 +94,8 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.wait(w, r)
 	case r.URL.Path == "/api/stop":
 		// The stop holds even if the browser goes away at once.
-		if _, err := newRenderer(s.session).session.Do(context.WithoutCancel(r.Context()), "stop.engage", arguments{"reason": "Engaged from localagent inspect."}); err != nil {
+		args := arguments{"reason": "Engaged from localagent inspect."}
+		if _, err := newRenderer(s.session).session.Do(context.WithoutCancel(r.Context()), "stop.engage", args); err != nil {
 			http.Error(w, text.Escape(err.Error()), http.StatusInternalServerError)
 		}
 	default:

@@ -194,8 +194,10 @@ func (t timeline) questions(item *trail.Item) (all []*node) {
 		line := el("p.asked", elementIfText("strong", asked))
 		if q.Answer == "" && item.Status == trail.Asking && !t.exporting {
 			line.Add(el("span.badge.warn", "answer where the run was started"))
-		} else if line.Add(answer); q.Seconds >= 0.1 {
-			line.Add(el("span.dim", "after ", trail.Duration(q.Seconds)))
+		} else if q.Seconds >= 0.1 {
+			line.Add(answer, el("span.dim", "after ", trail.Duration(q.Seconds)))
+		} else {
+			line.Add(answer)
 		}
 		box := el("div.question", line, elementIfText("p.prose.dim", details))
 		for _, warning := range q.Warnings {

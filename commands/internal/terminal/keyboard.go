@@ -167,7 +167,9 @@ func (p keyNormalizer) GetKey() (string, error) {
 	case pasteBegins, keyNewLine, keys.CtrlI, keys.CtrlJ:
 		return key, err
 	}
-	if _, bound := readline.GlobalKeyMap.Lookup(keys.Code(key)); !bound && (strings.ContainsFunc(key, unicode.IsControl) || !utf8.ValidString(key)) {
+	_, bound := readline.GlobalKeyMap.Lookup(keys.Code(key))
+	printable := !strings.ContainsFunc(key, unicode.IsControl) && utf8.ValidString(key)
+	if !bound && !printable {
 		return keyUnknown, err
 	}
 	return key, err

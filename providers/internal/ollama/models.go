@@ -47,7 +47,8 @@ func (e entry) info(name string) model.Info {
 	_ = json.Unmarshal(e.Facts["general.architecture"], &architecture)
 	_ = json.Unmarshal(e.Facts["general.parameter_count"], &info.Parameters)
 	for key, value := range e.Facts {
-		if key == architecture+".context_length" || architecture == "" && strings.Count(key, ".") == 1 && strings.HasSuffix(key, ".context_length") {
+		ofAnyArchitecture := strings.Count(key, ".") == 1 && strings.HasSuffix(key, ".context_length")
+		if key == architecture+".context_length" || architecture == "" && ofAnyArchitecture {
 			_ = json.Unmarshal(value, &info.Window)
 		}
 	}

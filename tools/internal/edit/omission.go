@@ -122,7 +122,8 @@ func remarkIn(line string, prose bool) (remark string, ok bool) {
 		}
 	}
 	// Without a space after them, dots are spread syntax.
-	if line == "..." || line == "…" || (strings.HasPrefix(line, "... ") || strings.HasPrefix(line, "… ")) && !strings.ContainsAny(line, "=;{}") {
+	startsWithDots := strings.HasPrefix(line, "... ") || strings.HasPrefix(line, "… ")
+	if line == "..." || line == "…" || startsWithDots && !strings.ContainsAny(line, "=;{}") {
 		return line, true
 	}
 	for _, pair := range []string{"[]", "()", "**", "__"} {

@@ -105,7 +105,8 @@ func readHunk(lines []string, start int) (*gitdiff.TextFragment, int, error) {
 	}
 	// Changes past the counted lines would otherwise be lost without a word.
 	rest := lines[used:end]
-	if signature := slices.IndexFunc(rest, func(line string) bool { return strings.Trim(line, "- \r\n") == "" && strings.HasPrefix(line, "--") }); signature >= 0 {
+	isSignature := func(line string) bool { return strings.Trim(line, "- \r\n") == "" && strings.HasPrefix(line, "--") }
+	if signature := slices.IndexFunc(rest, isSignature); signature >= 0 {
 		rest = rest[:signature]
 	}
 	if slices.ContainsFunc(rest, func(line string) bool { return line[0] == '+' || line[0] == '-' }) {

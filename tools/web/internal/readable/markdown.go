@@ -170,7 +170,8 @@ func (s *simplifier) inline(node, into *html.Node, at place) {
 
 func wrapsLines(node *html.Node) bool {
 	for child := range node.ChildNodes() {
-		if child.Type == html.ElementNode && (child.Data == "pre" || node.Data != "a" && (child.Data == "br" || dom.NameIsBlockNode(child.Data))) {
+		breaksLine := child.Data == "br" || dom.NameIsBlockNode(child.Data)
+		if child.Type == html.ElementNode && (child.Data == "pre" || node.Data != "a" && breaksLine) {
 			return true
 		}
 	}

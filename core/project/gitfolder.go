@@ -1,8 +1,6 @@
 package project
 
 import (
-	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -14,7 +12,7 @@ import (
 
 // findGitFolder returns the folder of the project that stands in for .git, as
 // "gitdir: ./.bare" makes one, or "".
-func (p *Project) findGitFolder() string {
+func findGitFolder(p *Project) string {
 	name := filepath.Join(p.Root, ".git")
 	if raw, err := store.ReadLimited(name, 4<<10); err == nil {
 		name = p.absolute(strings.TrimSpace(strings.TrimPrefix(text.Plain(raw), "gitdir:")))
@@ -33,24 +31,4 @@ func (p *Project) inGitFolder(target string) (string, bool) {
 		return "", false
 	}
 	return path.Join(".git", target[len(folder):]), true
-}
-
-// findLinkedCredentials lists the targets of links such as .env at the root. They hold keys whatever
-// their own names are. Example files stay readable.
-func (p *Project) findLinkedCredentials() []os.FileInfo {
-	var found []os.FileInfo
-	entries, _ := os.ReadDir(p.Root)
-	for _, entry := range entries {
-		if entry.Type()&fs.ModeSymlink == 0 || !policy.Credential(entry.Name()) {
-			continue
-		}
-		target := p.Action(policy.Read, entry.Name()).Target
-		if policy.Outside(target) || policy.Example(path.Base(target)) {
-			continue
-		}
-		if info, err := os.Stat(p.absolute(target)); err == nil {
-			found = append(found, info)
-		}
-	}
-	return found
 }
