@@ -53,7 +53,8 @@ func runProgram(ctx context.Context, root cmd.Command, args []string, process Pr
 	c.Progress.Settle()
 	c.Report(result, err)
 	if lost := streams.Out.Lost(); lost != nil && err == nil {
-		err = fault.New(fault.Failed, "The command was done, but its result could not be written: %w.", lost).WithHint("Check the disk's free space.")
+		err = fault.New(fault.Failed, "The command was done, but its result could not be written: %w.", lost).
+			WithHint("Check the disk's free space.")
 		streams.Err.Failure(err)
 	}
 	return exitStatus(err)

@@ -28,7 +28,8 @@ func splitPage(t testing.TB, name string) (prose string, blocks []block) {
 		code, hasIndent := strings.CutPrefix(line, "    ")
 		switch {
 		case isFence:
-			if fenced = !fenced; fenced {
+			fenced = !fenced
+			if fenced {
 				blocks = append(blocks, block{language: strings.TrimSpace(language)})
 			}
 		case fenced:

@@ -78,7 +78,8 @@ func TestContractOfTools(t *testing.T) {
 	for _, profile := range []string{"coder", "everything"} {
 		model := modelserver.Start([]modelserver.Reply{{Text: "Hello."}})
 		output, err := start("run", "Say hello.", "--profile", profile, "--provider", "openai", "--base-url", model.URL+"/v1", "--model", "m").CombinedOutput()
-		if model.Close(); err != nil {
+		model.Close()
+		if err != nil {
 			t.Fatalf("%v\n%s", err, output)
 		}
 		var request struct {
@@ -108,7 +109,8 @@ func TestContractOfTools(t *testing.T) {
 			t.Fatal(err)
 		}
 		name := "mcp serve " + tool.Name
-		if lines = append(lines, toolLines(t, name, tool.InputSchema)...); tool.Annotations.ReadOnlyHint {
+		lines = append(lines, toolLines(t, name, tool.InputSchema)...)
+		if tool.Annotations.ReadOnlyHint {
 			lines = append(lines, name+": is read-only")
 		}
 	}

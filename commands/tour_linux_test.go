@@ -113,7 +113,8 @@ func keepField(ts *testscript.TestScript, _ bool, args []string) {
 			value = list[0]
 		}
 		object, _ := value.(map[string]any)
-		if value = object[key]; value == nil {
+		value = object[key]
+		if value == nil {
 			ts.Fatalf("the JSON has no %s", key)
 		}
 	}

@@ -54,7 +54,8 @@ func TestAGrantIsBoundToProjectDefinitionTimeAndTrust(t *testing.T) {
 	} {
 		state := State{Place: Place{Root: "/p"}, Approved: true, Now: time.Unix(100, 0)}
 		state.Grants = []Grant{GrantFor(action, state.Place)}
-		if c.change(&state); state.Decide(action).Effect != c.want {
+		c.change(&state)
+		if state.Decide(action).Effect != c.want {
 			t.Errorf("%s: %v", name, state.Decide(action))
 		}
 	}

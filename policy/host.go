@@ -82,7 +82,9 @@ func Public(address netip.Addr) bool {
 	if raw := address.As16(); netip.MustParsePrefix("64:ff9b::/96").Contains(address) {
 		address = netip.AddrFrom4([4]byte(raw[12:]))
 	}
-	return address.IsValid() && address.Zone() == "" && !slices.ContainsFunc(reserved(), func(r netip.Prefix) bool { return r.Contains(address) })
+	return address.IsValid() && address.Zone() == "" && !slices.ContainsFunc(reserved(), func(r netip.Prefix) bool {
+		return r.Contains(address)
+	})
 }
 
 // isUnlistedPrivate reports whether a web action targets a private address that none of the user's own

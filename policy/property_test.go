@@ -105,7 +105,8 @@ func TestAGrantOnlyEverReplacesAConfirmation(t *testing.T) {
 func TestTheStopAndABrokenPolicyDenyAllButTheExemptions(t *testing.T) {
 	forAll(t, func(g generator, state State, action Action) {
 		state.ByPerson, state.Grants = true, g.grants()
-		if state.Stopped = g.IntN(2) == 0; !state.Stopped {
+		state.Stopped = g.IntN(2) == 0
+		if !state.Stopped {
 			state.Broken = "line 3"
 		}
 		want := Deny

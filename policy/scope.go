@@ -22,12 +22,15 @@ func (s Scope) admits(a Action, place Place) bool {
 	if !slices.Contains(s.Kinds, a.Kind) || slices.ContainsFunc(s.Patterns, func(p string) bool { return matches(p, a, place, false) }) {
 		return true
 	}
-	return s.IsFolder != nil && slices.ContainsFunc(s.Patterns, func(p string) bool { return leadsTo(a.Target, p, place) }) && s.IsFolder(a.Target)
+	return s.IsFolder != nil && slices.ContainsFunc(s.Patterns, func(p string) bool {
+		return leadsTo(a.Target, p, place)
+	}) && s.IsFolder(a.Target)
 }
 
 // leadsTo reports whether a pattern could match something below a folder.
 func leadsTo(folder, pattern string, place Place) bool {
-	if pattern = strings.TrimPrefix(path.Clean(slashed(pattern)), "/"); place.Windows {
+	pattern = strings.TrimPrefix(path.Clean(slashed(pattern)), "/")
+	if place.Windows {
 		folder, pattern = fold(folder), fold(pattern)
 	}
 	if folder == "." {
@@ -56,7 +59,9 @@ func (l Layer) narrowest(a Action, place Place) (Rule, bool) {
 	}
 	for _, scope := range l.Scopes {
 		if !scope.admits(a, place) {
-			return Rule{ID: "scope", Effect: Deny, Reason: fmt.Sprintf("The %s keeps this to: %s.", l.Name, strings.Join(scope.Patterns, ", "))}, true
+			return Rule{
+				ID: "scope", Effect: Deny, Reason: fmt.Sprintf("The %s keeps this to: %s.", l.Name, strings.Join(scope.Patterns, ", ")),
+			}, true
 		}
 	}
 	return l.strictest(a, place)

@@ -19,14 +19,16 @@ import (
 // to. Its errors never repeat the text, which may hold a pasted key.
 func (p preset) address(typed string) (*url.URL, error) {
 	source := "The base URL of " + p.Name
-	if typed = unquote(typed); typed == "" && p.format == ollamaFormat {
+	typed = unquote(typed)
+	if typed == "" && p.format == ollamaFormat {
 		typed, source = unquote(os.Getenv("OLLAMA_HOST")), "OLLAMA_HOST"
 	}
 	example := cmp.Or(p.BaseURL, "https://RESOURCE.openai.azure.com")
 	refuse := func(reason string) error {
 		return fault.New(fault.Config, "%s %s.", source, reason).WithHint("Give an address such as %s", example)
 	}
-	if typed = cmp.Or(typed, p.BaseURL); typed == "" {
+	typed = cmp.Or(typed, p.BaseURL)
+	if typed == "" {
 		return nil, refuse("is not set, and has no default")
 	}
 	// "$ADDRESS/v1" looks like this when the variable is not set.

@@ -196,7 +196,8 @@ func TestWhatTheLoopCanMendIsACauseAndIsNotRetried(t *testing.T) {
 	} {
 		eachFormat(t, providers.Config{}, script, func(t *testing.T, s *session, server *modelserver.Server) {
 			_, err := s.chat(question())
-			if wantFault(t, err, fault.ModelRequestFailed, ""); !is(err) || len(server.Requests()) != 1 {
+			wantFault(t, err, fault.ModelRequestFailed, "")
+			if !is(err) || len(server.Requests()) != 1 {
 				t.Fatalf("%q: %v after %d requests", script, err, len(server.Requests()))
 			}
 		})

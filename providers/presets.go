@@ -72,13 +72,17 @@ func presets() []preset {
 		dialect: openai.Dialect{MaxCompletionTokens: true},
 		path:    "/v1",
 	}, {
-		Preset:    Preset{Name: "anthropic", Title: "Anthropic", BaseURL: "https://api.anthropic.com/v1", KeyEnv: "ANTHROPIC_API_KEY", NeedsKey: true},
+		Preset: Preset{
+			Name: "anthropic", Title: "Anthropic", BaseURL: "https://api.anthropic.com/v1", KeyEnv: "ANTHROPIC_API_KEY", NeedsKey: true,
+		},
 		aliases:   "claude",
 		format:    anthropicFormat,
 		keyHeader: "X-Api-Key",
 		headers:   [][2]string{{"Anthropic-Version", anthropic.Version}},
 	}, {
-		Preset:  Preset{Name: "openrouter", Title: "OpenRouter", BaseURL: "https://openrouter.ai/api/v1", KeyEnv: "OPENROUTER_API_KEY", NeedsKey: true},
+		Preset: Preset{
+			Name: "openrouter", Title: "OpenRouter", BaseURL: "https://openrouter.ai/api/v1", KeyEnv: "OPENROUTER_API_KEY", NeedsKey: true,
+		},
 		dialect: openai.Dialect{Lookup: openai.AskModels},
 		path:    "/api/v1",
 	}, {
@@ -88,7 +92,10 @@ func presets() []preset {
 		path:      "/openai/v1",
 		keyHeader: "Api-Key",
 	}, {
-		Preset:  Preset{Name: "gemini", Title: "Gemini", BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", KeyEnv: "GEMINI_API_KEY", NeedsKey: true},
+		Preset: Preset{
+			Name: "gemini", Title: "Gemini", BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai",
+			KeyEnv: "GEMINI_API_KEY", NeedsKey: true,
+		},
 		aliases: "google googlegemini",
 		dialect: openai.Dialect{HoldsCalls: true},
 		path:    "/v1beta/openai",

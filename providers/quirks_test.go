@@ -132,7 +132,8 @@ func TestAFailureAfterA200IsAFailure(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s, _ := answering(t, test.kind, ok(test.stream))
 			_, err := s.chat(question())
-			if wantFault(t, err, test.code, test.words); len(s.notices) > 0 || strings.Contains(err.Error(), "\x1b") {
+			wantFault(t, err, test.code, test.words)
+			if len(s.notices) > 0 || strings.Contains(err.Error(), "\x1b") {
 				t.Fatalf("retried or not escaped: %q, %q", s.notices, err)
 			}
 		})

@@ -73,7 +73,8 @@ func editedFormats(registry core.Registry) []lsp.Format {
 		Patterns: []string{profile.Folder + "/*.toml"}, Type: reflect.TypeFor[profile.File](), Choices: choices,
 		Check: func(_ *core.Session, path string, raw []byte) []error { return profile.Check(registry, path, raw) },
 	}, {
-		Patterns: []string{"workflows/*.toml", ".localagent/workflows/*.toml"}, Type: workflows.FileType(), Choices: choices, Check: workflows.Check,
+		Patterns: []string{"workflows/*.toml", ".localagent/workflows/*.toml"},
+		Type:     workflows.FileType(), Choices: choices, Check: workflows.Check,
 	}}
 }
 

@@ -85,7 +85,8 @@ func toolArguments(ctx context.Context, c *cmd.Call, params []core.Param) (map[s
 		given = text.Plain(raw)
 	}
 	if c.Flags.IsSet("args") && json.Unmarshal([]byte(given), &args) != nil {
-		return nil, fault.New(fault.Usage, "--args is not a JSON object.").WithHint("Check the shell's quoting, or write each argument as NAME=VALUE.")
+		return nil, fault.New(fault.Usage, "--args is not a JSON object.").
+			WithHint("Check the shell's quoting, or write each argument as NAME=VALUE.")
 	}
 	if args == nil {
 		args = map[string]json.RawMessage{}
@@ -93,10 +94,12 @@ func toolArguments(ctx context.Context, c *cmd.Call, params []core.Param) (map[s
 	for _, pair := range c.Args[2:] {
 		name, value, found := strings.Cut(pair, "=")
 		if !found || strings.HasPrefix(pair, "{") {
-			return nil, fault.New(fault.Usage, "The argument %.80q is not NAME=VALUE.", pair).WithHint("Write it like path=a.txt, or give a JSON object with --args.")
+			return nil, fault.New(fault.Usage, "The argument %.80q is not NAME=VALUE.", pair).
+				WithHint("Write it like path=a.txt, or give a JSON object with --args.")
 		}
 		isText := slices.ContainsFunc(params, func(p core.Param) bool { return p.Name == name && p.Type == "string" })
-		if args[name] = json.RawMessage(value); isText || !json.Valid(args[name]) {
+		args[name] = json.RawMessage(value)
+		if isText || !json.Valid(args[name]) {
 			args[name], _ = json.Marshal(value)
 		}
 	}

@@ -94,7 +94,9 @@ func reviewNotes(ctx context.Context, c *cmd.Call) (core.Result, error) {
 func Embedder(c *cmd.Call) func(context.Context, *core.Session) (*model.Client, error) {
 	return func(ctx context.Context, s *core.Session) (*model.Client, error) {
 		configured, err := settings.Load(s.Data)
-		overrides := agent.Overrides{Provider: strings.TrimSpace(configured.EmbeddingProvider), Model: strings.TrimSpace(configured.EmbeddingModel)}
+		overrides := agent.Overrides{
+			Provider: strings.TrimSpace(configured.EmbeddingProvider), Model: strings.TrimSpace(configured.EmbeddingModel),
+		}
 		if err != nil || overrides.Model == "" {
 			return nil, err
 		}

@@ -22,11 +22,12 @@ func Project() cmd.Command {
 
 // Stop defines "localagent stop".
 func Stop() cmd.Command {
-	return cmd.Command{Name: "stop", Summary: "The emergency stop. On its own, this engages it.", DefaultMember: "engage", Members: []cmd.Command{
-		{Name: "engage", Operation: "stop.engage", Example: `stop --reason "wrong folder"`},
-		{Name: "status", Operation: "stop.status", Example: "stop status"},
-		{Name: "release", Operation: "stop.release", Example: "stop release"},
-	}}
+	return cmd.Command{Name: "stop", Summary: "The emergency stop. On its own, this engages it.",
+		DefaultMember: "engage", Members: []cmd.Command{
+			{Name: "engage", Operation: "stop.engage", Example: `stop --reason "wrong folder"`},
+			{Name: "status", Operation: "stop.status", Example: "stop status"},
+			{Name: "release", Operation: "stop.release", Example: "stop release"},
+		}}
 }
 
 // Policy defines "localagent policy".
@@ -43,7 +44,8 @@ func Policy() cmd.Command {
 func explain(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	args := map[string]any{"kind": c.Args[0]}
 	if len(c.Args) > 1 {
-		if args["target"] = c.Args[1]; policy.Kind(strings.ToLower(c.Args[0])).OnPath() {
+		args["target"] = c.Args[1]
+		if policy.Kind(strings.ToLower(c.Args[0])).OnPath() {
 			args["target"] = c.Path(c.Args[1])
 		}
 	}

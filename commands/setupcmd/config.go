@@ -13,8 +13,9 @@ func Config() cmd.Command {
 	return cmd.Command{Name: "config", Summary: "See and change the settings.", DefaultMember: "get", Members: []cmd.Command{
 		{Name: "get", Operation: "config.get", Args: "[KEY]", Example: "config get\nconfig get model"},
 		{
-			Name: "set", Operation: "config.set", Args: "KEY VALUE", ExtraArgMessage: "A setting takes one value. Put quotes around text that has spaces.",
-			Example: "config set language \"Brazilian Portuguese\"\nconfig set providers.work.base_url https://llm.example.com/v1",
+			Name: "set", Operation: "config.set", Args: "KEY VALUE",
+			ExtraArgMessage: "A setting takes one value. Put quotes around text that has spaces.",
+			Example:         "config set language \"Brazilian Portuguese\"\nconfig set providers.work.base_url https://llm.example.com/v1",
 		},
 		{Name: "unset", Operation: "config.unset", Args: "KEY", Example: "config unset context"},
 		{Name: "edit", Operation: "config.edit", Example: "config edit", Run: editSettings},
@@ -29,7 +30,8 @@ func editSettings(ctx context.Context, c *cmd.Call) (core.Result, error) {
 			return result, err
 		}
 		mistake := *fault.From(err)
-		if mistake.Code = fault.Config; !c.Streams.Interactive() {
+		mistake.Code = fault.Config
+		if !c.Streams.Interactive() {
 			return nil, &mistake
 		}
 		c.Streams.Err.Failure(err)

@@ -57,7 +57,8 @@ func initialise(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if w.configured, err = settings.Load(c.Session.Data); err != nil {
+	w.configured, err = settings.Load(c.Session.Data)
+	if err != nil {
 		return nil, fault.From(err).WithHint("%s", strings.TrimSpace(fault.From(err).Hint+"\nOpen the file with: localagent config edit"))
 	}
 	for _, q := range w.questions() {
@@ -74,7 +75,8 @@ func initialise(ctx context.Context, c *cmd.Call) (core.Result, error) {
 		return nil, err
 	}
 	if w.interactive && choice.Model == "" {
-		if choice, err = w.pickModel(ctx, choice); err != nil {
+		choice, err = w.pickModel(ctx, choice)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -94,14 +96,16 @@ func (w *wizard) askNames(ctx context.Context) error {
 			if w.Flags.IsSet(q.flag) {
 				answer = w.Flags.String(q.flag)
 			} else if asked {
-				if answer, err = w.Streams.Input(ctx, q.words, cmp.Or(q.current, q.usual)); answer == q.usual && q.current != q.usual {
+				answer, err = w.Streams.Input(ctx, q.words, cmp.Or(q.current, q.usual))
+				if answer == q.usual && q.current != q.usual {
 					answer = ""
 				}
 			}
 			if err == nil && answer != q.current {
 				_, err = w.Session.Do(ctx, "config.set", map[string]any{"key": q.key, "value": answer})
 			}
-			if answered = err == nil; asked && fault.Is(err, fault.Usage) {
+			answered = err == nil
+			if asked && fault.Is(err, fault.Usage) {
 				w.Streams.Err.Failure(err)
 			} else if err != nil {
 				return err

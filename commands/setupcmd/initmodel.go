@@ -17,7 +17,8 @@ import (
 
 // findServers finds the servers on this machine, and says what it found.
 func (w *wizard) findServers(ctx context.Context) (err error) {
-	if w.servers, err = w.Chooser(ctx).Discover(ctx, w.Session); fault.Is(err, fault.Cancelled, fault.Stopped) {
+	w.servers, err = w.Chooser(ctx).Discover(ctx, w.Session)
+	if fault.Is(err, fault.Cancelled, fault.Stopped) {
 		return err
 	} else if err != nil {
 		w.Streams.Err.Failure(err)
@@ -95,7 +96,8 @@ func (w *wizard) offers(ctx context.Context, given choose.Choice) (offers []offe
 	add("Look again", func() (choose.Choice, error) { return given, w.findServers(ctx) })
 	add("Another server or provider", func() (choose.Choice, error) { return w.pickProvider(ctx, given) })
 	add("Decide later", func() (choose.Choice, error) {
-		return given, fault.New(fault.Config, "No model was chosen. Your other answers are stored.").WithHint("When you are ready: localagent init")
+		return given, fault.New(fault.Config, "No model was chosen. Your other answers are stored.").
+			WithHint("When you are ready: localagent init")
 	})
 	return offers
 }
@@ -124,12 +126,14 @@ func (w *wizard) pickProvider(ctx context.Context, choice choose.Choice) (choose
 		return choice, err
 	}
 	preset := presets[chosen]
-	if choice.Provider = preset.Name; !preset.NeedsKey || preset.BaseURL == "" {
+	choice.Provider = preset.Name
+	if !preset.NeedsKey || preset.BaseURL == "" {
 		usual := w.configured.Providers[preset.Name].BaseURL
 		if usual == "" {
 			usual = preset.BaseURL
 		}
-		if choice.BaseURL, err = w.Streams.Input(ctx, "Its address:", usual); err != nil || choice.BaseURL == "" {
+		choice.BaseURL, err = w.Streams.Input(ctx, "Its address:", usual)
+		if err != nil || choice.BaseURL == "" {
 			return choice, err
 		}
 	}
@@ -171,7 +175,8 @@ func (w *wizard) askKey(ctx context.Context, choice choose.Choice) error {
 		name = preset.Name
 	}
 	if preset, _ := providers.Lookup(name); os.Getenv(preset.KeyEnv) != "" {
-		return fault.New(fault.Config, "The key comes from %s, which wins over a stored one.", preset.KeyEnv).WithHint("Correct or remove that variable.")
+		return fault.New(fault.Config, "The key comes from %s, which wins over a stored one.", preset.KeyEnv).
+			WithHint("Correct or remove that variable.")
 	}
 	_, err := storeKey(ctx, w.Call, name)
 	return err

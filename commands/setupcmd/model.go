@@ -53,5 +53,7 @@ func modelChoice(c *cmd.Call) (choose.Choice, error) {
 	if c.Yes {
 		c.Session.Run = runstate.New(policy.Grant{ID: "--yes", Kind: policy.Model, Project: c.Session.Project.Place().Root})
 	}
-	return choose.Choice{Model: named.Model, Provider: named.Provider, BaseURL: named.BaseURL, Context: named.Context, ToolMode: named.ToolMode}, err
+	return choose.Choice{
+		Model: named.Model, Provider: named.Provider, BaseURL: named.BaseURL, Context: named.Context, ToolMode: named.ToolMode,
+	}, err
 }

@@ -12,18 +12,19 @@ import (
 
 // Automation defines "localagent automation".
 func Automation() cmd.Command {
-	return cmd.Command{Name: "automation", Summary: "Open apps, folders and websites from a closed list; notify; use the clipboard.", Members: []cmd.Command{
-		{Name: "list", Operation: "automation.list", Example: "automation list"},
-		{Name: "run", Operation: "run_automation", Args: "ID", Example: "automation run folder.downloads"},
-		{Name: "notify", Operation: "notify", Args: "TEXT...", Example: `automation notify "The tests pass." --title Build`},
-		{Name: "clipboard", Summary: "Read and write the clipboard's text.", Members: []cmd.Command{
-			{Name: "read", Operation: "clipboard.read", Example: "automation clipboard read"},
-			{
-				Name: "write", Operation: "clipboard.write", Args: "TEXT...", Run: writeClipboard,
-				Example: "automation clipboard write \"Some text\"\nautomation clipboard write - --yes < notes.txt",
-			},
-		}},
-	}}
+	return cmd.Command{Name: "automation",
+		Summary: "Open apps, folders and websites from a closed list; notify; use the clipboard.", Members: []cmd.Command{
+			{Name: "list", Operation: "automation.list", Example: "automation list"},
+			{Name: "run", Operation: "run_automation", Args: "ID", Example: "automation run folder.downloads"},
+			{Name: "notify", Operation: "notify", Args: "TEXT...", Example: `automation notify "The tests pass." --title Build`},
+			{Name: "clipboard", Summary: "Read and write the clipboard's text.", Members: []cmd.Command{
+				{Name: "read", Operation: "clipboard.read", Example: "automation clipboard read"},
+				{
+					Name: "write", Operation: "clipboard.write", Args: "TEXT...", Run: writeClipboard,
+					Example: "automation clipboard write \"Some text\"\nautomation clipboard write - --yes < notes.txt",
+				},
+			}},
+		}}
 }
 
 func writeClipboard(ctx context.Context, c *cmd.Call) (core.Result, error) {

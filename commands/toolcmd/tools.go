@@ -5,11 +5,12 @@ import "localagent/commands/internal/cmd"
 
 // Command defines "localagent command".
 func Command() cmd.Command {
-	return cmd.Command{Name: "command", Summary: "List and run the project's test, lint, typecheck, build and format:check.", Members: []cmd.Command{
-		{Name: "list", Operation: "command.list", Example: "command list"},
-		{Name: "run", Operation: "run_command", Args: "NAME", Example: "command run test"},
-		{Name: "exec", Operation: "exec", Args: "ARGV...", Example: "command exec -- go vet ./..."},
-	}}
+	return cmd.Command{Name: "command",
+		Summary: "List and run the project's test, lint, typecheck, build and format:check.", Members: []cmd.Command{
+			{Name: "list", Operation: "command.list", Example: "command list"},
+			{Name: "run", Operation: "run_command", Args: "NAME", Example: "command run test"},
+			{Name: "exec", Operation: "exec", Args: "ARGV...", Example: "command exec -- go vet ./..."},
+		}}
 }
 
 // File defines "localagent file".
@@ -26,7 +27,10 @@ func Git() cmd.Command {
 	return cmd.Command{Name: "git", Summary: "Read the repository and commit to it, running none of its programs.", Members: []cmd.Command{
 		{Name: "status", Operation: "git.status", Example: "git status"},
 		{Name: "diff", Operation: "git_diff", Args: "[PATH]", Example: "git diff src"},
-		{Name: "checkpoint", Operation: "git_checkpoint", Aliases: map[string]string{"message": "m"}, Example: `git checkpoint -m "Before the refactoring"`},
+		{
+			Name: "checkpoint", Operation: "git_checkpoint", Aliases: map[string]string{"message": "m"},
+			Example: `git checkpoint -m "Before the refactoring"`,
+		},
 	}}
 }
 

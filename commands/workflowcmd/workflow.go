@@ -31,7 +31,9 @@ func Command() cmd.Command {
 	}
 	return cmd.Command{Name: "workflow", Summary: "Run, steer and write saved recipes.", DefaultMember: "list", Members: []cmd.Command{
 		{Name: "list", Operation: "workflow.list", Example: "workflow list"},
-		{Name: "check", Operation: "workflow.check", Args: "[NAME]", Run: checkWorkflow, Example: "workflow check\nworkflow check ./release.toml"},
+		{
+			Name: "check", Operation: "workflow.check", Args: "[NAME]", Run: checkWorkflow, Example: "workflow check\nworkflow check ./release.toml",
+		},
 		{Name: "run", Operation: "workflow.run", Args: "NAME", Run: runWorkflow,
 			Flags:   running(&cli.BoolFlag{Name: "dry-run", Usage: "list the steps and the policy's decision on each, and run nothing"}),
 			Example: "workflow run fix-tests --allow write --allow command:test\nworkflow run review-diff --input focus=security"},
@@ -87,10 +89,12 @@ func resumeWorkflow(ctx context.Context, c *cmd.Call) (core.Result, error) {
 
 // startWorkflow applies the flags that run and resume share, and returns the inputs.
 func startWorkflow(ctx context.Context, c *cmd.Call) (map[string]string, error) {
-	if c.Events = c.Flags.Bool("events"); c.Events {
+	c.Events = c.Flags.Bool("events")
+	if c.Events {
 		c.Session.Observe = c.PrintEvent
 	}
-	if c.Progress.Output = c.Streams.Err; c.Yes {
+	c.Progress.Output = c.Streams.Err
+	if c.Yes {
 		return nil, fault.New(fault.Usage, "--yes never answers for a workflow's steps.").
 			WithHint("Say what it may do, for example: --allow write --allow command:test")
 	}

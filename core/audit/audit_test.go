@@ -134,7 +134,8 @@ func TestACrashAtAnyByteOfARecordIsNoTampering(t *testing.T) {
 		}
 		log.wantIntact(t, records, torn)
 		log.add(t, 2)
-		if log.wantIntact(t, records+2, torn); records == 3 {
+		log.wantIntact(t, records+2, torn)
+		if records == 3 {
 			return
 		}
 	}

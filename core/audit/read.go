@@ -50,7 +50,8 @@ func (q Query) collect(found []Record, lines []byte) (_ []Record, enough bool) {
 		if !ok || q.Run != "" && record.Run != q.Run || q.Change != "" && record.Change != q.Change || q.Seq > 0 && record.Seq != q.Seq {
 			continue
 		}
-		if found = append(found, record); len(found) == q.Newest {
+		found = append(found, record)
+		if len(found) == q.Newest {
 			return found, true
 		}
 	}

@@ -58,7 +58,8 @@ func (l *Log) Search(ctx context.Context, filter Filter, limit int) (Page, error
 			continue
 		}
 		if i < len(view.segments) {
-			if lines, err = l.readSegment(view.segments[i]); cmp.Or(ctx.Err(), err) != nil {
+			lines, err = l.readSegment(view.segments[i])
+			if cmp.Or(ctx.Err(), err) != nil {
 				return page, cmp.Or(ctx.Err(), err)
 			}
 		}
@@ -114,7 +115,8 @@ func (s lineFilter) backwards(lines []byte) func(yield func(Record) bool) {
 		for rest := lines; len(rest) > 0; {
 			start := bytes.LastIndexByte(rest[:len(rest)-1], '\n') + 1
 			line := rest[start:]
-			if rest = rest[:start]; s.Class == Failed && bytes.Contains(line, []byte(`"outcome":"ok"`)) {
+			rest = rest[:start]
+			if s.Class == Failed && bytes.Contains(line, []byte(`"outcome":"ok"`)) {
 				continue
 			}
 			// Leave out the hashes, where a short word such as "e" would match every line.

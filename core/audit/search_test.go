@@ -42,7 +42,8 @@ func filled(t testing.TB, records, segmentSize int64) *Log {
 		r := nthRecord(n)
 		r.Version, r.Seq, r.Prev = store.Version, n, previous
 		line, _ := r.seal()
-		if lines, previous = append(lines, line...), r.Hash; int64(len(lines)) >= segmentSize {
+		lines, previous = append(lines, line...), r.Hash
+		if int64(len(lines)) >= segmentSize {
 			err, lines = errors.Join(data.WriteUnsynced(activeFile, lines), log.rotate(n)), lines[:0]
 		}
 	}
@@ -104,7 +105,8 @@ func TestLongReadingsTellTheirProgressAndCanBeCancelled(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		var told []int64
 		log.Progress = func(done, _ int64) {
-			if told = append(told, done); len(told) == 2 {
+			told = append(told, done)
+			if len(told) == 2 {
 				cancel()
 			}
 		}

@@ -89,7 +89,8 @@ func (l *Log) readSegment(s segment) ([]byte, error) {
 		return nil, err
 	}
 	defer decoder.Close()
-	if plain, err = decoder.DecodeAll(packed, nil); err != nil {
+	plain, err = decoder.DecodeAll(packed, nil)
+	if err != nil {
 		return nil, fault.New(fault.Damaged, "%s.zst cannot be unpacked: %w.", l.data.Path(s.name), err).WithHint("%s", l.wayBack())
 	}
 	return plain, nil
@@ -112,10 +113,12 @@ func (l *Log) snapshot(ctx context.Context) (view snapshot, err error) {
 		}
 	}
 	view.head, view.hasHead = l.readHead()
-	if view.segments, err = l.segments(); err != nil {
+	view.segments, err = l.segments()
+	if err != nil {
 		return view, err
 	}
-	if view.active, err = store.ReadLimited(l.data.Path(activeFile), maxSegment); errors.Is(err, fs.ErrNotExist) {
+	view.active, err = store.ReadLimited(l.data.Path(activeFile), maxSegment)
+	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
 	return view, err

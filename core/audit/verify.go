@@ -36,7 +36,8 @@ func (l *Log) Verify(ctx context.Context) (Report, error) {
 			return chain.report, cmp.Or(ctx.Err(), err)
 		}
 		path := l.pathOf(segment)
-		if problem = chain.verifyFile(path, lines); problem == "" && chain.report.Records < segment.last {
+		problem = chain.verifyFile(path, lines)
+		if problem == "" && chain.report.Records < segment.last {
 			problem = fmt.Sprintf("%s was cut short: it does not reach record %d", path, segment.last)
 		}
 		if problem != "" {
@@ -52,7 +53,8 @@ func (l *Log) Verify(ctx context.Context) (Report, error) {
 	case !view.hasHead && chain.report.Records > 0:
 		problem = l.data.Path(headFile) + " is missing or unreadable, so a cut-off tail could not be found"
 	case view.head.Seq > chain.report.Records:
-		problem = fmt.Sprintf("its tail was cut off: %s ends at record %d, and %d were written", l.data.Path(activeFile), chain.report.Records, view.head.Seq)
+		problem = fmt.Sprintf("its tail was cut off: %s ends at record %d, and %d were written",
+			l.data.Path(activeFile), chain.report.Records, view.head.Seq)
 	default:
 		chain.report.Intact = true
 		return chain.report, nil
@@ -78,7 +80,8 @@ func (v *verifier) verifyFile(path string, lines []byte) (problem string) {
 		number++
 		record, ok := unseal(line)
 		if !ok {
-			if stray = append(stray, line...); strayNumber == 0 {
+			stray = append(stray, line...)
+			if strayNumber == 0 {
 				strayNumber = number
 			}
 			continue

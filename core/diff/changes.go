@@ -94,7 +94,8 @@ func (c comparison) search(within Change) []Change {
 	}
 	var changes []Change
 	for _, d := range lcs.DiffRunes(c.before[within.OldStart:within.OldEnd], c.after[within.NewStart:within.NewEnd]) {
-		changes = append(changes, Change{within.OldStart + d.Start, within.OldStart + d.End, within.NewStart + d.ReplStart, within.NewStart + d.ReplEnd})
+		changes = append(changes,
+			Change{within.OldStart + d.Start, within.OldStart + d.End, within.NewStart + d.ReplStart, within.NewStart + d.ReplEnd})
 	}
 	return changes
 }
@@ -154,10 +155,12 @@ func (c comparison) betweenAnchors(within Change) (changes []Change, anchors int
 		heads[length] = line
 	}
 	gap := within
-	if anchors = len(heads); anchors > 0 {
+	anchors = len(heads)
+	if anchors > 0 {
 		line := heads[anchors-1]
 		for range anchors {
-			if gap.OldEnd, gap.NewEnd = line, partner(line); gap.size() > 0 {
+			gap.OldEnd, gap.NewEnd = line, partner(line)
+			if gap.size() > 0 {
 				changes = append(changes, c.diffFromEnds(gap)...)
 			}
 			gap = Change{line + 1, within.OldEnd, partner(line) + 1, within.NewEnd}

@@ -63,7 +63,8 @@ func newHunk(before, after []string, changes []Change) Hunk {
 	add := func(sign string, lines []string) {
 		for _, line := range lines {
 			body, ended := strings.CutSuffix(line, "\n")
-			if h.Lines = append(h.Lines, sign+body); !ended {
+			h.Lines = append(h.Lines, sign+body)
+			if !ended {
 				h.Lines = append(h.Lines, noNewline)
 			}
 		}

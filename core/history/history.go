@@ -91,7 +91,8 @@ func (c *Conversation) Unanswered() []model.Message {
 
 // Add appends messages.
 func (c *Conversation) Add(messages ...model.Message) {
-	if c.Messages = append(c.Messages, messages...); c.Working != nil {
+	c.Messages = append(c.Messages, messages...)
+	if c.Working != nil {
 		c.Working = append(c.Working, messages...)
 	}
 }

@@ -25,8 +25,10 @@ func describeDeparture(_ context.Context, _ *core.Session, d remoteRequest) (*co
 	plan.AlwaysConfirm, plan.Lasting = true, true
 	plan.Preview = core.Preview{
 		Question: fmt.Sprintf("Fall back on %s at %s?", d.client.Label, host),
-		Warnings: []string{fmt.Sprintf("The conversation so far, and the project text that the model reads, will leave this machine for %s.", host)},
-		Hint:     fmt.Sprintf("Only a person can approve a fallback to another machine. Run it in a terminal, or choose it with: --provider %s", d.client.Label),
+		Warnings: []string{fmt.Sprintf(
+			"The conversation so far, and the project text that the model reads, will leave this machine for %s.", host)},
+		Hint: fmt.Sprintf("Only a person can approve a fallback to another machine. Run it in a terminal, or choose it with: --provider %s",
+			d.client.Label),
 	}
 	return plan, nil
 }

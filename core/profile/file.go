@@ -108,8 +108,10 @@ func parse(registry core.Registry, path string, raw []byte) (*Profile, []error) 
 	p.Source, p.Instructions = in.Text, strings.TrimSpace(p.Instructions)
 	p.Choice.tidy()
 	for i := range p.Fallbacks {
-		if p.Fallbacks[i].tidy(); p.Fallbacks[i] == (Choice{}) {
-			in.Report("fallbacks."+strconv.Itoa(i), fault.New(fault.Config, "This fallback names nothing.").WithHint("Give it a provider, a model or both."))
+		p.Fallbacks[i].tidy()
+		if p.Fallbacks[i] == (Choice{}) {
+			in.Report("fallbacks."+strconv.Itoa(i), fault.New(fault.Config, "This fallback names nothing.").
+				WithHint("Give it a provider, a model or both."))
 		}
 	}
 	for i := range p.Tools {
@@ -152,7 +154,8 @@ func inspectScope(in *store.Inspection, key string, patterns []string) {
 		patterns[i] = strings.ReplaceAll(strings.TrimSpace(patterns[i]), `\`, "/")
 		in.Report(key, rules.CheckTarget(patterns[i]))
 		if patterns[i] == "" || policy.Outside(strings.TrimPrefix(patterns[i], "/")) {
-			in.Report(key, fault.New(fault.Config, "%q is no path inside a project.", patterns[i]).WithHint(`Write it like "src/**", or "." for all.`))
+			in.Report(key, fault.New(fault.Config, "%q is no path inside a project.", patterns[i]).
+				WithHint(`Write it like "src/**", or "." for all.`))
 		}
 	}
 }

@@ -70,7 +70,8 @@ func Load(s *core.Session, name string) (*Profile, error) {
 	}
 	file, found := files[name]
 	if !found {
-		return nil, fault.New(fault.Config, "There is no profile %.80q.", name).WithHint("%s", fault.Suggest(name, slices.Sorted(maps.Keys(files))))
+		return nil, fault.New(fault.Config, "There is no profile %.80q.", name).
+			WithHint("%s", fault.Suggest(name, slices.Sorted(maps.Keys(files))))
 	}
 	var raw []byte
 	path := s.Data.Path(Folder + "/" + file)
@@ -93,7 +94,8 @@ func Load(s *core.Session, name string) (*Profile, error) {
 
 // Reserved is the error for naming a profile Auto.
 func Reserved() error {
-	return fault.New(fault.Config, "No profile can be called %s: --profile %[1]s picks one for a task of run, plan or chat.", Auto).WithHint("Use another name.")
+	return fault.New(fault.Config, "No profile can be called %s: --profile %[1]s picks one for a task of run, plan or chat.", Auto).
+		WithHint("Use another name.")
 }
 
 // Described returns the profiles that have a description and no mistake, by name.

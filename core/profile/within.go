@@ -55,12 +55,14 @@ func (p *Profile) Within(s *core.Session, other *Profile, provider string) bool 
 		}
 	}
 	changesNothing := covered(policy.Rule{Kind: policy.Write}, p.denials)
-	return scopeWithin(p.Paths.Read, other.Paths.Read) && (changesNothing || scopeWithin(p.Paths.Write, other.Paths.Write)) && p.toolsWithin(s, other)
+	return scopeWithin(p.Paths.Read, other.Paths.Read) &&
+		(changesNothing || scopeWithin(p.Paths.Write, other.Paths.Write)) && p.toolsWithin(s, other)
 }
 
 func covered(rule policy.Rule, by []policy.Rule) bool {
 	return slices.ContainsFunc(by, func(r policy.Rule) bool {
-		return (r.Kind == rule.Kind || r.Kind == policy.AnyKind) && (r.Target == rule.Target || r.Target == "" || r.Target == "*" || r.Target == "**")
+		return (r.Kind == rule.Kind || r.Kind == policy.AnyKind) &&
+			(r.Target == rule.Target || r.Target == "" || r.Target == "*" || r.Target == "**")
 	})
 }
 

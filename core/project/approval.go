@@ -120,7 +120,8 @@ func systemFolder(root string) bool {
 	// since projects may lie below.
 	whole := []string{"/bin", "/boot", "/etc", "/lib", "/lib64", "/proc", "/sbin", "/sys", "/System", "/Library",
 		"/usr/bin", "/usr/sbin", "/usr/lib", "/usr/libexec", "/usr/include", "/usr/share", "/usr/local/bin", "/var/log"}
-	exact := []string{"/dev", "/dev/shm", "/usr", "/usr/local", "/var", "/var/lib", "/var/tmp", "/opt", "/run", "/srv", "/tmp", "/mnt", "/media",
+	exact := []string{"/dev", "/dev/shm", "/usr", "/usr/local", "/var",
+		"/var/lib", "/var/tmp", "/opt", "/run", "/srv", "/tmp", "/mnt", "/media",
 		"/home", "/root", "/Users", "/Volumes", "/Applications", "/private"}
 	if runtime.GOOS == "windows" {
 		whole = []string{os.Getenv("SystemRoot"), os.Getenv("ProgramFiles"), os.Getenv("ProgramFiles(x86)"), os.Getenv("ProgramW6432")}

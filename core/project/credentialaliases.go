@@ -31,7 +31,8 @@ func (a credentialAliases) refuse(target string, otherNames bool, same func(os.F
 	case otherNames && slices.ContainsFunc(a.hardLinked(), same):
 		return fault.New(fault.Denied, "%s is a hard link to a credential file.", target).WithHint("Credential files are never read.")
 	case slices.ContainsFunc(a.symlinked(), same):
-		return fault.New(fault.Denied, "%s is a credential file, since a link with such a name leads to it.", target).WithHint("Credential files are never read.")
+		return fault.New(fault.Denied, "%s is a credential file, since a link with such a name leads to it.", target).
+			WithHint("Credential files are never read.")
 	}
 	return nil
 }

@@ -54,11 +54,13 @@ func (c *listingCache) listings(depth mask.Depth) listings {
 	size := 0
 	c.all, c.near = all, listings{}
 	for folder, listed := range all {
-		if size += folderCost + listed.entries; folder == "." || len(listed.credentials) > 0 {
+		size += folderCost + listed.entries
+		if folder == "." || len(listed.credentials) > 0 {
 			c.near[folder] = listed
 		}
 	}
-	if c.large = c.large || size > largeProject; c.large && changed && !maps.EqualFunc(before, all, sameListing) {
+	c.large = c.large || size > largeProject
+	if c.large && changed && !maps.EqualFunc(before, all, sameListing) {
 		c.saveListings(allListings, all)
 		c.saveListings(nearListings, c.near)
 	}

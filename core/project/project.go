@@ -55,7 +55,8 @@ func Find(data *store.Folder, dir string) (*Project, error) {
 func At(data *store.Folder, dir string) (*Project, error) {
 	absolute, err := filepath.Abs(dir)
 	if err != nil {
-		return nil, fault.New(fault.Usage, "The current folder is gone or cannot be read: %w.", err).WithHint("Change to another, or name one with -C.")
+		return nil, fault.New(fault.Usage, "The current folder is gone or cannot be read: %w.", err).
+			WithHint("Change to another, or name one with -C.")
 	}
 	root := realPath(absolute)
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {

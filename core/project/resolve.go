@@ -77,7 +77,8 @@ func realPath(path string) string {
 			continue
 		}
 		links++
-		if path = destination; !filepath.IsAbs(destination) {
+		path = destination
+		if !filepath.IsAbs(destination) {
 			if resolved, err := finalPath(parent); err == nil {
 				parent = resolved
 			}

@@ -98,7 +98,8 @@ func (s *scan[T]) do(ctx context.Context, e *scanTask[T], examine func(string, O
 	var name, target string
 	open := func() (io.ReadCloser, int64, error) { return e.dir.open(s.project, name, target) }
 	for _, entry := range e.entries {
-		if name, target = entry.Name(), entry.Name(); e.folder != "." {
+		name, target = entry.Name(), entry.Name()
+		if e.folder != "." {
 			target = e.folder + "/" + name
 		}
 		switch {
@@ -128,7 +129,8 @@ func (s *scan[T]) report(e *scanTask[T]) bool {
 			return false
 		}
 	}
-	if s.withheld += e.withheld; e.entries == nil {
+	s.withheld += e.withheld
+	if e.entries == nil {
 		e.dir.release()
 	}
 	return true

@@ -46,7 +46,8 @@ func (s *secrets) Update(m *mask.Masker, depth mask.Depth) {
 	if !s.approved {
 		s.approved, _ = p.Approved()
 	}
-	if s.loadFingerprints(m); !s.approved {
+	s.loadFingerprints(m)
+	if !s.approved {
 		return
 	}
 	for folder, listed := range p.inventory.listings(depth) {
@@ -100,7 +101,8 @@ func (s *secrets) learn(m *mask.Masker, name, file string, limit int64) {
 	if !settled {
 		now.recent = &content
 	}
-	if s.read[name] = now; (before.recent == nil || *before.recent != content) && !text.IsBinary(raw) {
+	s.read[name] = now
+	if (before.recent == nil || *before.recent != content) && !text.IsBinary(raw) {
 		m.Learn(name, text.Plain(raw))
 	}
 }

@@ -36,7 +36,8 @@ func copyAttributes(root *os.Root, target string, to *os.File) {
 			return nil
 		}
 		buffer := make([]byte, size)
-		if size, err = read(buffer); err != nil {
+		size, err = read(buffer)
+		if err != nil {
 			return nil
 		}
 		return buffer[:size]

@@ -18,7 +18,9 @@ import (
 // Walk visits everything below a folder, in order of name, parents first. It skips .git, ignored files
 // and whatever the permit does not cover, and follows no links. visit may return fs.SkipDir for a
 // folder, or fs.SkipAll. withheld counts the entries that the policy or the file system hid.
-func (p *Project) Walk(ctx context.Context, pm permit.Permit, folder string, visit func(target string, entry fs.DirEntry) error) (withheld int, err error) {
+func (p *Project) Walk(
+	ctx context.Context, pm permit.Permit, folder string, visit func(target string, entry fs.DirEntry) error,
+) (withheld int, err error) {
 	return p.walk(ctx, folder, walker{permit: pm, visit: visit, list: readFolder})
 }
 

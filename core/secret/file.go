@@ -73,7 +73,8 @@ func (v *Vault) unlock(keys []string) (string, error) {
 	passphrase := v.passphrase
 	if passphrase == "" {
 		var err error
-		if passphrase, err = v.obtainPassphrase(len(keys) == 0); err != nil {
+		passphrase, err = v.obtainPassphrase(len(keys) == 0)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -91,7 +92,8 @@ func (v *Vault) unlock(keys []string) (string, error) {
 	if !proved {
 		v.passphrase = ""
 		return "", fault.New(fault.Config, "The keyring's passphrase is wrong, or its files are damaged.").
-			WithHint("Try again, and check %s if it is set. To start afresh, remove each secret with: localagent secret delete NAME", passphraseVariable)
+			WithHint("Try again, and check %s if it is set. To start afresh, remove each secret with: localagent secret delete NAME",
+				passphraseVariable)
 	}
 	v.passphrase = passphrase
 	return passphrase, nil

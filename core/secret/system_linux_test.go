@@ -159,7 +159,8 @@ func TestStartingTouchesNoBusAndKeepsTheEnvironment(t *testing.T) {
 		program := exec.CommandContext(ctx, "/proc/self/exe")
 		program.Env = []string{setting, "PATH=" + programs, "PRINT_VARIABLE=" + bus.Address}
 		output, err := program.Output()
-		if cancel(); string(output) != want || err != nil {
+		cancel()
+		if string(output) != want || err != nil {
 			t.Errorf("with %s the program saw %q, %v", setting, output, err)
 		}
 	}

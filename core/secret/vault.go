@@ -126,7 +126,8 @@ func (v *Vault) erase(ctx context.Context, r record) error {
 // Check names the back end that Set would use, and reports what would stop
 // stored secrets from being read. It writes nothing and asks nothing.
 func (v *Vault) Check(ctx context.Context) (backend string, err error) {
-	if backend, err = v.chooseBackend(ctx); err != nil {
+	backend, err = v.chooseBackend(ctx)
+	if err != nil {
 		return "", err
 	}
 	stored, err := v.load()

@@ -102,7 +102,8 @@ func (e Entry) literal(typed string) (string, error) {
 		value, err = strconv.ParseFloat(typed, 64)
 	case reflect.Bool:
 		wanted = "true or false"
-		value, err = strconv.ParseBool(strings.NewReplacer("yes", "true", "on", "true", "no", "false", "off", "false").Replace(strings.ToLower(typed)))
+		value, err = strconv.ParseBool(strings.NewReplacer("yes", "true", "on", "true", "no", "false", "off", "false").
+			Replace(strings.ToLower(typed)))
 	}
 	if err != nil {
 		return "", fault.New(fault.Usage, "%s cannot be %.80q.", e.Key, typed).WithHint("Use %s.", wanted)

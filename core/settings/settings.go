@@ -99,12 +99,14 @@ func (s *Settings) tidy(source *store.Source) error {
 	}
 	s.SearchProvider, s.SearchURL = strings.ToLower(strings.TrimSpace(s.SearchProvider)), strings.TrimSpace(s.SearchURL)
 	if engines := []string{"searxng", "brave", "tavily"}; s.SearchProvider != "" && !slices.Contains(engines, s.SearchProvider) {
-		return source.Errorf("search_provider", "Unknown search provider %q.", s.SearchProvider).WithHint("%s", fault.Suggest(s.SearchProvider, engines))
+		return source.Errorf("search_provider", "Unknown search provider %q.", s.SearchProvider).
+			WithHint("%s", fault.Suggest(s.SearchProvider, engines))
 	}
 	address, err := url.Parse(s.SearchURL)
 	isWebAddress := err == nil && address.Host != "" && address.User == nil && (address.Scheme == "http" || address.Scheme == "https")
 	if s.SearchURL != "" && !isWebAddress {
-		return source.Errorf("search_url", "search_url is not a web address, or holds a password.").WithHint("Write it like http://localhost:8888.")
+		return source.Errorf("search_url", "search_url is not a web address, or holds a password.").
+			WithHint("Write it like http://localhost:8888.")
 	}
 	if s.MaxSteps < 0 {
 		return source.Errorf("max_steps", "max_steps is negative.").WithHint("Use 1 or more.")
@@ -134,7 +136,8 @@ func (t *Tuning) Tidy() (key string, err *fault.Error) {
 	case t.ToolMode != "" && !slices.Contains(modes, t.ToolMode):
 		return "tool_mode", fault.New(fault.Usage, "Unknown tool mode %q.", t.ToolMode).WithHint("%s", fault.Suggest(t.ToolMode, modes))
 	case t.Context != 0 && t.Context < smallestContext:
-		return "context", fault.New(fault.Usage, "A context of %d tokens is too small to work in.", t.Context).WithHint("Use %d or more.", smallestContext)
+		return "context", fault.New(fault.Usage, "A context of %d tokens is too small to work in.", t.Context).
+			WithHint("Use %d or more.", smallestContext)
 	case t.MaxTokens < 0:
 		return "max_tokens", fault.New(fault.Usage, "The longest reply cannot be negative.").WithHint("Use 1 or more.")
 	case t.Temperature != nil && (*t.Temperature < 0 || *t.Temperature > 2 || math.IsNaN(*t.Temperature)):

@@ -25,7 +25,8 @@ type Change struct{ Key, Value string }
 // that looks like a key.
 func (c Change) Check(secrets *mask.Masker) error {
 	if len(c.Key)+len(c.Value) > maxValueLength {
-		return fault.New(fault.Usage, "A setting is at most %d bytes long.", maxValueLength).WithHint("Put longer instructions in the project's AGENTS.md.")
+		return fault.New(fault.Usage, "A setting is at most %d bytes long.", maxValueLength).
+			WithHint("Put longer instructions in the project's AGENTS.md.")
 	}
 	if secrets.Contains(c.Key) || secrets.Contains(c.Value) {
 		return fault.New(fault.Usage, "That looks like a key or a password, and the settings never hold one.").
@@ -68,19 +69,23 @@ func (c Change) applied(source *store.Source) (string, error) {
 
 // Update stores checked changes, all or none, and keeps the file's comments and encoding. vet may be
 // nil. It checks the new settings only if it accepted the old ones.
-func Update(ctx context.Context, p permit.Permit, data *store.Folder, vet func(Settings) error, changes ...Change) (after Settings, err error) {
+func Update(
+	ctx context.Context, p permit.Permit, data *store.Folder, vet func(Settings) error, changes ...Change,
+) (after Settings, err error) {
 	if err := p.Require(policy.StateWrite, Target); err != nil {
 		return after, err
 	}
 	err = data.UpdateTOML(ctx, File, &Settings{}, func(source *store.Source) (_ string, err error) {
 		edited := &store.Source{Text: source.Text}
 		for _, change := range changes {
-			if edited.Text, err = change.applied(edited); err != nil {
+			edited.Text, err = change.applied(edited)
+			if err != nil {
 				return "", err
 			}
 		}
 		before, wasWrong := Parse(source.Path, []byte(source.Text))
-		if after, err = Parse(source.Path, []byte(edited.Text)); err != nil && wasWrong != nil {
+		after, err = Parse(source.Path, []byte(edited.Text))
+		if err != nil && wasWrong != nil {
 			return "", wasWrong
 		}
 		if err != nil || !after.lacks(changes) {

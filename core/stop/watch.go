@@ -33,7 +33,8 @@ func Watch(ctx context.Context, data *store.Folder) (context.Context, func()) {
 	return ctx, sync.OnceFunc(func() {
 		watching := !timer.Stop()
 		// Wine can hang a process that ends while its watcher is being closed.
-		if cancel(nil); watching && runtime.GOOS == "windows" {
+		cancel(nil)
+		if watching && runtime.GOOS == "windows" {
 			<-closed
 		}
 	})

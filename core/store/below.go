@@ -21,12 +21,14 @@ func (f *Folder) ReadBelow(folder, name string, limit int64) ([]byte, error) {
 	way := ""
 	for part := range strings.SplitSeq(name, "/") {
 		way = filepath.Join(way, part)
-		if named, err = root.Lstat(way); err != nil {
+		named, err = root.Lstat(way)
+		if err != nil {
 			return nil, err
 		}
 		// Go calls OneDrive's placeholders irregular, and Windows' junctions too.
 		if _, err := root.Readlink(way); err == nil || named.Mode().Type()&^(fs.ModeDir|fs.ModeIrregular) != 0 {
-			return nil, fault.New(fault.Denied, "%s is a link, pipe or device.", filepath.ToSlash(way)).WithHint("Put an ordinary file or folder in its place.")
+			return nil, fault.New(fault.Denied, "%s is a link, pipe or device.", filepath.ToSlash(way)).
+				WithHint("Put an ordinary file or folder in its place.")
 		}
 	}
 	if named.IsDir() {

@@ -110,20 +110,23 @@ func (in *Inspection) fill(into reflect.Value, given any, key string) {
 		into.SetInt(value.Int())
 	case kind == reflect.Int:
 		number, err := strconv.Atoi(strings.TrimSpace(word))
-		if into.SetInt(int64(number)); err != nil {
+		into.SetInt(int64(number))
+		if err != nil {
 			want = "a whole number"
 		}
 	case kind == reflect.Bool && value.Kind() == reflect.Bool:
 		into.SetBool(value.Bool())
 	default:
 		truth, err := strconv.ParseBool(strings.ToLower(strings.TrimSpace(word)))
-		if into.SetBool(truth); err != nil {
+		into.SetBool(truth)
+		if err != nil {
 			want = "true or false"
 		}
 	}
 	if want != "" {
 		name := strings.TrimRight(key, ".0123456789")
-		in.Report(key, fault.New(fault.Config, "%s has a value of the wrong type.", name[strings.LastIndex(name, ".")+1:]).WithHint("Write %s.", want))
+		in.Report(key, fault.New(fault.Config, "%s has a value of the wrong type.", name[strings.LastIndex(name, ".")+1:]).
+			WithHint("Write %s.", want))
 		in.reported[strings.ToLower(key)] = true
 	}
 }
@@ -141,7 +144,8 @@ func (in *Inspection) fillFields(into reflect.Value, table map[string]any, key s
 		case fields[lower] == nil:
 			in.Report(joinKey(key, name), fault.New(fault.Config, "Unknown key %q.", name).WithHint("%s", fault.Suggest(name, known)))
 		case seen[lower]:
-			in.Report(joinKey(key, name), fault.New(fault.Config, "%s is given twice, in different letter case.", lower).WithHint("Keep one spelling."))
+			in.Report(joinKey(key, name), fault.New(fault.Config, "%s is given twice, in different letter case.", lower).
+				WithHint("Keep one spelling."))
 		default:
 			seen[lower] = true
 			in.fill(into.FieldByIndex(fields[lower]), table[name], joinKey(key, lower))

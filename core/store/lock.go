@@ -19,7 +19,8 @@ const lockPatience = time.Minute
 // Lock takes the lock that guards a name against other goroutines and
 // processes. The system releases it when its holder dies.
 func (f *Folder) Lock(ctx context.Context, name string) (unlock func(), err error) {
-	if unlock, err = f.TryLock(name); unlock != nil || err != nil {
+	unlock, err = f.TryLock(name)
+	if unlock != nil || err != nil {
 		return unlock, err
 	}
 	// Waiting in the system's queue costs no processor time. Many processes that

@@ -51,7 +51,8 @@ func (f *Folder) CreateNamed(ctx context.Context, folder, name, text string) (pa
 		return "", err
 	}
 	if existing := Named(entries)[name]; existing != "" {
-		return "", fault.New(fault.Conflict, "%s exists already, and was left alone.", f.Path(folder+"/"+existing)).WithHint("Edit it, or use another name.")
+		return "", fault.New(fault.Conflict, "%s exists already, and was left alone.", f.Path(folder+"/"+existing)).
+			WithHint("Edit it, or use another name.")
 	}
 	stored := folder + "/" + name + ".toml"
 	return f.Path(stored), f.Write(stored, []byte(text))

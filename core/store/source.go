@@ -65,7 +65,8 @@ func (s *Source) lineAt(offset int) int { return 1 + strings.Count(s.Text[:offse
 
 func (s *Source) line(number int) string {
 	for line := range strings.Lines(s.Text) {
-		if number--; number == 0 {
+		number--
+		if number == 0 {
 			return line
 		}
 	}

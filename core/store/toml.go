@@ -32,7 +32,8 @@ func loadTOML(path string, value any, parse func(string, []byte, any) (*Source, 
 	if errors.Is(err, fs.ErrNotExist) {
 		// Taking a broken link for no file would silently drop every rule.
 		if destination, err := os.Readlink(path); err == nil {
-			return nil, fault.New(fault.Config, "%s is a link to %s, which does not exist.", path, destination).WithHint("Mend the link, or remove it.")
+			return nil, fault.New(fault.Config, "%s is a link to %s, which does not exist.", path, destination).
+				WithHint("Mend the link, or remove it.")
 		}
 		return &Source{Path: path}, nil
 	} else if err != nil {

@@ -39,7 +39,8 @@ func (l recordList) Text() string {
 		if len(record.Actions) > 1 {
 			what += fmt.Sprintf(" and %d more", len(record.Actions)-1)
 		}
-		rows = append(rows, []string{strconv.FormatInt(record.Seq, 10), record.Time.Local().Format(time.DateTime), strings.TrimSuffix(record.Origin+":"+record.Agent, ":"),
+		rows = append(rows, []string{strconv.FormatInt(record.Seq, 10), record.Time.Local().
+			Format(time.DateTime), strings.TrimSuffix(record.Origin+":"+record.Agent, ":"),
 			record.Operation, cmp.Or(record.Outcome, string(record.Phase)), record.Answer, deciding.Rule, what})
 	}
 	return present.Table(rows)
@@ -48,7 +49,8 @@ func (l recordList) Text() string {
 func inFull(record audit.Record) string {
 	rows := [][]string{{"Record", fmt.Sprintf("%d (%s), %s", record.Seq, record.Phase, record.Time.Local().Format(time.DateTime))}}
 	for _, row := range [][]string{
-		{"Operation", record.Operation}, {"Asked by", record.Origin}, {"Sub-agent", record.Agent}, {"Project", record.Project}, {"Run", record.Run},
+		{"Operation", record.Operation}, {"Asked by", record.Origin},
+		{"Sub-agent", record.Agent}, {"Project", record.Project}, {"Run", record.Run},
 		{"Change", record.Change}, {"Answer", record.Answer}, {"Outcome", record.Outcome},
 	} {
 		if row[1] != "" {

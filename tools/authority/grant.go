@@ -32,7 +32,8 @@ func ParseGrants(s *core.Session, spec string) ([]policy.Grant, error) {
 		return nil, fault.New(fault.Usage, "There is no target after %q.", spec).WithHint("Name one, or write %s alone for all.", kind)
 	}
 	if !kind.Grantable() {
-		return nil, fault.New(fault.Usage, "%s cannot be confirmed in advance.", kind).WithHint("Answer its prompt each time, or use --yes on its own command.")
+		return nil, fault.New(fault.Usage, "%s cannot be confirmed in advance.", kind).
+			WithHint("Answer its prompt each time, or use --yes on its own command.")
 	}
 	place := s.Project.Place()
 	if kind != policy.Command {
@@ -114,7 +115,9 @@ func listGrants(_ context.Context, s *core.Session, args listGrantArgs) (*core.P
 		if err != nil {
 			return nil, err
 		}
-		return describeGrants(s, slices.DeleteFunc(grants, func(g policy.Grant) bool { return !args.All && g.Project != s.Project.Place().Root }), ""), nil
+		return describeGrants(s, slices.DeleteFunc(grants, func(g policy.Grant) bool {
+			return !args.All && g.Project != s.Project.Place().Root
+		}), ""), nil
 	}), nil
 }
 

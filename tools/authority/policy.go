@@ -15,7 +15,8 @@ import (
 
 // layers loads the user's policy and the project's, failing on the first mistake.
 func layers(s *core.Session) (user, narrowing policy.Layer, err error) {
-	if user, err = rules.User(s.Data); err == nil {
+	user, err = rules.User(s.Data)
+	if err == nil {
 		narrowing, err = rules.OfProject(s.Project)
 	}
 	return user, narrowing, err
@@ -80,7 +81,8 @@ type PolicyCheck struct {
 }
 
 func (c PolicyCheck) Text() string {
-	return strings.Join(append([]string{fmt.Sprintf("The policy is valid. Rules beyond the built-in ones: %d.", c.Rules)}, c.Warnings...), "\n")
+	return strings.Join(append([]string{fmt.Sprintf("The policy is valid. Rules beyond the built-in ones: %d.", c.Rules)},
+		c.Warnings...), "\n")
 }
 
 func checkPolicy(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
@@ -115,7 +117,8 @@ func ruleWarning(rule policy.Rule) string {
 	case rule.Kind == policy.MCP:
 		// This is the rule that mcp add writes, and it does let a read-only tool run unasked.
 	case rule.Effect == policy.Allow && rule.Kind.Grantable() && policy.Action{Kind: rule.Kind}.OnFloor():
-		return fmt.Sprintf("Despite the rule %s, %s still asks. To confirm in advance: localagent grant add %s", rule.Name(), rule.Kind, rule.Kind)
+		return fmt.Sprintf("Despite the rule %s, %s still asks. To confirm in advance: localagent grant add %s",
+			rule.Name(), rule.Kind, rule.Kind)
 	}
 	return ""
 }

@@ -66,7 +66,8 @@ func (n *narrator) detail(format string, args ...any) {
 
 // quote writes at most so many lines of a text, unless all was asked for.
 func (n *narrator) quote(words string, most int) {
-	if words = strings.TrimSpace(strings.ReplaceAll(words, "\r\n", "\n")); words == "" {
+	words = strings.TrimSpace(strings.ReplaceAll(words, "\r\n", "\n"))
+	if words == "" {
 		return
 	}
 	lines := strings.Split(words, "\n")
@@ -81,7 +82,8 @@ func (n *narrator) quote(words string, most int) {
 
 func (n *narrator) story(s *trail.Story) {
 	if s == n.Story {
-		if n.page.WriteString("\n"); s.Workflow != "" {
+		n.page.WriteString("\n")
+		if s.Workflow != "" {
 			n.line("start", "%s", s.Title())
 		} else {
 			n.line("start", "Task, in the conversation %s", s.Conversation)
@@ -101,7 +103,8 @@ func (n *narrator) story(s *trail.Story) {
 	if s.Status == trail.Interrupted && s.Error == nil {
 		n.detail("Its process ended here without a word.")
 	}
-	if n.quote(s.Answer, -1); s.Error != nil {
+	n.quote(s.Answer, -1)
+	if s.Error != nil {
 		n.quote(s.Error.Message, -1)
 	}
 	var receipt receipt.Receipt
@@ -131,11 +134,13 @@ func (n *narrator) item(item *trail.Item, turn int, isAnswer bool) {
 		n.story(item.Agent)
 		n.indent = n.indent[2:]
 	case item.Kind == trail.KindModel:
-		if outcome = strings.TrimPrefix(outcome, "ok, "); item.PromptTokens+item.ReplyTokens > 0 {
+		outcome = strings.TrimPrefix(outcome, "ok, ")
+		if item.PromptTokens+item.ReplyTokens > 0 {
 			outcome += fmt.Sprintf(", %d tokens in, %d out", item.PromptTokens, item.ReplyTokens)
 		}
 		n.line(at, "Turn %d, %s: %s", turn, item.Name, outcome)
-		if n.authority(item); !isAnswer {
+		n.authority(item)
+		if !isAnswer {
 			n.quote(item.Text, 6)
 		}
 	case n.full || !item.Routine():
@@ -143,7 +148,8 @@ func (n *narrator) item(item *trail.Item, turn int, isAnswer bool) {
 		if n.full && item.Args != nil {
 			n.detail("with %s", item.Args)
 		}
-		if n.authority(item); item.Change != "" {
+		n.authority(item)
+		if item.Change != "" {
 			n.detail("change %s", item.Change)
 		}
 		n.quote(item.Text, 3)
@@ -156,7 +162,8 @@ func (n *narrator) item(item *trail.Item, turn int, isAnswer bool) {
 func (n *narrator) authority(item *trail.Item) {
 	decisions := item.Decisions
 	if deciding, ok := item.Deciding(); ok && !n.full {
-		if decisions = []trail.Decision{deciding}; item.Kind == trail.KindModel && deciding.Effect == policy.Allow {
+		decisions = []trail.Decision{deciding}
+		if item.Kind == trail.KindModel && deciding.Effect == policy.Allow {
 			decisions = nil
 		}
 	}

@@ -43,7 +43,9 @@ func (l RunList) Text() string {
 	}
 	var rows [][]string
 	for _, r := range l.Runs {
-		rows = append(rows, []string{r.Run, present.Minute(r.Started), trail.Phrase(r.Status), trail.Duration(r.Seconds), fmt.Sprintf("%.80s", r.Title)})
+		rows = append(rows, []string{
+			r.Run, present.Minute(r.Started), trail.Phrase(r.Status), trail.Duration(r.Seconds), fmt.Sprintf("%.80s", r.Title),
+		})
 	}
 	if len(l.Runs) < l.Total {
 		return present.Table(rows) + fmt.Sprintf("See all with: localagent history runs --limit %d", l.Total)
@@ -54,7 +56,8 @@ func (l RunList) Text() string {
 func listRuns(_ context.Context, s *core.Session, args runsArgs) (*core.Plan, error) {
 	limit := *cmp.Or(args.Limit, new(20))
 	if limit < 1 || args.Skip < 0 {
-		return nil, fault.New(fault.Usage, "Cannot show %d runs after skipping %d.", limit, args.Skip).WithHint("Ask for 1 or more, and skip 0 or more.")
+		return nil, fault.New(fault.Usage, "Cannot show %d runs after skipping %d.", limit, args.Skip).
+			WithHint("Ask for 1 or more, and skip 0 or more.")
 	}
 	return core.Simple(policy.StateRead, historyTarget, func(ctx context.Context, _ core.Permit) (core.Result, error) {
 		runs, err := trail.Runs(s, "")
@@ -69,7 +72,8 @@ func listRuns(_ context.Context, s *core.Session, args runsArgs) (*core.Plan, er
 			}
 			if story, err := run.Read(s); err == nil {
 				list.Runs = append(list.Runs, runSummary{
-					run.ID, story.Title(), story.Conversation, story.Model, story.Started, story.Seconds, story.Status, story.Turns, story.PromptTokens + story.ReplyTokens,
+					run.ID, story.Title(), story.Conversation, story.Model, story.Started,
+					story.Seconds, story.Status, story.Turns, story.PromptTokens + story.ReplyTokens,
 				})
 			} else if !fault.Is(err, fault.NotFound) {
 				s.Notice("The run %s was passed over. %v", run.ID, err)

@@ -24,7 +24,8 @@ func (d Doctor) checkSettings(_ context.Context, s *core.Session) finding {
 		return found.orMove(s.Data.Path(settings.File), "Every setting is then at its default.")
 	}
 	if raw, err := s.Data.Read(settings.File); err == nil && len(raw) == 0 {
-		return warning(s.Data.Path(settings.File)+" is empty, so every setting is at its default.", "Restore it from a backup, or run: localagent init")
+		return warning(s.Data.Path(settings.File)+" is empty, so every setting is at its default.",
+			"Restore it from a backup, or run: localagent init")
 	}
 	for _, entry := range configured.Entries() {
 		if s.Mask.Contains(entry.String()) {
@@ -39,7 +40,9 @@ func (d Doctor) checkSettings(_ context.Context, s *core.Session) finding {
 
 func checkPolicy(ctx context.Context, s *core.Session) finding {
 	if broken := s.Authority().Broken; broken != "" {
-		found := finding{Status: statusFail, Detail: broken, Fix: "Everything is denied until that is corrected. Then run: localagent policy check"}
+		found := finding{
+			Status: statusFail, Detail: broken, Fix: "Everything is denied until that is corrected. Then run: localagent policy check",
+		}
 		if _, err := rules.User(s.Data); err != nil {
 			return found.orMove(s.Data.Path(rules.UserFile), "Only the built-in rules then apply, and they may allow more than yours did.")
 		}
@@ -89,7 +92,8 @@ func checkAudit(ctx context.Context, s *core.Session) finding {
 	if err != nil {
 		found := failure(err)
 		found.Move = []string{s.Data.Path("audit"), s.Data.Path("audit.head")}
-		found.Fix = "Restore it from a backup. To start a new log, move " + strings.Join(found.Move, " and ") + " elsewhere, and keep them as evidence."
+		found.Fix = "Restore it from a backup. To start a new log, move " +
+			strings.Join(found.Move, " and ") + " elsewhere, and keep them as evidence."
 		return found
 	}
 	return fine("The chain is intact, with %s.", present.Counted(int(report.Records), "record"))

@@ -18,7 +18,8 @@ func checkConfinement(ctx context.Context, s *core.Session) finding {
 	}
 	lines := []string{f.Report.Gaps()}
 	if f.Report.Closed() != "" {
-		if lines[0] = "Commands run under " + f.Report.Mechanism + "."; f.Report.Reason != "" {
+		lines[0] = "Commands run under " + f.Report.Mechanism + "."
+		if f.Report.Reason != "" {
 			lines = append(lines, "That is because "+f.Report.Reason+".")
 		}
 		for _, p := range f.Report.Protections {
@@ -38,7 +39,8 @@ func checkConfinement(ctx context.Context, s *core.Session) finding {
 	}
 	if refusal != nil {
 		found.Status = statusFail
-		found.Fix = strings.TrimSpace(found.Fix + "\nNo command runs while confinement is \"required\". To use what holds: localagent config set confinement auto")
+		found.Fix = strings.TrimSpace(found.Fix +
+			"\nNo command runs while confinement is \"required\". To use what holds: localagent config set confinement auto")
 	}
 	return found
 }

@@ -123,7 +123,8 @@ func (d Doctor) run(_ context.Context, s *core.Session, args doctorArgs) (*core.
 				return diagnosis, context.Cause(ctx)
 			}
 			found.Name, found.Detail = check.name, s.Mask.Text(found.Detail)
-			if diagnosis.Checks = append(diagnosis.Checks, found); found.Status == statusFail {
+			diagnosis.Checks = append(diagnosis.Checks, found)
+			if found.Status == statusFail {
 				failed = append(failed, check.name)
 			}
 		}

@@ -65,12 +65,14 @@ func (m *modelChecks) model(ctx context.Context, s *core.Session) finding {
 	}
 	name := m.worker.Client.Model
 	// A probe that got as far as a wrong answer still shows that the model runs.
-	if m.fitness, m.probeErr = m.worker.Probe(ctx, s); m.probeErr != nil && (m.fitness.Context == 0 || !fault.Is(m.probeErr, fault.Failed, fault.Limit)) {
+	m.fitness, m.probeErr = m.worker.Probe(ctx, s)
+	if m.probeErr != nil && (m.fitness.Context == 0 || !fault.Is(m.probeErr, fault.Failed, fault.Limit)) {
 		m.worker = nil
 		return failure(m.probeErr)
 	}
 	if !slices.ContainsFunc(m.models, func(listed model.Info) bool { return listed.Name == name || listed.Name == name+":latest" }) {
-		return warning("The server answers to "+name+" without listing it, and may be using another model.", "See its models with: localagent model list")
+		return warning("The server answers to "+name+" without listing it, and may be using another model.",
+			"See its models with: localagent model list")
 	}
 	return fine("%s answered in %.1fs.", name, m.fitness.Seconds)
 }

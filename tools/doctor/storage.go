@@ -60,7 +60,8 @@ func checkStorage(ctx context.Context, s *core.Session) finding {
 		if fault.From(err).Hint == store.UpdateHint {
 			losses = slices.Insert(losses, 0, "A newer localagent wrote it: update this one, and move nothing.")
 		}
-		details, losses = append(details, err.Error()), append(losses, "Restore it from a backup, or move "+strings.Join(found.Move[len(found.Move)-len(whole):], " and ")+" elsewhere. "+loss)
+		details, losses = append(details, err.Error()),
+			append(losses, "Restore it from a backup, or move "+strings.Join(found.Move[len(found.Move)-len(whole):], " and ")+" elsewhere. "+loss)
 		return skip(entry)
 	})
 	if err != nil {
@@ -133,7 +134,8 @@ func namesAFile(name string) bool {
 func recovery(name string) (whole []string, loss string) {
 	folder, in := path.Dir(name), func(part string) bool { return strings.Contains("/"+name, "/"+part) }
 	switch {
-	case slices.Contains([]string{".lock", ".index", ".vectors"}, path.Ext(name)), in("snapshot/"), in("changes/order"), in("changes/output"), name == "models.toml":
+	case slices.Contains([]string{".lock", ".index", ".vectors"}, path.Ext(name)),
+		in("snapshot/"), in("changes/order"), in("changes/output"), name == "models.toml":
 		loss = "Nothing is lost."
 	case name == "audit.head":
 		return []string{"audit", name}, "A new log is started."

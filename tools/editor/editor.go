@@ -64,7 +64,8 @@ func openEditor(_ context.Context, s *core.Session, args editArgs) (*core.Plan, 
 		}
 		raw, err := store.ReadLimited(s.Data.Path(name), maxEdited)
 		if err != nil {
-			return nil, fault.New(fault.Failed, "Cannot read what the editor saved: %w", err).WithHint("Save the file under the name that it was opened with.")
+			return nil, fault.New(fault.Failed, "Cannot read what the editor saved: %w", err).
+				WithHint("Save the file under the name that it was opened with.")
 		}
 		if string(raw) == args.Text {
 			return edited(args.Text), nil
@@ -74,7 +75,9 @@ func openEditor(_ context.Context, s *core.Session, args editArgs) (*core.Plan, 
 }
 
 // Plan is the plan of an operation that opens stored files in the person's editor.
-func Plan(s *core.Session, target string, use func(ctx context.Context, edit func(name string) error) (core.Result, error)) (*core.Plan, error) {
+func Plan(
+	s *core.Session, target string, use func(ctx context.Context, edit func(name string) error) (core.Result, error),
+) (*core.Plan, error) {
 	if s.Origin != core.FromCLI {
 		return nil, fault.New(fault.Denied, "Only the command line can open an editor.").WithHint("Run it in a terminal.")
 	}
@@ -92,7 +95,8 @@ func Plan(s *core.Session, target string, use func(ctx context.Context, edit fun
 				return err
 			}
 			if exit.Code != 0 {
-				return fault.New(fault.Failed, "The editor %s ended with status %d.", argv[0], exit.Code).WithHint("Try again, or name another in VISUAL.")
+				return fault.New(fault.Failed, "The editor %s ended with status %d.", argv[0], exit.Code).
+					WithHint("Try again, or name another in VISUAL.")
 			}
 			if after, _ := s.Data.Read(name); exit.Duration < time.Second && string(after) == string(before) {
 				s.Notice("The editor ended at once, with nothing changed. One that opens a window must be told to wait, as in: code --wait")

@@ -68,7 +68,8 @@ func (l *Listing) fill(ctx context.Context, s *core.Session, p core.Permit) erro
 		folder := folders[0]
 		folders = folders[1:]
 		withheld, err := lister.List(ctx, folder, func(target string, entry fs.DirEntry) error {
-			if l.Truncated = len(l.Files)+len(folders) >= maxEntries; l.Truncated {
+			l.Truncated = len(l.Files)+len(folders) >= maxEntries
+			if l.Truncated {
 				return fs.SkipAll
 			}
 			if entry.IsDir() {
@@ -78,7 +79,8 @@ func (l *Listing) fill(ctx context.Context, s *core.Session, p core.Permit) erro
 			l.add(s, p, target)
 			return nil
 		})
-		if l.Withheld += withheld; err != nil && (folder == l.Path || ctx.Err() != nil) {
+		l.Withheld += withheld
+		if err != nil && (folder == l.Path || ctx.Err() != nil) {
 			return err
 		} else if err != nil {
 			l.Withheld++

@@ -44,7 +44,8 @@ func projectOverview(_ context.Context, s *core.Session, _ struct{}) (*core.Plan
 				if strings.HasPrefix(path.Base(target), ".") {
 					return nil
 				}
-				if size += len(shownPath(target)) + len("/, "); size > overviewBytes {
+				size += len(shownPath(target)) + len("/, ")
+				if size > overviewBytes {
 					result.Complete = false
 					return fs.SkipAll
 				}

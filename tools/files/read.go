@@ -90,7 +90,8 @@ func maskedText(s *core.Session, target, content string) string {
 func (e *excerpt) take(content string, endLine int) {
 	var taken strings.Builder
 	for line := range strings.Lines(content) {
-		if e.TotalLines++; e.TotalLines < e.StartLine || endLine > 0 && e.TotalLines > endLine {
+		e.TotalLines++
+		if e.TotalLines < e.StartLine || endLine > 0 && e.TotalLines > endLine {
 			continue
 		}
 		if e.TotalLines-e.StartLine >= maxLines || taken.Len() >= maxReadBytes {
@@ -114,7 +115,8 @@ func notFoundError(ctx context.Context, s *core.Session, p core.Permit, target s
 	const mostVisited, mostSuggested = 5000, 3
 	var sameName, all []string
 	_, _ = s.Project.Walk(ctx, p, ".", func(other string, _ fs.DirEntry) error {
-		if all = append(all, other); strings.EqualFold(path.Base(other), path.Base(target)) {
+		all = append(all, other)
+		if strings.EqualFold(path.Base(other), path.Base(target)) {
 			sameName = append(sameName, other)
 		}
 		if len(all) == mostVisited || len(sameName) == mostSuggested {

@@ -86,7 +86,8 @@ func mentionsIn(target, content string, clues relevance.Clues) mentions {
 		if at >= 0 {
 			weight = definedWeight
 		} else if !clues.Defining {
-			if at = bytes.Index(lower, []byte(word)); at >= 0 {
+			at = bytes.Index(lower, []byte(word))
+			if at >= 0 {
 				weight = 1
 			}
 		}
@@ -126,7 +127,8 @@ func definitionOf(content []byte, word string) int {
 			return at
 		}
 		for _, keyword := range []string{"def ", "func ", "function ", "fn ", "class ", "struct ", "interface ", "exports."} {
-			if lead, ok := bytes.CutSuffix(before, []byte(keyword)); ok && !bytes.ContainsAny(lead, `/#*"`) && isFormOf(string(content[at:from]), word) {
+			if lead, ok := bytes.CutSuffix(before, []byte(keyword)); ok &&
+				!bytes.ContainsAny(lead, `/#*"`) && isFormOf(string(content[at:from]), word) {
 				return at
 			}
 		}

@@ -60,7 +60,8 @@ func search(_ context.Context, s *core.Session, args searchArgs) (*core.Plan, er
 	case len(args.Pattern) > maxPattern:
 		return nil, fault.New(fault.TooLarge, "The pattern is longer than %d bytes.", maxPattern).WithHint("Look for a short part of it.")
 	case strings.Contains(args.Pattern, "\n"):
-		return nil, fault.New(fault.Usage, "The pattern has a line break, and search looks at single lines.").WithHint("Look for one of its lines.")
+		return nil, fault.New(fault.Usage, "The pattern has a line break, and search looks at single lines.").
+			WithHint("Look for one of its lines.")
 	}
 	action := s.Project.Named(policy.Read, args.Path)
 	return &core.Plan{Actions: []policy.Action{action}, Execute: func(ctx context.Context, p core.Permit) (core.Result, error) {
@@ -79,7 +80,8 @@ func search(_ context.Context, s *core.Session, args searchArgs) (*core.Plan, er
 		}
 		if info.IsDir() {
 			withheld, err := project.Scan(ctx, s.Project, p, action.Target, newSearcher, result.gather)
-			if result.Withheld += withheld; err != nil {
+			result.Withheld += withheld
+			if err != nil {
 				return nil, err
 			}
 			return result, nil
@@ -119,7 +121,8 @@ func (f *searchResult) gather(file fileMatches) bool {
 	} else if file.err != nil {
 		f.Withheld++
 	}
-	if f.Matches = append(f.Matches, file.matches...); len(f.Matches) > maxMatches {
+	f.Matches = append(f.Matches, file.matches...)
+	if len(f.Matches) > maxMatches {
 		f.Matches, f.Truncated = f.Matches[:maxMatches], true
 	}
 	return !f.Truncated

@@ -54,17 +54,20 @@ func naiveSearch(t *testing.T, s *core.Session, typed string) searchResult {
 				want.Withheld++
 			}
 			for i, line := range slices.Collect(strings.Lines(text.Plain(raw))) {
-				if line = strings.TrimSuffix(line, "\n"); !text.IsBinary(raw) && (strings.Contains(line, typed) || expression.MatchString(line)) {
+				line = strings.TrimSuffix(line, "\n")
+				if !text.IsBinary(raw) && (strings.Contains(line, typed) || expression.MatchString(line)) {
 					want.Matches = append(want.Matches, match{target, i + 1, line})
 				}
 			}
-			if want.Truncated = len(want.Matches) > maxMatches; want.Truncated {
+			want.Truncated = len(want.Matches) > maxMatches
+			if want.Truncated {
 				want.Matches = want.Matches[:maxMatches]
 				return fs.SkipAll
 			}
 			return nil
 		})
-		if want.Withheld += withheld; err != nil {
+		want.Withheld += withheld
+		if err != nil {
 			t.Fatal(err)
 		}
 	})
@@ -167,12 +170,14 @@ func TestACancelledOrCutScanLeavesNothingOpen(t *testing.T) {
 			_, err := project.Scan(ctx, s.Project, p, ".", func() func(string, project.Opener) int {
 				return func(string, project.Opener) int { return 0 }
 			}, func(int) bool {
-				if gathered++; gathered == 40 && cancels {
+				gathered++
+				if gathered == 40 && cancels {
 					cancel()
 				}
 				return gathered < 40 || cancels
 			})
-			if cancel(); errors.Is(err, context.Canceled) != cancels || !cancels && gathered != 40 || descriptors() > before {
+			cancel()
+			if errors.Is(err, context.Canceled) != cancels || !cancels && gathered != 40 || descriptors() > before {
 				t.Errorf("After %d files %d more are open: %v", gathered, descriptors()-before, err)
 			}
 		}

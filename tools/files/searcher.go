@@ -55,7 +55,8 @@ func (s *searcher) file(target string, open project.Opener) (result fileMatches)
 	if !utf8.Valid(content) || bytes.IndexByte(content, '\r') >= 0 || !text.KeepsASCII(content) || bytes.HasPrefix(content, []byte("\ufeff")) {
 		content = []byte(text.Plain(content))
 	}
-	if result.matches = s.lines(target, content); len(result.matches) > 0 && !s.session.Origin.Person() {
+	result.matches = s.lines(target, content)
+	if len(result.matches) > 0 && !s.session.Origin.Person() {
 		// Matching the masked text keeps a model from guessing a secret letter by letter.
 		result.matches = s.lines(target, []byte(maskedText(s.session, target, string(content))))
 	}
@@ -98,7 +99,8 @@ func (s *searcher) fill(file io.Reader, size int64, limit int) error {
 		s.buffer = slices.Grow(s.buffer, max(int(min(size+1, int64(limit)))-held, bytes.MinRead))
 		room := s.buffer[held:min(cap(s.buffer), limit)]
 		n, err := file.Read(room)
-		if s.buffer = s.buffer[:held+n]; errors.Is(err, io.EOF) || err == nil && n < len(room) && int64(len(s.buffer)) == size {
+		s.buffer = s.buffer[:held+n]
+		if errors.Is(err, io.EOF) || err == nil && n < len(room) && int64(len(s.buffer)) == size {
 			return nil
 		} else if err != nil {
 			return err
@@ -124,7 +126,8 @@ func (s *searcher) lines(target string, content []byte) []match {
 
 func matching(matcher *grep.Matcher, target string, content []byte) (matches []match) {
 	for line := range matcher.Lines(content) {
-		if matches = append(matches, match{target, line.Number, excerptAround(line.Text, line.At)}); len(matches) > maxMatches {
+		matches = append(matches, match{target, line.Number, excerptAround(line.Text, line.At)})
+		if len(matches) > maxMatches {
 			break
 		}
 	}

@@ -70,7 +70,8 @@ func (c *checkpoint) draft(ctx context.Context, pm core.Permit) (*draft, error) 
 }
 
 func (c *checkpoint) prepare(ctx context.Context, pm core.Permit) (_ *core.Preview, err error) {
-	if c.shown, err = c.draft(ctx, pm); err != nil {
+	c.shown, err = c.draft(ctx, pm)
+	if err != nil {
 		return nil, err
 	}
 	leftOut := omissionLines(c.shown.leftOut)
@@ -101,7 +102,8 @@ func (c *checkpoint) recheck(ctx context.Context, pm core.Permit) error {
 }
 
 func stale() error {
-	return fault.New(fault.Stale, "Not committed: the files or the branch changed after the checkpoint was shown.").WithHint("Ask for it again.")
+	return fault.New(fault.Stale, "Not committed: the files or the branch changed after the checkpoint was shown.").
+		WithHint("Ask for it again.")
 }
 
 func (c *checkpoint) execute(ctx context.Context, pm core.Permit) (core.Result, error) {

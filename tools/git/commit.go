@@ -37,7 +37,8 @@ func (r *repository) commit(ctx context.Context, d *draft, message string) (hash
 	if d.parent != "" {
 		args = append(args, "-p", d.parent)
 	}
-	if hash, err = r.line(ctx, message+"\n", args...); err != nil {
+	hash, err = r.line(ctx, message+"\n", args...)
+	if err != nil {
 		return "", err
 	}
 	switch {

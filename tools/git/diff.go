@@ -128,7 +128,8 @@ func (r *repository) compare(file *diff.File, e *entry, committed map[string][]b
 	case e.present():
 		after, _, err = r.session.Project.ReadFile(r.permit, e.target, maxDiffedSize)
 	}
-	switch file.Note = ""; {
+	file.Note = ""
+	switch {
 	case fault.Is(err, fault.TooLarge), e.head.exists() && !known:
 		file.Note = tooLargeToDiff
 		return true
@@ -140,7 +141,8 @@ func (r *repository) compare(file *diff.File, e *entry, committed map[string][]b
 	case file.Status == diff.Modified && bytes.Equal(before, after):
 		return false // only the index differs
 	}
-	if file.Binary = e.binary || text.IsBinary(before) || text.IsBinary(after); file.Binary {
+	file.Binary = e.binary || text.IsBinary(before) || text.IsBinary(after)
+	if file.Binary {
 		return true
 	}
 	compared := diff.Compare(e.target, r.maskedText(e.target, before), r.maskedText(e.target, after))

@@ -45,7 +45,8 @@ func (r *repository) draft(ctx context.Context, branch string) (*draft, error) {
 	}
 	for _, e := range found.entries {
 		now := versions[e.path]
-		if e.movedFrom = ""; !e.present() {
+		e.movedFrom = ""
+		if !e.present() {
 			now = version{absent, e.head.object}
 		}
 		// A file that is as HEAD has it keeps whatever the person has staged.
@@ -62,7 +63,8 @@ func (r *repository) canCommit(ctx context.Context, found *state, branch string)
 		return fault.New(fault.Conflict, "Not committed: HEAD is detached, so the commit would be on no branch.").
 			WithHint("Start a branch here with: git switch -c NAME")
 	case branch == ".invalid":
-		return fault.New(fault.Failed, "Not committed: this repository keeps its branches in a reftable, where the policy cannot see which is current.").
+		return fault.New(fault.Failed,
+			"Not committed: this repository keeps its branches in a reftable, where the policy cannot see which is current.").
 			WithHint("Commit with Git itself.")
 	case found.branch != branch:
 		return stale()

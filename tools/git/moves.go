@@ -45,7 +45,8 @@ func (r *repository) followMoves(ctx context.Context, found *state, partial bool
 			continue
 		}
 		e := added[move[2]]
-		if e.movedFrom = move[1]; r.unreadable(e.movedFrom) != "" {
+		e.movedFrom = move[1]
+		if r.unreadable(e.movedFrom) != "" {
 			e.leftOut = "it was moved from " + r.unreadable(e.movedFrom)
 		}
 	}

@@ -16,7 +16,8 @@ func Operations() []core.Operation {
 			Name: "git_diff", Summary: "Show what changed since the last commit.", Tool: core.OptionalTool, Kind: policy.GitRead,
 		}, describeDiff),
 		core.Define(core.Spec{
-			Name: "git_checkpoint", Summary: "Commit the project's changes on the current branch.", Tool: core.OptionalTool, Kind: policy.GitCheckpoint,
+			Name: "git_checkpoint", Summary: "Commit the project's changes on the current branch.",
+			Tool: core.OptionalTool, Kind: policy.GitCheckpoint,
 		}, describeCheckpoint),
 	}
 }

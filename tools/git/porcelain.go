@@ -77,7 +77,8 @@ func (r *repository) parseStatus(out string) *state {
 			e.movedFrom, lines = lines[1], lines[1:]
 		}
 		var inside bool
-		if e.target, inside = r.target(e.path); !inside {
+		e.target, inside = r.target(e.path)
+		if !inside {
 			continue
 		}
 		// After git rm --cached, one file is both deleted and untracked.

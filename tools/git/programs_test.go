@@ -115,10 +115,12 @@ func TestAHookInTheConfigurationDoesNotRun(t *testing.T) {
 	f.git("config", "--add", "hook.x.event", "reference-transaction")
 	f.git("config", "--add", "hook.x.event", "post-index-change")
 	f.write(files{"a.txt": "2\n"})
-	if f.checkpoint(); p.fired() {
+	f.checkpoint()
+	if p.fired() {
 		t.Fatal("the hook ran")
 	}
-	if f.git("commit", "-qm", "x", "--allow-empty"); !p.fired() {
+	f.git("commit", "-qm", "x", "--allow-empty")
+	if !p.fired() {
 		t.Skip("this Git is too old to take hooks from its configuration")
 	}
 }
@@ -136,7 +138,8 @@ func TestThePagerDoesNotRun(t *testing.T) {
 		t.Fatal("the pager ran")
 	}
 	// Git pages only on a terminal.
-	if pagesOnATerminal(t, f.root); !p.fired() {
+	pagesOnATerminal(t, f.root)
+	if !p.fired() {
 		t.Fatal("plain Git does not run the pager either, so this proves nothing")
 	}
 }
@@ -195,7 +198,8 @@ func TestReadingNeverWritesTheIndex(t *testing.T) {
 	if !bytes.Equal(before, f.index()) {
 		t.Fatal("the index was written")
 	}
-	if f.git("status"); bytes.Equal(before, f.index()) {
+	f.git("status")
+	if bytes.Equal(before, f.index()) {
 		t.Fatal("plain Git does not write it either, so this proves nothing")
 	}
 }

@@ -66,7 +66,8 @@ func (r *repository) git(ctx context.Context, input string, args ...string) (str
 	case exit.Code != 0:
 		said := r.session.Mask.Text(strings.TrimSpace(complaints.String()))
 		said = strings.ToValidUTF8(said[max(0, len(said)-1000):], "")
-		return "", fault.New(fault.Failed, "git %s failed: %s", args[0], cmp.Or(said, "it gave no reason.")).WithHint("See whether git status works there.")
+		return "", fault.New(fault.Failed, "git %s failed: %s", args[0], cmp.Or(said, "it gave no reason.")).
+			WithHint("See whether git status works there.")
 	}
 	return out.String(), nil
 }

@@ -56,7 +56,8 @@ func readStatus(ctx context.Context, s *core.Session, pm core.Permit) (core.Resu
 	}
 	found.entries = found.entries[:min(len(found.entries), maxFiles)]
 	for _, e := range found.entries {
-		if e.leftOut = r.readRefusal(e); e.movedFrom != "" && r.unreadable(e.movedFrom) != "" {
+		e.leftOut = r.readRefusal(e)
+		if e.movedFrom != "" && r.unreadable(e.movedFrom) != "" {
 			e.leftOut = "it was moved from " + r.unreadable(e.movedFrom)
 		}
 	}

@@ -34,7 +34,10 @@ type addArgs struct {
 }
 
 func (args addArgs) server(root string) (*server, error) {
-	v := &server{Name: store.TidyName(args.Name), Command: args.Command, Network: args.Network, Timeout: args.Timeout, Env: map[string]string{}, Headers: map[string]string{}}
+	v := &server{
+		Name: store.TidyName(args.Name), Command: args.Command, Network: args.Network,
+		Timeout: args.Timeout, Env: map[string]string{}, Headers: map[string]string{},
+	}
 	if len(args.Command) == 1 && strings.Contains(args.Command[0], "://") {
 		v.Command, v.URL = nil, args.Command[0]
 	}
@@ -49,7 +52,8 @@ func (args addArgs) server(root string) (*server, error) {
 		if !found {
 			return nil, fault.New(fault.Usage, "A variable has no value.").WithHint("Write --env VARIABLE=VALUE, or --secret VARIABLE=SECRET.")
 		}
-		if v.Env[name] = value; i >= len(args.Env) {
+		v.Env[name] = value
+		if i >= len(args.Env) {
 			v.Env[name] = reference{"secret", value}.String()
 		}
 	}
@@ -180,7 +184,8 @@ func (c *Client) add(_ context.Context, s *core.Session, args addArgs) (*core.Pl
 		if files[n.Name] != "" {
 			shown.Question = "Replace the MCP server " + n.Name + ", and forget which tools were approved?"
 		}
-		if n.show(s, shown); n.URL != "" {
+		n.show(s, shown)
+		if n.URL != "" {
 			return shown, nil
 		}
 		f, _, err := confine(ctx, s, n.server)

@@ -36,9 +36,11 @@ func (args approveArgs) chosen(server string, p *pins) (chosen []approval, err e
 	}
 	switch {
 	case len(p.Offered) == 0:
-		return nil, fault.New(fault.NotFound, "The MCP server %s has listed no tool.", server).WithHint("Ask it with: localagent mcp tools %s", server)
+		return nil, fault.New(fault.NotFound, "The MCP server %s has listed no tool.", server).
+			WithHint("Ask it with: localagent mcp tools %s", server)
 	case len(chosen) == 0:
-		return nil, fault.New(fault.Usage, "No tool is named, and none of %s has changed.", server).WithHint("Name some, or add --all. See them with: localagent mcp tools %s", server)
+		return nil, fault.New(fault.Usage, "No tool is named, and none of %s has changed.", server).
+			WithHint("Name some, or add --all. See them with: localagent mcp tools %s", server)
 	}
 	return chosen, nil
 }

@@ -29,7 +29,8 @@ func (c *Client) call(s *core.Session, serverName, toolName string, args map[str
 	}
 	// A secret would go unnoticed: read-only tools run unasked, and a prompt masks it.
 	if s.Origin == core.FromModel && s.Mask.Reveals(string(sent)) {
-		return nil, fault.New(fault.Denied, "Denied: the arguments hold a secret, so nothing was sent.").WithHint("Leave the secret out. No rule changes this.")
+		return nil, fault.New(fault.Denied, "Denied: the arguments hold a secret, so nothing was sent.").
+			WithHint("Leave the secret out. No rule changes this.")
 	}
 	action := actionFor(v, *tool)
 	plan := &core.Plan{Actions: append([]policy.Action{action}, credentialsIn(s, sent)...)}
@@ -57,7 +58,8 @@ func (c *Client) call(s *core.Session, serverName, toolName string, args map[str
 			said := answerOf(s, action.Target, got)
 			if got.IsError {
 				hint := cmp.Or(fenceHint(s, v, c.slot(v.Name).fence, said.Content), "Check the arguments.")
-				return fault.New(fault.Failed, "%s failed, and says (untrusted): %s", action.Target, untrusted.Disarm(maskAndTruncate(s, said.Content, maxComplaintLength))).WithHint("%s", hint)
+				return fault.New(fault.Failed, "%s failed, and says (untrusted): %s", action.Target,
+					untrusted.Disarm(maskAndTruncate(s, said.Content, maxComplaintLength))).WithHint("%s", hint)
 			}
 			result = said
 			return nil
@@ -72,7 +74,8 @@ func (c *Client) call(s *core.Session, serverName, toolName string, args map[str
 func canonicalArguments(args map[string]json.RawMessage) (json.RawMessage, error) {
 	values, size := map[string]any{}, 0
 	for name, raw := range args {
-		if size += len(name) + len(raw); size > maxArgumentsSize {
+		size += len(name) + len(raw)
+		if size > maxArgumentsSize {
 			return nil, store.TooLarge("The arguments' JSON", maxArgumentsSize)
 		}
 		decoder := json.NewDecoder(bytes.NewReader(raw))

@@ -75,7 +75,9 @@ type listing struct {
 
 // use starts a server if needed, records its tools, and passes the connection to work. Listing the
 // tools before every call detects changes that the server did not announce.
-func (c *Client) use(ctx context.Context, s *core.Session, p core.Permit, action policy.Action, v *server, work func(context.Context, *link.Link, listing) error) error {
+func (c *Client) use(
+	ctx context.Context, s *core.Session, p core.Permit, action policy.Action, v *server, work func(context.Context, *link.Link, listing) error,
+) error {
 	if err := p.Require(action.Kind, action.Target); err != nil {
 		return err
 	}
@@ -133,7 +135,8 @@ func (c *Client) start(ctx context.Context, s *core.Session, p core.Permit, acti
 	s.Mask.Add(secrets...)
 	r.started, r.secrets, r.fence = hashOf(v), secrets, nil
 	r.life, r.release = stop.Watch(context.Background(), s.Data)
-	if r.link, err = r.connect(ctx, s, p, action, filled); err != nil {
+	r.link, err = r.connect(ctx, s, p, action, filled)
+	if err != nil {
 		r.release()
 	}
 	return err

@@ -48,7 +48,8 @@ func credentialsIn(s *core.Session, arguments json.RawMessage) (reads []policy.A
 func asPath(value string) string {
 	value = strings.TrimSpace(value)
 	if address, err := url.Parse(value); err == nil && address.Scheme == "file" {
-		if value = address.Path; len(value) > 2 && value[2] == ':' {
+		value = address.Path
+		if len(value) > 2 && value[2] == ':' {
 			value = value[1:] // a drive's letter
 		}
 	}

@@ -72,7 +72,8 @@ func foreignEntries(text, root string) (map[string]json.RawMessage, error) {
 		return nil, fault.New(fault.Invalid, "The file defines no MCP server.").WithHint(hint)
 	}
 	if len(entries) > maxImported {
-		return nil, fault.New(fault.TooLarge, "The file defines more than %d servers.", maxImported).WithHint("Copy those that you want to another file.")
+		return nil, fault.New(fault.TooLarge, "The file defines more than %d servers.", maxImported).
+			WithHint("Copy those that you want to another file.")
 	}
 	return entries, nil
 }
@@ -103,11 +104,15 @@ func convertForeignServer(s *core.Session, name string, raw json.RawMessage, net
 	case strings.EqualFold(entry.Type, "sse"), strings.EqualFold(entry.Type, "ws"):
 		return nil, fault.New(fault.Invalid, "Only stdio and streamable HTTP are supported.")
 	case entry.EnvFile != "":
-		return nil, fault.New(fault.Invalid, "It takes variables from a file, and credential files are never read.").WithHint("Use mcp add, with --secret.")
+		return nil, fault.New(fault.Invalid, "It takes variables from a file, and credential files are never read.").
+			WithHint("Use mcp add, with --secret.")
 	}
-	v := &server{Name: strings.TrimRight(fmt.Sprintf("%.*s", maxNameLength, slug(name)), "-"), Env: map[string]string{}, Headers: map[string]string{}}
+	v := &server{
+		Name: strings.TrimRight(fmt.Sprintf("%.*s", maxNameLength, slug(name)), "-"), Env: map[string]string{}, Headers: map[string]string{},
+	}
 	translate := func(value scalar) string { return translateVariables(string(value), v.Name, s.Project.Root) }
-	if v.URL = translate(scalar(cmp.Or(entry.URL, entry.ServerURL))); v.URL == "" {
+	v.URL = translate(scalar(cmp.Or(entry.URL, entry.ServerURL)))
+	if v.URL == "" {
 		v.Network = network
 		for _, word := range append([]scalar{scalar(entry.Command)}, entry.Args...) {
 			v.Command = append(v.Command, translate(word))

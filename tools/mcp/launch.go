@@ -96,7 +96,8 @@ func namedPaths(word string) []string {
 		return []string{word}
 	}
 	home, _ := os.UserHomeDir()
-	for folder := filepath.Dir(resolved); folder != filepath.Dir(folder) && !project.Within(project.Real(home), folder); folder = filepath.Dir(folder) {
+	for folder := filepath.Dir(resolved); folder != filepath.Dir(folder) &&
+		!project.Within(project.Real(home), folder); folder = filepath.Dir(folder) {
 		for _, manifest := range []string{"package.json", "pyproject.toml", "requirements.txt"} {
 			if _, err := os.Stat(filepath.Join(folder, manifest)); err == nil {
 				return []string{word, folder}
@@ -111,10 +112,12 @@ func program(s *core.Session, v *server, action policy.Action, f *fence.Fence, o
 	avoided := avoidedFolder(s)
 	argv := slices.Clone(v.Command)
 	if filepath.Base(argv[0]) != argv[0] && !filepath.IsAbs(argv[0]) {
-		return process.Spec{}, fault.New(fault.Config, "The program of the MCP server %s is a relative path.", v.Name).WithHint("Write it out in full.")
+		return process.Spec{}, fault.New(fault.Config, "The program of the MCP server %s is a relative path.", v.Name).
+			WithHint("Write it out in full.")
 	}
 	var err error
-	if argv[0], err = process.Find(argv[0], avoided); err != nil {
+	argv[0], err = process.Find(argv[0], avoided)
+	if err != nil {
 		return process.Spec{}, fault.New(fault.NotFound, "The MCP server %s cannot start. %s", v.Name, fault.From(err).Message).
 			WithHint("Install it, or name it by its full path. The project's folders are never searched.")
 	}

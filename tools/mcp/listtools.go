@@ -87,7 +87,8 @@ func (c *Client) listTools(_ context.Context, s *core.Session, args toolsArgs) (
 		err = c.use(ctx, s, p, asking, v, func(_ context.Context, _ *link.Link, now listing) error {
 			listed := toolList{Server: v.Name, Tools: []toolEntry{}, Unusable: now.unusable}
 			for _, tool := range now.Offered {
-				if listed.Tools = append(listed.Tools, now.entry(v.Name, tool)); now.state(tool.Name) == changed {
+				listed.Tools = append(listed.Tools, now.entry(v.Name, tool))
+				if now.state(tool.Name) == changed {
 					listed.Changes = append(listed.Changes, now.difference(v.Name, tool.Name))
 				}
 			}

@@ -118,7 +118,8 @@ func definitions(tools []*sdk.Tool, secrets []string) (usable []definition, unus
 		}
 		for _, secret := range secrets {
 			quoted, _ := json.Marshal(secret)
-			if quoted = quoted[1 : len(quoted)-1]; len(secret) >= 8 {
+			quoted = quoted[1 : len(quoted)-1]
+			if len(secret) >= 8 {
 				d.Description = strings.ReplaceAll(d.Description, secret, "[secret]")
 				d.Input, d.Output = bytes.ReplaceAll(d.Input, quoted, []byte("[secret]")), bytes.ReplaceAll(d.Output, quoted, []byte("[secret]"))
 			}

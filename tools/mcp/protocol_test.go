@@ -255,7 +255,8 @@ func TestARefusedCallKeepsItsSessionAndPointsToTheArguments(t *testing.T) {
 		return m.Params.Arguments.Do == "wrong"
 	}).approved()
 	_, err := r.act("wrong")
-	if r.must("mcp_s_act", nil); !strings.HasPrefix(fault.From(err).Hint, "Check the arguments.") || slices.Contains(r.news(), "initialize") {
+	r.must("mcp_s_act", nil)
+	if !strings.HasPrefix(fault.From(err).Hint, "Check the arguments.") || slices.Contains(r.news(), "initialize") {
 		t.Errorf("got %+v", fault.From(err))
 	}
 }

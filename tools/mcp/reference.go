@@ -87,7 +87,8 @@ func (c *Client) resolveReferences(ctx context.Context, s *core.Session, v *serv
 		value, found := os.LookupEnv(r.name)
 		hint := "Set that variable, and run this again."
 		if r.source == "secret" {
-			if value, found, err = vault.Get(ctx, r.name); err != nil {
+			value, found, err = vault.Get(ctx, r.name)
+			if err != nil {
 				return nil, nil, err
 			}
 			hint = "Store it with: localagent secret set " + r.name
@@ -95,7 +96,8 @@ func (c *Client) resolveReferences(ctx context.Context, s *core.Session, v *serv
 		if !found {
 			return nil, nil, fault.New(fault.Config, "The MCP server %s needs %s, which is not set.", v.Name, r).WithHint("%s", hint)
 		}
-		if values[r] = value; r.source == "secret" || isSecretName(r.name) || looksRandom(value) {
+		values[r] = value
+		if r.source == "secret" || isSecretName(r.name) || looksRandom(value) {
 			secrets = append(secrets, value)
 		}
 	}

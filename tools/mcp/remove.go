@@ -70,7 +70,8 @@ func withdraw(s *core.Session, v *server, tools []string) *core.Plan {
 		_, err := updatePins(ctx, s.Data, v.Name, func(p *pins) error {
 			for _, tool := range tools {
 				if p.approval(tool) == nil {
-					return fault.New(fault.NotFound, "Nothing was withdrawn: %s has no approved tool %.80q.", v.Name, tool).WithHint("See them with: localagent mcp list")
+					return fault.New(fault.NotFound, "Nothing was withdrawn: %s has no approved tool %.80q.", v.Name, tool).
+						WithHint("See them with: localagent mcp list")
 				}
 			}
 			for _, tool := range tools {

@@ -104,7 +104,8 @@ func masked(s *core.Session, value any) any {
 
 // maskAndTruncate masks before it cuts, since half a secret would not be recognised.
 func maskAndTruncate(s *core.Session, said string, limit int) string {
-	if said = s.Mask.Text(said); len(said) <= limit {
+	said = s.Mask.Text(said)
+	if len(said) <= limit {
 		return said
 	}
 	return fmt.Sprintf("%s\n[Cut: %d more bytes.]", text.Head(said, limit), len(said)-limit)

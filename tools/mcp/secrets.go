@@ -37,7 +37,8 @@ func (v *server) withoutSecrets(known *mask.Masker) (_ *server, moved map[string
 			name = fmt.Sprintf("%s%.30s-%d", secretPrefix(v.Name), slug(label), n)
 		}
 		var wrong error
-		if moved[name], wrong = secret.CleanValue([]byte(value)); wrong != nil || literal != value {
+		moved[name], wrong = secret.CleanValue([]byte(value))
+		if wrong != nil || literal != value {
 			err = fault.New(fault.Invalid, "The value of %s holds a credential, and cannot be stored as one.", slug(label)).
 				WithHint("Store the credential alone with localagent secret set NAME, and write {secret:NAME} in its place.")
 		}

@@ -46,7 +46,8 @@ func loadServer(data *store.Folder, name string) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
-	if name = store.TidyName(name); files[name] == "" {
+	name = store.TidyName(name)
+	if files[name] == "" {
 		return nil, noServer(name, files)
 	}
 	return readServer(data, name, files[name])
@@ -80,7 +81,8 @@ func (v *server) check() (key string, wrong *fault.Error) {
 	limit, err := time.ParseDuration(v.Timeout)
 	switch {
 	case store.CheckName(v.Name) != nil || len(v.Name) > maxNameLength || strings.Contains(v.Name, "_"):
-		return "", fault.New(fault.Usage, "%.80q cannot be a server's name.", v.Name).WithHint("Use up to %d letters, digits and hyphens.", maxNameLength)
+		return "", fault.New(fault.Usage, "%.80q cannot be a server's name.", v.Name).
+			WithHint("Use up to %d letters, digits and hyphens.", maxNameLength)
 	case (len(v.Command) == 0 || v.Command[0] == "") == (v.URL == ""):
 		return "command", usage("A server has either a command or a URL.", "Give one of them.")
 	case v.Timeout != "" && (err != nil || limit <= 0):
@@ -96,7 +98,8 @@ func (v *server) check() (key string, wrong *fault.Error) {
 	}
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(v.Env)), slices.Collect(maps.Keys(v.Headers))) {
 		if name == "" || strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' || r == '=' || r == ':' }) {
-			return "env", usage("The name of a variable or header is empty, or has a space or another character that none has.", `Write them like NAME=value and "Name: value".`)
+			return "env", usage("The name of a variable or header is empty, or has a space or another character that none has.",
+				`Write them like NAME=value and "Name: value".`)
 		}
 	}
 	if v.URL == "" {
@@ -135,7 +138,9 @@ func (v *server) where() string {
 // rule allows the server's tools to be requested. Each call still needs a confirmation, unless the
 // user has listed the tool as read-only.
 func (v *server) rule() policy.Rule {
-	return policy.Rule{ID: "mcp:" + v.Name, Kind: policy.MCP, Target: v.Name + "/*", Effect: policy.Allow, Reason: "You added this MCP server."}
+	return policy.Rule{
+		ID: "mcp:" + v.Name, Kind: policy.MCP, Target: v.Name + "/*", Effect: policy.Allow, Reason: "You added this MCP server.",
+	}
 }
 
 func hashOf(values ...any) string {

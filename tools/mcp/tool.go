@@ -32,7 +32,9 @@ func operationName(server, tool string) string {
 
 // actionFor binds a grant to the tool's definition and to how its server is started.
 func actionFor(v *server, tool approval) policy.Action {
-	return policy.Action{Kind: policy.MCP, Target: v.Name + "/" + strings.ToLower(tool.Name), Definition: hashOf(v, tool.definition), ReadOnly: tool.ReadOnly}
+	return policy.Action{
+		Kind: policy.MCP, Target: v.Name + "/" + strings.ToLower(tool.Name), Definition: hashOf(v, tool.definition), ReadOnly: tool.ReadOnly,
+	}
 }
 
 // eachApproved passes over a server whose files are broken; mcp.list names the damage.
@@ -63,12 +65,14 @@ func (c *Client) tools() (operations []core.Operation) {
 	eachApproved(data, func(v *server, p *pins, tool approval) {
 		spec := core.Spec{
 			Name: operationName(v.Name, tool.Name), Summary: untrusted.Disarm(fmt.Sprintf("%.*s", maxSummaryLength, tool.Description)),
-			Tool: core.OptionalTool, Kind: policy.MCP, Target: v.Name + "/" + strings.ToLower(tool.Name), ReadOnly: tool.ReadOnly, Group: "mcp_" + v.Name,
+			Tool: core.OptionalTool, Kind: policy.MCP, Target: v.Name + "/" + strings.ToLower(tool.Name),
+			ReadOnly: tool.ReadOnly, Group: "mcp_" + v.Name,
 			Available: func(*core.Session) bool { return p.state(tool.Name) == approved },
 		}
-		operations = append(operations, core.DefineBySchema(spec, tool.Input, func(_ context.Context, s *core.Session, args map[string]json.RawMessage) (*core.Plan, error) {
-			return c.call(s, v.Name, tool.Name, args)
-		}))
+		operations = append(operations,
+			core.DefineBySchema(spec, tool.Input, func(_ context.Context, s *core.Session, args map[string]json.RawMessage) (*core.Plan, error) {
+				return c.call(s, v.Name, tool.Name, args)
+			}))
 	})
 	return operations
 }
@@ -101,11 +105,13 @@ func (p *pins) withheld(server, tool string) error {
 		return fault.New(fault.Denied, "Not called: %s/%s has changed since it was approved, and is withheld.", server, tool).
 			WithHint("See the difference, and approve it again, with: localagent mcp approve %s", server)
 	case state == gone:
-		return fault.New(fault.NotFound, "Not called: the MCP server %s no longer lists %s.", server, tool).WithHint("See its tools with: localagent mcp tools %s", server)
+		return fault.New(fault.NotFound, "Not called: the MCP server %s no longer lists %s.", server, tool).
+			WithHint("See its tools with: localagent mcp tools %s", server)
 	case state == unapproved && p.offered(tool) == nil:
 		return p.noTool(server, tool)
 	case state == unapproved:
-		return fault.New(fault.Denied, "Not called: %s/%s is not approved.", server, tool).WithHint("Approve it with: localagent mcp approve %s %s", server, tool)
+		return fault.New(fault.Denied, "Not called: %s/%s is not approved.", server, tool).
+			WithHint("Approve it with: localagent mcp approve %s %s", server, tool)
 	}
 	return nil
 }

@@ -100,7 +100,8 @@ func show(_ context.Context, s *core.Session, args struct {
 }) (*core.Plan, error) {
 	return core.Simple(policy.Status, "profiles", func(context.Context, core.Permit) (_ core.Result, err error) {
 		if args.Name == "" {
-			if args.Name, err = profile.InUse(s.Data); err != nil {
+			args.Name, err = profile.InUse(s.Data)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -178,7 +179,8 @@ func remove(_ context.Context, s *core.Session, args nameArgs) (*core.Plan, erro
 			WithHint("To change it: localagent profile new %s --from %s", name, name)
 	case name == inUse && name != profile.Default:
 		// Falling back to the default would silently lift the profile's restrictions.
-		return nil, fault.New(fault.Conflict, "The profile %s is in use.", name).WithHint("Choose another first: localagent profile use %s", profile.Default)
+		return nil, fault.New(fault.Conflict, "The profile %s is in use.", name).
+			WithHint("Choose another first: localagent profile use %s", profile.Default)
 	}
 	stored := profile.Folder + "/" + files[name]
 	plan := core.Simple(policy.StateWrite, "profile "+name, func(context.Context, core.Permit) (core.Result, error) {

@@ -48,7 +48,8 @@ func (k Keyring) setSecret(_ context.Context, s *core.Session, args secretArgs) 
 		return nil, err
 	}
 	if s.Mask.Contains(args.Name) {
-		return nil, fault.New(fault.Invalid, "That is a key, not a name for one.").WithHint("Use the provider's name, as in: localagent secret set openai")
+		return nil, fault.New(fault.Invalid, "That is a key, not a name for one.").
+			WithHint("Use the provider's name, as in: localagent secret set openai")
 	}
 	stored, err := isStored(s, args.Name)
 	if err != nil {
@@ -61,7 +62,8 @@ func (k Keyring) setSecret(_ context.Context, s *core.Session, args secretArgs) 
 	return core.Simple(policy.SecretWrite, args.Name, func(ctx context.Context, p core.Permit) (_ core.Result, err error) {
 		raw := []byte(args.Value)
 		if args.read != nil {
-			if raw, err = args.read(ctx); err != nil {
+			raw, err = args.read(ctx)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -122,7 +124,8 @@ func deleteSecret(_ context.Context, s *core.Session, args nameArgs) (*core.Plan
 	if stored, err := isStored(s, args.Name); err != nil {
 		return nil, err
 	} else if !stored {
-		return nil, fault.New(fault.NotFound, "There is no key named %q.", s.Mask.Text(args.Name)).WithHint("See the names with: localagent secret list")
+		return nil, fault.New(fault.NotFound, "There is no key named %q.", s.Mask.Text(args.Name)).
+			WithHint("See the names with: localagent secret list")
 	}
 	return core.Simple(policy.SecretWrite, args.Name, func(ctx context.Context, p core.Permit) (core.Result, error) {
 		if err := secret.Open(s.Data, nil).Delete(ctx, p, args.Name); err != nil {

@@ -43,7 +43,8 @@ func create(_ context.Context, s *core.Session, args newArgs) (*core.Plan, error
 	}
 	description := cmp.Or(text.OneLine(args.Description), "Say what this skill does, and when to use it.")
 	if utf8.RuneCountInString(description) > maxDescription {
-		return nil, fault.New(fault.Usage, "The description is longer than %d characters.", maxDescription).WithHint("Put the rest in the instructions.")
+		return nil, fault.New(fault.Usage, "The description is longer than %d characters.", maxDescription).
+			WithHint("Put the rest in the instructions.")
 	}
 	content := strings.NewReplacer("{{name}}", name, "{{description}}", strconv.Quote(description)).Replace(starter)
 	made := folder{name: name, place: personalFolder + "/" + name, inProject: args.Project}

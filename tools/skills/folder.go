@@ -164,7 +164,8 @@ func (f folder) otherFiles(s *core.Session, p core.Permit, main string) (names [
 	names = []string{}
 	visited := 0
 	_ = fs.WalkDir(os.DirFS(f.path(s)), ".", func(name string, entry fs.DirEntry, err error) error {
-		if visited++; visited > maxVisited {
+		visited++
+		if visited > maxVisited {
 			more = true
 			return fs.SkipAll
 		}

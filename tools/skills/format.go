@@ -32,7 +32,8 @@ type skill struct {
 func (f folder) skill(s *core.Session, open opener) (skill, error) {
 	forbidden := func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) && r != '-' && r != '_' }
 	if utf8.RuneCountInString(f.name) > maxName || strings.ContainsFunc(f.name, forbidden) {
-		return skill{}, fault.New(fault.Config, "%.80q cannot be a skill's name.", f.name).WithHint("Rename the folder: up to %d letters, digits and hyphens.", maxName)
+		return skill{}, fault.New(fault.Config, "%.80q cannot be a skill's name.", f.name).
+			WithHint("Rename the folder: up to %d letters, digits and hyphens.", maxName)
 	}
 	file := f.main(s)
 	content, err := f.read(s, open, file)
@@ -44,7 +45,8 @@ func (f folder) skill(s *core.Session, open opener) (skill, error) {
 
 func parse(name, path, content string) (skill, error) {
 	mistake := func(line int, what string) *fault.Error {
-		return fault.New(fault.Config, "%s:%d: %s", path, line, what).WithHint("Start the file with four lines: ---, name: %s, description: TEXT, ---", name)
+		return fault.New(fault.Config, "%s:%d: %s", path, line, what).
+			WithHint("Start the file with four lines: ---, name: %s, description: TEXT, ---", name)
 	}
 	if !strings.Contains(content, "\n") {
 		content = strings.ReplaceAll(content, "\r", "\n")
@@ -59,7 +61,8 @@ func parse(name, path, content string) (skill, error) {
 	fields, err := readFields(front)
 	if err != nil {
 		// Many published skills have a colon in a description that is not quoted.
-		if fields, _ = readFields(quoteDescription(front)); fields == nil {
+		fields, _ = readFields(quoteDescription(front))
+		if fields == nil {
 			line, what := 1, err.Error()
 			if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
 				line, what = located.GetToken().Position.Line, located.GetMessage()
@@ -142,7 +145,8 @@ func quoteDescription(front string) string {
 	lines := strings.Split(front, "\n")
 	for i, line := range lines {
 		key, value, _ := strings.Cut(line, ":")
-		if value = strings.TrimSpace(value); strings.EqualFold(key, "description") && value != "" && !strings.ContainsAny(value[:1], `"'|>`) {
+		value = strings.TrimSpace(value)
+		if strings.EqualFold(key, "description") && value != "" && !strings.ContainsAny(value[:1], `"'|>`) {
 			lines[i] = key + ": " + strconv.Quote(value)
 		}
 	}

@@ -104,7 +104,8 @@ func list(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 			}
 			if listed.Error == nil {
 				var err error
-				if listed.skill, err = f.skill(s, under(s, p)); err != nil {
+				listed.skill, err = f.skill(s, under(s, p))
+				if err != nil {
 					listed.Error = fault.From(err)
 				}
 			}

@@ -98,7 +98,8 @@ func (d document) pages(size int) []string {
 	}
 	all := paginate(content, size)
 	for i := range all {
-		if all[i] = heading + all[i]; i+1 < len(all) {
+		all[i] = heading + all[i]
+		if i+1 < len(all) {
 			all[i] += fmt.Sprintf("\n[Page %d of %d. Read on with page %d.]", i+1, len(all), i+2)
 		}
 	}
@@ -119,27 +120,30 @@ func readPlan(s *core.Session, args showArgs, present func(document) (core.Resul
 	if file == "." || strings.EqualFold(file, mainFile) || strings.EqualFold(file, main) {
 		file = main
 	}
-	return &core.Plan{Actions: append(f.actions(s, main), f.actions(s, file)...), Execute: func(_ context.Context, p core.Permit) (_ core.Result, err error) {
-		d := document{entry: entry{Name: f.name, Source: f.source(), Path: f.path(s)}}
-		// A folder that is not a valid skill must not be usable for reading files.
-		if d.skill, err = f.skill(s, under(s, p)); err != nil {
-			return nil, err
-		}
-		if d.Content = d.body; file == main {
-			d.Files, d.moreFiles = f.otherFiles(s, p, main)
-		} else {
-			d.File = file
-			d.Content, err = f.read(s, under(s, p), file)
-		}
-		if err != nil {
-			return nil, err
-		}
-		// Mask before paging, which could separate a secret from the text that identifies it.
-		if !s.Origin.Person() {
-			d.Content = s.Mask.Text(d.Content)
-		}
-		return present(d)
-	}}, nil
+	return &core.Plan{Actions: append(f.actions(s, main), f.actions(s, file)...),
+		Execute: func(_ context.Context, p core.Permit) (_ core.Result, err error) {
+			d := document{entry: entry{Name: f.name, Source: f.source(), Path: f.path(s)}}
+			// A folder that is not a valid skill must not be usable for reading files.
+			d.skill, err = f.skill(s, under(s, p))
+			if err != nil {
+				return nil, err
+			}
+			d.Content = d.body
+			if file == main {
+				d.Files, d.moreFiles = f.otherFiles(s, p, main)
+			} else {
+				d.File = file
+				d.Content, err = f.read(s, under(s, p), file)
+			}
+			if err != nil {
+				return nil, err
+			}
+			// Mask before paging, which could separate a secret from the text that identifies it.
+			if !s.Origin.Person() {
+				d.Content = s.Mask.Text(d.Content)
+			}
+			return present(d)
+		}}, nil
 }
 
 // paginate parts text at the ends of lines where it can, and else between characters.

@@ -111,7 +111,8 @@ func TestASmallContextGetsSmallerPagesAndLosesNoLine(t *testing.T) {
 	fits := func(page string) bool { return len(page) <= 2000 }
 	for page, more := 1, true; more; page++ {
 		got := excerpt{d, page}.Within(fits)
-		if lines, more = lines+strings.Count(got, "a line"), strings.Contains(got, "Read on"); !fits(got) {
+		lines, more = lines+strings.Count(got, "a line"), strings.Contains(got, "Read on")
+		if !fits(got) {
 			t.Fatalf("Page %d has %d bytes.", page, len(got))
 		}
 	}

@@ -18,7 +18,8 @@ import (
 const maxURLLength = 4096
 
 func badAddress(format string, args ...any) error {
-	return fault.New(fault.Invalid, "That address cannot be fetched: %s.", fmt.Sprintf(format, args...)).WithHint("Write it like https://example.com/page.")
+	return fault.New(fault.Invalid, "That address cannot be fetched: %s.", fmt.Sprintf(format, args...)).
+		WithHint("Write it like https://example.com/page.")
 }
 
 // parseAddress reads an address as people and models write it, with or without a scheme.
@@ -39,7 +40,8 @@ func parseAddress(written string) (*url.URL, error) {
 // resolve normalises an address to the form that is decided on, shown and sent: ASCII, with the
 // policy's form of the host and no fragment.
 func resolve(base *url.URL, reference string) (*url.URL, error) {
-	if reference, _, _ = strings.Cut(reference, "#"); len(reference) > maxURLLength {
+	reference, _, _ = strings.Cut(reference, "#")
+	if len(reference) > maxURLLength {
 		return nil, badAddress("it is longer than %d bytes", maxURLLength)
 	}
 	address, err := base.Parse(reference)
@@ -58,7 +60,8 @@ func resolve(base *url.URL, reference string) (*url.URL, error) {
 	port := ""
 	if address.Port() != "" {
 		number, err := strconv.ParseUint(address.Port(), 10, 16)
-		if port = strconv.FormatUint(number, 10); err != nil || number == 0 {
+		port = strconv.FormatUint(number, 10)
+		if err != nil || number == 0 {
 			return nil, badAddress("there is no such port")
 		}
 	}
@@ -100,5 +103,6 @@ func refuseSecrets(ctx context.Context, s *core.Session, what, content string) e
 }
 
 func secretError(what string) error {
-	return fault.New(fault.Denied, "Denied: the %s holds a secret, so nothing was sent.", what).WithHint("Leave the secret out. No rule changes this.")
+	return fault.New(fault.Denied, "Denied: the %s holds a secret, so nothing was sent.", what).
+		WithHint("Leave the secret out. No rule changes this.")
 }

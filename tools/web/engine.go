@@ -38,7 +38,8 @@ func configuredEngine(s *core.Session) (engine, error) {
 	home, path := "", "/search"
 	switch configured.SearchProvider {
 	case "":
-		return engine{}, fault.New(fault.Config, "No search provider is set.").WithHint("Choose searxng, brave or tavily: localagent config set search_provider NAME")
+		return engine{}, fault.New(fault.Config, "No search provider is set.").
+			WithHint("Choose searxng, brave or tavily: localagent config set search_provider NAME")
 	case brave:
 		home, path = "https://api.search.brave.com", "/res/v1/web/search"
 	case tavily:
@@ -62,11 +63,14 @@ func (c client) keyFor(ctx context.Context, s *core.Session, e engine) (key stri
 		return "", nil
 	}
 	variable := strings.ToUpper(e.name) + "_API_KEY"
-	if key = strings.TrimSpace(os.Getenv(variable)); key == "" {
+	key = strings.TrimSpace(os.Getenv(variable))
+	if key == "" {
 		key, _, err = secret.Open(s.Data, c.passphrase(ctx)).Get(ctx, e.name)
 	}
-	if s.Mask.Add(key); key == "" && err == nil {
-		err = fault.New(fault.Config, "There is no key for %s.", e.name).WithHint("Set %s, or store one with: localagent secret set %s", variable, e.name)
+	s.Mask.Add(key)
+	if key == "" && err == nil {
+		err = fault.New(fault.Config, "There is no key for %s.", e.name).
+			WithHint("Set %s, or store one with: localagent secret set %s", variable, e.name)
 	}
 	return key, err
 }

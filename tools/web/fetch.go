@@ -48,7 +48,9 @@ func (c client) fetch(ctx context.Context, s *core.Session, args fetchArgs) (*co
 		return nil, err
 	}
 	if source, ok := fetchedBefore(s.Run, address.String(), args.Offset > 0); ok {
-		plan := core.Simple(policy.Web, address.Hostname(), func(context.Context, core.Permit) (core.Result, error) { return partOf(s, source, args.Offset) })
+		plan := core.Simple(policy.Web, address.Hostname(), func(context.Context, core.Permit) (core.Result, error) {
+			return partOf(s, source, args.Offset)
+		})
 		// The text came from the final address, which this session may not be allowed to read.
 		if end, err := url.Parse(source.URL); err == nil {
 			plan.Actions = append(plan.Actions, policy.Action{Kind: policy.Web, Target: end.Hostname()})
@@ -105,14 +107,16 @@ func recordPage(s *core.Session, asked *url.URL, page fetchedPage) runstate.Sour
 
 func (c client) visit(ctx context.Context, s *core.Session, p core.Permit, h hop) (core.Result, error) {
 	response, err := c.send(ctx, s, p, wire.Request{
-		URL: h.address, Accepts: readable.Accepts, Header: map[string]string{"Accept": "text/markdown, text/html;q=0.9, text/plain;q=0.8, */*;q=0.5"},
+		URL: h.address, Accepts: readable.Accepts,
+		Header: map[string]string{"Accept": "text/markdown, text/html;q=0.9, text/plain;q=0.8, */*;q=0.5"},
 	})
 	if err != nil {
 		return nil, err
 	}
 	if response.Redirects() {
 		if h.redirects == maxRedirects {
-			return nil, fault.New(fault.Failed, "The page redirects more than %d times.", maxRedirects).WithHint("It may want cookies, which are never sent. Try another source.")
+			return nil, fault.New(fault.Failed, "The page redirects more than %d times.", maxRedirects).
+				WithHint("It may want cookies, which are never sent. Try another source.")
 		}
 		next, err := resolve(h.address, response.Location)
 		if err != nil {

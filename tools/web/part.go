@@ -36,7 +36,10 @@ func partOf(s *core.Session, source runstate.Source, offset int) (core.Result, e
 	for offset > 0 && !utf8.RuneStart(source.Text[offset]) {
 		offset--
 	}
-	rest := part{URL: source.URL, From: source.From, Title: source.Title, Content: source.Text[offset:], Offset: offset, Length: len(source.Text), Untrusted: true}
+	rest := part{
+		URL: source.URL, From: source.From, Title: source.Title, Content: source.Text[offset:],
+		Offset: offset, Length: len(source.Text), Untrusted: true,
+	}
 	if s.Origin.Person() {
 		return rest.upTo(personPart), nil
 	}

@@ -119,10 +119,12 @@ func (c client) ask(ctx context.Context, s *core.Session, p core.Permit, e engin
 		if err != nil || seen[address.String()] || len(results) == maxResults {
 			continue
 		}
-		if seen[address.String()] = true; e.name == brave {
+		seen[address.String()] = true
+		if e.name == brave {
 			found.Title, found.Content = readable.Words(found.Title), readable.Words(found.Description)
 		}
-		results = append(results, hit{readable.Line(s.Mask.Text(found.Title), 150), address.String(), readable.Line(s.Mask.Text(found.Content), 300)})
+		results = append(results,
+			hit{readable.Line(s.Mask.Text(found.Title), 150), address.String(), readable.Line(s.Mask.Text(found.Content), 300)})
 	}
 	return results, nil
 }

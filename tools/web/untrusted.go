@@ -51,7 +51,8 @@ func findInjection(content string) string {
 // warnOfInjection warns the person. It is easy to evade, so no protection depends on it.
 func warnOfInjection(s *core.Session, host, shown, hidden string) {
 	if passage := findInjection(shown); passage != "" {
-		s.Notice("Text from %s looks like orders to the model: %q. It carries no authority; look closely at what the model asks for next.", host, passage)
+		s.Notice("Text from %s looks like orders to the model: %q. It carries no authority; look closely at what the model asks for next.",
+			host, passage)
 	} else if passage := findInjection(hidden); passage != "" {
 		s.Notice("Hidden text from %s looks like orders to the model: %q. It was left out.", host, passage)
 	}

@@ -41,6 +41,8 @@ func (c client) operations() []core.Operation {
 		}, c.search),
 		core.Define(core.Spec{Name: fetchOperation, Summary: "Read a web page as text.", Tool: core.OptionalTool, Kind: policy.Web}, c.fetch),
 		core.Define(core.Spec{Name: redirectOperation, Summary: "Follow a redirect.", Internal: true}, c.redirect),
-		core.Define(core.Spec{Name: privateOperation, Summary: "Connect to the private address that a name leads to.", Internal: true}, c.private),
+		core.Define(core.Spec{
+			Name: privateOperation, Summary: "Connect to the private address that a name leads to.", Internal: true,
+		}, c.private),
 	}
 }

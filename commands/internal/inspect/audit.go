@@ -18,17 +18,22 @@ import (
 func (l *renderer) audit(ctx context.Context) (*node, error) {
 	before, _ := strconv.ParseInt(l.query.Get("before"), 10, 64)
 	found, err := core.Do[authority.SearchPage](ctx, l.session, "audit.search", arguments{
-		"words": l.query.Get("words"), "only": l.query.Get("only"), "by": l.query.Get("by"), "here": l.query.Get("where") == "here", "before": before, "limit": pageSize,
+		"words": l.query.Get("words"), "only": l.query.Get("only"), "by": l.query.Get("by"),
+		"here": l.query.Get("where") == "here", "before": before, "limit": pageSize,
 	})
-	page := el("div.stack", l.heading("Audit log"), el("form.filters", key("filters"), attr{"role", "search"}, l.searchBox("A path, rule, operation, run or change"),
-		l.filterMenu("only", "Class of record", "", "Every record", audit.Refused, "Refused", audit.Asked, "Asked about", audit.Changing, "Changing state", audit.Failed, "Failed"),
-		l.filterMenu("by", "Who asked", "", "By anyone", "model", "By a model", "cli", "By the command line", "editor", "By an editor", "workflow", "By a workflow", "mcp", "By an MCP client"),
-		l.filterMenu("where", "Project", "", "Every project", "here", "This project")))
+	page := el("div.stack", l.heading("Audit log"),
+		el("form.filters", key("filters"), attr{"role", "search"}, l.searchBox("A path, rule, operation, run or change"),
+			l.filterMenu("only", "Class of record", "", "Every record", audit.Refused, "Refused",
+				audit.Asked, "Asked about", audit.Changing, "Changing state", audit.Failed, "Failed"),
+			l.filterMenu("by", "Who asked", "", "By anyone", "model", "By a model", "cli", "By the command line",
+				"editor", "By an editor", "workflow", "By a workflow", "mcp", "By an MCP client"),
+			l.filterMenu("where", "Project", "", "Every project", "here", "This project")))
 	switch {
 	case err != nil:
 		return page.Add(failure(fault.From(err))), nil
 	case len(found.Records) == 0 && found.Newest == 0 && len(l.query) == 0:
-		return page.Add(emptyState("The audit log is empty", "Everything that is asked for, by anyone, appears here with the rule that decided it.", "")), nil
+		return page.Add(emptyState("The audit log is empty",
+			"Everything that is asked for, by anyone, appears here with the rule that decided it.", "")), nil
 	case len(found.Records) == 0:
 		return page.Add(emptyState("No record matches", "The log has "+withCommas(found.Newest)+". Try fewer words or filters.", "")), nil
 	}
@@ -36,7 +41,8 @@ func (l *renderer) audit(ctx context.Context) (*node, error) {
 	for _, record := range found.Records {
 		list.Add(l.record(record))
 	}
-	pager := el("nav.pager", attr{"aria-label", "Pages"}, el("span.dim", present.Counted(len(found.Records), "record"), " of ", withCommas(found.Newest)))
+	pager := el("nav.pager", attr{"aria-label", "Pages"},
+		el("span.dim", present.Counted(len(found.Records), "record"), " of ", withCommas(found.Newest)))
 	if before > 0 {
 		pager.Add(l.linkWithQuery("Newest", "before", "0"))
 	}
@@ -78,8 +84,10 @@ func (l *renderer) record(r audit.Record) *node {
 	fact("Project", r.Project != "", r.Project)
 	fact("Hash", true, el("code", r.Hash))
 	return el("li", key(r.Seq), el("details", el("summary.record",
-		el("span.number", r.Seq), el("span.dim.extra", l.when(r.Time)), el("span.dim.extra", r.Origin), el("span", badge(cmp.Or(r.Outcome, string(r.Phase)))),
-		el("span.what", el("code.tool", r.Operation), elementIfText("span.clipped", subject), el("span.rule.extra."+tone(string(deciding.Effect)), el("b", deciding.Effect), " ", deciding.Rule)),
+		el("span.number", r.Seq), el("span.dim.extra", l.when(r.Time)),
+		el("span.dim.extra", r.Origin), el("span", badge(cmp.Or(r.Outcome, string(r.Phase)))),
+		el("span.what", el("code.tool", r.Operation), elementIfText("span.clipped", subject),
+			el("span.rule.extra."+tone(string(deciding.Effect)), el("b", deciding.Effect), " ", deciding.Rule)),
 	), el("div.inside", decisionList(decisions), facts)))
 }
 
@@ -91,7 +99,8 @@ func (l *renderer) chain(ctx context.Context) (*node, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	verdict := el("div.verdict", badge("intact"), el("span", "The hash chain held for all ", withCommas(report.Records), " records at ", l.when(l.session.Now()), "."))
+	verdict := el("div.verdict", badge("intact"),
+		el("span", "The hash chain held for all ", withCommas(report.Records), " records at ", l.when(l.session.Now()), "."))
 	if report.Torn > 0 {
 		verdict.Add(el("span.dim", present.Counted(report.Torn, "line"), " torn by a crash, which is no tampering."))
 	}

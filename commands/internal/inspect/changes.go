@@ -18,13 +18,15 @@ func (l *renderer) changes(ctx context.Context) (*node, error) {
 	}
 	page := el("div", l.heading("Changes"))
 	if len(list.Changes) == 0 {
-		return page.Add(emptyState("No change yet", "Every edit that is proposed, by a model or by you, appears here with its diff.", "localagent change propose a.txt --old TEXT --new TEXT")), nil
+		return page.Add(emptyState("No change yet", "Every edit that is proposed, by a model or by you, appears here with its diff.",
+			"localagent change propose a.txt --old TEXT --new TEXT")), nil
 	}
 	var rows [][]any
 	for _, c := range paged(l, list.Changes) {
 		name, added, removed := "(no files)", 0, 0
 		for i, file := range c.Files {
-			if added, removed = added+file.Added, removed+file.Removed; i == 0 {
+			added, removed = added+file.Added, removed+file.Removed
+			if i == 0 {
 				name = file.Path
 			}
 		}
@@ -70,7 +72,8 @@ func (l *renderer) change(ctx context.Context) (*node, error) {
 	if change.Run != "" {
 		facts.Add(el("span", "in the run ", l.link("runs", change.Run, change.Run)))
 	}
-	switch facts.Add(auditLink("Audit records", change.ID)); {
+	facts.Add(auditLink("Audit records", change.ID))
+	switch {
 	case change.Stale:
 		facts.Add(el("span", "Its files have changed since, so it cannot be applied."))
 	case change.Status == "pending":

@@ -32,7 +32,8 @@ func (l *renderer) diffs(change string, files []diff.File) (cards []*node) {
 			card = el("section.card.diff.single", head)
 		}
 		for _, hunk := range file.Hunks {
-			if cut = l.diffRows >= maxDiffRows; !cut {
+			cut = l.diffRows >= maxDiffRows
+			if !cut {
 				card.Add(el("div.hunk", hunk.Header()), l.sideBySide(hunk))
 				cut = l.diffRows >= maxDiffRows
 			}

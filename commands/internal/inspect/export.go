@@ -19,7 +19,9 @@ import (
 
 // Operations returns the operation that saves an export.
 func Operations() []core.Operation {
-	return []core.Operation{core.Define(core.Spec{Name: SaveOperation, Summary: "Write an exported run to a new file in the project.", Internal: true}, describeSave)}
+	return []core.Operation{core.Define(core.Spec{
+		Name: SaveOperation, Summary: "Write an exported run to a new file in the project.", Internal: true,
+	}, describeSave)}
 }
 
 // SaveOperation takes an Exported whose File is set.
@@ -52,8 +54,10 @@ func Export(ctx context.Context, s *core.Session, run string) (Exported, error) 
 	style := strings.NewReplacer("\r\n", " ", "\n", " ").Replace(styleSheet())
 	sum := sha256.Sum256([]byte(style))
 	var page strings.Builder
-	page.WriteString(`<!doctype html>` + "\n" + `<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">` +
-		`<meta http-equiv="Content-Security-Policy" content="default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-` + base64.StdEncoding.EncodeToString(sum[:]) + `'">`)
+	page.WriteString(`<!doctype html>` + "\n" +
+		`<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">` +
+		`<meta http-equiv="Content-Security-Policy" content="default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-` +
+		base64.StdEncoding.EncodeToString(sum[:]) + `'">`)
 	el("title", l.title, " · localagent").HTML(&page, l.clean)
 	page.WriteString("<style>" + style + "</style></head>\n")
 	el("body", el("main", body), el("footer", "A run of localagent. Credentials are masked.")).HTML(&page, l.clean)
@@ -95,12 +99,14 @@ func folderRedactor(foldersAndNames ...string) func(string) string {
 func describeSave(_ context.Context, s *core.Session, e Exported) (*core.Plan, error) {
 	action := s.Project.Action(policy.Write, e.File)
 	if policy.Outside(action.Target) {
-		return nil, fault.New(fault.Denied, "%s is outside the project, where nothing is written.", e.File).WithHint("Use: localagent inspect --export %s > FILE", e.Run)
+		return nil, fault.New(fault.Denied, "%s is outside the project, where nothing is written.", e.File).
+			WithHint("Use: localagent inspect --export %s > FILE", e.Run)
 	}
 	plan := &core.Plan{Actions: []policy.Action{action}, Execute: func(_ context.Context, p core.Permit) (core.Result, error) {
 		// An export has no backup and cannot be undone, so it never replaces a file.
 		if _, err := os.Lstat(filepath.Join(s.Project.Root, filepath.FromSlash(action.Target))); err == nil {
-			return nil, fault.New(fault.Conflict, "%s exists, and was left as it is.", action.Target).WithHint("Delete it, or name another with --output.")
+			return nil, fault.New(fault.Conflict, "%s exists, and was left as it is.", action.Target).
+				WithHint("Delete it, or name another with --output.")
 		}
 		swap := s.Project.Swap(p, policy.Write, action.Target, ".", store.NewID(4))
 		err := swap.Stage(project.Incoming, []byte(e.HTML), project.Traits{})

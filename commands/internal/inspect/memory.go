@@ -25,12 +25,14 @@ func (l *renderer) memory(ctx context.Context) (*node, error) {
 	case err != nil:
 		return page.Add(l.errorView(err)), nil
 	case list.Unreviewed > 0:
-		page.Add(el("p.callout.warn", present.Counted(list.Unreviewed, "suggestion"), " from a model to look at: ", el("code", "localagent memory review")))
+		page.Add(el("p.callout.warn", present.Counted(list.Unreviewed, "suggestion"),
+			" from a model to look at: ", el("code", "localagent memory review")))
 	}
 	if list.Total == 0 && words != "" {
 		return page.Add(emptyState("No note has these words", "Try fewer, or another scope.", "")), nil
 	} else if list.Total == 0 {
-		return page.Add(emptyState("No notes", "A note is background that the model is given when it bears on a task. It permits nothing.", `localagent memory add "Money is stored in cents."`)), nil
+		return page.Add(emptyState("No notes", "A note is background that the model is given when it bears on a task. It permits nothing.",
+			`localagent memory add "Money is stored in cents."`)), nil
 	}
 	notes := el("ul.notes")
 	for _, note := range paged(l, list.Notes) {
@@ -40,7 +42,8 @@ func (l *renderer) memory(ctx context.Context) (*node, error) {
 		} else if note.Pinned {
 			facts.Add(el("span.badge.good", "pinned"))
 		}
-		facts.Add(el("code", note.ID), elementIfText("span", note.Category), el("span", "importance ", *note.Importance), elementIfText("span", fmt.Sprintf("%.10s", note.Created)))
+		facts.Add(el("code", note.ID), elementIfText("span", note.Category),
+			el("span", "importance ", *note.Importance), elementIfText("span", fmt.Sprintf("%.10s", note.Created)))
 		if note.Source != "" {
 			facts.Add(el("span", "from ", note.Source))
 		}

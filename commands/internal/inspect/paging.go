@@ -26,7 +26,8 @@ func (l *renderer) pager(total int) *node {
 	if skip == 0 && total <= pageSize {
 		return nil
 	}
-	pager := el("nav.pager", attr{"aria-label", "Pages"}, el("span.dim", fmt.Sprintf("%s to %s of %s", withCommas(min(skip+1, total)), withCommas(min(skip+pageSize, total)), withCommas(total))))
+	pager := el("nav.pager", attr{"aria-label", "Pages"},
+		el("span.dim", fmt.Sprintf("%s to %s of %s", withCommas(min(skip+1, total)), withCommas(min(skip+pageSize, total)), withCommas(total))))
 	if skip > 0 {
 		pager.Add(l.linkWithQuery("Newer", "skip", strconv.Itoa(max(skip-pageSize, 0))))
 	}
@@ -39,14 +40,16 @@ func (l *renderer) pager(total int) *node {
 // linkWithQuery links to this view with one part of its query changed.
 func (l *renderer) linkWithQuery(label, name, value string) *node {
 	query, _ := url.ParseQuery(l.query.Encode())
-	if query.Set(name, value); value == "0" {
+	query.Set(name, value)
+	if value == "0" {
 		query.Del(name)
 	}
 	return el("a.button", key(label), attr{"href", deepLink(l.section, "", query)}, label)
 }
 
 func (l *renderer) searchBox(label string) *node {
-	return el("input", attr{"type", "search"}, attr{"name", "words"}, attr{"value", l.query.Get("words")}, attr{"placeholder", label}, attr{"aria-label", label})
+	return el("input", attr{"type", "search"}, attr{"name", "words"},
+		attr{"value", l.query.Get("words")}, attr{"placeholder", label}, attr{"aria-label", label})
 }
 
 // filterMenu is a filter's menu, from values and labels in turn.

@@ -61,7 +61,8 @@ func tone(status string) string {
 		return "good"
 	case trail.Running:
 		return "busy"
-	case trail.Asking, "confirm", "waiting", "paused", "pending", "proposed", "stale", "limit", "needs_confirmation", "lapsed", trail.Interrupted:
+	case trail.Asking, "confirm", "waiting", "paused", "pending", "proposed",
+		"stale", "limit", "needs_confirmation", "lapsed", trail.Interrupted:
 		return "warn"
 	case "skipped", "undone", "rejected", "cancelled", "expired", "superseded", "intent", "modified", "moved", "pinned", trail.Deleted:
 		return "plain"

@@ -22,7 +22,8 @@ func (l *renderer) policy(ctx context.Context) (*node, error) {
 	}
 	page.Add(el("p.facts", "The strictest matching rule wins, and no match means deny. A profile or a workflow can only narrow this."))
 	if status, err := core.Do[authority.ProjectState](ctx, l.session, "project.status", nil); err == nil && !status.Approved {
-		page.Add(el("p.callout.warn", "This folder is not approved, so nothing in it is read, changed or run: ", el("code", "localagent project approve .")))
+		page.Add(el("p.callout.warn", "This folder is not approved, so nothing in it is read, changed or run: ",
+			el("code", "localagent project approve .")))
 	}
 	for _, name := range list.Exclusive {
 		page.Add(el("p.callout.warn", name, " says defaults = false, so it denies what its own rules do not match."))
@@ -48,7 +49,9 @@ func ruleTable(rules []authority.SourcedRule) *node {
 		if rule.Source != "built-in" {
 			from.Add(el("span.source", rule.Source))
 		}
-		rows = append(rows, []any{badge(string(rule.Effect)), el("code", rule.Kind), el("code", cmp.Or(rule.Target, "*")), el("code", rule.ID), from})
+		rows = append(rows, []any{
+			badge(string(rule.Effect)), el("code", rule.Kind), el("code", cmp.Or(rule.Target, "*")), el("code", rule.ID), from,
+		})
 	}
 	return table([]string{"Effect", "Kind", "Target", "Rule", "Reason.wide.wraps.dim.extra"}, rows)
 }
@@ -64,7 +67,8 @@ func (l *renderer) explainForm(ctx context.Context) *node {
 	if len(l.query) == 0 {
 		return box
 	}
-	d, err := core.Do[authority.Explanation](ctx, l.session, "policy.explain", arguments{"kind": cmp.Or(l.query.Get("kind"), string(policy.Read)), "target": l.query.Get("words")})
+	d, err := core.Do[authority.Explanation](ctx, l.session, "policy.explain",
+		arguments{"kind": cmp.Or(l.query.Get("kind"), string(policy.Read)), "target": l.query.Get("words")})
 	if err != nil {
 		return box.Add(failure(fault.From(err)))
 	}

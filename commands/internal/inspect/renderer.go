@@ -82,9 +82,11 @@ func (l *renderer) draw(ctx context.Context, link string) (*node, error) {
 // errorView is shown in place of a view that could not be drawn.
 func (l *renderer) errorView(err error) *node {
 	cause := fault.From(err)
-	switch l.title = "Not shown"; cause.Code {
+	l.title = "Not shown"
+	switch cause.Code {
 	case fault.Stopped:
-		return emptyState("Hidden while the emergency stop is engaged", "The stop denies everything but the policy and the audit log, which you can still read here.", "localagent stop release")
+		return emptyState("Hidden while the emergency stop is engaged",
+			"The stop denies everything but the policy and the audit log, which you can still read here.", "localagent stop release")
 	case fault.NeedsConfirmation:
 		return emptyState("Your policy asks before this is read", "This page cannot ask, so use the command line for it.", "")
 	}

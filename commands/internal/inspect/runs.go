@@ -21,16 +21,20 @@ func (l *renderer) runs(ctx context.Context) (*node, error) {
 	}
 	page := el("div", l.heading("Runs"))
 	if list.Total == 0 {
-		return page.Add(emptyState("No run yet", "Give the agent a task. It appears here as it works.", `localagent run "make the failing test pass"`)), nil
+		return page.Add(emptyState("No run yet", "Give the agent a task. It appears here as it works.",
+			`localagent run "make the failing test pass"`)), nil
 	}
 	var rows [][]any
 	for _, r := range list.Runs {
 		rows = append(rows, []any{
-			badge(r.Status), el("a.row", attr{"href", deepLink("runs", r.Run, nil)}, r.Title), el("span.clipped", r.Model), r.Turns, withCommas(r.Tokens),
+			badge(r.Status), el("a.row", attr{"href", deepLink("runs", r.Run, nil)}, r.Title),
+			el("span.clipped", r.Model), r.Turns, withCommas(r.Tokens),
 			l.elapsed(r.Status, r.Started, r.Seconds), l.when(r.Started), key(r.Run),
 		})
 	}
-	columns := []string{"Status", "Task.wide", "Model.extra.dim", "Turns.extra.right", "Tokens.extra.right", "Took.extra.right", "Began.right.dim"}
+	columns := []string{
+		"Status", "Task.wide", "Model.extra.dim", "Turns.extra.right", "Tokens.extra.right", "Took.extra.right", "Began.right.dim",
+	}
 	return page.Add(table(columns, rows), l.pager(list.Total)), nil
 }
 
@@ -49,9 +53,11 @@ func (l *renderer) run(ctx context.Context) (*node, error) {
 		return nil, err
 	}
 	l.id = story.Run
-	facts := el("p.facts", el("span", "Run ", el("code", story.Run)), l.when(story.Started), elementIfText("span", story.Model), elementIfText("span", origin(story.Origin)))
+	facts := el("p.facts", el("span", "Run ", el("code", story.Run)), l.when(story.Started),
+		elementIfText("span", story.Model), elementIfText("span", origin(story.Origin)))
 	if !l.exporting {
-		if facts.Add(auditLink("Audit records", story.Run)); story.Workflow != "" {
+		facts.Add(auditLink("Audit records", story.Run))
+		if story.Workflow != "" {
 			facts.Add(el("a", attr{"href", deepLink("workflows", story.Run, nil)}, "Steps and outputs"))
 		}
 	}
@@ -123,8 +129,10 @@ func (l *renderer) figures(story *trail.Story) *node {
 		return el("span.share."+class, class+" "+trail.Duration(seconds))
 	}
 	return el("dl.figures",
-		figure("Time", l.elapsed(story.Status, story.Started, story.Seconds), share("model", t.model), share("tools", t.tools), share("you", t.person)),
-		figure("Tokens", withCommas(story.PromptTokens+story.ReplyTokens), fmt.Sprintf("%s in, %s out, in %s", withCommas(story.PromptTokens), withCommas(story.ReplyTokens), present.Counted(story.Turns, "turn"))),
+		figure("Time", l.elapsed(story.Status, story.Started, story.Seconds),
+			share("model", t.model), share("tools", t.tools), share("you", t.person)),
+		figure("Tokens", withCommas(story.PromptTokens+story.ReplyTokens), fmt.Sprintf("%s in, %s out, in %s",
+			withCommas(story.PromptTokens), withCommas(story.ReplyTokens), present.Counted(story.Turns, "turn"))),
 		figure("Tool calls", t.calls, fmt.Sprintf("%d asked about, %d refused", t.asked, t.refused)),
 	)
 }
@@ -135,7 +143,8 @@ func (l *renderer) runSummary(ctx context.Context, story *trail.Story) *node {
 	if story.Answer != "" {
 		end.Add(el("section.card.padded", el("h2", "Answer"), el("p.prose", story.Answer)))
 	}
-	if end.Add(failure(story.Error)); story.Status == trail.Interrupted && story.Error == nil {
+	end.Add(failure(story.Error))
+	if story.Status == trail.Interrupted && story.Error == nil {
 		end.Add(el("p.callout.warn", "The run's process ended here without a word: it was killed, or the machine went down."))
 	}
 	var receipt receipt.Receipt

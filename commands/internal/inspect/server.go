@@ -47,7 +47,8 @@ type server struct {
 func Serve(ctx context.Context, s *core.Session, ready func(link string)) error {
 	listener, err := net.Listen("tcp4", "127.0.0.1:0")
 	if err != nil {
-		return fault.New(fault.Failed, "Cannot listen on 127.0.0.1: %w.", err).WithHint("Use localagent history explain, or inspect --export RUN.")
+		return fault.New(fault.Failed, "Cannot listen on 127.0.0.1: %w.", err).
+			WithHint("Use localagent history explain, or inspect --export RUN.")
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -67,7 +68,8 @@ func Serve(ctx context.Context, s *core.Session, ready func(link string)) error 
 
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	for name, value := range map[string]string{
-		"Content-Security-Policy": contentPolicy, "Referrer-Policy": "no-referrer", "X-Content-Type-Options": "nosniff", "Cache-Control": "no-store",
+		"Content-Security-Policy": contentPolicy, "Referrer-Policy": "no-referrer",
+		"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store",
 		"Cross-Origin-Resource-Policy": "same-origin", "Cross-Origin-Opener-Policy": "same-origin",
 	} {
 		w.Header().Set(name, value)
@@ -157,7 +159,8 @@ func (s *server) view(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	l, out, segments := newRenderer(s.session), json.NewEncoder(w), 0
 	l.session.Observe = func(event core.Event) {
-		if l.observe(event); event.Type == core.EventProgress {
+		l.observe(event)
+		if event.Type == core.EventProgress {
 			segments++
 			_ = out.Encode(frame{Done: event.Done, Total: event.Total})
 			_ = http.NewResponseController(w).Flush()

@@ -76,7 +76,8 @@ func (t timeline) bar(item *trail.Item) *node {
 		if !over {
 			width = 100 - start
 		}
-		bar.Add(el("rect."+class, attr{"x", fmt.Sprintf("%.1f%%", start)}, attr{"width", fmt.Sprintf("%.1f%%", width)}, attr{"height", "100%"}, attr{"rx", "2"}))
+		bar.Add(el("rect."+class, attr{"x", fmt.Sprintf("%.1f%%", start)},
+			attr{"width", fmt.Sprintf("%.1f%%", width)}, attr{"height", "100%"}, attr{"rx", "2"}))
 	}
 	class := "tools"
 	if item.Kind == trail.KindModel {
@@ -97,7 +98,8 @@ func (t timeline) preparation(items []*trail.Item) *node {
 	var attached []string
 	var decisions []trail.Decision
 	for _, item := range items {
-		if decisions = append(decisions, item.Decisions...); item.Name == "read_file" {
+		decisions = append(decisions, item.Decisions...)
+		if item.Name == "read_file" {
 			attached = append(attached, item.Subject())
 		}
 	}
@@ -107,7 +109,8 @@ func (t timeline) preparation(items []*trail.Item) *node {
 	}
 	whole, last := *items[0], items[len(items)-1]
 	whole.Status, whole.Seconds = last.Status, last.At.Sub(whole.At).Seconds()+last.Seconds
-	return el("li.plain", el("details", el("summary.line", t.summary(&whole, el("span.dim.clipped", what))), el("div.inside", decisionList(decisions))))
+	return el("li.plain", el("details", el("summary.line", t.summary(&whole, el("span.dim.clipped", what))),
+		el("div.inside", decisionList(decisions))))
 }
 
 func (t timeline) turn(item *trail.Item, number int, isAnswer bool) *node {
@@ -116,7 +119,8 @@ func (t timeline) turn(item *trail.Item, number int, isAnswer bool) *node {
 		cost += fmt.Sprintf(" · %s in, %s out", withCommas(item.PromptTokens), withCommas(item.ReplyTokens))
 	}
 	class := "li.turn"
-	if what = append(what, el("span.dim.clipped", cost)); item.Status != trail.OK {
+	what = append(what, el("span.dim.clipped", cost))
+	if item.Status != trail.OK {
 		what, class = append(what, badge(item.Status)), class+"."+tone(item.Status)
 	}
 	row := el(class, el("details", view.Flag("open", item.Error != nil || item.Questions != nil), el("summary.line", t.summary(item, what...)),
@@ -162,7 +166,8 @@ func (t timeline) agent(ctx context.Context, item *trail.Item, path string) *nod
 		inside.Add(elementIfText("pre.task", story.Task))
 	}
 	return el("li.agent."+tone(story.Status), el("details", view.Flag("open", true),
-		el("summary.line", t.summary(whole, el("strong", strings.TrimSpace("Agent "+story.Agent)), el("span.clipped", text.Shorten(story.Title(), 60, "…")), badge(story.Status))),
+		el("summary.line", t.summary(whole, el("strong", strings.TrimSpace("Agent "+story.Agent)),
+			el("span.clipped", text.Shorten(story.Title(), 60, "…")), badge(story.Status))),
 		inside.Add(t.story(ctx, story, path))))
 }
 
@@ -176,7 +181,8 @@ func decisionList(decisions []trail.Decision) *node {
 	}
 	list := el("ul.decisions")
 	for _, d := range decisions {
-		list.Add(el("li", badge(string(d.Effect)), el("code", policy.Action{Kind: d.Kind, Target: d.Target}), el("span.dim", "by the rule ", el("code", d.Rule), ". ", d.Reason)))
+		list.Add(el("li", badge(string(d.Effect)), el("code", policy.Action{Kind: d.Kind, Target: d.Target}),
+			el("span.dim", "by the rule ", el("code", d.Rule), ". ", d.Reason)))
 	}
 	return list
 }

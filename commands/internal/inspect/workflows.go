@@ -18,7 +18,8 @@ func (l *renderer) workflows(ctx context.Context) (*node, error) {
 	}
 	page := el("div", l.heading("Workflow runs"))
 	if len(list.Runs) == 0 {
-		return page.Add(emptyState("No workflow has run yet", "A workflow is a saved recipe. Each run appears here, step by step.", "localagent workflow list")), nil
+		return page.Add(emptyState("No workflow has run yet",
+			"A workflow is a saved recipe. Each run appears here, step by step.", "localagent workflow list")), nil
 	}
 	var rows [][]any
 	for _, r := range paged(l, list.Runs) {
@@ -52,10 +53,12 @@ func (l *renderer) workflow(ctx context.Context) (*node, error) {
 	}
 	r, isRun := shown.(workflows.RunDetail)
 	if !isRun {
-		return nil, fault.New(fault.NotFound, "%.40q is a workflow, and not one of its runs.", l.id).WithHint("Print it with: localagent workflow show NAME")
+		return nil, fault.New(fault.NotFound, "%.40q is a workflow, and not one of its runs.", l.id).
+			WithHint("Print it with: localagent workflow show NAME")
 	}
 	facts := el("p.facts", el("span", "Run ", el("code", r.ID)), l.when(r.Started), l.elapsed(string(r.Status), r.Started, r.Used.Seconds),
-		el("span", withCommas(r.Used.Tokens), " tokens"), el("a", attr{"href", deepLink("runs", r.ID, nil)}, "Timeline"), auditLink("Audit records", r.ID))
+		el("span", withCommas(r.Used.Tokens), " tokens"),
+		el("a", attr{"href", deepLink("runs", r.ID, nil)}, "Timeline"), auditLink("Audit records", r.ID))
 	page := el("div.stack", l.heading("Workflow "+r.Name, badge(string(r.Status))), facts, failure(r.Error))
 	if r.Rollback != nil {
 		page.Add(elementIfText("p.callout.warn", r.Rollback.Message))
@@ -66,7 +69,8 @@ func (l *renderer) workflow(ctx context.Context) (*node, error) {
 	steps := el("ol.timeline")
 	for i, step := range r.Steps {
 		status := string(step.Status)
-		what := el("span.what", el("strong", step.ID), el("span.dim", step.Kind), elementIfText("code", step.Tool), el("span.badge."+stepTone(status), status))
+		what := el("span.what", el("strong", step.ID), el("span.dim", step.Kind),
+			elementIfText("code", step.Tool), el("span.badge."+stepTone(status), status))
 		if step.Tries > 1 {
 			what.Add(el("span.dim", step.Tries, " tries"))
 		}

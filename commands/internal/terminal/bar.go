@@ -13,7 +13,8 @@ func (p *Progress) bar(event core.Event) {
 	w := p.Streams.Err
 	if event.Text != p.stage {
 		p.settle()
-		if p.stage = event.Text; !w.controls || event.Total <= 0 {
+		p.stage = event.Text
+		if !w.controls || event.Total <= 0 {
 			w.Line(Plain, event.Text)
 		}
 	}

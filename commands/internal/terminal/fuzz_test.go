@@ -52,7 +52,8 @@ func FuzzAPasteIsOnlyTextWhateverWasTyped(f *testing.F) {
 		k := &keyboard{streams: &Streams{}, ctx: t.Context(), pending: typed + "zzz" + pasteBegins + pasted + pasteEnds + "\r"}
 		for key := ""; key != pasteBegins; {
 			var err error
-			if key, err = (keyNormalizer{k}).GetKey(); err != nil || key == "" {
+			key, err = (keyNormalizer{k}).GetKey()
+			if err != nil || key == "" {
 				t.Fatalf("%q, %v", key, err)
 			}
 			if !unicode.IsControl(rune(key[0])) && (!utf8.ValidString(key) || utf8.RuneCountInString(key) != 1) {

@@ -68,7 +68,8 @@ func (k *keyboard) GetKey() (string, error) {
 		if k.pending == "\x1b" && !strings.HasPrefix(chunk, "[") {
 			k.pending = ""
 		}
-		switch chunk = k.pending + chunk; {
+		chunk = k.pending + chunk
+		switch {
 		case k.isBurst(chunk):
 			// What is cut off at the end waits for the rest of the paste.
 			whole := len(chunk)
@@ -86,7 +87,8 @@ func (k *keyboard) GetKey() (string, error) {
 		k.pending = chunk
 	}
 	key := k.pending[:keyLength(k.pending)]
-	if k.pending = k.pending[len(key):]; key == pasteBegins {
+	k.pending = k.pending[len(key):]
+	if key == pasteBegins {
 		return key, k.readPaste()
 	}
 	return key, nil

@@ -82,7 +82,9 @@ func (f folded) WriteTo(w io.Writer) (int64, error) {
 
 func (e *LineEditor) paste(_ context.Context, b *readline.Buffer) readline.Result {
 	pasted := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(e.keyboard.pasted, "\ufffd"))
-	awkward := strings.ContainsFunc(strings.TrimSuffix(pasted, "\n"), func(r rune) bool { return unicode.IsControl(r) && r != '\t' || r >= firstMark })
+	awkward := strings.ContainsFunc(strings.TrimSuffix(pasted, "\n"), func(r rune) bool {
+		return unicode.IsControl(r) && r != '\t' || r >= firstMark
+	})
 	switch {
 	case len(pasted)+len(e.folds.unfold(b.String())) > MaxLine:
 		printAbovePrompt(b, "That paste is over the limit of 1 MiB. Save it in the project, and name it with @.")

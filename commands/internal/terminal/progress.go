@@ -91,7 +91,8 @@ func (p *Progress) report(event core.Event) {
 		margin = strings.Repeat("  ", 1+strings.Count(event.Agent, "/")) + path.Base(event.Agent) + "| "
 	}
 	block := func(style Style, text string) {
-		if text = strings.TrimRight(text, "\n"); text != "" {
+		text = strings.TrimRight(text, "\n")
+		if text != "" {
 			w.Block(style, margin+strings.ReplaceAll(text, "\n", "\n"+margin))
 		}
 	}

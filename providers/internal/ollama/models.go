@@ -120,6 +120,7 @@ func checkName(name string) error {
 }
 
 func cloudRefusal(name string) error {
-	return fault.New(fault.ModelMisconfigured, "The model %q runs in Ollama's cloud, and the ollama provider is local only. No prompt was sent.", name).
+	return fault.New(fault.ModelMisconfigured,
+		"The model %q runs in Ollama's cloud, and the ollama provider is local only. No prompt was sent.", name).
 		WithHint("Pick a local model from: localagent model list")
 }

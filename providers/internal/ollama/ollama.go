@@ -44,7 +44,9 @@ func (o *Provider) Chat(ctx context.Context, p core.Permit, request model.Reques
 	return reply.Finish(), nil
 }
 
-func (o *Provider) chat(ctx context.Context, p core.Permit, request model.Request, stream func(model.Delta)) (reply *wire.Reply, err error) {
+func (o *Provider) chat(
+	ctx context.Context, p core.Permit, request model.Request, stream func(model.Delta),
+) (reply *wire.Reply, err error) {
 	err = o.client.Stream(ctx, p, transport.Request{
 		Path: "/api/chat", Body: encode(request), Model: request.Model, Retry: transport.WhilePassing, Notify: stream,
 		// Ollama sends nothing of a tool call until the model has written all of it.

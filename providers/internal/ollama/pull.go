@@ -53,7 +53,8 @@ func readPull(source wire.Source, progress func(Progress)) error {
 		if wire.Present(report.Error) {
 			return wire.ParseRefusal(0, line)
 		}
-		if report.Status = text.EscapeLine(report.Status); report.Progress == last {
+		report.Status = text.EscapeLine(report.Status)
+		if report.Progress == last {
 			continue
 		}
 		last = report.Progress

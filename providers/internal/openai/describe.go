@@ -47,7 +47,8 @@ func (o *Provider) Describe(ctx context.Context, p core.Permit, name string) (mo
 		return model.Info{}, err
 	}
 	// A model that is not loaded yet may have a window the next time.
-	if info.Name = name; info.Window > 0 {
+	info.Name = name
+	if info.Window > 0 {
 		o.described.Store(name, info)
 	}
 	return info, nil

@@ -92,7 +92,8 @@ func encode(request model.Request, dialect Dialect) chatRequest {
 	if !dialect.NoStreamOptions {
 		body.StreamOptions = json.RawMessage(`{"include_usage":true}`)
 	}
-	if body.Stop = request.Stop; !dialect.noTemperature {
+	body.Stop = request.Stop
+	if !dialect.noTemperature {
 		body.Temperature = request.Temperature
 	}
 	if dialect.toolsOrReasoning && len(request.Tools) > 0 {

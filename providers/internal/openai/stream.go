@@ -119,7 +119,8 @@ func (r *reader) take(data []byte) error {
 	}
 	size := r.reply.Size()
 	// Some servers send a finish reason after each call, so later output cancels it.
-	if r.add(choice.Delta); r.reply.Size() > size && choice.Message == nil {
+	r.add(choice.Delta)
+	if r.reply.Size() > size && choice.Message == nil {
 		r.finished = false
 	}
 	return r.finish(strings.ToLower(choice.FinishReason))
@@ -148,7 +149,8 @@ func (r *reader) finish(reason string) error {
 	case reason == "length", reason == "max_tokens", reason == "model_length", reason == "model_context_window_exceeded":
 		r.reply.CutOff = true
 	// Gemini names the filter too: "content_filter: RECITATION".
-	case strings.HasPrefix(reason, "content_filter"), reason == "sensitive", strings.HasPrefix(reason, "abort"), reason == "insufficient_system_resource",
+	case strings.HasPrefix(reason, "content_filter"), reason == "sensitive",
+		strings.HasPrefix(reason, "abort"), reason == "insufficient_system_resource",
 		strings.HasSuffix(reason, "error"), strings.Contains(reason, "malformed_function_call"):
 		return &wire.Refusal{Message: "the reply ended with the reason " + reason}
 	}

@@ -71,7 +71,8 @@ func (c *Client) prepare() error {
 		return c.keyError(fault.New(fault.ModelMisconfigured, "The provider %s needs a key, and none is set.", c.options.Name))
 	}
 	if strings.ContainsFunc(c.key, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return c.keyError(fault.New(fault.ModelMisconfigured, "The key of %s holds a line break or another character that no key has.", c.options.Name))
+		return c.keyError(fault.New(fault.ModelMisconfigured,
+			"The key of %s holds a line break or another character that no key has.", c.options.Name))
 	}
 	// A bare transport, unlike http.Client, cannot follow a redirect.
 	sender := &http.Transport{

@@ -23,7 +23,8 @@ const (
 
 // WrongServerError is the error when the server that answered is not of the expected kind.
 func (c *Client) WrongServerError() error {
-	return fault.New(fault.ModelMisconfigured, "%s did not answer as a model server does%w.", c.subject(), silentCause{wire.ErrForeign}).WithHint(addressHint)
+	return fault.New(fault.ModelMisconfigured, "%s did not answer as a model server does%w.", c.subject(), silentCause{wire.ErrForeign}).
+		WithHint(addressHint)
 }
 
 // connectionError explains a failure for which the server gave no message.
@@ -38,7 +39,8 @@ func (c *Client) connectionError(err error, body *Body) error {
 	lookup, _ := errors.AsType[*net.DNSError](err)
 	switch {
 	case body.timedOut() && body.begun:
-		return fault.New(fault.ModelTimeout, "%s stalled: nothing came for %s in the middle of a reply.", c.subject(), body.limit).WithHint(againHint)
+		return fault.New(fault.ModelTimeout, "%s stalled: nothing came for %s in the middle of a reply.", c.subject(), body.limit).
+			WithHint(againHint)
 	case body.timedOut():
 		return fault.New(fault.ModelTimeout, "%s did not begin to answer within %s.", c.subject(), body.limit).
 			WithHint("Check that the server is not busy or stuck, or try a smaller model.")
@@ -56,12 +58,14 @@ func (c *Client) connectionError(err error, body *Body) error {
 		return fault.New(fault.ModelMisconfigured, "%s has a certificate that is not trusted: %s", c.subject(), c.quote(err.Error())).
 			WithHint("Check the address, or add the certificate's issuer to the system's trusted roots.")
 	case notTLS:
-		return fault.New(fault.ModelMisconfigured, "%s does not speak TLS.", c.subject()).WithHint("Try the address with http:// in place of https://.")
+		return fault.New(fault.ModelMisconfigured, "%s does not speak TLS.", c.subject()).
+			WithHint("Try the address with http:// in place of https://.")
 	case lookup != nil:
 		return fault.New(fault.ModelUnavailable, "%s cannot be reached: the name %s was not found.", c.subject(), lookup.Name).
 			WithHint("Check the address and the network connection.")
 	case dialling:
-		return fault.New(fault.ModelUnavailable, "%s cannot be reached: %s", c.subject(), c.quote(operation.Err.Error())).WithHint("%s", c.startHint())
+		return fault.New(fault.ModelUnavailable, "%s cannot be reached: %s", c.subject(), c.quote(operation.Err.Error())).
+			WithHint("%s", c.startHint())
 	case body.source == nil:
 		return fault.New(fault.ModelUnavailable, "%s did not answer: %s", c.subject(), c.quote(err.Error())).WithHint("%s", c.startHint())
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):

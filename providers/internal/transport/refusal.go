@@ -28,7 +28,8 @@ func (c *Client) refusalError(refusal *wire.Refusal, request Request, header htt
 		if location, err := url.Parse(header.Get("Location")); err == nil && location.Host != "" {
 			target = text.EscapeLine(c.redact(location.Scheme + "://" + location.Host))
 		}
-		return fault.New(fault.ModelMisconfigured, "%s redirects to %s, and redirects are never followed%w.", c.subject(), target, silentCause{cause}).
+		return fault.New(fault.ModelMisconfigured,
+			"%s redirects to %s, and redirects are never followed%w.", c.subject(), target, silentCause{cause}).
 			WithHint("If you trust that address, make it the provider's base URL.")
 	case refusal.Overflow():
 		return fault.New(fault.ModelRequestFailed, "%s refused the request: %w.", c.subject(), &model.Overflow{Window: refusal.NamedWindow()}).
@@ -37,7 +38,8 @@ func (c *Client) refusalError(refusal *wire.Refusal, request Request, header htt
 		return fault.New(fault.ModelRequestFailed, "%s cannot take tools%s%w", c.subject(), said, silentCause{&model.NoTools{}}).
 			WithHint("Use --tool-mode json, or a model that supports tools.")
 	case refusal.BadCall():
-		return fault.New(fault.ModelRequestFailed, "%s could not parse the model's tool call%s%w", c.subject(), said, silentCause{&model.BadCall{}}).
+		return fault.New(fault.ModelRequestFailed, "%s could not parse the model's tool call%s%w",
+			c.subject(), said, silentCause{&model.BadCall{}}).
 			WithHint("Try again, or use --tool-mode json.")
 	case refusal.OutOfCredit():
 		return explain(fault.ModelRequestFailed, "says that the account has no credit").WithHint("Check the account's plan and billing.")

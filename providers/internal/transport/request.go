@@ -69,7 +69,8 @@ func (c *Client) exchange(ctx context.Context, p core.Permit, request Request, f
 	var payload []byte
 	if request.Body != nil {
 		var err error
-		if payload, err = text.JSON(request.Body); err != nil {
+		payload, err = text.JSON(request.Body)
+		if err != nil {
 			return fault.New(fault.ModelRequestFailed, "The request could not be written: %w.", err).
 				WithHint("Check the schemas of any tools that you added.")
 		}

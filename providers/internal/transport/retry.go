@@ -49,7 +49,8 @@ func (b *backoff) next(refusal *wire.Refusal, header http.Header) (wait time.Dur
 	if b.retry < WhilePassing || b.retries == maxRetries || !refusal.Transient() {
 		return 0, "", false
 	}
-	if wait = firstWait << b.retries; wasAsked {
+	wait = firstWait << b.retries
+	if wasAsked {
 		wait = asked
 	}
 	b.retries++

@@ -22,7 +22,8 @@ import (
 // offline makes a client whose network only notes what it is asked to dial.
 func offline(t *testing.T, options Options, base, resolved string) (*Client, *[]string) {
 	var err error
-	if options.Base, err = url.Parse(base); err != nil {
+	options.Base, err = url.Parse(base)
+	if err != nil {
 		t.Fatal(err)
 	}
 	client, dialled := New(options), new([]string)

@@ -47,7 +47,8 @@ func (e *Events) Next() ([]byte, error) {
 			if !first {
 				e.data = append(e.data, '\n')
 			}
-			if e.data = append(e.data, value...); len(e.data) > maxLineBytes {
+			e.data = append(e.data, value...)
+			if len(e.data) > maxLineBytes {
 				return nil, lineTooLong()
 			}
 			if first && whole(e.data) {
@@ -74,7 +75,8 @@ func whole(data []byte) bool { return string(data) == "[DONE]" || json.Valid(dat
 
 // document reads JSON that has no framing, and may run to the end of the stream.
 func (e *Events) document(first []byte) ([]byte, error) {
-	if e.data = append(e.data[:0], first...); json.Valid(e.data) {
+	e.data = append(e.data[:0], first...)
+	if json.Valid(e.data) {
 		return e.data, nil
 	}
 	for len(e.data) <= maxLineBytes {

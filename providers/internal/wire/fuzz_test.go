@@ -17,7 +17,8 @@ func FuzzEveryWayToFrameEventsGivesThemBack(f *testing.F) {
 			torn := one[:strings.Index(frame, "%")+int(cut)%len(event)]
 			events, count := NewEvents(strings.NewReader(one+one+torn)), 0
 			for data, err := events.Next(); err == nil; data, err = events.Next() {
-				if count++; string(data) != event {
+				count++
+				if string(data) != event {
 					t.Errorf("%q gives %q", one+one+torn, data)
 				}
 			}

@@ -49,7 +49,8 @@ func (l *Lines) read() ([]byte, error) {
 	l.line = l.line[:0]
 	for l.err == nil {
 		piece, err := l.reader.ReadSlice('\n')
-		if l.line = append(l.line, piece...); len(l.line) > maxLineBytes {
+		l.line = append(l.line, piece...)
+		if len(l.line) > maxLineBytes {
 			l.err = lineTooLong()
 			break
 		}

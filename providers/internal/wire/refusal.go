@@ -83,7 +83,8 @@ func (r *Refusal) Mentions(phrases ...string) bool {
 // Overflow reports whether the request was longer than the context window.
 func (r *Refusal) Overflow() bool {
 	return r.Status != 429 && (r.Mentions("exceed_context_size", "context_length_exceeded", "prompt is too long", "prompt too long",
-		"maximum context length", "maximum model length", "context overflow", "prompt exceeds max length", "input is too long", "context exceeded") ||
+		"maximum context length", "maximum model length", "context overflow",
+		"prompt exceeds max length", "input is too long", "context exceeded") ||
 		r.Mentions("context length", "context size", "context window", "context limit", "input token count") &&
 			r.Mentions("exceed", "overflow", "greater than", "longer than", "too long", "too large"))
 }
@@ -94,7 +95,10 @@ func (r *Refusal) NamedWindow() int {
 		return r.Window
 	}
 	said := strings.ToLower(r.Message)
-	for _, lead := range [...]string{"context length is", "context length of", "model length of", "context size (", "context length (", "context window of", "tokens allowed", "n_ctx:", "tokens >"} {
+	for _, lead := range [...]string{
+		"context length is", "context length of", "model length of", "context size (",
+		"context length (", "context window of", "tokens allowed", "n_ctx:", "tokens >",
+	} {
 		_, rest, _ := strings.Cut(said, lead)
 		rest = strings.TrimLeft(strings.TrimPrefix(rest, " only"), " (")
 		digits := rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789,"))]
@@ -127,7 +131,8 @@ func (r *Refusal) BadGrammar() bool {
 
 // BadFormat reports whether the server cannot enforce the requested reply format.
 func (r *Refusal) BadFormat() bool {
-	return r.BadGrammar() || r.Invalid() && r.Mentions("schema", "response_format", "json_object", "json mode", "output_config", "output format")
+	return r.BadGrammar() ||
+		r.Invalid() && r.Mentions("schema", "response_format", "json_object", "json mode", "output_config", "output format")
 }
 
 // Invalid reports whether the server found fault with the request's fields.

@@ -33,7 +33,8 @@ func spellingOf(extension string) (s lexicalRules, known bool) {
 		s = lexicalRules{language: "Python", comment: "#", quotes: `"'`, strict: true, spans: []span{{`"""`, `"""`, true}, {`'''`, `'''`, true}}}
 	case ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts":
 		s.language, s.quotes, s.patterns = "JavaScript", `"'`, true
-		if s.spans = append(s.spans, span{"`", "`", true}); strings.HasSuffix(extension, "ts") {
+		s.spans = append(s.spans, span{"`", "`", true})
+		if strings.HasSuffix(extension, "ts") {
 			s.language = "TypeScript"
 		}
 	case ".java":

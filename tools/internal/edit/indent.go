@@ -37,7 +37,8 @@ widths:
 
 func (s shift) column(line string) (column int) {
 	for _, b := range []byte(indentOf(line)) {
-		if column++; b == '\t' {
+		column++
+		if b == '\t' {
 			column += (s.tabWidth - column%s.tabWidth) % s.tabWidth
 		}
 	}
@@ -57,7 +58,8 @@ func reindent(content string, start int, sent, actual, wanted []string) []string
 		likelyWidth = commonStep(slices.Collect(strings.Lines(content)))
 	}
 	s, withFirst := fitShift(sent, actual, true, likelyWidth)
-	if withFirst = withFirst && (start == 0 || content[start-1] == '\n'); !withFirst {
+	withFirst = withFirst && (start == 0 || content[start-1] == '\n')
+	if !withFirst {
 		s, _ = fitShift(sent, actual, false, likelyWidth)
 	}
 	// An indent that the match already has is copied, however it mixes its space.

@@ -98,7 +98,8 @@ func (r request) find(content string, allowed tolerance) (first match, starts []
 		}
 		from += at
 		start, end := haystack.source(content, from, from+len(needle))
-		if budget -= max(end-start, len(r.old)); budget < 0 {
+		budget -= max(end-start, len(r.old))
+		if budget < 0 {
 			// Too many places are nearly right to be sure that a match is the only one.
 			if len(starts) == 1 {
 				starts = nil
@@ -106,7 +107,8 @@ func (r request) find(content string, allowed tolerance) (first match, starts []
 			return match{}, starts
 		}
 		if found, ok := r.fit(content, start, end, allowed); ok {
-			if starts = append(starts, found.span.Start); len(starts) == 1 {
+			starts = append(starts, found.span.Start)
+			if len(starts) == 1 {
 				first = found
 			}
 		}

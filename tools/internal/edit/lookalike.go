@@ -132,7 +132,8 @@ func eachShared(a, b []string, visit func(i, j int)) {
 
 // isWordRune leaves out the scripts that put no space between words.
 func isWordRune(r rune) bool {
-	if r >= utf8.RuneSelf && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar) {
+	if r >= utf8.RuneSelf &&
+		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar) {
 		return false
 	}
 	return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r)

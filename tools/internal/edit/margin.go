@@ -30,7 +30,8 @@ func (r request) withLineIndent(content string, found match) (match, error) {
 		found.span.Start, found.span.New = lineStart, strings.Join(wanted, "")
 		found.notes = append(found.notes, indentation.notes()...)
 	case r.fromModel && !isBlank(wanted[1]) && indentOf(wanted[1]) == "" && !strings.ContainsAny(wanted[1][:1], ")]}"):
-		return match{}, fault.New(fault.NoMatch, "Line %d is indented and the line that the new text adds is not, so it is unclear where that belongs.",
+		return match{}, fault.New(fault.NoMatch,
+			"Line %d is indented and the line that the new text adds is not, so it is unclear where that belongs.",
 			lineAt(content, start)).WithHint("Send the edit again, with every line of old and new indented as it is to be in the file.")
 	}
 	return found, nil

@@ -26,7 +26,8 @@ func ambiguous(content string, starts []int) error {
 		lines = append(lines, strconv.Itoa(lineAt(content, min(start, len(content)))))
 	}
 	count, where := strconv.Itoa(len(starts)), "line"
-	if lines = slices.Compact(lines); len(lines) > 1 {
+	lines = slices.Compact(lines)
+	if len(lines) > 1 {
 		where = "lines"
 	}
 	if len(starts) > maxMatches {
@@ -72,7 +73,8 @@ func notFound(content string, r request) error {
 			message += " " + clip(line)
 		}
 	}
-	return fault.New(fault.NoMatch, "%s", message).WithHint("Send the edit again, with old copied exactly from these lines, without their numbers.")
+	return fault.New(fault.NoMatch, "%s", message).
+		WithHint("Send the edit again, with old copied exactly from these lines, without their numbers.")
 }
 
 func clip(line string) string {

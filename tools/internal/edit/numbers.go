@@ -29,12 +29,14 @@ func cutNumbers(sent, separator string) (bare string, unnumbered int) {
 		if numbered && separator != "\t" {
 			var spaced bool
 			// Without its space, a colon is more likely that of a time or a key.
-			if rest, spaced = strings.CutPrefix(rest, " "); !spaced && separator == ":" && !isBlank(rest) {
+			rest, spaced = strings.CutPrefix(rest, " ")
+			if !spaced && separator == ":" && !isBlank(rest) {
 				numbered = false
 			}
 		}
 		if !numbered || afterDigits == padded {
-			if rest = line; !isBlank(line) {
+			rest = line
+			if !isBlank(line) {
 				unnumbered++
 			}
 		}

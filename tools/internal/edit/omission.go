@@ -46,9 +46,11 @@ func (e Editor) refuseOmission(file, before, after string, fewest int) error {
 		if first == "" {
 			first = remark.text
 		}
-		if total += max(lost-written, 0); total >= fewest || remark.elides && lost >= written {
+		total += max(lost-written, 0)
+		if total >= fewest || remark.elides && lost >= written {
 			return fault.New(fault.Invalid, "The new text has the placeholder %q instead of real lines, which would be lost.", clip(first)).
-				WithHint("Write every line out in full, or edit only the lines that change. If they are meant to go, delete them with no remark in their place.")
+				WithHint(
+					"Write every line out in full, or edit only the lines that change. If they are meant to go, delete them with no remark in their place.")
 		}
 	}
 	return nil
@@ -98,7 +100,8 @@ func (e Editor) significantLines(content string) (found []line) {
 			found[len(found)-1].touchesNext = true
 		}
 		// A bare comment mark continues its comment.
-		if touching = says || touching && l.isRemark; says {
+		touching = says || touching && l.isRemark
+		if says {
 			// Bare dots are also code, in Python and YAML.
 			l.elides = l.elides && l.text != "..."
 			found = append(found, l)
@@ -114,7 +117,8 @@ func (e Editor) significantLines(content string) (found []line) {
 func remarkIn(line string, prose bool) (remark string, ok bool) {
 	openers := []string{"<!--"}
 	if !prose {
-		openers = append(openers, "//", "/*", "{/*", "(* ", "{# ", "<#", "# ", "#.", "#…", "## ", "-- ", "; ", ";; ", "% ", "' ", "* ", "REM ", "rem ", ":: ")
+		openers = append(openers, "//", "/*", "{/*", "(* ", "{# ", "<#", "# ", "#.",
+			"#…", "## ", "-- ", "; ", ";; ", "% ", "' ", "* ", "REM ", "rem ", ":: ")
 	}
 	for _, opener := range openers {
 		if strings.HasPrefix(line+" ", opener) {

@@ -54,7 +54,8 @@ func normalize(content string, allowed tolerance) normalizedText {
 				origin = append(origin, int32(offset+skipped+i))
 			}
 		}
-		if offset += len(line); ended {
+		offset += len(line)
+		if ended {
 			kept, origin = append(kept, '\n'), append(origin, int32(offset-1))
 		}
 	}

@@ -24,7 +24,8 @@ func (f File) Apply(raw []byte) ([]byte, error) {
 	}
 	for _, hunks := range f.rounds {
 		var err error
-		if raw, err = applyRound(name, raw, hunks); err != nil {
+		raw, err = applyRound(name, raw, hunks)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -94,7 +95,8 @@ func decodings(doc *text.Document, written []string) (all [][]string) {
 		}
 		for i := range lines {
 			// The first line of a file brings its byte order mark into a patch.
-			if lines[i] = strings.TrimPrefix(lines[i], "\ufeff"); !strings.HasSuffix(written[i], "\n") {
+			lines[i] = strings.TrimPrefix(lines[i], "\ufeff")
+			if !strings.HasSuffix(written[i], "\n") {
 				lines[i] = strings.TrimSuffix(lines[i], "\n")
 			}
 		}

@@ -88,7 +88,8 @@ func splitGitNames(names string) (before, after string) {
 	if middle := len(names) / 2; len(names)%2 == 1 && names[middle] == ' ' {
 		return unquote(names[:middle]), unquote(names[middle+1:])
 	}
-	if before, after, _ = strings.Cut(names, " "); strings.Contains(after, " ") {
+	before, after, _ = strings.Cut(names, " ")
+	if strings.Contains(after, " ") {
 		return "", ""
 	}
 	return unquote(before), unquote(after)
@@ -113,7 +114,8 @@ func cutTimestamp(field string) (name, stamp string) {
 
 // unquote guesses the encoding of what is written plainly. Escapes are exact bytes.
 func unquote(name string) string {
-	if name = text.Plain([]byte(name)); len(name) > 1 && name[0] == '"' && name[len(name)-1] == '"' {
+	name = text.Plain([]byte(name))
+	if len(name) > 1 && name[0] == '"' && name[len(name)-1] == '"' {
 		if unquoted, err := strconv.Unquote(name); err == nil {
 			name = unquoted
 		} else {

@@ -91,7 +91,8 @@ func checkPatch(t *testing.T, patch []byte, before, after map[string]string) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if delete(got, file.OldPath); file.NewPath != "" {
+		delete(got, file.OldPath)
+		if file.NewPath != "" {
 			got[file.NewPath] = string(content)
 		}
 	}

@@ -20,7 +20,8 @@ func readSection(lines []string, start int) (s section, at int, err error) {
 	at = start
 	if names, isGit := strings.CutPrefix(strings.TrimRight(lines[at], "\r\n"), "diff --git "); isGit {
 		s.oldName, s.newName = splitGitNames(names)
-		if at, err = s.readGitHeader(lines, at+1); err != nil {
+		at, err = s.readGitHeader(lines, at+1)
+		if err != nil {
 			return s, 0, err
 		}
 	}
@@ -29,7 +30,8 @@ func readSection(lines []string, start int) (s section, at int, err error) {
 		oldStamp, newStamp = s.readName(lines[at], &s.oldName, &s.created), s.readName(lines[at+1], &s.newName, &s.deleted)
 		for at += 2; at < len(lines) && strings.HasPrefix(lines[at], "@@ -"); {
 			var hunk *gitdiff.TextFragment
-			if hunk, at, err = readHunk(lines, at); err != nil {
+			hunk, at, err = readHunk(lines, at)
+			if err != nil {
 				return s, 0, err
 			}
 			s.hunks = append(s.hunks, hunk)
@@ -50,7 +52,8 @@ func readSection(lines []string, start int) (s section, at int, err error) {
 // readName takes a name from a --- or +++ line, and returns its timestamp.
 func (s *section) readName(line string, name *string, absent *bool) string {
 	written, stamp := cutTimestamp(strings.TrimRight(line[len("--- "):], "\r\n"))
-	if written = unquote(written); written == "/dev/null" || strings.EqualFold(written, "nul") {
+	written = unquote(written)
+	if written == "/dev/null" || strings.EqualFold(written, "nul") {
 		*absent = true
 	} else if !s.renamed {
 		*name = written

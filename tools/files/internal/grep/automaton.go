@@ -55,11 +55,13 @@ func newAutomaton(program *syntax.Prog) *automaton {
 func (a *automaton) index(content []byte) int {
 	current := uint32(lineStart)
 	for at := 0; ; {
-		if at, current = follow(a.table, content, at, current); at == len(content) {
+		at, current = follow(a.table, content, at, current)
+		if at == len(content) {
 			break
 		}
 		r, size := utf8.DecodeRune(content[at:])
-		if current = a.after(current, r); current == maybe {
+		current = a.after(current, r)
+		if current == maybe {
 			return at
 		}
 		at += size
@@ -113,7 +115,8 @@ func (a *automaton) step(from state, r rune) uint32 {
 	clear(a.seen)
 	for pending := append(slices.Clone(from.places), uint32(a.program.Start)); len(pending) > 0; {
 		place := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; a.seen[place] {
+		pending = pending[:len(pending)-1]
+		if a.seen[place] {
 			continue
 		}
 		a.seen[place] = true

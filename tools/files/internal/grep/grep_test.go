@@ -113,7 +113,8 @@ func TestTheLongestRequiredTextIsLookedForFirst(t *testing.T) {
 func FuzzLines(f *testing.F) {
 	f.Add(`(?i)k+\b|^$`, "a\n\n\u212a")
 	f.Fuzz(func(t *testing.T, typed, content string) {
-		if typed = strings.ToValidUTF8(typed, ""); typed != "" && len(typed) < 40 && !strings.Contains(typed, "\n") {
+		typed = strings.ToValidUTF8(typed, "")
+		if typed != "" && len(typed) < 40 && !strings.Contains(typed, "\n") {
 			check(t, typed, strings.ToValidUTF8(content, ""))
 		}
 	})

@@ -94,7 +94,8 @@ func (n *needle) index(content []byte) int {
 		if hop < 0 {
 			return -1
 		}
-		if from += hop; n.starts(content[from:]) {
+		from += hop
+		if n.starts(content[from:]) {
 			return from
 		}
 		from++
@@ -111,7 +112,8 @@ func (n *needle) indexByPairs(content []byte, from int) int {
 	one, other := n.probe(n.rarest), n.probe(n.second)
 	ones, others := content[n.rarest:last+n.rarest+1], content[n.second:last+n.second+1]
 	for from <= last {
-		if from += skipMismatches(ones[from:], others[from:], one, other); from <= last && n.starts(content[from:]) {
+		from += skipMismatches(ones[from:], others[from:], one, other)
+		if from <= last && n.starts(content[from:]) {
 			return from
 		}
 		from++

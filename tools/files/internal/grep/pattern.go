@@ -64,7 +64,9 @@ func (p *Pattern) Matcher() *Matcher {
 // Absent reports that no line of a file can match, whatever its encoding turns out
 // to be. It says false when it cannot tell without decoding the file.
 func (p *Pattern) Absent(raw []byte) bool {
-	return !p.noNeedles && text.KeepsASCII(raw) && !slices.ContainsFunc(p.needles, func(n needle) bool { return !n.ascii || n.index(raw) >= 0 })
+	return !p.noNeedles && text.KeepsASCII(raw) && !slices.ContainsFunc(p.needles, func(n needle) bool {
+		return !n.ascii || n.index(raw) >= 0
+	})
 }
 
 // Line is a line that matches.
@@ -113,7 +115,8 @@ func (m *Matcher) candidate(content []byte, from int) int {
 		} else {
 			at = m.automaton.index(content[from:])
 		}
-		if m.ahead[i] = from + at; at < 0 {
+		m.ahead[i] = from + at
+		if at < 0 {
 			m.ahead[i] = len(content) + 1
 		}
 	}

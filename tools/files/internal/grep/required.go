@@ -41,7 +41,8 @@ func requiredLiterals(node *syntax.Regexp) (best []literal) {
 	case syntax.OpAlternate:
 		for _, part := range node.Sub {
 			literals := requiredLiterals(part)
-			if best = append(best, literals...); literals == nil || len(best) > maxLiterals {
+			best = append(best, literals...)
+			if literals == nil || len(best) > maxLiterals {
 				return nil
 			}
 		}

@@ -24,7 +24,8 @@ func open(ctx context.Context, dial func() (*Link, sdk.Transport, error)) (_ *Li
 			return l, nil
 		}
 		l.Close()
-		if first = cmp.Or(first, err); !answered(err) && !l.gotBadRequest.Load() {
+		first = cmp.Or(first, err)
+		if !answered(err) && !l.gotBadRequest.Load() {
 			break
 		}
 	}

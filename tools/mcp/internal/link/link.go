@@ -82,7 +82,8 @@ func (l *Link) exchange(ctx context.Context, leave func(), send func(context.Con
 	err := send(l.waiting)
 	if !stay() {
 		<-l.life.Done()
-		if l.ended(); err != nil {
+		l.ended()
+		if err != nil {
 			return &Failure{context.Cause(ctx), l.stderr.String()}
 		}
 	}
@@ -132,7 +133,8 @@ func (l *Link) Alive() bool { return l.life.Err() == nil }
 func (l *Link) Close() {
 	l.awaitExit()
 	l.end(errors.New("it was closed"))
-	if l.ended(); l.session != nil {
+	l.ended()
+	if l.session != nil {
 		_ = l.session.Close()
 	}
 }

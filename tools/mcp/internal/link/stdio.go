@@ -81,11 +81,13 @@ func (m *stdoutReader) Write(piece []byte) (int, error) {
 		return 0, err
 	}
 	for part := range bytes.Lines(piece) {
-		if m.line = append(m.line, part...); part[len(part)-1] != '\n' {
+		m.line = append(m.line, part...)
+		if part[len(part)-1] != '\n' {
 			break
 		}
 		line := bytes.TrimSpace(bytes.TrimPrefix(m.line, []byte("\ufeff")))
-		switch m.line = nil; {
+		m.line = nil
+		switch {
 		case len(line) == 0:
 		case (line[0] == '{' || line[0] == '[') && bytes.Contains(line, []byte(`"jsonrpc"`)) && json.Valid(line):
 			m.begun = true
@@ -112,7 +114,8 @@ func (t *logTail) Write(piece []byte) (int, error) {
 	const longest = 4 << 10
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.kept = append(t.kept, piece...); len(t.kept) > longest {
+	t.kept = append(t.kept, piece...)
+	if len(t.kept) > longest {
 		// Whole words only: half a secret would get past the mask.
 		rest := t.kept[len(t.kept)-longest:]
 		t.kept = bytes.Clone(bytes.TrimLeftFunc(rest, func(r rune) bool { return r > ' ' }))

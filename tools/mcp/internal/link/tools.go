@@ -27,7 +27,8 @@ func (l *Link) Tools(ctx context.Context) (tools []*sdk.Tool, err error) {
 			if err != nil {
 				return err
 			}
-			if tools = append(tools, tool); len(tools) > maxTools {
+			tools = append(tools, tool)
+			if len(tools) > maxTools {
 				return fmt.Errorf("it lists more than %d tools", maxTools)
 			}
 		}

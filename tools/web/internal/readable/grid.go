@@ -47,7 +47,8 @@ func (s *simplifier) isGrid(table *html.Node) bool {
 			if own := s.weights[cell]; own.prose+own.linked > maxCellLength {
 				return false
 			}
-			if across += spanOf(cell, "colspan"); spanOf(cell, "rowspan") > 1 {
+			across += spanOf(cell, "colspan")
+			if spanOf(cell, "rowspan") > 1 {
 				spilt += spanOf(cell, "colspan")
 			}
 		}

@@ -76,7 +76,8 @@ func (w weights) narrowed(root *html.Node) *html.Node {
 				next = child
 			}
 		}
-		if node = next; node != nil && (node.Data == "div" || node.Data == "td" || node.Data == "section") {
+		node = next
+		if node != nil && (node.Data == "div" || node.Data == "td" || node.Data == "section") {
 			root = node
 		}
 	}
@@ -106,7 +107,9 @@ func isFurniture(node *html.Node, own weight) bool {
 		return false
 	}
 	// A section's id is often its heading, which may well be "Cookies" or "Menu".
-	names := strings.FieldsFunc(strings.ToLower(attribute(node, "class")+" "+attribute(node, "id")), func(r rune) bool { return !unicode.IsLetter(r) })
+	names := strings.FieldsFunc(strings.ToLower(attribute(node, "class")+" "+attribute(node, "id")), func(r rune) bool {
+		return !unicode.IsLetter(r)
+	})
 	for _, name := range names {
 		switch name {
 		case "section", "admonition", "highlight", "docblock":

@@ -30,8 +30,10 @@ func markdown(root *html.Node, linkBase, address *url.URL) (string, error) {
 	s.wrap(root, simple, "div", place{})
 	convert := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled), converter.WithPlugins(
 		base.NewBasePlugin(),
-		commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false), commonmark.WithLinkEmptyContentBehavior(commonmark.LinkBehaviorSkip)),
-		table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal), table.WithHeaderPromotion(true), table.WithSkipEmptyRows(true)),
+		commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false),
+			commonmark.WithLinkEmptyContentBehavior(commonmark.LinkBehaviorSkip)),
+		table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal),
+			table.WithHeaderPromotion(true), table.WithSkipEmptyRows(true)),
 	))
 	// The text is for reading, so Vec<T> stays as it is written.
 	convert.Register.TextTransformer(func(_ converter.Context, content string) string {
@@ -97,7 +99,8 @@ func (s *simplifier) copy(node, into *html.Node, at place) {
 			s.pending.WriteString(Line(attribute(node, "alt"), 60))
 		}
 	case at.verbatim:
-		if s.children(node, into, at); name == "br" || isBlock && !strings.HasSuffix(s.pending.String(), "\n") {
+		s.children(node, into, at)
+		if name == "br" || isBlock && !strings.HasSuffix(s.pending.String(), "\n") {
 			s.pending.WriteByte('\n')
 		}
 	case at.oneLine && (isBlock || name == "br"):
@@ -190,7 +193,8 @@ func (s *simplifier) target(link *html.Node) string {
 	}
 	spelt := target.String()
 	page, _, _ := strings.Cut(spelt, "#")
-	if s.links += len(spelt); target.Scheme != "http" && target.Scheme != "https" || len(spelt) > maxLinkLength || page == s.address.String() {
+	s.links += len(spelt)
+	if target.Scheme != "http" && target.Scheme != "https" || len(spelt) > maxLinkLength || page == s.address.String() {
 		return ""
 	}
 	return spelt

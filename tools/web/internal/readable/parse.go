@@ -22,7 +22,8 @@ const (
 )
 
 func tooComplex() error {
-	return fault.New(fault.TooLarge, "The page is too complex to read: it has over %d tags, nests them over 512 deep, or takes over %v.", maxTags, timeLimit).
+	return fault.New(fault.TooLarge,
+		"The page is too complex to read: it has over %d tags, nests them over 512 deep, or takes over %v.", maxTags, timeLimit).
 		WithHint("Look for a plainer page on the same subject.")
 }
 
@@ -59,7 +60,8 @@ func convert(document *html.Node, address *url.URL) (page Page, err error) {
 		if node.Type != html.ElementNode {
 			continue
 		}
-		switch node.Data = strings.TrimPrefix(node.Data, renamedTagPrefix); {
+		node.Data = strings.TrimPrefix(node.Data, renamedTagPrefix)
+		switch {
 		case node.Data == "title" && node.Namespace == "" && page.Title == "":
 			page.Title = Line(textOf(node), maxTitleLength)
 		case node.Data == "base" && base == address:
@@ -97,7 +99,8 @@ func renameFormattingTags(source string) string {
 		if at < 0 {
 			return out.String() + source
 		}
-		if at++; strings.HasPrefix(source[at:], "/") {
+		at++
+		if strings.HasPrefix(source[at:], "/") {
 			at++
 		}
 		out.WriteString(source[:at])
@@ -124,7 +127,8 @@ func metaCharset(body []byte) string {
 		if declared == "" && strings.EqualFold(attribute(meta, "http-equiv"), "content-type") {
 			_, declared, _ = strings.Cut(strings.ToLower(attribute(meta, "content")), "charset")
 		}
-		if declared = strings.Trim(declared, " =;\"'"); declared != "" {
+		declared = strings.Trim(declared, " =;\"'")
+		if declared != "" {
 			return declared
 		}
 	}

@@ -29,7 +29,8 @@ func mediaType(contentType string) (name, charset string) {
 }
 
 func notText() error {
-	return fault.New(fault.Invalid, "That is a binary file, such as a PDF, an image or an archive.").WithHint("Only HTML and text can be read.")
+	return fault.New(fault.Invalid, "That is a binary file, such as a PDF, an image or an archive.").
+		WithHint("Only HTML and text can be read.")
 }
 
 // Accepts refuses a Content-Type that cannot be text. Of the others, the bytes decide.
@@ -49,7 +50,8 @@ func Read(ctx context.Context, body []byte, contentType string, address *url.URL
 	name, charset := mediaType(contentType)
 	opening := strings.ToLower(strings.TrimSpace(text.Plain(body[:min(len(body), 256)])))
 	isHTML := name == "text/html" || name == "application/xhtml+xml" ||
-		(name == "" || name == "application/octet-stream") && (strings.HasPrefix(opening, "<!doctype html") || strings.HasPrefix(opening, "<html"))
+		(name == "" || name == "application/octet-stream") &&
+			(strings.HasPrefix(opening, "<!doctype html") || strings.HasPrefix(opening, "<html"))
 	if text.IsBinary(body) && !strings.HasPrefix(strings.ToLower(charset), "utf-16") || strings.HasPrefix(opening, "%pdf-") {
 		return Page{}, notText()
 	}
@@ -80,7 +82,8 @@ func Clean(content string) string {
 	var last rune
 	return strings.Map(func(r rune) rune {
 		before := last
-		switch last = r; {
+		last = r
+		switch {
 		case r >= ' ' && r < 0x7F, r == '\n', r == '\t':
 		case r == '\r', r == '\f', r == '\u2028', r == '\u2029':
 			return '\n'

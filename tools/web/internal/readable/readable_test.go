@@ -111,7 +111,8 @@ func TestTagSoupKeepsItsWordsAndGivesCleanText(t *testing.T) {
 	for range 500 {
 		body, words := "", 0
 		for range random.IntN(30) {
-			if body += []string{"<", "<", "</"}[random.IntN(3)] + tags[random.IntN(len(tags))] + ">"; random.IntN(2) == 0 {
+			body += []string{"<", "<", "</"}[random.IntN(3)] + tags[random.IntN(len(tags))] + ">"
+			if random.IntN(2) == 0 {
 				body, words = body+"é\x1b ", words+1
 			}
 		}

@@ -44,7 +44,8 @@ func isHidden(node *html.Node) bool {
 	classes := strings.Fields(strings.ToLower(attribute(node, "class")))
 	// "hidden md:block" is hidden on a small screen only.
 	shownSomewhere := slices.ContainsFunc(classes, func(class string) bool {
-		return strings.HasSuffix(class, ":block") || strings.HasSuffix(class, ":flex") || strings.HasSuffix(class, "-block") || strings.HasSuffix(class, "-flex")
+		return strings.HasSuffix(class, ":block") || strings.HasSuffix(class, ":flex") ||
+			strings.HasSuffix(class, "-block") || strings.HasSuffix(class, "-flex")
 	})
 	for _, class := range classes {
 		switch class {

@@ -59,7 +59,8 @@ func (n Network) Routes(ctx context.Context, p core.Permit, host string) ([]Rout
 	var public []netip.Addr
 	var private []Route
 	for _, address := range found {
-		if address = address.Unmap().WithZone(""); policy.Public(address) {
+		address = address.Unmap().WithZone("")
+		if policy.Public(address) {
 			public = append(public, address)
 		} else {
 			private = append(private, Route{address.String(), []netip.Addr{address}})

@@ -90,7 +90,9 @@ func (n Network) exchange(ctx context.Context, route Route, request Request) (Re
 		sent.Header.Set(name, value)
 	}
 	// A proxy would look the name up again, out of sight, so there is none.
-	transport := &http.Transport{DialContext: n.along(route), DisableKeepAlives: true, ForceAttemptHTTP2: true, MaxResponseHeaderBytes: maxHeader}
+	transport := &http.Transport{
+		DialContext: n.along(route), DisableKeepAlives: true, ForceAttemptHTTP2: true, MaxResponseHeaderBytes: maxHeader,
+	}
 	defer transport.CloseIdleConnections()
 	got, err := transport.RoundTrip(sent)
 	if err != nil {
@@ -111,7 +113,8 @@ func (n Network) exchange(ctx context.Context, route Route, request Request) (Re
 }
 
 func readBody(got *http.Response) ([]byte, error) {
-	tooLarge := fault.New(fault.TooLarge, "The page is larger than %d MiB.", MaxBody>>20).WithHint("Look for a smaller page on the same subject.")
+	tooLarge := fault.New(fault.TooLarge, "The page is larger than %d MiB.", MaxBody>>20).
+		WithHint("Look for a smaller page on the same subject.")
 	if got.ContentLength > MaxBody {
 		return nil, tooLarge
 	}
