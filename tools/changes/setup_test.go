@@ -118,13 +118,6 @@ func (b *bed) hasMode(name string, want fs.FileMode) {
 	}
 }
 
-func (b *bed) noticed(words string) {
-	b.Helper()
-	if said := strings.Join(b.notices, "\n"); !strings.Contains(said, words) {
-		b.Errorf("%q is not in the notices: %s", words, said)
-	}
-}
-
 func (b *bed) link(target, name string) {
 	err := os.Symlink(target, b.path(name))
 	if err == nil {
