@@ -98,9 +98,10 @@ func (e *execution) log(ctx context.Context, record audit.Record) {
 // noteTried reports the desktop actions and MCP calls that were executed, which no tool reports for itself.
 func (e *execution) noteTried(err error) {
 	for _, action := range e.plan.Actions {
-		if action.Kind == policy.Automation {
+		switch action.Kind {
+		case policy.Automation:
 			e.session.Note(effects.DesktopNote{ID: action.Target, Failed: err != nil})
-		} else if action.Kind == policy.MCP {
+		case policy.MCP:
 			e.session.Note(effects.MCPNote{Tool: action.Target, ReadOnly: action.ReadOnly, Failed: err != nil})
 		}
 	}

@@ -21,11 +21,11 @@ const (
 
 // TypedLines lists what was typed in this project's chats, oldest first.
 func TypedLines(ctx context.Context, s *core.Session) (lines []string, err error) {
-	result, err := s.Do(ctx, typedOperation, nil)
+	kept, err := core.Do[typed](ctx, s, typedOperation, struct{}{})
 	if err != nil {
 		return nil, err
 	}
-	for _, line := range result.(typed).Lines {
+	for _, line := range kept.Lines {
 		lines = append(lines, line.Text)
 	}
 	return lines, nil
