@@ -40,8 +40,8 @@ func newEraser(notes []book.Note) eraser {
 func wordingsOf(note book.Note) []string {
 	bare := strings.TrimRight(note.Text, ".。")
 	_, first := utf8.DecodeRuneInString(bare)
-	uncapitalized := strings.ToLower(bare[:first]) + bare[first:]
-	all := slices.Compact([]string{bare, text.OneLine(bare), text.EscapeLine(text.OneLine(bare)), uncapitalized})
+	uncapitalised := strings.ToLower(bare[:first]) + bare[first:]
+	all := slices.Compact([]string{bare, text.OneLine(bare), text.EscapeLine(text.OneLine(bare)), uncapitalised})
 	return slices.DeleteFunc(all, func(wording string) bool { return len(wording) < minErasedLength })
 }
 

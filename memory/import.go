@@ -84,7 +84,7 @@ func importNotes(ctx context.Context, s *core.Session, args importArgs) (*core.P
 // takeAll merges the notes with one another, and then with the book. Ids are
 // kept where they are free, and "supersedes" follows them where they are not.
 func takeAll(in *inserter, placed []book.Placed) (imported, error) {
-	const maxPreviewed = 20
+	const previewedNotes = 20
 	in.index()
 	result := imported{Scope: in.draft.Scope}
 	type identity struct {
@@ -143,7 +143,7 @@ func takeAll(in *inserter, placed []book.Placed) (imported, error) {
 			mark += "(pinned) "
 		}
 		// A pinned note goes with every task, so it is never left unseen.
-		if i < maxPreviewed || note.Pinned && len(result.Preview) < 5*maxPreviewed {
+		if i < previewedNotes || note.Pinned && len(result.Preview) < 5*previewedNotes {
 			result.Preview = append(result.Preview, mark+text.OneLine(note.Text))
 		}
 	}

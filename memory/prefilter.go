@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// Beyond maxNeedles, searching for each costs more than parsing the record.
-	maxNeedles = 16
-	// maxNeedleLength keeps bytes.Contains to its vectorised search.
-	maxNeedleLength = 32
+	// Beyond needleLimit, searching for each costs more than parsing the record.
+	needleLimit = 16
+	// needleLength keeps bytes.Contains to its vectorised search.
+	needleLength = 32
 )
 
 // A record is parsed only if it contains one of these byte strings. They are chosen
@@ -30,12 +30,12 @@ func prefilterFor(notes []book.Note) (found prefilter) {
 				}
 			}
 			// Wordings differ at their start, so that their ends make one needle.
-			needle := []byte(longest[max(0, len(longest)-maxNeedleLength):])
+			needle := []byte(longest[max(0, len(longest)-needleLength):])
 			if !slices.ContainsFunc(found, func(other []byte) bool { return bytes.Equal(other, needle) }) {
 				found = append(found, needle)
 			}
 		}
-		if len(found) > maxNeedles {
+		if len(found) > needleLimit {
 			return prefilter{nil} // every record contains the empty string
 		}
 	}

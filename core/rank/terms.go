@@ -128,9 +128,9 @@ func (s *Splitter) stem(word string) string {
 
 // Stem is the term for a word in lower case. It is empty for a stop word such as "the".
 func Stem(word string) string {
-	const maxWordLength = 64
+	const longestWord = 64
 	switch {
-	case len(word) > maxWordLength:
+	case len(word) > longestWord:
 		return word
 	case word == "apis" || word == "clis" || word == "uris" || word == "cpus" || word == "gpus":
 		return word[:3] // the stemmer spares words such as "basis" and "bonus"

@@ -81,12 +81,12 @@ func (p codePage) confidence(decoded []byte, rated []chardet.Result) int {
 // sample gathers the lines of body that are not ASCII, and counts their non-ASCII
 // bytes. The rest of a source file would only make every file look English.
 func sample(body []byte) (lines []byte, evidence int) {
-	const maxLeadLength = 40
+	const longestLead = 40
 	for line := range bytes.Lines(body) {
 		if IsASCII(line) {
 			continue
 		}
-		line = line[max(0, slices.IndexFunc(line, isHigh)-maxLeadLength):]
+		line = line[max(0, slices.IndexFunc(line, isHigh)-longestLead):]
 		lines = append(append(lines, line[:min(len(line), sampleLength)]...), ' ')
 		if len(lines) >= sampleLength {
 			break

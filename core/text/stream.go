@@ -6,8 +6,8 @@ import (
 	"unicode/utf8"
 )
 
-// maxPending is how much of an unfinished line is held back, in bytes.
-const maxPending = 16 << 10
+// longestPending is how much of an unfinished line is held back, in bytes.
+const longestPending = 16 << 10
 
 // A Stream turns a program's output into UTF-8 as it arrives. Each line is judged
 // alone, since the programs of one command need not agree on an encoding.
@@ -104,7 +104,7 @@ func unfinishedLength(raw []byte, atEnd bool) int {
 	case atEnd, IsASCII(raw) && bytes.IndexByte(raw, 0) < 0 && (len(raw) > 1 || raw[0] == '.'):
 		// A row of dots shows as it grows. Any other single byte may be half of UTF-16.
 		return len(raw)
-	case len(raw) < maxPending:
+	case len(raw) < longestPending:
 		return 0
 	}
 	for size := len(raw); size > len(raw)-utf8.UTFMax; size-- {

@@ -8,8 +8,8 @@ import (
 
 const (
 	// modelBudget is how much of a failure a model gets, in bytes.
-	modelBudget   = 2900
-	maxLineLength = 300
+	modelBudget = 2900
+	longestLine = 300
 	// A failure's text mostly follows the line that announces it.
 	linesBefore, linesAfter = 1, 24
 	closingLines            = 4
@@ -31,8 +31,8 @@ func failureStart() *regexp.Regexp {
 func failures(output string) string {
 	lines := withoutNoise(output)
 	for i, line := range lines {
-		if len(line) > maxLineLength {
-			lines[i] = strings.ToValidUTF8(line[:maxLineLength*2/3]+" [...] "+line[len(line)-maxLineLength/3:], "")
+		if len(line) > longestLine {
+			lines[i] = strings.ToValidUTF8(line[:longestLine*2/3]+" [...] "+line[len(line)-longestLine/3:], "")
 		}
 	}
 	e := excerpt{lines: lines, kept: make([]bool, len(lines)), room: modelBudget}

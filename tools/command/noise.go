@@ -55,7 +55,7 @@ func withoutNoise(output string) []string {
 			passedIndent = indent
 			continue
 		}
-		if len(line) > maxLineLength || !isNoise.MatchString(line) {
+		if len(line) > longestLine || !isNoise.MatchString(line) {
 			lines = append(lines, line)
 		}
 	}

@@ -48,7 +48,7 @@ func (b *Book) indexParts(ctx context.Context, parts []string, known map[key]seg
 			if err != nil {
 				return err
 			}
-			if len(notes) > maxNotes {
+			if len(notes) > indexCapacity {
 				return fault.New(fault.TooLarge, "%s has over a million notes.", b.Path()).WithHint("Remove some.")
 			}
 			known[keys[i]], b.stale = newSegment(keys[i], b.Scope, notes, &splitter), true

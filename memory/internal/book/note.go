@@ -18,9 +18,9 @@ import (
 
 // The limits of a note, in characters.
 const (
-	maxText       = 2000
-	maxIDLength   = 16
-	maxNameLength = 200
+	maxText     = 2000
+	longestID   = 16
+	longestName = 200
 )
 
 // File is a memory file, and what import and export exchange.
@@ -64,11 +64,11 @@ func (n *Note) Tidy() (key string, wrong *fault.Error) {
 		return "id", fault.New(fault.Invalid, "%.40q cannot be an id.", n.ID).WithHint(idHint)
 	case !validID(n.Supersedes):
 		return "supersedes", fault.New(fault.Invalid, "%.40q cannot be an id.", n.Supersedes).WithHint(idHint)
-	case utf8.RuneCountInString(n.Category) > maxNameLength:
-		return "category", fault.New(fault.TooLarge, "The category is longer than %d characters.", maxNameLength).
+	case utf8.RuneCountInString(n.Category) > longestName:
+		return "category", fault.New(fault.TooLarge, "The category is longer than %d characters.", longestName).
 			WithHint("Use a word or two.")
-	case utf8.RuneCountInString(n.Source) > maxNameLength:
-		return "source", fault.New(fault.TooLarge, "The source is longer than %d characters.", maxNameLength).WithHint("Shorten it.")
+	case utf8.RuneCountInString(n.Source) > longestName:
+		return "source", fault.New(fault.TooLarge, "The source is longer than %d characters.", longestName).WithHint("Shorten it.")
 	case n.Weight() < 1 || n.Weight() > 5:
 		return "importance", fault.New(fault.Invalid, "An importance of %d is out of range.", n.Weight()).WithHint("Use 1 to 5.")
 	case n.Certainty() >= 0 && n.Certainty() <= 1:
@@ -84,7 +84,7 @@ func Name(typed string) string {
 }
 
 func validID(id string) bool {
-	return len(id) <= maxIDLength && strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789-_") == ""
+	return len(id) <= longestID && strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789-_") == ""
 }
 
 // NewID makes an id at random.
@@ -97,7 +97,7 @@ func (n *Note) Weight() int { return *cmp.Or(n.Importance, new(3)) }
 func (n *Note) Certainty() float64 { return *cmp.Or(n.Confidence, new(1.0)) }
 
 // Fingerprint is the same for notes that duplicate one another.
-func (n *Note) Fingerprint() uint64 { return digest(normalized(n.Text)) }
+func (n *Note) Fingerprint() uint64 { return digest(normalised(n.Text)) }
 
 func digest(text string) uint64 {
 	sum := sha256.Sum256([]byte(text))
@@ -170,9 +170,9 @@ func (m Moment) Time() time.Time {
 	return t
 }
 
-// normalized is the same for texts that differ only in case, spacing, Unicode
+// normalised is the same for texts that differ only in case, spacing, Unicode
 // form or a final full stop.
-func normalized(phrase string) string {
+func normalised(phrase string) string {
 	phrase = text.OneLine(strings.ToLower(norm.NFKC.String(phrase)))
 	return strings.TrimSuffix(strings.TrimSuffix(phrase, "."), "。")
 }

@@ -23,9 +23,9 @@ const indexFormat = "localagent index 1\n"
 //	records   one for each note, at the offsets below
 //	postings  sorted: 40 bits of a term's hash, 20 for the note, 4 for the count
 const (
-	keySize    = 12
-	headerSize = keySize + 8
-	maxNotes   = 1<<20 - 1
+	keySize       = 12
+	headerSize    = keySize + 8
+	indexCapacity = 1<<20 - 1
 
 	atStart       = 0
 	atEnd         = 4
@@ -39,8 +39,8 @@ const (
 	atPinned      = 44
 	atSuperseded  = 45
 	atID          = 46
-	atSupersedes  = atID + maxIDLength
-	recordSize    = atSupersedes + maxIDLength
+	atSupersedes  = atID + longestID
+	recordSize    = atSupersedes + longestID
 )
 
 // segment is the index of a stretch of whole notes. It is used as it was read.
@@ -149,8 +149,8 @@ func (s segment) split() []*indexed {
 	}
 	for raw := range slices.Chunk(s.postings(), 8) {
 		posting := binary.LittleEndian.Uint64(raw)
-		note := notes[posting>>4&maxNotes]
-		note.postings = append(note.postings, posting&^(maxNotes<<4))
+		note := notes[posting>>4&indexCapacity]
+		note.postings = append(note.postings, posting&^(indexCapacity<<4))
 	}
 	return notes
 }
@@ -187,7 +187,7 @@ func (s segment) find(hash uint64, visit func(note, count int)) {
 	at := func(i int) uint64 { return binary.LittleEndian.Uint64(postings[i*8:]) }
 	total := len(postings) / 8
 	for i := sort.Search(total, func(i int) bool { return at(i) >= hash }); i < total && at(i)>>24 == hash>>24; i++ {
-		visit(int(at(i)>>4&maxNotes), int(at(i)&15))
+		visit(int(at(i)>>4&indexCapacity), int(at(i)&15))
 	}
 }
 
