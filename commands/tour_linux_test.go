@@ -43,7 +43,10 @@ func TestContractOfJSON(t *testing.T) {
 		shape("--help", reflect.TypeFor[helpcmd.Page]()), shape("--version", reflect.TypeFor[cmd.VersionInfo]()), shape("inspect", reflect.TypeFor[inspectcmd.PageLink]()),
 	)
 	for _, name := range spellings(t, "core/event.go", "EventType") {
-		lines = append(lines, "(event): .type = "+name)
+		// These two never leave the process.
+		if kind := core.EventType(name); kind != core.EventEffect && kind != core.EventTrace {
+			lines = append(lines, "(event): .type = "+name)
+		}
 	}
 	eachCommand(func(name string, _ cmd.Command) {
 		// Two speak a protocol, and print no result. The third needs a whole fence,
