@@ -75,14 +75,14 @@ func unit(name string) int64 {
 }
 
 func TestTheTableOfLimitsAgreesWithTheCode(t *testing.T) {
-	page, err := os.ReadFile("../docs/limits.md")
+	page, err := os.ReadFile("../docs/reference/limits.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	all := constants(t)
 	// This one bounds a search that only finds more with each pass.
 	listed := map[string]bool{"core/mask/mask.go maxPasses": true}
-	for _, link := range regexp.MustCompile(`\[([\d,]+) ?(\w*)\]\(\.\./(\S+) "(\w+)"\)`).FindAllStringSubmatch(string(page), -1) {
+	for _, link := range regexp.MustCompile(`\[([\d,]+) ?(\w*)\]\(\.\./\.\./(\S+) "(\w+)"\)`).FindAllStringSubmatch(string(page), -1) {
 		number, _ := strconv.ParseInt(strings.ReplaceAll(link[1], ",", ""), 10, 64)
 		var values []int64
 		for key, value := range all {
@@ -91,12 +91,12 @@ func TestTheTableOfLimitsAgreesWithTheCode(t *testing.T) {
 			}
 		}
 		if !slices.Equal(values, []int64{number * unit(link[2])}) {
-			t.Errorf("docs/limits.md has %s, and the code has %v", link[0], values)
+			t.Errorf("docs/reference/limits.md has %s, and the code has %v", link[0], values)
 		}
 	}
 	for key, value := range all {
 		if !listed[key] && strings.Contains(strings.ToLower(key), " max") {
-			t.Errorf("docs/limits.md has no row for %s = %d", key, value)
+			t.Errorf("docs/reference/limits.md has no row for %s = %d", key, value)
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"localagent/core/profile"
 )
 
-// The limits that docs/limits.md states.
+// The limits that docs/reference/limits.md states.
 const (
 	maxFile    = 256 << 10
 	maxSteps   = 200

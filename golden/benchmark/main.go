@@ -1,5 +1,5 @@
 // Benchmark times the product beside the other agents and the ripgrep that are on
-// PATH, and prints the tables of docs/speed.md. It never starts another agent
+// PATH, and prints the tables of docs/internals/speed.md. It never starts another agent
 // where that could reach a network, and never touches the user's own data.
 //
 //	go run ./golden/benchmark [-only agents,search,crowded,idle,growth] [-rounds N]

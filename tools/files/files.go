@@ -10,7 +10,7 @@ import (
 	"localagent/policy"
 )
 
-// The limits that docs/limits.md states.
+// The limits that docs/reference/limits.md states.
 const (
 	maxFile       = 16 << 20
 	maxEntries    = 500

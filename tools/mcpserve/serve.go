@@ -19,7 +19,7 @@ import (
 	"localagent/core/seen"
 )
 
-// The limits that docs/limits.md states.
+// The limits that docs/reference/limits.md states.
 const (
 	maxMessage = 16 << 20
 	maxCalls   = 64

@@ -8,7 +8,7 @@ import (
 	"localagent/policy"
 )
 
-// The limits that docs/limits.md states.
+// The limits that docs/reference/limits.md states.
 const (
 	maxSkills      = 100
 	maxFile        = 256 << 10
