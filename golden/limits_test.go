@@ -74,14 +74,38 @@ func unit(name string) int64 {
 	}[strings.TrimSuffix(name, "s")]
 }
 
+// internalBounds tune an algorithm or a display. No input is refused for them, so they have no row.
+var internalBounds = map[string]string{
+	"commands/internal/terminal/line.go":      "maxEchoed",
+	"commands/internal/terminal/paste.go":     "maxUnfolded",
+	"core/fault/spelling.go":                  "maxWordLength",
+	"core/mask/mask.go":                       "maxPasses",
+	"core/project/scan.go":                    "maxScanners",
+	"providers/internal/ollama/stream.go":     "maxRepeats",
+	"tools/files/internal/grep/automaton.go":  "maxStates maxWide maxPlaces",
+	"tools/files/internal/grep/needle.go":     "maxNeedleLength",
+	"tools/files/internal/grep/required.go":   "maxLiterals",
+	"tools/files/related.go":                  "maxLeads",
+	"tools/git/diffresult.go":                 "maxOmissions",
+	"tools/internal/edit/locate.go":           "maxMatches",
+	"tools/mcp/credentials.go":                "maxPathLength",
+	"tools/web/internal/readable/grid.go":     "maxCellLength",
+	"tools/web/internal/readable/markdown.go": "maxMarks",
+	"tools/web/internal/wire/route.go":        "maxAddresses",
+}
+
 func TestTheTableOfLimitsAgreesWithTheCode(t *testing.T) {
 	page, err := os.ReadFile("../docs/reference/limits.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	all := constants(t)
-	// This one bounds a search that only finds more with each pass.
-	listed := map[string]bool{"core/mask/mask.go maxPasses": true}
+	listed := map[string]bool{}
+	for file, names := range internalBounds {
+		for name := range strings.FieldsSeq(names) {
+			listed[file+" "+name] = true
+		}
+	}
 	for _, link := range regexp.MustCompile(`\[([\d,]+) ?(\w*)\]\(\.\./\.\./(\S+) "(\w+)"\)`).FindAllStringSubmatch(string(page), -1) {
 		number, _ := strconv.ParseInt(strings.ReplaceAll(link[1], ",", ""), 10, 64)
 		var values []int64
@@ -96,7 +120,7 @@ func TestTheTableOfLimitsAgreesWithTheCode(t *testing.T) {
 	}
 	for key, value := range all {
 		if !listed[key] && strings.Contains(strings.ToLower(key), " max") {
-			t.Errorf("docs/reference/limits.md has no row for %s = %d", key, value)
+			t.Errorf("docs/reference/limits.md has no row for %s = %d; if users never meet it, add it to internalBounds", key, value)
 		}
 	}
 }
