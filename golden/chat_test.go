@@ -70,7 +70,7 @@ func TestChatEditsLinesAndRecallsThemMaskedInTheNextChat(t *testing.T) {
 	s.press("/exit", keyEnter)
 	s.exits(0)
 
-	d.run("history", "delete", "--all")
+	d.run("history", "delete", "--all", "--yes")
 	s = d.start("chat")
 	s.expect(readsLine)
 	s.send(keyUp, "alone")
