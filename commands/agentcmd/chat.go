@@ -149,8 +149,15 @@ func (ch *chat) converse() error {
 // inChat gives a run that reached a limit the chat's way of going on.
 func inChat(err error) error {
 	failure := fault.From(err)
-	if flag := map[fault.Bound]string{fault.StepBound: "--max-steps", fault.TimeBound: "--timeout"}[failure.Bound]; flag != "" {
-		return failure.WithHint(`Say "go on", or raise %s.`, flag)
+	switch failure.Bound {
+	case fault.StepBound:
+		return failure.WithHint(`Say "go on", or raise --max-steps.`)
+	case fault.TimeBound:
+		return failure.WithHint(`Say "go on", or raise --timeout.`)
+	case fault.TokenBound:
+		return failure.WithHint(`Say "go on", or raise limits.tokens in the profile.`)
+	case fault.ProgressBound:
+		return failure.WithHint("Say what to try next.")
 	}
 	return err
 }

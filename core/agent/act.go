@@ -13,6 +13,7 @@ import (
 	"localagent/core/agent/internal/arguments"
 	"localagent/core/agent/toolset"
 	"localagent/core/agent/window"
+	"localagent/core/effects"
 	"localagent/core/fault"
 	"localagent/core/model"
 	"localagent/core/trail"
@@ -148,16 +149,18 @@ func (l *loop) perform(ctx context.Context, group []*step) error {
 	if len(group) > 1 {
 		name, args = first.tool.JoinedBy, batch
 	}
-	edits, revision, effects := l.tally.Edits(), l.tally.Revision(), l.tally.OutsideEffects()
+	edits, revision, outside := l.tally.Edits(), l.tally.Revision(), l.tally.OutsideEffects()
+	before := l.session.Run.Effects()
 	result, err := l.do(ctx, name, args)
 	first.result = forModel(result, err)
 	if pages, ok := result.(paged); ok && err == nil {
 		first.result = pages.Within(func(text string) bool { return window.Tokens(text) <= l.model.Window.ResultRoom() })
 	}
+	l.noteProgress(group, before, err)
 	if l.tally.Edits() > edits {
-		l.guards.Progress()
+		l.guards.Reset()
 	}
-	if l.tally.Revision() > revision || l.tally.OutsideEffects() > effects {
+	if l.tally.Revision() > revision || l.tally.OutsideEffects() > outside {
 		l.guards.ForgetCalls()
 		l.guide.FilesChanged()
 		// Making the same edit again is still a repeat.
@@ -173,6 +176,27 @@ func (l *loop) perform(ctx context.Context, group []*step) error {
 	}
 	first.result = l.guide.Called(ctx, first.call, first.result, result, err)
 	return err
+}
+
+// noteProgress passes on what a group of calls did or found. A call that failed found nothing, but a person's no may carry a reason.
+func (l *loop) noteProgress(group []*step, before effects.Effects, err error) {
+	first, after := group[0], l.session.Run.Effects()
+	calledToChange := slices.ContainsFunc(after.MCP[len(before.MCP):], func(call effects.MCPNote) bool {
+		return !call.ReadOnly && !call.Failed
+	})
+	switch {
+	case first.tool.Kind == policy.Todo:
+	case len(after.Commands) > len(before.Commands), calledToChange:
+		l.progress.Ran(first.call, first.result)
+	case err == nil && len(after.Changes) > len(before.Changes):
+		var calls []model.Call
+		for _, s := range group {
+			calls = append(calls, s.call)
+		}
+		l.progress.Changed(calls)
+	case err == nil, fault.Is(err, fault.Declined):
+		l.progress.Learnt(first.result)
+	}
 }
 
 // do runs an operation for the model, and reports how it went.

@@ -27,9 +27,9 @@ import (
 	"localagent/core/trail"
 )
 
-// The limits of a run, unless the settings or flags give others.
+// The limits of a run, unless a flag, the settings or a profile give others. Steps are not limited by default.
 const (
-	defaultSteps   = 25
+	defaultTokens  = 5_000_000
 	defaultTimeout = time.Hour
 	// MaxTask is the longest task, in bytes.
 	MaxTask = 1 << 20
@@ -158,7 +158,7 @@ func (a *Agent) Compact(ctx context.Context, s *core.Session, conversation *hist
 
 func (a *Agent) caller(s *core.Session, conversation *history.Conversation) *backend.Caller {
 	limits := profile.Limits{
-		Steps: cmp.Or(a.Settings.MaxSteps, defaultSteps), Time: cmp.Or(a.Settings.Timeout, defaultTimeout.String()), Tokens: a.TokenLimit,
+		Steps: a.Settings.MaxSteps, Time: cmp.Or(a.Settings.Timeout, defaultTimeout.String()), Tokens: cmp.Or(a.TokenLimit, defaultTokens),
 	}
 	return &backend.Caller{Model: &a.Model, Session: s, Budget: &budget.Budget{Limits: limits}, Conversation: conversation}
 }

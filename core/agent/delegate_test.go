@@ -140,3 +140,28 @@ func TestASubAgentSpendsItsParentsTokens(t *testing.T) {
 		t.Errorf("%v after %d requests and %d tokens", err, len(child.requests), outcome.Spent.Tokens())
 	}
 }
+
+func TestTokensAreLimitedByDefault(t *testing.T) {
+	a, s, _ := team(t, &playedModel{host: "localhost"}, nil)
+	spending := a.caller(s, history.New(s.Now())).Budget
+	spending.Estimated = defaultTokens - 1
+	if left, err := spending.Spare(); err != nil || left.Steps != 0 || left.Tokens != 1 {
+		t.Errorf("a sub-agent gets %+v, %v", left, err)
+	}
+	spending.Estimated++
+	if err := spending.Step(); err == nil || fault.From(err).Bound != fault.TokenBound {
+		t.Errorf("at the limit: %v", err)
+	}
+}
+
+func TestASubAgentThatMakesNoProgressEndsAndItsParentGoesOn(t *testing.T) {
+	child := &playedModel{host: "localhost"}
+	for _, letter := range "abcdefghijklmnopqrstuvwxyz" {
+		child.script = append(child.script, "unknown_"+string(letter)+" {}")
+	}
+	a, s, _ := team(t, &playedModel{host: "localhost", script: []string{toExpert, "It is stuck."}}, child)
+	outcome, err := work(t.Context(), a, s)
+	if err != nil || len(child.requests) != 12 || outcome.Receipt.Agents[0].Ended != string(fault.Limit) {
+		t.Errorf("%v after %d requests: %+v", err, len(child.requests), outcome.Receipt.Agents)
+	}
+}

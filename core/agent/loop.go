@@ -49,6 +49,7 @@ type loop struct {
 	briefing *briefing.Briefing
 	tally    receipt.Tally
 	guards   *guard.Memory
+	progress guard.Progress
 	inbox    func() []string
 	check    verification
 
@@ -69,7 +70,7 @@ func (l *loop) run(ctx context.Context) error {
 
 func (l *loop) steps(ctx context.Context) error {
 	for {
-		if err := l.model.Budget.Step(); err != nil {
+		if err := l.beginStep(); err != nil {
 			return l.lastChance(ctx, err)
 		}
 		l.readInbox()
@@ -93,6 +94,16 @@ func (l *loop) steps(ctx context.Context) error {
 	}
 }
 
+// beginStep says which limit has been reached, if any. A limit on steps that someone has set replaces the one on progress.
+func (l *loop) beginStep() error {
+	if l.model.Budget.Limits.Steps == 0 {
+		if err := l.progress.Step(); err != nil {
+			return err
+		}
+	}
+	return l.model.Budget.Step()
+}
+
 // readInbox passes on what the person has sent meanwhile, and reports whether there was anything.
 func (l *loop) readInbox() bool {
 	if l.inbox == nil {
@@ -101,7 +112,8 @@ func (l *loop) readInbox() bool {
 	messages := l.inbox()
 	if len(messages) > 0 {
 		l.say(model.Message{Role: model.User, Content: strings.Join(messages, "\n\n")})
-		l.guards.Progress()
+		l.guards.Reset()
+		l.progress.Reset()
 		l.guide.Replied()
 	}
 	return len(messages) > 0

@@ -67,9 +67,11 @@ type Bound string
 
 // The bounds. The agent's guards add one for each flaw in a reply.
 const (
-	StepBound    Bound = "steps"
-	TimeBound    Bound = "time"
-	ContextBound Bound = "context"
+	StepBound     Bound = "steps"
+	ProgressBound Bound = "progress"
+	TokenBound    Bound = "tokens"
+	TimeBound     Bound = "time"
+	ContextBound  Bound = "context"
 )
 
 // Reached makes the error for a limit that has been reached.

@@ -34,7 +34,7 @@ func AgentFlags() []cli.Flag {
 		&cli.StringSliceFlag{Name: "file", KeepSpace: true, Usage: "give the model this `PATH` with the task; repeatable"},
 		&cli.BoolFlag{Name: "continue", Aliases: []string{"c"}, Usage: "go on with this project's latest conversation"},
 		&cli.StringFlag{Name: "conversation", Usage: "go on with the conversation `ID`"},
-		&cli.IntFlag{Name: "max-steps", Base: 10, Usage: "the most requests to the model; 25 by default"},
+		&cli.IntFlag{Name: "max-steps", Base: 10, Usage: "the most requests to the model; by default, as many as make progress"},
 		&cli.IntFlag{Name: "max-tokens", Base: 10, Usage: "the longest reply, in `TOKENS`"},
 		&cli.StringFlag{Name: "timeout", Usage: "the longest `TIME` for the run, prompts aside; 1h by default"},
 		&cli.BoolFlag{Name: "todo", Usage: "have the model keep a to-do list; with --continue, a plan's steps start it"},

@@ -36,12 +36,12 @@ func (b *Budget) Charge(cost Spent) {
 // Step takes one step, or says which limit has been reached.
 func (b *Budget) Step() error {
 	switch {
-	case b.Steps >= b.Limits.Steps:
+	case b.Limits.Steps > 0 && b.Steps >= b.Limits.Steps:
 		return fault.Reached(fault.StepBound, "The run reached its limit of %d steps.", b.Steps).
 			WithHint("Go on with --continue, or raise --max-steps.")
 	case b.Limits.Tokens > 0 && b.Tokens() >= b.Limits.Tokens:
-		return fault.New(fault.Limit, "The run reached its limit of %d tokens.", b.Limits.Tokens).
-			WithHint("Raise limits.tokens in the profile or the workflow.")
+		return fault.Reached(fault.TokenBound, "The run reached its limit of %d tokens.", b.Limits.Tokens).
+			WithHint("Go on with --continue, or raise limits.tokens in the profile or the workflow.")
 	}
 	b.Steps++
 	return nil
@@ -50,11 +50,13 @@ func (b *Budget) Step() error {
 // Spare is what can be given to a sub-agent. One step is kept, to answer in.
 func (b *Budget) Spare() (profile.Limits, error) {
 	left := b.Limits
-	left.Steps -= b.Steps + 1
+	if left.Steps > 0 {
+		left.Steps -= b.Steps + 1
+	}
 	if left.Tokens > 0 {
 		left.Tokens -= b.Tokens()
 	}
-	if left.Steps < 1 || b.Limits.Tokens > 0 && left.Tokens < 1 {
+	if b.Limits.Steps > 0 && left.Steps < 1 || b.Limits.Tokens > 0 && left.Tokens < 1 {
 		return left, fault.New(fault.Failed, "Too little of the run's budget is left for a sub-agent.").WithHint("Give your answer now.")
 	}
 	return left, nil

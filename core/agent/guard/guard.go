@@ -56,8 +56,8 @@ func New() *Memory {
 	return &Memory{called: map[string]bool{}, inReply: map[string]bool{}, corrected: map[string]bool{}}
 }
 
-// Progress forgets all calls and slips.
-func (m *Memory) Progress() { *m = *New() }
+// Reset forgets all calls and slips.
+func (m *Memory) Reset() { *m = *New() }
 
 // BeginReply comes before each reply's calls.
 func (m *Memory) BeginReply() {

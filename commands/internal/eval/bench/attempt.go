@@ -132,7 +132,7 @@ func modelFailure(ended error) results.Failure {
 		return results.StepLimit
 	case fault.ContextBound:
 		return results.Overflow
-	case fault.Bound(guard.Repeated):
+	case fault.Bound(guard.Repeated), fault.ProgressBound:
 		return results.Loop
 	case fault.Bound(guard.Empty):
 		return results.EmptyReply
