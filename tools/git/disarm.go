@@ -75,7 +75,7 @@ func (r *repository) environment() []string {
 	if r.index != "" {
 		env = append(env, "GIT_INDEX_FILE="+r.index)
 	}
-	return env
+	return append(env, r.variables...)
 }
 
 // redirectsGit reports whether a variable is withheld from Git. That is every GIT_ variable

@@ -27,3 +27,18 @@ func FuzzNoFileNamePassesForARecord(f *testing.F) {
 		}
 	})
 }
+
+func FuzzNoFileNamePassesForARawChange(f *testing.F) {
+	f.Add(":100644 100644 aa bb M")
+	f.Add("a\n::")
+	f.Fuzz(func(t *testing.T, name string) {
+		_, _ = parseRaw(name)
+		if strings.Contains(name, "\x00") {
+			return
+		}
+		changes, err := parseRaw("::100644 100644 100755 aa bb cc MM\x00" + name + "\x00:000000 100644 00 dd A\x00last\x00")
+		if err != nil || len(changes) != 2 || changes[0] != (rawChange{name, version{"100644", "aa"}, version{"100755", "cc"}}) {
+			t.Errorf("%+v, %v", changes, err)
+		}
+	})
+}

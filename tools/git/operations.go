@@ -8,7 +8,7 @@ import (
 	"localagent/policy"
 )
 
-// Operations returns git.status, git_diff and git_checkpoint.
+// Operations returns the operations on the project's repository.
 func Operations() []core.Operation {
 	return []core.Operation{
 		core.Define(core.Spec{Name: "git.status", Summary: "Show the branch and the files that changed.", Kind: policy.GitRead}, describeStatus),
@@ -19,6 +19,7 @@ func Operations() []core.Operation {
 			Name: "git_checkpoint", Summary: "Commit the project's changes on the current branch.",
 			Tool: core.OptionalTool, Kind: policy.GitCheckpoint,
 		}, describeCheckpoint),
+		core.Define(core.Spec{Name: privateOperation, Summary: "Copy the repository for a sandbox.", Internal: true}, describePrivateCopy),
 	}
 }
 

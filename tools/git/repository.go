@@ -33,9 +33,26 @@ type repository struct {
 	settings [][2]string
 	// index is a temporary index, or "" for the repository's own.
 	index string
+	// variables are added to Git's environment.
+	variables []string
+}
+
+// plainIndex are the settings under which an index is one file that lists every path.
+var plainIndex = [][2]string{
+	{"core.splitIndex", "false"}, {"core.sparseCheckout", "false"}, {"index.sparse", "false"},
+	{"core.untrackedCache", "false"}, {"core.ignoreStat", "false"},
 }
 
 func open(ctx context.Context, s *core.Session, pm core.Permit, action policy.Action) (*repository, error) {
+	r, err := locate(s, pm, action)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.disableExternalPrograms(ctx)
+}
+
+// locate finds the repository. Git may run in it only after disableExternalPrograms.
+func locate(s *core.Session, pm core.Permit, action policy.Action) (*repository, error) {
 	r := &repository{session: s, permit: pm, action: action, root: s.Project.Repository()}
 	if r.root == "" {
 		return nil, fault.New(fault.NotFound, "%s is not in a Git repository.", s.Project.Root).
@@ -46,7 +63,7 @@ func open(ctx context.Context, s *core.Session, pm core.Permit, action policy.Ac
 	} else if relative != "." {
 		r.prefix = filepath.ToSlash(relative) + "/"
 	}
-	return r, r.disableExternalPrograms(ctx)
+	return r, nil
 }
 
 // git runs one Git command at the top of the work tree and returns its output.
@@ -83,10 +100,7 @@ func (r *repository) withScratchIndex() (temporary *repository, remove func(), e
 	data, folder := r.session.Data, r.session.Project.Stored("index-"+store.NewID(4))
 	other := *r
 	other.index = data.Path(folder + "/index")
-	other.settings = slices.Concat(r.settings, [][2]string{
-		{"core.splitIndex", "false"}, {"core.sparseCheckout", "false"}, {"index.sparse", "false"},
-		{"core.untrackedCache", "false"}, {"core.ignoreStat", "false"},
-	})
+	other.settings = slices.Concat(r.settings, plainIndex)
 	// Git makes the index, but not its folder.
 	return &other, func() { _ = data.RemoveFolder(folder) }, data.WriteUnsynced(folder+"/in-use", nil)
 }
