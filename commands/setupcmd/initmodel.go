@@ -11,6 +11,7 @@ import (
 	"localagent/commands/internal/terminal"
 	"localagent/core/fault"
 	"localagent/core/model"
+	"localagent/core/present"
 	"localagent/providers"
 	"localagent/providers/choose"
 )
@@ -18,18 +19,16 @@ import (
 // findServers finds the servers on this machine, and says what it found.
 func (w *wizard) findServers(ctx context.Context) (err error) {
 	w.servers, err = w.Chooser(ctx).Discover(ctx, w.Session)
-	if fault.Is(err, fault.Cancelled, fault.Stopped) {
+	switch {
+	case fault.Is(err, fault.Cancelled, fault.Stopped):
 		return err
-	} else if err != nil {
+	case err != nil:
 		w.Streams.Err.Failure(err)
-	} else if len(w.servers) == 0 && w.configured.Provider == "" {
+	case len(w.servers) == 0 && w.configured.Provider == "":
 		w.Streams.Err.Block(terminal.Yellow, choose.NoServer().Message)
 	}
 	for _, server := range w.servers {
-		models := fmt.Sprintf("%d models", len(server.Models))
-		if len(server.Models) == 1 {
-			models = "1 model"
-		}
+		models := present.Counted(len(server.Models), "model")
 		w.Streams.Err.Line(terminal.Green, fmt.Sprintf("Found %s at %s, with %s.", server.Client.Label, server.Client.Address, models))
 	}
 	return nil

@@ -198,11 +198,12 @@ func (t timeline) questions(item *trail.Item) (all []*node) {
 			answer = el("span.badge.bad", q.Verdict())
 		}
 		line := el("p.asked", elementIfText("strong", asked))
-		if q.Answer == "" && item.Status == trail.Asking && !t.exporting {
+		switch {
+		case q.Answer == "" && item.Status == trail.Asking && !t.exporting:
 			line.Add(el("span.badge.warn", "answer where the run was started"))
-		} else if q.Seconds >= 0.1 {
+		case q.Seconds >= 0.1:
 			line.Add(answer, el("span.dim", "after ", trail.Duration(q.Seconds)))
-		} else {
+		default:
 			line.Add(answer)
 		}
 		box := el("div.question", line, elementIfText("p.prose.dim", details))
