@@ -41,7 +41,7 @@ func readClipboard(ctx context.Context, s *core.Session, _ struct{}) (*core.Plan
 	return run(ctx, s, runArgs{readID})
 }
 
-func (d desktop) reading() (*preparedAction, error) {
+func (d desktop) prepareClipboardRead() (*preparedAction, error) {
 	b, err := d.clipboard()
 	if err != nil {
 		return nil, err

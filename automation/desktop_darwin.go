@@ -59,12 +59,12 @@ func (d desktop) ownWindow() (*preparedAction, error) {
 			WithHint("Run it in a terminal on the desktop.")
 	}
 	ask := []string{"/usr/bin/lsappinfo", "info", "-only", "bundleid", "front"}
-	return d.raising([]string{open, "-b", bundle}, ask, func(answer string) bool { return strings.Contains(answer, `"`+bundle+`"`) }), nil
+	return d.prepareRaise([]string{open, "-b", bundle}, ask, func(answer string) bool { return strings.Contains(answer, `"`+bundle+`"`) }), nil
 }
 
 // notifier's script is fixed, and gets the text as arguments.
 func (d desktop) notifier(title, message string) (*preparedAction, error) {
-	return d.notifying([]string{
+	return d.prepareNotification([]string{
 		"/usr/bin/osascript", "-e", "on run argv", "-e", "display notification (item 2 of argv) with title (item 1 of argv)", "-e", "end run",
 		"--", title, message,
 	}), nil

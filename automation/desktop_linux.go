@@ -101,7 +101,7 @@ func (d desktop) ownWindow() (*preparedAction, error) {
 			WithHint("Use one that does, such as xterm or Konsole on X11.")
 	}
 	ask, _ := d.firstInstalled("xdotool getactivewindow")
-	return d.raising(raise, ask, func(answer string) bool { return strings.TrimSpace(answer) == id }), nil
+	return d.prepareRaise(raise, ask, func(answer string) bool { return strings.TrimSpace(answer) == id }), nil
 }
 
 func (d desktop) notifier(title, message string) (*preparedAction, error) {
@@ -110,7 +110,8 @@ func (d desktop) notifier(title, message string) (*preparedAction, error) {
 		return nil, err
 	}
 	// notify-send reads backslashes in a message as escapes, and the desktop reads markup.
-	return d.notifying(append(argv, title, strings.NewReplacer(`\`, `\\`, "&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(message))), nil
+	return d.prepareNotification(
+		append(argv, title, strings.NewReplacer(`\`, `\\`, "&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(message))), nil
 }
 
 func (d desktop) clipboard() (systemClipboard, error) {

@@ -21,7 +21,7 @@ type launch struct {
 	ignoreExitStatus bool
 }
 
-func (d desktop) launching(l launch, err error) (*preparedAction, error) {
+func (d desktop) prepareLaunch(l launch, err error) (*preparedAction, error) {
 	if err != nil {
 		return nil, err
 	}

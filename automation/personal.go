@@ -96,7 +96,7 @@ func (d desktop) findPersonal(w definition) (*preparedAction, error) {
 	case w.Folder != "":
 		return d.folder(filepath.Clean(w.Folder))
 	case w.Website != "":
-		return d.launching(d.websiteOpener(w.Website))
+		return d.prepareLaunch(d.websiteOpener(w.Website))
 	}
 	path, err := process.Find(w.Run[0], d.untrustedFolder())
 	if err != nil {
@@ -106,7 +106,7 @@ func (d desktop) findPersonal(w definition) (*preparedAction, error) {
 		return nil, fault.New(fault.Denied, "%s lies in the project, where a model could change it.", path).
 			WithHint("Move it elsewhere, or make it a command in .localagent/commands.toml.")
 	}
-	return d.launching(launch{argv: append([]string{path}, w.Run[1:]...), names: []string{cmp.Or(w.Process, filepath.Base(path))}}, nil)
+	return d.prepareLaunch(launch{argv: append([]string{path}, w.Run[1:]...), names: []string{cmp.Or(w.Process, filepath.Base(path))}}, nil)
 }
 
 // action ties a grant for one of the user's entries to the entry's current command.

@@ -43,7 +43,7 @@ func (d desktop) output(ctx context.Context, c permittedAction, argv []string, e
 	return out.held.String(), nil
 }
 
-func (d desktop) notifying(argv []string) *preparedAction {
+func (d desktop) prepareNotification(argv []string) *preparedAction {
 	return &preparedAction{argv: argv, perform: func(ctx context.Context, c permittedAction) (core.Result, error) {
 		if _, err := d.output(ctx, c, argv); err != nil {
 			return c.failure(argv, err)
@@ -52,9 +52,9 @@ func (d desktop) notifying(argv []string) *preparedAction {
 	}}
 }
 
-// raising runs a program that raises a window, and then, if there is one, a
+// prepareRaise runs a program that raises a window, and then, if there is one, a
 // program whose answer tells which window is in front.
-func (d desktop) raising(raise, ask []string, isOurs func(answer string) bool) *preparedAction {
+func (d desktop) prepareRaise(raise, ask []string, isOurs func(answer string) bool) *preparedAction {
 	return &preparedAction{argv: raise, perform: func(ctx context.Context, c permittedAction) (core.Result, error) {
 		if _, err := d.output(ctx, c, raise); err != nil {
 			return c.failure(raise, err)

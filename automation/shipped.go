@@ -29,7 +29,7 @@ func deskOf(s *core.Session) desktop {
 
 func (d desktop) shipped() []entry {
 	app := func(id, description string) entry {
-		return entry{id: id, description: description, find: func() (*preparedAction, error) { return d.launching(d.app(id)) }}
+		return entry{id: id, description: description, find: func() (*preparedAction, error) { return d.prepareLaunch(d.app(id)) }}
 	}
 	known := func(name string) entry {
 		return entry{id: "folder." + name, description: "Open your " + name + " folder.", find: func() (*preparedAction, error) {
@@ -42,7 +42,7 @@ func (d desktop) shipped() []entry {
 	}
 	website := func(name, address string) entry {
 		return entry{id: "website." + name, description: "Open " + address + " in your browser.", find: func() (*preparedAction, error) {
-			return d.launching(d.websiteOpener(address))
+			return d.prepareLaunch(d.websiteOpener(address))
 		}}
 	}
 	return []entry{
@@ -63,7 +63,7 @@ func (d desktop) shipped() []entry {
 		{id: "window.local-agent", description: "Bring the window that localagent runs in to the front.", find: d.ownWindow},
 		app("script.task-manager", "Open the list of running programs."),
 		app("script.system-info", "Open the system's information."),
-		{id: readID, description: "Read the clipboard's text.", find: d.reading},
+		{id: readID, description: "Read the clipboard's text.", find: d.prepareClipboardRead},
 	}
 }
 
@@ -72,7 +72,7 @@ func (d desktop) folder(path string) (*preparedAction, error) {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		return nil, fault.New(fault.NotFound, "There is no folder %s.", path).WithHint("Create it, or correct its path.")
 	}
-	return d.launching(d.folderOpener(path))
+	return d.prepareLaunch(d.folderOpener(path))
 }
 
 func (d desktop) inProject(path string) bool {

@@ -39,14 +39,14 @@ func commandOf(title, name string, args object) protocol.Command {
 // marksIn answers from memory, so a file that is not open is found by its folder.
 func (s *server) marksIn(uri string) []mark {
 	if open := s.documents.Named(uri); open != nil {
-		return s.board.on(open.Path)
+		return s.cache.on(open.Path)
 	}
 	path, _ := location.Here.Path(uri)
 	f := s.folderFor(uri)
 	if name, ok := location.Here.Below(f.dir, path); ok {
 		path = filepath.Join(f.real, filepath.FromSlash(name))
 	}
-	return s.board.on(path)
+	return s.cache.on(path)
 }
 
 func (s *server) codeActions(params codeActionParams) any {
@@ -82,7 +82,7 @@ func (s *server) actionsFor(params codeActionParams) []protocol.CodeAction {
 		}
 		offered[id] = true
 		if !m.change.Stale {
-			offer(fix, "Apply change "+id+extent(m.change), "apply", object{"id": id, "token": s.board.token(m)})
+			offer(fix, "Apply change "+id+describeExtent(m.change), "apply", object{"id": id, "token": s.cache.token(m)})
 		}
 		offer(fix, "Reject change "+id, "reject", object{"id": id})
 		offer(fix, "Show the diff of change "+id, "showDiff", object{"id": id})
@@ -111,8 +111,8 @@ func (s *server) actionsFor(params codeActionParams) []protocol.CodeAction {
 	return actions
 }
 
-// extent says how far a change reaches, since one place is all that the person may have seen.
-func extent(c *change) string {
+// describeExtent says how far a change reaches, since one place is all that the person may have seen.
+func describeExtent(c *change) string {
 	added, removed := 0, 0
 	for _, file := range c.Files {
 		added, removed = added+file.Added, removed+file.Removed
@@ -144,7 +144,7 @@ func (s *server) codeLenses(params documentParams) any {
 		if m.change.Stale {
 			add("Reject stale change "+id, "reject")
 		} else {
-			add("Apply change "+id+extent(m.change), "apply")
+			add("Apply change "+id+describeExtent(m.change), "apply")
 			add("Reject", "reject")
 		}
 		add("Show the diff", "showDiff")

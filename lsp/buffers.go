@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// editPatience is for the answer to an edit, and reportPatience for its didChange.
-	editPatience   = 30 * time.Second
+	// editTimeout is for the answer to an edit, and reportPatience for its didChange.
+	editTimeout    = 30 * time.Second
 	reportPatience = time.Second
 )
 
@@ -81,7 +81,7 @@ func (e editor) send(edits []project.BufferEdit) (taken []project.BufferEdit, er
 		Applied       bool
 		FailureReason string
 	}
-	asking, cancel := context.WithTimeout(e.ctx, editPatience)
+	asking, cancel := context.WithTimeout(e.ctx, editTimeout)
 	defer cancel()
 	if err := e.call(asking, "workspace/applyEdit", params, &answer); err != nil {
 		answer.FailureReason = err.Error()

@@ -23,7 +23,7 @@ func pathIn(s *core.Session, target string) string {
 
 func (s *server) listChanges(context.Context, struct{}) (any, error) {
 	s.refresh()
-	return object{"changes": append([]*change{}, s.board.list()...)}, nil
+	return object{"changes": append([]*change{}, s.cache.list()...)}, nil
 }
 
 func (s *server) showChange(ctx context.Context, params struct{ ID, URI string }) (any, error) {

@@ -126,29 +126,29 @@ func (j *job) propose(ctx context.Context, args arguments) (core.Result, error) 
 }
 
 func (j *job) apply(ctx context.Context, args arguments) (core.Result, error) {
-	j.voucher = j.board.redeem(args.Token)
-	return j.announce(j.session.Do(ctx, "change.apply", object{"id": args.ID}))
+	j.confirmToken = j.cache.redeem(args.Token)
+	return j.showResult(j.session.Do(ctx, "change.apply", object{"id": args.ID}))
 }
 
 func (j *job) reject(ctx context.Context, args arguments) (core.Result, error) {
-	return j.announce(j.session.Do(ctx, "change.reject", object{"id": args.ID}))
+	return j.showResult(j.session.Do(ctx, "change.reject", object{"id": args.ID}))
 }
 
 func (j *job) undo(ctx context.Context, args arguments) (core.Result, error) {
-	return j.announce(j.session.Do(ctx, "change.undo", object{"id": args.ID, "run": args.Run}))
+	return j.showResult(j.session.Do(ctx, "change.undo", object{"id": args.ID, "run": args.Run}))
 }
 
 func (j *job) runCommand(ctx context.Context, args arguments) (core.Result, error) {
-	return j.announce(j.session.Do(ctx, "run_command", object{"name": args.Name}))
+	return j.showResult(j.session.Do(ctx, "run_command", object{"name": args.Name}))
 }
 
 func (j *job) checkpoint(ctx context.Context, args arguments) (core.Result, error) {
-	return j.announce(j.session.Do(ctx, "git_checkpoint", object{"message": args.Message}))
+	return j.showResult(j.session.Do(ctx, "git_checkpoint", object{"message": args.Message}))
 }
 
 func (j *job) runWorkflow(ctx context.Context, args arguments) (core.Result, error) {
 	if isEmpty(args.Inputs) {
 		args.Inputs = nil
 	}
-	return j.announce(j.session.Do(ctx, "workflow.run", object{"name": args.Name, "inputs": args.Inputs}))
+	return j.showResult(j.session.Do(ctx, "workflow.run", object{"name": args.Name, "inputs": args.Inputs}))
 }

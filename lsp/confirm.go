@@ -30,11 +30,11 @@ type announcement struct {
 
 // Confirm makes a job the editor's core.Confirmer.
 func (j *job) Confirm(ctx context.Context, request core.Request) (core.Answer, error) {
-	if j.voucher.covers(request) {
-		j.voucher = nil
+	if j.confirmToken.covers(request) {
+		j.confirmToken = nil
 		return core.Answer{Choice: core.Once}, nil
 	}
-	j.pause()
+	j.flushOutput()
 	preview := request.Preview
 	items, lines := []string{itemYes}, 0
 	if request.Grantable && !request.Lasting {
@@ -84,9 +84,9 @@ func (j *job) openQuestion(request core.Request) (settled chan core.Choice, forg
 	}
 }
 
-// settle withdraws a run's question about a change that is no longer pending.
+// withdrawQuestion withdraws a run's question about a change that is no longer pending.
 // Nothing is left for the answer to do but let the run go on.
-func (s *server) settle(c *change) {
+func (s *server) withdrawQuestion(c *change) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	question := s.questions[c.ID]

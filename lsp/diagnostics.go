@@ -18,8 +18,8 @@ const (
 	changeSource = "localagent change"
 )
 
-// note is a diagnostic on whole lines, counted from 0.
-type note struct {
+// lineDiagnostic is a diagnostic on whole lines, counted from 0.
+type lineDiagnostic struct {
 	path                  string
 	first, last           int
 	severity              protocol.DiagnosticSeverity
@@ -30,25 +30,25 @@ type note struct {
 type diagnostics struct {
 	mu sync.Mutex
 	// notes are by the key of their path, and then by owner.
-	notes map[string]map[string][]note
+	notes map[string]map[string][]lineDiagnostic
 	// uris are those under which each path's notes were last sent.
 	uris map[string]string
 }
 
 // publish replaces all of one owner's notes.
-func (s *server) publish(owner string, notes []note) {
+func (s *server) publish(owner string, notes []lineDiagnostic) {
 	d := &s.diagnostics
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.notes == nil {
-		d.notes, d.uris = map[string]map[string][]note{}, map[string]string{}
+		d.notes, d.uris = map[string]map[string][]lineDiagnostic{}, map[string]string{}
 	}
-	wanted := map[string][]note{}
+	wanted := map[string][]lineDiagnostic{}
 	for _, n := range notes {
 		key := location.Here.Key(n.path)
 		wanted[key] = append(wanted[key], n)
 		if d.notes[key] == nil {
-			d.notes[key] = map[string][]note{}
+			d.notes[key] = map[string][]lineDiagnostic{}
 		}
 	}
 	for key, owners := range d.notes {
@@ -78,7 +78,7 @@ func (s *server) publish(owner string, notes []note) {
 	}
 }
 
-func (s *server) diagnostic(n note) protocol.Diagnostic {
+func (s *server) diagnostic(n lineDiagnostic) protocol.Diagnostic {
 	made := protocol.Diagnostic{
 		Range: s.rangeOf(n.path, n.first, n.last), Severity: n.severity,
 		Source: protocol.NewOptional(n.source), Message: protocol.String(text.Escape(n.message)),

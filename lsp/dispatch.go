@@ -26,44 +26,44 @@ type handler func(context.Context, json.RawMessage) (any, error)
 func (s *server) route(method string) (_ handler, slow bool) {
 	switch method {
 	case "initialize":
-		return answering(s.initialize), false
+		return asRequest(s.initialize), false
 	case "initialized":
-		return noting(func(struct{}) {}), false
+		return asNotification(func(struct{}) {}), false
 	case "shutdown":
-		return noting(s.shutdown), false
+		return asNotification(s.shutdown), false
 	case "$/cancelRequest", "window/workDoneProgress/cancel":
-		return noting(s.cancel), false
+		return asNotification(s.cancel), false
 	case "workspace/didChangeWorkspaceFolders":
-		return noting(s.changeFolders), false
+		return asNotification(s.changeFolders), false
 	case "textDocument/didOpen":
-		return noting(s.didOpen), false
+		return asNotification(s.didOpen), false
 	case "textDocument/didChange":
-		return noting(s.didChange), false
+		return asNotification(s.didChange), false
 	case "textDocument/didSave":
-		return noting(s.didSave), false
+		return asNotification(s.didSave), false
 	case "textDocument/didClose":
-		return noting(s.didClose), false
+		return asNotification(s.didClose), false
 	case "textDocument/codeAction":
-		return answering(s.codeActions), false
+		return asRequest(s.codeActions), false
 	case "textDocument/codeLens":
-		return answering(s.codeLenses), false
+		return asRequest(s.codeLenses), false
 	case "textDocument/completion":
-		return answering(s.complete), false
+		return asRequest(s.complete), false
 	case "textDocument/hover":
-		return answering(s.hover), false
+		return asRequest(s.hover), false
 	case "workspace/executeCommand":
-		return taking(s.executeCommand), true
+		return withContext(s.executeCommand), true
 	case "localagent/do":
-		return taking(s.do), true
+		return withContext(s.do), true
 	case "localagent/changes":
-		return taking(s.listChanges), true
+		return withContext(s.listChanges), true
 	case "localagent/change":
-		return taking(s.showChange), true
+		return withContext(s.showChange), true
 	}
 	return nil, false
 }
 
-func taking[P any](method func(context.Context, P) (any, error)) handler {
+func withContext[P any](method func(context.Context, P) (any, error)) handler {
 	return func(ctx context.Context, raw json.RawMessage) (any, error) {
 		var params P
 		if !isEmpty(raw) {
@@ -78,12 +78,12 @@ func taking[P any](method func(context.Context, P) (any, error)) handler {
 // isEmpty allows for Lua, which writes an empty table as [].
 func isEmpty(raw json.RawMessage) bool { return len(raw) == 0 || string(raw) == "[]" }
 
-func answering[P any](method func(P) any) handler {
-	return taking(func(_ context.Context, params P) (any, error) { return method(params), nil })
+func asRequest[P any](method func(P) any) handler {
+	return withContext(func(_ context.Context, params P) (any, error) { return method(params), nil })
 }
 
-func noting[P any](method func(P)) handler {
-	return answering(func(params P) any { method(params); return nil })
+func asNotification[P any](method func(P)) handler {
+	return asRequest(func(params P) any { method(params); return nil })
 }
 
 func (s *server) handle(connection context.Context, request *jsonrpc2.Request) (any, error) {
@@ -95,12 +95,12 @@ func (s *server) handle(connection context.Context, request *jsonrpc2.Request) (
 		}
 		return nil, refusal
 	}
-	if !s.admit() {
+	if !s.beginWork() {
 		return nil, nil
 	}
 	defer s.working.Done()
 	if method != "initialize" {
-		s.upkeep.once.Do(func() { s.working.Go(s.keepUp) })
+		s.refresher.once.Do(func() { s.working.Go(s.refreshLoop) })
 	}
 	ctx := s.ctx
 	if slow {
@@ -116,7 +116,7 @@ func (s *server) handle(connection context.Context, request *jsonrpc2.Request) (
 		request = request.Clone()
 		jsonrpc2.Async(connection)
 	}
-	result, err := guarded(ctx, handler, json.RawMessage(request.Params()))
+	result, err := recoverPanic(ctx, handler, json.RawMessage(request.Params()))
 	if err == nil {
 		return result, nil
 	}
@@ -162,7 +162,7 @@ func (s *server) refusal(method string, known bool) *jsonrpc2.Error {
 	return nil
 }
 
-func guarded(ctx context.Context, run handler, params json.RawMessage) (result any, err error) {
+func recoverPanic(ctx context.Context, run handler, params json.RawMessage) (result any, err error) {
 	defer func() {
 		if problem := recover(); problem != nil {
 			result, err = nil, fault.New(fault.Failed, "localagent has a bug: %v.", problem).WithHint("Please report it.")

@@ -48,7 +48,7 @@ func (s *server) engage(ctx context.Context, args any) (any, error) {
 		return nil, err
 	}
 	defer session.Project.Close()
-	result, err := (&job{server: s}).announce(session.Do(context.WithoutCancel(ctx), "stop.engage", args))
+	result, err := (&job{server: s}).showResult(session.Do(context.WithoutCancel(ctx), "stop.engage", args))
 	s.refresh()
 	if err != nil {
 		return nil, err

@@ -43,7 +43,7 @@ func (s *server) didClose(params documentParams) {
 
 // touched costs nothing for a document that the server has nothing to say about.
 func (s *server) touched(d *document.Document) {
-	if d != nil && (s.board.concerns(d.Path) || s.formatOf(d.Path) != nil) {
+	if d != nil && (s.cache.touches(d.Path) || s.formatOf(d.Path) != nil) {
 		s.wake()
 	}
 }

@@ -1,13 +1,14 @@
 package lsp
 
 import (
-	"encoding/json"
 	"strings"
 
 	"go.lsp.dev/protocol"
 
 	"localagent/core"
 	"localagent/core/effects"
+	"localagent/core/present"
+	"localagent/core/text"
 )
 
 // keptOutput is how much of a command's output is searched for problems, in bytes.
@@ -36,12 +37,12 @@ func (j *job) observe(event core.Event) {
 	if j.stream != "" {
 		j.notify("localagent/event", object{"stream": j.stream, "event": event})
 	} else {
-		j.tell(event)
+		j.logEvent(event)
 	}
 }
 
-// tell passes an event on in the protocol's own messages.
-func (j *job) tell(event core.Event) {
+// logEvent passes an event on in the protocol's own messages.
+func (j *job) logEvent(event core.Event) {
 	const longestLine = 4096
 	if event.Type == core.EventText && event.Agent != "" {
 		return // its answer comes whole, when it ends
@@ -59,17 +60,17 @@ func (j *job) tell(event core.Event) {
 	j.endLine()
 	switch event.Type {
 	case core.EventCall:
-		j.log(marked(event, activity(event)))
+		j.log(withAgentPrefix(event, text.OneLine(present.Call(event.Tool, event.Args))))
 	case core.EventResult:
 		if event.Error != nil {
-			j.log(marked(event, event.Tool+": "+event.Error.Message))
+			j.log(withAgentPrefix(event, event.Tool+": "+event.Error.Message))
 		}
 	case core.EventStep, core.EventAgent:
-		j.log(marked(event, event.Text))
+		j.log(withAgentPrefix(event, event.Text))
 	case core.EventTodo:
-		j.log(marked(event, event.Todo.Text()))
+		j.log(withAgentPrefix(event, event.Todo.Text()))
 	case core.EventNotice:
-		j.show(protocol.MessageTypeInfo, marked(event, event.Text))
+		j.show(protocol.MessageTypeInfo, withAgentPrefix(event, event.Text))
 	case core.EventPreview:
 		j.log(describe(*event.Preview, excerptLines))
 		for _, warning := range event.Preview.Warnings {
@@ -78,8 +79,8 @@ func (j *job) tell(event core.Event) {
 	}
 }
 
-// pause ends the latest output, before a question or at the end of the job.
-func (j *job) pause() {
+// flushOutput ends the latest output, before a question or at the end of the job.
+func (j *job) flushOutput() {
 	j.events.Lock()
 	defer j.events.Unlock()
 	j.endLine()
@@ -93,17 +94,10 @@ func (j *job) endLine() {
 	}
 }
 
-// marked says on each line which sub-agent it comes from, if one does.
-func marked(event core.Event, lines string) string {
+// withAgentPrefix says on each line which sub-agent it comes from, if one does.
+func withAgentPrefix(event core.Event, lines string) string {
 	if event.Agent == "" {
 		return lines
 	}
 	return event.Agent + "| " + strings.ReplaceAll(lines, "\n", "\n"+event.Agent+"| ")
-}
-
-// activity is a tool call in a few words.
-func activity(call core.Event) string {
-	var args struct{ Path, Name, Pattern, URL, Profile string }
-	_ = json.Unmarshal(call.Args, &args)
-	return strings.Join(strings.Fields(call.Tool+" "+args.Name+" "+args.Pattern+" "+args.Path+" "+args.URL+" "+args.Profile), " ")
 }

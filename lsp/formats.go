@@ -1,10 +1,10 @@
 package lsp
 
 import (
+	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.lsp.dev/protocol"
@@ -40,18 +40,13 @@ func (s *server) formatOf(file string) *Format {
 
 // checkFormats runs the real loaders on the open documents that are theirs.
 func (s *server) checkFormats() {
-	var notes []note
+	var notes []lineDiagnostic
 	for _, open := range s.documents.All() {
 		if format := s.formatOf(open.Path); format != nil {
 			for _, err := range s.check(format, open) {
-				why, line := fault.From(err), 1
-				message, named := strings.CutPrefix(why.Message, open.Path+":")
-				if number, rest, _ := strings.Cut(message, ":"); named {
-					if parsed, err := strconv.Atoi(number); err == nil {
-						line, message = parsed, rest
-					}
-				}
-				notes = append(notes, note{
+				why := fault.From(err)
+				message, line := strings.TrimPrefix(why.Message, fmt.Sprintf("%s:%d:", open.Path, why.Line)), max(why.Line, 1)
+				notes = append(notes, lineDiagnostic{
 					open.Path, line - 1, line - 1, protocol.DiagnosticSeverityError, ownSource, "", strings.TrimSpace(message + " " + why.Hint),
 				})
 			}

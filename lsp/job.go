@@ -26,8 +26,8 @@ type job struct {
 	ran         map[string]effects.CommandNote
 	outputs     map[string][]byte
 	outputEnded bool
-	// voucher is a token's confirmation, until it is used.
-	voucher *voucher
+	// confirmToken is a token's confirmation, until it is used.
+	confirmToken *confirmToken
 }
 
 // work runs a job in a folder, and brings the editor's display up to date after it.
@@ -47,7 +47,7 @@ func (s *server) work(
 	ctx, finish := p.start(ctx)
 	defer finish()
 	result, err := run(ctx, j)
-	j.pause()
+	j.flushOutput()
 	j.markProblems()
 	s.refresh()
 	if result == nil {
@@ -56,9 +56,9 @@ func (s *server) work(
 	return result, err
 }
 
-// announce tells a plain client's person how a command ended, since such an editor
+// showResult tells a plain client's person how a command ended, since such an editor
 // does nothing with a result.
-func (j *job) announce(result core.Result, err error) (core.Result, error) {
+func (j *job) showResult(result core.Result, err error) (core.Result, error) {
 	if err == nil && !j.client.rich {
 		j.show(protocol.MessageTypeInfo, result.Text())
 	}

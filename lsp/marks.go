@@ -13,11 +13,11 @@ import (
 	"localagent/lsp/internal/document"
 )
 
-// mostMarks is for one file of one change.
-const mostMarks = 100
+// maxMarks is for one file of one change.
+const maxMarks = 100
 
-// outline is what does not vary about a pending change, so it is read once.
-type outline struct {
+// pendingChange is what does not vary about a pending change, so it is read once.
+type pendingChange struct {
 	digest   digest
 	warnings []string
 	files    []fileOutline
@@ -30,7 +30,7 @@ type fileOutline struct {
 	places []mark
 }
 
-func readOutline(ctx context.Context, session *core.Session, id string) (*outline, error) {
+func readPendingChange(ctx context.Context, session *core.Session, id string) (*pendingChange, error) {
 	shown, err := core.Do[*changeset.Outcome](ctx, session, "change.show", object{"id": id})
 	if err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func readOutline(ctx context.Context, session *core.Session, id string) (*outlin
 	if err != nil {
 		return nil, err
 	}
-	o := &outline{digest: digestOf(shown.Shown), warnings: shown.Warnings}
+	o := &pendingChange{digest: digestOf(shown.Shown), warnings: shown.Warnings}
 	for _, f := range texts.Files {
 		file := fileOutline{path: pathIn(session, cmp.Or(f.OldPath, f.Path)), before: diff.Lines(f.Before)}
 		switch f.Status {
@@ -61,7 +61,7 @@ func readOutline(ctx context.Context, session *core.Session, id string) (*outlin
 
 func placesOf(before, after []string) (places []mark) {
 	changes := diff.Changes(before, after)
-	for _, c := range changes[:min(len(changes), mostMarks)] {
+	for _, c := range changes[:min(len(changes), maxMarks)] {
 		var hunk diff.Hunk
 		for _, line := range before[c.OldStart:c.OldEnd] {
 			hunk.Lines = append(hunk.Lines, "-"+strings.TrimSuffix(line, "\n"))
@@ -81,14 +81,14 @@ func placesOf(before, after []string) (places []mark) {
 }
 
 // marksOf places a change in the documents as they are now.
-func marksOf(documents *document.Store, c *change, o *outline) (marks []mark) {
+func marksOf(documents *document.Store, c *change, o *pendingChange) (marks []mark) {
 	for _, file := range o.files {
 		var since []diff.Change
 		if open := documents.At(file.path); open != nil && c.Stale {
 			since = diff.Changes(file.before, diff.Lines(open.Plain()))
 		}
 		for _, m := range file.places {
-			m.change, m.digest, m.path, m.first, m.last = c, o.digest, file.path, follow(m.first, since), follow(m.last, since)
+			m.change, m.digest, m.path, m.first, m.last = c, o.digest, file.path, lineAfter(m.first, since), lineAfter(m.last, since)
 			m.message = "Change " + c.ID + " " + m.message
 			if c.Stale {
 				m.message = "Stale, since a file was edited after it was proposed. " + m.message
@@ -102,8 +102,8 @@ func marksOf(documents *document.Store, c *change, o *outline) (marks []mark) {
 	return marks
 }
 
-// follow says where a line went.
-func follow(line int, changes []diff.Change) int {
+// lineAfter says where a line went.
+func lineAfter(line int, changes []diff.Change) int {
 	at := sort.Search(len(changes), func(i int) bool { return changes[i].OldStart > line })
 	if at == 0 {
 		return line

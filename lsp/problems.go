@@ -21,14 +21,14 @@ func (j *job) markProblems() {
 }
 
 func (j *job) markCommand(ran effects.CommandNote, output []byte) {
-	var notes []note
+	var notes []lineDiagnostic
 	if ran.ExitCode != 0 {
 		for _, problem := range problems.Find(j.session.Mask.Text(string(output)), j.projectFile) {
 			severity := protocol.DiagnosticSeverityError
 			if problem.Warning {
 				severity = protocol.DiagnosticSeverityWarning
 			}
-			notes = append(notes, note{
+			notes = append(notes, lineDiagnostic{
 				problem.Path, problem.Line - 1, problem.Line - 1, severity, ownSource, ran.Name, strings.ToValidUTF8(problem.Message, ""),
 			})
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"localagent/core"
+	"localagent/core/present"
 	"localagent/core/store"
 	"localagent/core/text"
 	"localagent/lsp/internal/wire"
@@ -91,7 +92,7 @@ func (p *progress) report(event core.Event) {
 	case core.EventStep, core.EventTodo, core.EventAgent:
 		p.tail = ""
 	case core.EventCall:
-		message, p.tail = activity(event), ""
+		message, p.tail = present.Call(event.Tool, event.Args), ""
 	case core.EventText, core.EventReasoning, core.EventOutput, core.EventProgress:
 		if event.Type != core.EventProgress {
 			p.tail += event.Text
@@ -109,7 +110,7 @@ func (p *progress) report(event core.Event) {
 	if !p.begun || p.ended {
 		return
 	}
-	message, _, _ = strings.Cut(marked(event, message), "\n")
+	message, _, _ = strings.Cut(withAgentPrefix(event, message), "\n")
 	value := object{"kind": "report", "cancellable": true, "message": wire.Inert(text.Head(message, width))}
 	if event.Total > 0 {
 		value["percentage"] = min(100, max(0, 100*event.Done/event.Total))

@@ -75,16 +75,16 @@ type server struct {
 	shownFiles []string
 	lastRun    status
 
-	board       board
+	cache       changeCache
 	diagnostics diagnostics
-	upkeep      upkeep
+	refresher   refresher
 }
 
 // Serve talks to an editor until it leaves, and returns once all work has ended.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, host Host) error {
 	s := &server{Host: host, cancels: map[string]context.CancelFunc{}, questions: map[string]chan core.Choice{}}
 	s.ctx, s.end = context.WithCancelCause(ctx)
-	s.upkeep.wake = make(chan struct{}, 1)
+	s.refresher.wake = make(chan struct{}, 1)
 	s.realData = project.Real(host.Data.Path(""))
 	stream := wire.New(in, out, func() { s.end(nil) })
 	s.conn = jsonrpc2.NewConn(stream, jsonrpc2.WithCodec(wire.Codec{}))
@@ -112,8 +112,8 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, host Host) error {
 	return nil
 }
 
-// admit counts a piece of work, unless the server is ending. Call working.Done after it.
-func (s *server) admit() bool {
+// beginWork counts a piece of work, unless the server is ending. Call working.Done after it.
+func (s *server) beginWork() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.shutDown {

@@ -39,7 +39,7 @@ func edit(ctx context.Context, s *core.Session, args editArgs) (*core.Plan, erro
 	})
 }
 
-func pinning(pinned bool) func(context.Context, *core.Session, noteArgs) (*core.Plan, error) {
+func describePin(pinned bool) func(context.Context, *core.Session, noteArgs) (*core.Plan, error) {
 	return func(ctx context.Context, s *core.Session, args noteArgs) (*core.Plan, error) {
 		message := "Unpinned %s."
 		if pinned {

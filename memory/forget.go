@@ -28,9 +28,9 @@ func (f forgotten) Text() string {
 	return fmt.Sprintf("Forgot %s, from %s memory and from %s.", what, f.Scope, present.Counted(f.Erased, "other record"))
 }
 
-// forgetting erases the traces first, so that after a failure the note is still
+// forgetNotes erases the traces first, so that after a failure the note is still
 // there to be forgotten again.
-func forgetting(ctx context.Context, s *core.Session, d *book.Draft, chosen func(book.Entry) bool) (core.Result, error) {
+func forgetNotes(ctx context.Context, s *core.Session, d *book.Draft, chosen func(book.Entry) bool) (core.Result, error) {
 	result := forgotten{Scope: d.Scope, IDs: []string{}}
 	var notes []book.Note
 	for _, entry := range d.Entries {
@@ -63,7 +63,7 @@ func forget(ctx context.Context, s *core.Session, args noteArgs) (*core.Plan, er
 		if err != nil {
 			return nil, err
 		}
-		return forgetting(ctx, s, d, func(entry book.Entry) bool { return entry.Fingerprint() == named.Fingerprint() })
+		return forgetNotes(ctx, s, d, func(entry book.Entry) bool { return entry.Fingerprint() == named.Fingerprint() })
 	}).Asking(fmt.Sprintf("Forget the note %s, from %s memory?", id, where.scope)), nil
 }
 
@@ -94,7 +94,7 @@ func clearScope(ctx context.Context, s *core.Session, args clearArgs) (*core.Pla
 		}
 	}
 	plan := writePlan(s, where, func(ctx context.Context, d *book.Draft) (core.Result, error) {
-		return forgetting(ctx, s, d, func(entry book.Entry) bool { return shown[entry.ID()] && (!args.Expired || !entry.Active(now)) })
+		return forgetNotes(ctx, s, d, func(entry book.Entry) bool { return shown[entry.ID()] && (!args.Expired || !entry.Active(now)) })
 	})
 	plan.Actions[0].Bulk = true
 	return plan.Asking(fmt.Sprintf("Forget %s of %s memory?", present.Counted(len(shown), "note"), where.scope),

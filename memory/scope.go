@@ -152,7 +152,9 @@ func findNote(id string, books ...*book.Book) (book.Entry, error) {
 			}
 		}
 	}
-	duplicates := !slices.ContainsFunc(exact, func(e book.Entry) bool { return e.Book != exact[0].Book || e.Fingerprint() != exact[0].Fingerprint() })
+	duplicates := !slices.ContainsFunc(exact, func(e book.Entry) bool {
+		return e.Book != exact[0].Book || e.Fingerprint() != exact[0].Fingerprint()
+	})
 	switch {
 	case len(exact) > 0 && duplicates:
 		return exact[0], nil

@@ -17,9 +17,9 @@ import (
 	"localagent/policy"
 )
 
-// pinned returns this project's workflow grants by SOURCE:NAME. They lie among
+// grantsByWorkflow returns this project's workflow grants by SOURCE:NAME. They lie among
 // the other grants, so `grant list` shows them and `project revoke` ends them.
-func pinned(s *core.Session) map[string][]policy.Grant {
+func grantsByWorkflow(s *core.Session) map[string][]policy.Grant {
 	grants, _ := rules.Grants(s.Data) // damaged grants grant nothing
 	byWorkflow := map[string][]policy.Grant{}
 	for _, grant := range grants {
@@ -62,7 +62,7 @@ func (e service) pin(s *core.Session, w *workflow, grants []policy.Grant) string
 
 // approval returns a workflow's grants, or else what has changed to void them.
 func (e service) approval(s *core.Session, w *workflow) (grants []policy.Grant, changed string) {
-	grants = pinned(s)[w.qualified()]
+	grants = grantsByWorkflow(s)[w.qualified()]
 	if grants == nil {
 		return nil, ""
 	}
@@ -101,16 +101,16 @@ type approveArgs struct {
 }
 
 type approved struct {
-	place
+	location
 	Grants []policy.Grant `json:"grants"`
 }
 
 func (a approved) Text() string {
 	return fmt.Sprintf("Approved the %s workflow %s in this project for: %s.\nAny edit to it, its profile or its commands voids that.",
-		a.Source, a.Name, spell(a.Grants))
+		a.Source, a.Name, describeGrants(a.Grants))
 }
 
-func spell(grants []policy.Grant) string {
+func describeGrants(grants []policy.Grant) string {
 	words := make([]string, len(grants))
 	for i, grant := range grants {
 		words[i] = string(grant.Kind) + " " + cmp.Or(grant.Target, "*")
@@ -122,7 +122,7 @@ func (e service) describeApprove(ctx context.Context, s *core.Session, args appr
 	if err := agent.Admit(ctx, s); err != nil {
 		return nil, err
 	}
-	w, err := loadAloud(s, args.Name)
+	w, err := loadWithNotice(s, args.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -151,11 +151,11 @@ func (e service) describeApprove(ctx context.Context, s *core.Session, args appr
 		if err != nil {
 			return nil, err
 		}
-		return approved{w.place, added}, nil
+		return approved{w.location, added}, nil
 	})
 	details := append([]string{"# " + cmp.Or(w.Path, w.qualified())}, strings.Split(strings.TrimSpace(w.text), "\n")...)
 	plan.Asking("Approve this workflow?", details...)
-	plan.Preview.Warnings = []string{fmt.Sprintf("In %s it will need no confirmation for: %s.", s.Project.Root, spell(grants))}
+	plan.Preview.Warnings = []string{fmt.Sprintf("In %s it will need no confirmation for: %s.", s.Project.Root, describeGrants(grants))}
 	if w.Source == ofProject {
 		plan.Preview.Warnings = append(plan.Preview.Warnings, "Your other grants for this project will count for it too.")
 	}
@@ -174,7 +174,7 @@ func describeRevoke(_ context.Context, s *core.Session, args struct {
 	Name string `json:"name"`
 }) (*core.Plan, error) {
 	name := store.TidyName(args.Name)
-	return &core.Plan{Actions: steer(name), Execute: func(ctx context.Context, _ core.Permit) (core.Result, error) {
+	return &core.Plan{Actions: controlActions(name), Execute: func(ctx context.Context, _ core.Permit) (core.Result, error) {
 		revoked, err := revoke(ctx, s, name)
 		if err != nil {
 			return nil, err
@@ -183,6 +183,6 @@ func describeRevoke(_ context.Context, s *core.Session, args struct {
 			return nil, fault.New(fault.NotFound, "No workflow %.80q is approved in this project.", name).
 				WithHint("See them with: localagent workflow list")
 		}
-		return core.Done{Message: fmt.Sprintf("Revoked for %s: %s.", name, spell(revoked))}, nil
+		return core.Done{Message: fmt.Sprintf("Revoked for %s: %s.", name, describeGrants(revoked))}, nil
 	}}, nil
 }

@@ -15,7 +15,7 @@ import (
 
 // workflow is a recipe that has been read and checked.
 type workflow struct {
-	place
+	location
 	recipe
 	// text is the file as UTF-8 with LF endings.
 	text string
@@ -26,7 +26,7 @@ type workflow struct {
 // Check returns every mistake in a workflow's text, each starting PATH:LINE.
 // The session supplies the operations and the profiles; nothing is run.
 func Check(s *core.Session, path string, raw []byte) []error {
-	_, mistakes := parse(s, place{Path: path}, raw, "")
+	_, mistakes := parse(s, location{Path: path}, raw, "")
 	return mistakes
 }
 
@@ -40,8 +40,8 @@ type checker struct {
 }
 
 // parse reads a workflow. One that names no profile gets usual, or else the one in use.
-func parse(s *core.Session, at place, raw []byte, usual string) (*workflow, []error) {
-	w := &workflow{place: at, profiles: map[string]*profile.Profile{}}
+func parse(s *core.Session, at location, raw []byte, usual string) (*workflow, []error) {
+	w := &workflow{location: at, profiles: map[string]*profile.Profile{}}
 	in := store.Inspect(cmp.Or(at.Path, at.qualified()), raw, maxFile, &w.recipe)
 	if in.Source == nil {
 		return nil, in.Mistakes
@@ -142,10 +142,10 @@ func (c checked) Text() string {
 }
 
 func (e service) describeCheck(_ context.Context, s *core.Session, args checkArgs) (*core.Plan, error) {
-	return looking(func() (core.Result, error) {
+	return readPlan(func() (core.Result, error) {
 		places, err := library(s)
 		if args.Content != nil {
-			places = []place{{Name: args.Name, Path: cmp.Or(args.Name, "text")}}
+			places = []location{{Name: args.Name, Path: cmp.Or(args.Name, "text")}}
 		} else if args.Name != "" {
 			places, err = find(s, args.Name)
 			places = places[:min(len(places), 1)]

@@ -34,7 +34,7 @@ and another."""
 func TestAWorkflowReadsTheSameHoweverItIsSavedOrTyped(t *testing.T) {
 	b := newBench(t, "")
 	read := func(text string) recipe {
-		w, mistakes := parse(b.Session, place{Path: "w.toml"}, []byte(text), "")
+		w, mistakes := parse(b.Session, location{Path: "w.toml"}, []byte(text), "")
 		if mistakes != nil {
 			t.Fatal(mistakes)
 		}

@@ -19,8 +19,8 @@ const (
 
 const (
 	pollEvery = 50 * time.Millisecond
-	// cancelPatience covers ending a command and rolling a large run back.
-	cancelPatience = 2 * time.Minute
+	// cancelTimeout covers ending a command and rolling a large run back.
+	cancelTimeout = 2 * time.Minute
 )
 
 type idArgs struct {
@@ -60,8 +60,8 @@ func resolveRun(s *core.Session, given string) (string, error) {
 		WithHint("Name one. " + hint)
 }
 
-// claim takes a run's lock, which the system releases when its holder dies.
-func claim(ctx context.Context, s *core.Session, id string, patience time.Duration) (_ *record, unlock func(), err error) {
+// lockRun takes a run's lock, which the system releases when its holder dies.
+func lockRun(ctx context.Context, s *core.Session, id string, patience time.Duration) (_ *record, unlock func(), err error) {
 	busy := fault.New(fault.Conflict, "Run %s is in the hands of another localagent.", id).
 		WithHint("Follow it with: localagent workflow show %s", id)
 	waiting, cancel := context.WithTimeoutCause(ctx, patience, busy)
@@ -107,16 +107,16 @@ func describePause(_ context.Context, s *core.Session, args idArgs) (*core.Plan,
 	if err != nil {
 		return nil, err
 	}
-	return &core.Plan{Actions: steer(id), Execute: func(context.Context, core.Permit) (core.Result, error) {
-		r, err := look(s, id)
+	return &core.Plan{Actions: controlActions(id), Execute: func(context.Context, core.Permit) (core.Result, error) {
+		r, err := peekRecord(s, id)
 		switch {
 		case err != nil:
 			return nil, err
 		case r.Status.final():
-			return nil, fault.New(fault.Conflict, "Run %s is over: it %s.", id, r.Status.past()).
+			return nil, fault.New(fault.Conflict, "Run %s is over: it %s.", id, r.Status.phrase()).
 				WithHint("See it with: localagent workflow show %s", id)
 		case r.Status != running:
-			return core.Done{Message: fmt.Sprintf("Run %s is already at rest: it %s.", id, r.Status.past())}, nil
+			return core.Done{Message: fmt.Sprintf("Run %s is already at rest: it %s.", id, r.Status.phrase())}, nil
 		}
 		if err := s.Data.WriteUnsynced(runFile(s, id, pauseRequest), nil); err != nil {
 			return nil, err
@@ -132,7 +132,7 @@ func describeCancel(_ context.Context, s *core.Session, args idArgs) (*core.Plan
 	if err != nil {
 		return nil, err
 	}
-	return &core.Plan{Actions: steer(id), Execute: func(ctx context.Context, _ core.Permit) (core.Result, error) {
+	return &core.Plan{Actions: controlActions(id), Execute: func(ctx context.Context, _ core.Permit) (core.Result, error) {
 		before, err := loadRecord(s, id)
 		if err != nil {
 			return nil, err
@@ -140,7 +140,7 @@ func describeCancel(_ context.Context, s *core.Session, args idArgs) (*core.Plan
 		if err := s.Data.WriteUnsynced(runFile(s, id, cancelRequest), nil); err != nil {
 			return nil, err
 		}
-		r, unlock, err := claim(ctx, s, id, cancelPatience)
+		r, unlock, err := lockRun(ctx, s, id, cancelTimeout)
 		if err != nil {
 			return nil, err
 		}
@@ -156,7 +156,7 @@ func describeCancel(_ context.Context, s *core.Session, args idArgs) (*core.Plan
 		case r.Rollback.owed():
 			_ = r.rollBack(ctx, s) // the record says how it went
 		case r.Status != cancelled:
-			return r, fault.New(fault.Conflict, "Run %s is over: it %s.", id, r.Status.past()).
+			return r, fault.New(fault.Conflict, "Run %s is over: it %s.", id, r.Status.phrase()).
 				WithHint("Any changes that it left can be taken back with: localagent change undo --run %s", id)
 		}
 		if r.Rollback.owed() {

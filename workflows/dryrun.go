@@ -13,15 +13,15 @@ import (
 	"localagent/policy"
 )
 
-// rehearsal is what a run would meet, as things stand now.
-type rehearsal struct {
-	place
-	Profile  string      `json:"profile"`
-	Rollback bool        `json:"rolls_back"`
-	Steps    []rehearsed `json:"steps"`
+// dryRun is what a run would meet, as things stand now.
+type dryRun struct {
+	location
+	Profile  string       `json:"profile"`
+	Rollback bool         `json:"rolls_back"`
+	Steps    []dryRunStep `json:"steps"`
 }
 
-type rehearsed struct {
+type dryRunStep struct {
 	ID   string `json:"id"`
 	Kind string `json:"kind"`
 	Tool string `json:"tool,omitempty"`
@@ -31,7 +31,7 @@ type rehearsed struct {
 	Note      string         `json:"note,omitempty"`
 }
 
-func (e service) rehearse(ctx context.Context, person *core.Session, w *workflow, inputs map[string]string) rehearsal {
+func (e service) dryRun(ctx context.Context, person *core.Session, w *workflow, inputs map[string]string) dryRun {
 	s := e.confine(person, w, "", false)
 	value := func(reference string) string {
 		if name, isInput := strings.CutPrefix(reference, "inputs."); isInput {
@@ -39,9 +39,9 @@ func (e service) rehearse(ctx context.Context, person *core.Session, w *workflow
 		}
 		return "{{" + reference + "}}"
 	}
-	result := rehearsal{place: w.place, Profile: w.Profile, Rollback: w.Rollback}
+	result := dryRun{location: w.location, Profile: w.Profile, Rollback: w.Rollback}
 	for _, step := range w.Steps {
-		seen := rehearsed{ID: step.ID, Kind: step.kind(), Tool: step.Tool, When: step.When, Decisions: []core.Decided{}}
+		seen := dryRunStep{ID: step.ID, Kind: step.kind(), Tool: step.Tool, When: step.When, Decisions: []core.Decided{}}
 		foresee := func(name string, args any) {
 			decided, err := s.Foresee(ctx, name, args)
 			seen.Decisions = append(seen.Decisions, decided...)
@@ -113,7 +113,7 @@ func (e service) modelCould(ctx context.Context, s *core.Session) (decided []cor
 	return decided
 }
 
-func (r rehearsal) Text() string {
+func (r dryRun) Text() string {
 	rows := [][]string{{"STEP", "WHEN", "DOES", "DECISION"}}
 	for _, step := range r.Steps {
 		var lines []string

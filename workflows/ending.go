@@ -42,7 +42,7 @@ func (r *record) end(ctx context.Context, s *core.Session, ended status, cause e
 	}
 	switch resume := "localagent workflow resume " + r.ID; ended {
 	case waiting:
-		r.Error.Hint = "Go on in a terminal with: " + resume + r.allowance()
+		r.Error.Hint = "Go on in a terminal with: " + resume + r.allowHint()
 	case paused, interrupted:
 		r.Error.Hint = strings.TrimSpace(r.Error.Hint + "\nGo on with: " + resume)
 	case failed, cancelled:
@@ -62,8 +62,8 @@ func (r *record) end(ctx context.Context, s *core.Session, ended status, cause e
 	return r.failure()
 }
 
-// allowance is the hint's end that lets a waiting run go on unattended, if a grant can.
-func (r *record) allowance() string {
+// allowHint is the hint's end that lets a waiting run go on unattended, if a grant can.
+func (r *record) allowHint() string {
 	for _, step := range r.Steps {
 		for _, refusal := range step.Refusals {
 			switch {

@@ -29,24 +29,24 @@ const (
 //go:embed shipped starter.toml
 var embedded embed.FS
 
-// place is where a workflow lies.
-type place struct {
+// location is where a workflow lies.
+type location struct {
 	Name   string `json:"name"`
 	Source string `json:"source"`
 	// Path is empty for a shipped workflow.
 	Path string `json:"path"`
 }
 
-func (p place) qualified() string { return p.Source + ":" + p.Name }
+func (p location) qualified() string { return p.Source + ":" + p.Name }
 
 // library lists the workflows by name, and those of one name by precedence. A
 // project's file never comes before a personal workflow or an approved one.
-func library(s *core.Session) ([]place, error) {
-	var places []place
+func library(s *core.Session) ([]location, error) {
+	var places []location
 	add := func(source, folder string, entries []os.DirEntry) {
 		files := store.Named(entries)
 		for _, name := range slices.Sorted(maps.Keys(files)) {
-			places = append(places, place{Name: name, Source: source})
+			places = append(places, location{Name: name, Source: source})
 			if folder != "" {
 				places[len(places)-1].Path = filepath.Join(folder, files[name])
 			}
@@ -61,26 +61,26 @@ func library(s *core.Session) ([]place, error) {
 	}
 	entries, _ = embedded.ReadDir("shipped")
 	add(shipped, "", entries)
-	pins := pinned(s)
-	rank := func(p place) int {
+	pins := grantsByWorkflow(s)
+	rank := func(p location) int {
 		if p.Source == ofProject && pins[shipped+":"+p.Name] != nil {
 			return 3
 		}
 		return slices.Index([]string{personal, ofProject, shipped}, p.Source)
 	}
-	slices.SortFunc(places, func(a, b place) int { return cmp.Or(strings.Compare(a.Name, b.Name), rank(a)-rank(b)) })
+	slices.SortFunc(places, func(a, b location) int { return cmp.Or(strings.Compare(a.Name, b.Name), rank(a)-rank(b)) })
 	return places, err
 }
 
 // find returns the workflows that a name could mean, the one it does mean first.
-func find(s *core.Session, given string) ([]place, error) {
+func find(s *core.Session, given string) ([]location, error) {
 	all, err := library(s)
 	if err != nil {
 		return nil, err
 	}
 	name := store.TidyName(given)
 	var names []string
-	var found []place
+	var found []location
 	for _, p := range all {
 		names = append(names, p.Name)
 		if p.Name == name || p.qualified() == name {
@@ -93,7 +93,7 @@ func find(s *core.Session, given string) ([]place, error) {
 	return found, nil
 }
 
-func (p place) read(s *core.Session) (raw []byte, err error) {
+func (p location) read(s *core.Session) (raw []byte, err error) {
 	switch p.Source {
 	case shipped:
 		return embedded.ReadFile("shipped/" + p.Name + ".toml")
@@ -109,7 +109,7 @@ func (p place) read(s *core.Session) (raw []byte, err error) {
 	return raw, nil
 }
 
-func (p place) parse(s *core.Session) (*workflow, []error) {
+func (p location) parse(s *core.Session) (*workflow, []error) {
 	raw, err := p.read(s)
 	if err != nil {
 		return nil, []error{err}
@@ -127,9 +127,9 @@ func load(s *core.Session, name string) (*workflow, error) {
 	return w, store.Joined(mistakes)
 }
 
-// loadAloud is load that says so when a project's file shares the name.
-func loadAloud(s *core.Session, name string) (*workflow, error) {
-	if found, _ := find(s, name); len(found) > 1 && slices.ContainsFunc(found, func(p place) bool { return p.Source == ofProject }) {
+// loadWithNotice is load that says so when a project's file shares the name.
+func loadWithNotice(s *core.Session, name string) (*workflow, error) {
+	if found, _ := find(s, name); len(found) > 1 && slices.ContainsFunc(found, func(p location) bool { return p.Source == ofProject }) {
 		s.Notice("Using the %s workflow %s. For the %s one, say %s.", found[0].Source, found[0].Name, found[1].Source, found[1].qualified())
 	}
 	return load(s, name)

@@ -12,7 +12,7 @@ import (
 
 // summary is a workflow without its steps.
 type summary struct {
-	place
+	location
 	Description string  `json:"description"`
 	Inputs      []Input `json:"inputs"`
 	// Approval is none, approved or void.
@@ -22,8 +22,8 @@ type summary struct {
 	Error  *fault.Error `json:"error,omitempty"`
 }
 
-func (e service) summarise(s *core.Session, p place) summary {
-	listed := summary{place: p, Inputs: []Input{}, Approval: "none"}
+func (e service) summarise(s *core.Session, p location) summary {
+	listed := summary{location: p, Inputs: []Input{}, Approval: "none"}
 	w, mistakes := p.parse(s)
 	if mistakes != nil {
 		listed.Error = fault.From(store.Joined(mistakes))
@@ -62,12 +62,12 @@ func (l Listing) Text() string {
 	return present.Table(rows)
 }
 
-func looking(look func() (core.Result, error)) (*core.Plan, error) {
+func readPlan(look func() (core.Result, error)) (*core.Plan, error) {
 	return core.Simple(policy.StateRead, "workflows", func(context.Context, core.Permit) (core.Result, error) { return look() }), nil
 }
 
 func (e service) describeList(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
-	return looking(func() (core.Result, error) {
+	return readPlan(func() (core.Result, error) {
 		places, err := library(s)
 		if err != nil {
 			return nil, err

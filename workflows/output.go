@@ -36,8 +36,8 @@ func outputOf(result core.Result, err error) output {
 	return output{text, cmp.Or(printed, text)}
 }
 
-// judge turns how a try went into how the step went.
-func (e expectation) judge(got output, err error, value func(string) string) error {
+// check turns how a try went into how the step went.
+func (e expectation) check(got output, err error, value func(string) string) error {
 	unmet := func(format string, args ...any) error {
 		return fault.New(fault.Failed, format, args...).WithHint("See its output with: localagent workflow show")
 	}
@@ -59,8 +59,8 @@ func (e expectation) judge(got output, err error, value func(string) string) err
 	return nil
 }
 
-// capped keeps the start and the end of a long output.
-func capped(text string) (_ string, truncated bool) {
+// truncateMiddle keeps the start and the end of a long output.
+func truncateMiddle(text string) (_ string, truncated bool) {
 	if len(text) <= maxValue {
 		return text, false
 	}
@@ -72,6 +72,6 @@ func capped(text string) (_ string, truncated bool) {
 // masked is an error as it may be stored.
 func masked(s *core.Session, err error) *fault.Error {
 	cause := fault.From(err)
-	message, _ := capped(s.Mask.Text(cause.Message))
+	message, _ := truncateMiddle(s.Mask.Text(cause.Message))
 	return fault.New(cause.Code, "%s", message).WithHint("%s", s.Mask.Text(cause.Hint))
 }

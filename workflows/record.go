@@ -39,7 +39,7 @@ const retention = 30 * 24 * time.Hour
 // record is a run's state, and as JSON its result. Whoever writes it holds the run's lock.
 type record struct {
 	ID string `json:"run"`
-	place
+	location
 	Profile string    `json:"profile"`
 	Status  status    `json:"status"`
 	Started time.Time `json:"started"`
@@ -159,8 +159,8 @@ func (r *record) noteCrash() {
 	r.InCommand = false
 }
 
-// look reads a run as it stands, from outside.
-func look(s *core.Session, id string) (*record, error) {
+// peekRecord reads a run as it stands, from outside.
+func peekRecord(s *core.Session, id string) (*record, error) {
 	r, err := loadRecord(s, id)
 	if err != nil || r.Status != running {
 		return r, err
@@ -180,7 +180,7 @@ func allRuns(s *core.Session) ([]*record, error) {
 	entries, err := s.Data.List(runsFolder(s))
 	runs := []*record{}
 	for _, entry := range entries {
-		if r, err := look(s, entry.Name()); err == nil {
+		if r, err := peekRecord(s, entry.Name()); err == nil {
 			runs = append(runs, r)
 		} else if entry.IsDir() && !fault.Is(err, fault.NotFound) {
 			s.Notice("A run was passed over. %v", err)

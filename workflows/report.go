@@ -10,8 +10,8 @@ import (
 	"localagent/core/text"
 )
 
-// past is the status as it follows "it".
-func (s status) past() string {
+// phrase is the status as it follows "it".
+func (s status) phrase() string {
 	switch s {
 	case succeeded, failed:
 		return string(s)
@@ -47,7 +47,7 @@ func (r *record) summary() string {
 		})
 		rows = append(rows, row)
 	}
-	page := fmt.Sprintf("Run %s of %s %s.\n%s", r.ID, text.EscapeLine(r.Name), r.Status.past(), present.Table(rows))
+	page := fmt.Sprintf("Run %s of %s %s.\n%s", r.ID, text.EscapeLine(r.Name), r.Status.phrase(), present.Table(rows))
 	switch {
 	case r.Rollback != nil && r.Rollback.Message != "":
 		page += r.Rollback.Message + "\n"

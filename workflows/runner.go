@@ -73,7 +73,7 @@ func (r *runner) steps(ctx context.Context) (status, error) {
 	}
 	for _, noted := range r.record.Steps {
 		if noted.Status != succeeded && slices.Contains(r.workflow.Success, noted.ID) {
-			return failed, fault.New(fault.Failed, "The step %s had to pass, and it %s.", noted.ID, noted.Status.past()).
+			return failed, fault.New(fault.Failed, "The step %s had to pass, and it %s.", noted.ID, noted.Status.phrase()).
 				WithHint("See the run with: localagent workflow show %s", r.record.ID)
 		}
 	}
@@ -88,11 +88,11 @@ func (r *runner) advance(ctx context.Context, i int, due bool) (status, error) {
 	step, noted := r.workflow.Steps[i], &r.record.Steps[i]
 	if !due || r.lacksCommand(r.session, step, r.value) {
 		noted.Status = skipped
-		r.announce(i, "")
+		r.emitStep(i, "")
 		return "", nil
 	}
 	if err := stop.Ended(ctx); err != nil {
-		return ending(err), err
+		return statusAfter(err), err
 	}
 	if r.person.Data.Exists(runFile(r.person, r.record.ID, pauseRequest)) {
 		return paused, fault.New(fault.Cancelled, "The run was paused before the step %s.", step.ID)
@@ -117,8 +117,8 @@ func (r *runner) advance(ctx context.Context, i int, due bool) (status, error) {
 	return noted.Status, err
 }
 
-// ending is the status that an error leaves a step in.
-func ending(err error) status {
+// statusAfter is the status that an error leaves a step in.
+func statusAfter(err error) status {
 	switch {
 	case err == nil:
 		return succeeded
@@ -149,7 +149,7 @@ func (r *runner) overBudget(next recipeStep) error {
 
 // value is what a placeholder stands for. The check has made sure that it exists.
 func (r *runner) value(reference string) string {
-	switch noted, field := r.referred(reference); {
+	switch noted, field := r.referencedStep(reference); {
 	case noted == nil:
 		return r.inputs[field]
 	case field == "status":
@@ -159,8 +159,8 @@ func (r *runner) value(reference string) string {
 	}
 }
 
-// referred returns a placeholder's step, which is nil for an input, and its last word.
-func (r *runner) referred(reference string) (*stepRecord, string) {
+// referencedStep returns a placeholder's step, which is nil for an input, and its last word.
+func (r *runner) referencedStep(reference string) (*stepRecord, string) {
 	words := strings.Split(reference, ".")
 	for i := 0; words[0] == "steps" && i < len(r.record.Steps); i++ {
 		if r.record.Steps[i].ID == words[1] {
@@ -170,7 +170,7 @@ func (r *runner) referred(reference string) (*stepRecord, string) {
 	return nil, words[1]
 }
 
-func (r *runner) announce(i int, remark string) {
+func (r *runner) emitStep(i int, remark string) {
 	noted := r.record.Steps[i]
 	r.person.Emit(core.Event{
 		Type: core.EventStep, Run: r.record.ID, Step: noted.ID, Status: string(noted.Status), Error: noted.Error,

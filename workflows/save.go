@@ -13,22 +13,22 @@ import (
 	"localagent/core/text"
 )
 
-type written struct {
-	place
+type savedWorkflow struct {
+	location
 	Content string `json:"content"`
 }
 
-func (w written) Text() string {
+func (w savedWorkflow) Text() string {
 	return fmt.Sprintf("Wrote %s. Read it, then try: localagent workflow run %s --dry-run", w.Path, w.Name)
 }
 
-// writing is the plan that stores a new personal workflow.
-func writing(s *core.Session, given string, compose func() (string, error)) (*core.Plan, error) {
+// savePlan is the plan that stores a new personal workflow.
+func savePlan(s *core.Session, given string, compose func() (string, error)) (*core.Plan, error) {
 	name := store.TidyName(given)
 	if err := store.CheckName(name); err != nil {
 		return nil, err
 	}
-	return &core.Plan{Actions: steer(name), Execute: func(ctx context.Context, _ core.Permit) (core.Result, error) {
+	return &core.Plan{Actions: controlActions(name), Execute: func(ctx context.Context, _ core.Permit) (core.Result, error) {
 		content, err := compose()
 		if err != nil {
 			return nil, err
@@ -37,7 +37,7 @@ func writing(s *core.Session, given string, compose func() (string, error)) (*co
 		if err != nil {
 			return nil, err
 		}
-		return written{place{name, personal, path}, content}, nil
+		return savedWorkflow{location{name, personal, path}, content}, nil
 	}}, nil
 }
 
@@ -47,10 +47,10 @@ type newArgs struct {
 }
 
 func describeNew(_ context.Context, s *core.Session, args newArgs) (*core.Plan, error) {
-	return writing(s, args.Name, func() (string, error) {
+	return savePlan(s, args.Name, func() (string, error) {
 		raw, err := embedded.ReadFile("starter.toml")
 		if args.From != "" {
-			var found []place
+			var found []location
 			found, err = find(s, args.From)
 			if err == nil {
 				raw, err = found[0].read(s)
@@ -66,7 +66,7 @@ type saveArgs struct {
 }
 
 func describeSave(_ context.Context, s *core.Session, args saveArgs) (*core.Plan, error) {
-	return writing(s, args.Name, func() (string, error) {
+	return savePlan(s, args.Name, func() (string, error) {
 		if id, err := resolveRun(s, args.From); args.From != "" && err == nil {
 			raw, err := s.Data.Read(runFile(s, id, "workflow.toml"))
 			return string(raw), err

@@ -24,7 +24,7 @@ func (p printed) Text() string {
 func (e service) describeShow(_ context.Context, s *core.Session, args struct {
 	Run string `json:"run,omitempty" help:"a run, or a workflow's name; the latest run if left out"`
 }) (*core.Plan, error) {
-	return looking(func() (core.Result, error) {
+	return readPlan(func() (core.Result, error) {
 		if found, _ := find(s, args.Run); found != nil {
 			raw, err := found[0].read(s)
 			if err != nil {
@@ -44,7 +44,7 @@ func (e service) describeShow(_ context.Context, s *core.Session, args struct {
 		if err != nil {
 			return nil, err
 		}
-		r, err := look(s, id)
+		r, err := peekRecord(s, id)
 		if err != nil {
 			return nil, err
 		}
@@ -77,7 +77,7 @@ func (l RunList) Text() string {
 }
 
 func describeRuns(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
-	return looking(func() (core.Result, error) {
+	return readPlan(func() (core.Result, error) {
 		runs, err := allRuns(s)
 		return RunList{runs}, err
 	})

@@ -21,26 +21,27 @@ type runArgs struct {
 }
 
 func (e service) describeRun(_ context.Context, s *core.Session, args runArgs) (*core.Plan, error) {
-	plan := &core.Plan{Actions: steer(store.TidyName(args.Name)), Execute: func(ctx context.Context, _ core.Permit) (core.Result, error) {
-		if err := agent.Admit(ctx, s); err != nil {
-			return nil, err
-		}
-		w, err := loadAloud(s, args.Name)
-		if err != nil {
-			return nil, err
-		}
-		inputs, err := w.resolveInputs(args.Inputs)
-		if err != nil {
-			return nil, err
-		}
-		if args.DryRun {
-			return e.rehearse(ctx, s, w, inputs), nil
-		}
-		if err := e.findCommands(s, w); err != nil {
-			return nil, err
-		}
-		return e.start(ctx, s, w, inputs)
-	}}
+	plan := &core.Plan{Actions: controlActions(store.TidyName(args.Name)),
+		Execute: func(ctx context.Context, _ core.Permit) (core.Result, error) {
+			if err := agent.Admit(ctx, s); err != nil {
+				return nil, err
+			}
+			w, err := loadWithNotice(s, args.Name)
+			if err != nil {
+				return nil, err
+			}
+			inputs, err := w.resolveInputs(args.Inputs)
+			if err != nil {
+				return nil, err
+			}
+			if args.DryRun {
+				return e.dryRun(ctx, s, w, inputs), nil
+			}
+			if err := e.findCommands(s, w); err != nil {
+				return nil, err
+			}
+			return e.start(ctx, s, w, inputs)
+		}}
 	if args.DryRun {
 		plan.Actions[0].Kind = policy.StateRead
 	}
@@ -50,7 +51,7 @@ func (e service) describeRun(_ context.Context, s *core.Session, args runArgs) (
 func (e service) start(ctx context.Context, s *core.Session, w *workflow, inputs map[string]string) (core.Result, error) {
 	prune(s)
 	// The id is always new, so that a rollback never reaches the caller's own changes.
-	r := &record{ID: runstate.New().ID, place: w.place, Profile: w.Profile, Started: s.Now().UTC(), Inputs: map[string]string{}}
+	r := &record{ID: runstate.New().ID, location: w.location, Profile: w.Profile, Started: s.Now().UTC(), Inputs: map[string]string{}}
 	for _, input := range w.inputs() {
 		r.Inputs[input.Name] = s.Mask.Text(inputs[input.Name])
 		if r.Inputs[input.Name] != inputs[input.Name] {
@@ -89,12 +90,12 @@ func (e service) describeResume(_ context.Context, s *core.Session, args resumeA
 	if err != nil {
 		return nil, err
 	}
-	return &core.Plan{Actions: steer(id), Execute: func(ctx context.Context, _ core.Permit) (core.Result, error) {
+	return &core.Plan{Actions: controlActions(id), Execute: func(ctx context.Context, _ core.Permit) (core.Result, error) {
 		if err := agent.Admit(ctx, s); err != nil {
 			return nil, err
 		}
 		// Someone who only looks at a run holds its lock for a moment.
-		r, unlock, err := claim(ctx, s, id, 300*time.Millisecond)
+		r, unlock, err := lockRun(ctx, s, id, 300*time.Millisecond)
 		if err != nil {
 			return nil, err
 		}
@@ -103,7 +104,7 @@ func (e service) describeResume(_ context.Context, s *core.Session, args resumeA
 			_ = r.rollBack(ctx, s) // the record and its error say how it went
 			return r, r.failure()
 		} else if r.Status.final() {
-			return r, fault.New(fault.Conflict, "Run %s is over: it %s.", id, r.Status.past()).
+			return r, fault.New(fault.Conflict, "Run %s is over: it %s.", id, r.Status.phrase()).
 				WithHint("Start another with: localagent workflow run %s", r.Name)
 		}
 		return e.resume(ctx, s, r, args)
@@ -115,7 +116,7 @@ func (e service) resume(ctx context.Context, s *core.Session, r *record, args re
 	if err != nil {
 		return nil, damaged(s, r.ID, "workflow.toml")
 	}
-	w, mistakes := parse(s, r.place, raw, r.Profile)
+	w, mistakes := parse(s, r.location, raw, r.Profile)
 	if mistakes != nil {
 		return nil, store.Joined(mistakes)
 	}

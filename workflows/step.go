@@ -37,26 +37,26 @@ func (r *runner) perform(ctx context.Context, i int) (err error) {
 			return err
 		}
 		if try == 0 {
-			r.announce(i, "")
+			r.emitStep(i, "")
 		} else {
-			r.announce(i, fmt.Sprintf(", try %d of %d", try+1, step.Retries+1))
+			r.emitStep(i, fmt.Sprintf(", try %d of %d", try+1, step.Retries+1))
 		}
 		got, err = r.try(ctx, s, i, step.Checkpoint && try == 0)
 		refused := fault.Is(err, fault.Denied, fault.Declined) || len(s.Run.Effects().Refusals) > 0
-		if ending(err) != failed || refused || try == step.Retries || r.overBudget(step) != nil {
+		if statusAfter(err) != failed || refused || try == step.Retries || r.overBudget(step) != nil {
 			break
 		}
 	}
 	note()
-	noted.Output, noted.Truncated = capped(s.Mask.Text(got.text))
+	noted.Output, noted.Truncated = truncateMiddle(s.Mask.Text(got.text))
 	if err := s.Data.Write(outputFile(s, r.record.ID, i), []byte(noted.Output)); err != nil {
 		return err
 	}
-	noted.Status = ending(err)
+	noted.Status = statusAfter(err)
 	if err != nil {
 		noted.Error = masked(s, err)
 	}
-	r.announce(i, fmt.Sprintf(" (%.1fs)", noted.Seconds))
+	r.emitStep(i, fmt.Sprintf(" (%.1fs)", noted.Seconds))
 	return err
 }
 
@@ -100,7 +100,7 @@ func (r *runner) try(ctx context.Context, s *core.Session, i int, checkpoint boo
 		got, err = r.runAgent(timed, s, step, noted, limits)
 	default:
 		_, err = s.Do(timed, questionOperation, question{step.ID, s.Mask.Text(fill(step.Confirm, r.value))})
-		got, err = answered(step, err)
+		got, err = confirmOutput(step, err)
 	}
 	timedOut := timed.Err() != nil
 	spent := finish().Round(time.Millisecond).Seconds()
@@ -111,7 +111,7 @@ func (r *runner) try(ctx context.Context, s *core.Session, i int, checkpoint boo
 	if timeout, _ := settings.ParseTimeout(step.Timeout); err != nil && timedOut {
 		err = fault.New(fault.Limit, "It did not finish in %s.", cmp.Or(timeout, limits.Duration())).WithHint("Raise its timeout.")
 	}
-	if err = step.Expect.judge(got, err, r.value); err != nil && got.text == "" {
+	if err = step.Expect.check(got, err, r.value); err != nil && got.text == "" {
 		got.text = err.Error()
 	}
 	return got, err
@@ -136,7 +136,7 @@ func (r *runner) remaining() (left profile.Limits) {
 
 func (r *runner) runTool(ctx context.Context, s *core.Session, step recipeStep) (output, error) {
 	for _, reference := range references(step.Args) {
-		if noted, field := r.referred(reference); noted != nil && noted.Truncated && field == "output" {
+		if noted, field := r.referencedStep(reference); noted != nil && noted.Truncated && field == "output" {
 			return output{}, fault.New(fault.TooLarge, "The output of %s was cut, so it is not passed to a tool.", noted.ID).
 				WithHint("Have that step give less.")
 		}
@@ -204,7 +204,7 @@ func describeQuestion(_ context.Context, _ *core.Session, q question) (*core.Pla
 	return plan.Asking(cmp.Or(lines[0], "Go on?"), lines[1:]...), nil
 }
 
-func answered(step recipeStep, err error) (output, error) {
+func confirmOutput(step recipeStep, err error) (output, error) {
 	switch {
 	case err == nil:
 		return output{text: "yes"}, nil

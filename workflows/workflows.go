@@ -45,8 +45,8 @@ func Operations(runner *engine.Engine, overrides func() agent.Overrides) []core.
 	}
 }
 
-// steer is the action of whatever starts or steers a run. The policy lets only a
+// controlActions is the action of whatever starts or steers a run. The policy lets only a
 // person write state, so no model and no workflow can do either.
-func steer(target string) []policy.Action {
+func controlActions(target string) []policy.Action {
 	return []policy.Action{{Kind: policy.StateWrite, Target: "workflow " + target}}
 }

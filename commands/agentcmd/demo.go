@@ -83,7 +83,7 @@ func runDemo(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	}
 	defer c.Session.Project.Close()
 	if !c.Streams.Interactive() || c.Yes {
-		c.Session.Confirmer = understudy{c}
+		c.Session.Confirmer = demoConfirmer{c}
 	}
 	show := &demoShow{Call: c, stage: stage}
 	return &show.result, show.play(ctx)
@@ -189,11 +189,11 @@ func (d *demoShow) undo(ctx context.Context) error {
 	return d.step(ctx, "change.undo", map[string]any{"run": d.result.Receipt.Run})
 }
 
-// understudy answers the demo's questions when nobody else can. It agrees to
+// demoConfirmer answers the demo's questions when nobody else can. It agrees to
 // what happens in the temporary project, and never to a model on another machine.
-type understudy struct{ *cmd.Call }
+type demoConfirmer struct{ *cmd.Call }
 
-func (u understudy) Confirm(_ context.Context, request core.Request) (core.Answer, error) {
+func (u demoConfirmer) Confirm(_ context.Context, request core.Request) (core.Answer, error) {
 	if request.Asked[0].Kind == policy.Model {
 		return core.Answer{Choice: core.Unanswered}, nil
 	}

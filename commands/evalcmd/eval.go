@@ -143,15 +143,15 @@ func listTasks(_ context.Context, c *cmd.Call) (core.Result, error) {
 	return list, nil
 }
 
-type proofs struct {
+type selftestResults struct {
 	Tasks []bench.Proof `json:"tasks"`
 }
 
-func (p proofs) count(status results.Status) int {
+func (p selftestResults) count(status results.Status) int {
 	return len(slices.DeleteFunc(slices.Clone(p.Tasks), func(proof bench.Proof) bool { return proof.Status != status }))
 }
 
-func (p proofs) Text() string {
+func (p selftestResults) Text() string {
 	var lines []string
 	for _, proof := range p.Tasks {
 		if proof.Status != results.Passed {
@@ -178,7 +178,7 @@ func selftest(ctx context.Context, c *cmd.Call) (core.Result, error) {
 			return nil, err
 		}
 	}
-	var all proofs
+	var all selftestResults
 	for _, task := range tasks {
 		proof, err := b.Prove(ctx, task)
 		if err != nil {

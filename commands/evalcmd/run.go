@@ -74,7 +74,7 @@ type evaluation struct {
 	timed int
 }
 
-type trial struct {
+type plannedAttempt struct {
 	task   *suite.Task
 	repeat int
 }
@@ -82,7 +82,7 @@ type trial struct {
 // work takes one model at a time, since a server is slow to swap them, and
 // every task once before any twice.
 func (e *evaluation) work(ctx context.Context, workers []agent.Agent, tasks []*suite.Task) error {
-	queues := make([][]trial, len(workers))
+	queues := make([][]plannedAttempt, len(workers))
 	for i, worker := range workers {
 		for repeat := 1; repeat <= e.run.Setup.Repeat; repeat++ {
 			for _, task := range tasks {
@@ -90,7 +90,7 @@ func (e *evaluation) work(ctx context.Context, workers []agent.Agent, tasks []*s
 				if e.run.Settled(worker.Client.Model, task.Name, repeat) {
 					e.done++
 				} else {
-					queues[i] = append(queues[i], trial{task, repeat})
+					queues[i] = append(queues[i], plannedAttempt{task, repeat})
 				}
 			}
 		}
@@ -118,7 +118,7 @@ func (e *evaluation) work(ctx context.Context, workers []agent.Agent, tasks []*s
 	return nil
 }
 
-func (e *evaluation) try(ctx context.Context, worker agent.Agent, t trial) (*results.Attempt, error) {
+func (e *evaluation) try(ctx context.Context, worker agent.Agent, t plannedAttempt) (*results.Attempt, error) {
 	began := time.Now()
 	attempt, err := e.bench.Try(ctx, t.task, worker)
 	if err != nil {

@@ -20,8 +20,8 @@ import (
 	"localagent/policy"
 )
 
-// mostCalls bounds one reply, since a model in a loop can write hundreds.
-const mostCalls = 200
+// maxCalls bounds one reply, since a model in a loop can write hundreds.
+const maxCalls = 200
 
 // step is one call of a reply and what came of it.
 type step struct {
@@ -100,7 +100,7 @@ func (l *loop) identify(call model.Call) *step {
 func (l *loop) admit(s *step, calls int) bool {
 	inReply, before := l.guards.Note(s.call)
 	switch {
-	case calls > mostCalls:
+	case calls > maxCalls:
 		s.result = "Not done: too many calls in one reply."
 	case inReply:
 		s.result = "The same as an earlier call in this reply."

@@ -91,13 +91,13 @@ func Apply(before string, hunks []Hunk) (string, error) {
 	for n, h := range hunks {
 		start := h.OldStart - min(1, h.OldLines)
 		if start < at || start > len(lines) {
-			return "", misfit(n, h)
+			return "", hunkMismatch(n, h)
 		}
 		out.WriteString(strings.Join(lines[at:start], ""))
 		at = start
 		for i, line := range h.Lines {
 			if line == "" || !strings.ContainsAny(line[:1], ` -+\`) {
-				return "", misfit(n, h)
+				return "", hunkMismatch(n, h)
 			}
 			body := line[1:]
 			if i+1 == len(h.Lines) || !strings.HasPrefix(h.Lines[i+1], `\`) {
@@ -105,7 +105,7 @@ func Apply(before string, hunks []Hunk) (string, error) {
 			}
 			if line[0] == ' ' || line[0] == '-' {
 				if at == len(lines) || lines[at] != body {
-					return "", misfit(n, h)
+					return "", hunkMismatch(n, h)
 				}
 				at++
 			}
@@ -118,7 +118,7 @@ func Apply(before string, hunks []Hunk) (string, error) {
 	return out.String(), nil
 }
 
-func misfit(index int, h Hunk) error {
+func hunkMismatch(index int, h Hunk) error {
 	return fault.New(fault.Conflict, "Hunk %d (%s) does not fit the text.", index+1, h.Header()).
 		WithHint("Propose the change again from the file as it is now.")
 }

@@ -52,6 +52,8 @@ type Error struct {
 	Hint string `json:"hint"`
 	// Bound says which limit was reached, where the code is Limit and a caller may need to know.
 	Bound Bound `json:"-"`
+	// Line is where a mistake is in a file, counted from 1. The message then starts with PATH:LINE.
+	Line int `json:"-"`
 
 	cause error
 }

@@ -58,7 +58,8 @@ func punctuatedKey(s string, start int) (span, bool) {
 	const shortest, longest = 32, 128
 	rest := s[start:min(len(s), start+longest)]
 	value, _, closed := strings.Cut(rest, s[start-1:start])
-	if !closed || len(value) < shortest || !some(value, isOddSign) || some(value, endsWord) || isReference(value) || strings.Contains(value, `\`) {
+	if !closed || len(value) < shortest || !some(value, isOddSign) ||
+		some(value, endsWord) || isReference(value) || strings.Contains(value, `\`) {
 		return span{}, false
 	}
 	return span{start, start + len(value)}, !isOrdinary(value) && isOpaque(strings.TrimPrefix(value, "django-insecure-"))

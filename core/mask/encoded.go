@@ -22,7 +22,7 @@ func (m *Masker) Reveals(s string) bool {
 		s = unescaped(s)
 	}
 	revealed := slices.ContainsFunc(readings, func(reading string) bool { return len(m.findKnown(reading)) > 0 })
-	m.consult(func(x *index) {
+	m.withIndex(func(x *index) {
 		for _, value := range x.values {
 			if !revealed && value.original {
 				revealed = slices.ContainsFunc(spellings(value.text), func(spelling string) bool {

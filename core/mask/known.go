@@ -107,7 +107,8 @@ func printedForms(value string) []string {
 		return forms
 	}
 	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); len(line) >= shortestLiteral && !strings.HasPrefix(line, armour) {
+		line = strings.TrimSpace(line)
+		if len(line) >= shortestLiteral && !strings.HasPrefix(line, armour) {
 			forms = append(forms, line)
 		}
 	}
@@ -146,7 +147,7 @@ func (x *index) find(s string) (spans []span, news []secret) {
 		for _, value := range x.heads[tag] {
 			end := i + sharedStart(s[i:], value.text)
 			whole := end-i == len(value.text) && standsAlone(s, span{i + value.lead, end})
-			if whole || value.lead == 0 && cutAfter(s, end) && telling(s[i:end]) {
+			if whole || value.lead == 0 && cutAfter(s, end) && worthMasking(s[i:end]) {
 				spans = append(spans, span{i + value.lead, end})
 			}
 			if whole && !value.recorded {
@@ -186,8 +187,8 @@ func cutAfter(s string, at int) bool {
 	return slices.ContainsFunc(ellipses[:], func(mark string) bool { return strings.HasPrefix(s[at:], mark) })
 }
 
-// telling reports whether a piece of a value is worth hiding, which plain words are not.
-func telling(piece string) bool {
+// worthMasking reports whether a piece of a value is worth hiding, which plain words are not.
+func worthMasking(piece string) bool {
 	return len(piece) >= anchorLength && utf8.ValidString(piece) && lettersInWords(piece)*5 < len(piece)*4
 }
 
@@ -203,7 +204,7 @@ func (x *index) findTails(spans []span, s string) []span {
 			from = skip(s, from+at+len(mark), func(c byte) bool { return c == '.' })
 			for end := from + anchorLength; end <= min(len(s), from+longestTail) && s[end-1] > ' '; end++ {
 				for _, value := range x.tails[tagAt(s[end-anchorLength:])] {
-					if strings.HasSuffix(value.text, s[from:end]) && telling(s[from:end]) {
+					if strings.HasSuffix(value.text, s[from:end]) && worthMasking(s[from:end]) {
 						spans = append(spans, span{from, end})
 					}
 				}

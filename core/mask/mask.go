@@ -45,7 +45,8 @@ func New(known ...string) *Masker {
 func (m *Masker) Add(values ...string) {
 	m.change(func(x *index) {
 		for _, value := range values {
-			if value = strings.TrimSpace(value); len(value) < shortestKnown {
+			value = strings.TrimSpace(value)
+			if len(value) < shortestKnown {
 				continue
 			}
 			// A fingerprint would help to guess a passphrase, so that gets one only if it is met.
@@ -118,7 +119,7 @@ func (m *Masker) find(s string) []span {
 func (m *Masker) findKnown(s string) []span {
 	var spans []span
 	var news []secret
-	m.consult(func(x *index) { spans, news = x.find(s) })
+	m.withIndex(func(x *index) { spans, news = x.find(s) })
 	if len(news) > 0 {
 		m.note(news)
 	}
@@ -127,12 +128,12 @@ func (m *Masker) findKnown(s string) []span {
 
 func (m *Masker) unfinished(s string) int {
 	start := len(s)
-	m.consult(func(x *index) { start = x.unfinished(s) })
+	m.withIndex(func(x *index) { start = x.unfinished(s) })
 	return start
 }
 
-// consult reads the index, brought up to date, if there is anything in it.
-func (m *Masker) consult(read func(*index)) {
+// withIndex reads the index, brought up to date, if there is anything in it.
+func (m *Masker) withIndex(read func(*index)) {
 	if m == nil {
 		return
 	}

@@ -247,7 +247,8 @@ func (one setting) readings(s string) []string {
 	raw := strings.TrimSpace(s[one.value.start:one.value.end])
 	readings := []string{raw}
 	add := func(reading string) {
-		if reading = strings.TrimSpace(reading); reading != raw {
+		reading = strings.TrimSpace(reading)
+		if reading != raw {
 			readings = append(readings, reading)
 		}
 	}

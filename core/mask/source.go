@@ -36,7 +36,8 @@ func (m *Masker) Expire() {
 func (m *Masker) Refresh(depth Depth) {
 	m.withSource(func() {
 		m.source.Update(m, depth)
-		if m.expired = m.expired && depth == Known; depth == Everywhere {
+		m.expired = m.expired && depth == Known
+		if depth == Everywhere {
 			m.store(nil)
 		}
 	})

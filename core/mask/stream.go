@@ -56,7 +56,8 @@ func (s *Stream) release(length int) string {
 	s.held = append(s.held[:0], s.held[length:]...)
 	known, masked := s.masker.Text(s.before), s.masker.Text(whole)
 	from := max(strings.LastIndexByte(whole, '\n')+1, len(whole)-lookBack)
-	if key := strings.LastIndex(whole, armour+"BEGIN"); key >= 0 && len(whole)-key < longestKey && !strings.Contains(whole[key:], armour+"END") {
+	if key := strings.LastIndex(whole, armour+"BEGIN"); key >= 0 &&
+		len(whole)-key < longestKey && !strings.Contains(whole[key:], armour+"END") {
 		from = min(from, key)
 	}
 	s.before = whole[from:]

@@ -63,7 +63,7 @@ func secretsIn(s string, rules syntax) []secret {
 		if kind == unknownSetting && (len(s) > largeCredentialFile || !startsEntry(s, one.start)) {
 			kind = publicSetting
 		}
-		switch reach := judge(one.name, readings[0], kind, rules); {
+		switch reach := scopeOfSetting(one.name, readings[0], kind, rules); {
 		case reach == everywhere && !public[readings[0]]:
 			for _, reading := range append(readings, decoded(readings[0])...) {
 				found = append(found, secret{text: reading})
@@ -84,16 +84,16 @@ func startsEntry(s string, start int) bool {
 	return start == 0 || s[start-1] <= ' ' || isQuote(s[start-1]) || s[start-1] == '#'
 }
 
-// reach is where a value is hidden.
-type reach int
+// maskScope is where a value is hidden.
+type maskScope int
 
 const (
-	nowhere reach = iota
+	nowhere maskScope = iota
 	besideItsName
 	everywhere
 )
 
-func judge(name, value string, kind settingKind, rules syntax) reach {
+func scopeOfSetting(name, value string, kind settingKind, rules syntax) maskScope {
 	switch {
 	case kind >= secretSetting && isNoise(value):
 		return everywhere
@@ -118,7 +118,7 @@ func judge(name, value string, kind settingKind, rules syntax) reach {
 }
 
 // judgeWords is for a value that a person wrote in a settings file, where most words are no secrets.
-func judgeWords(name, value string, kind settingKind) reach {
+func judgeWords(name, value string, kind settingKind) maskScope {
 	// Unlike "key", "token" or "auth", a name such as SECRET_KEY has one meaning.
 	certain := kind == passwordSetting || strings.Contains(strings.ToLower(name), "secret") && !endsIn(name, "secrets")
 	likely := classify(name) != anyKey && endsIn(name, "key", "token", "salt") && !strings.EqualFold(name, "token")
@@ -160,12 +160,14 @@ func isReference(value string) bool {
 	inner := strings.Trim(value, "$%@()")
 	variable := inner != "" && all(inner, isDotted) && !looksRandom(inner)
 	switch {
-	case first == '$' && variable && (!some(inner, isLower) || !some(inner, isDigit)), (first == '%' || first == '@') && last == first && variable:
+	case first == '$' && variable && (!some(inner, isLower) || !some(inner, isDigit)),
+		(first == '%' || first == '@') && last == first && variable:
 		return true
 	case strings.HasPrefix(value, "$(") && last == ')', strings.HasPrefix(value, "%(") && strings.HasSuffix(value, ")s"):
 		return !isOpaque(value) || strings.Contains(value, " ")
 	case first == '<' && last == '>', first == '{' && last == '}', first == '[' && last == ']':
-		return !isOpaque(value) || strings.Contains(value, " ") || strings.Contains(value, `":`) || isQuote(value[1]) && value[1] == value[len(value)-2]
+		return !isOpaque(value) || strings.Contains(value, " ") ||
+			strings.Contains(value, `":`) || isQuote(value[1]) && value[1] == value[len(value)-2]
 	case first == '*' || first == '&':
 		return all(value[1:], isToken) && !some(value, isDigit) // a YAML alias or anchor
 	}
@@ -206,7 +208,8 @@ func isOddSign(c byte) bool { return strings.IndexByte("!#$%^&*+?@", c) >= 0 }
 
 // isOpaque reports whether a value was generated, and not written by a person.
 func isOpaque(value string) bool {
-	if isUUID(value) || len(value) >= shortestLiteral && some(value, isOddSign) && !some(value, endsWord) && lettersInWords(value)*2 < len(value) {
+	if isUUID(value) || len(value) >= shortestLiteral && some(value, isOddSign) &&
+		!some(value, endsWord) && lettersInWords(value)*2 < len(value) {
 		return true
 	}
 	for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return r >= utf8.RuneSelf || !isAlnum(byte(r)) }) {
@@ -221,7 +224,8 @@ func isOpaque(value string) bool {
 func pronounceable(part string) bool {
 	consonants, longest := 0, 0
 	for i := range len(part) {
-		if consonants++; strings.IndexByte("aeiouy", part[i]|0x20) >= 0 || i > 0 && isUpper(part[i]) && isLower(part[i-1]) {
+		consonants++
+		if strings.IndexByte("aeiouy", part[i]|0x20) >= 0 || i > 0 && isUpper(part[i]) && isLower(part[i-1]) {
 			consonants = 0
 		}
 		if isLetter(part[i]) {
@@ -267,7 +271,7 @@ func urlSecrets(s string, rules syntax) (found []secret) {
 			continue
 		}
 		value := s[place.start:place.end]
-		if user := s[from:max(from, place.start-1)]; user == value || judge("password", value, passwordSetting, rules) != everywhere {
+		if user := s[from:max(from, place.start-1)]; user == value || scopeOfSetting("password", value, passwordSetting, rules) != everywhere {
 			continue
 		}
 		found = append(found, secret{text: value})
@@ -292,10 +296,11 @@ func unnamedSecrets(s string) (found []secret) {
 		alone := ""
 		if fields := strings.SplitN(line, ":", 5); len(fields) == 5 && (fields[1] == "*" || fields[1] != "" && all(fields[1], isDigit)) {
 			alone = strings.NewReplacer(`\:`, ":", `\\`, `\`).Replace(fields[4])
-		} else if len(line) == len(strings.TrimSpace(s)) && !strings.ContainsAny(strings.TrimRight(line, "="), "=:#{[") && !strings.HasSuffix(line, "=") {
+		} else if len(line) == len(strings.TrimSpace(s)) &&
+			!strings.ContainsAny(strings.TrimRight(line, "="), "=:#{[") && !strings.HasSuffix(line, "=") {
 			alone = line
 		}
-		if alone != "" && judge("password", alone, passwordSetting, syntax{credential: true}) == everywhere {
+		if alone != "" && scopeOfSetting("password", alone, passwordSetting, syntax{credential: true}) == everywhere {
 			found = append(found, secret{text: alone})
 		}
 		found = randomWords(found, line)

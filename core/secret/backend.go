@@ -26,7 +26,7 @@ const (
 
 const (
 	backendVariable = "LOCALAGENT_KEYRING"
-	patience        = time.Minute
+	keyringTimeout  = time.Minute
 	// probeTimeout is short because a probe never waits for a person.
 	probeTimeout = 5 * time.Second
 )

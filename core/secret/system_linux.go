@@ -80,7 +80,7 @@ func ServeChild(args []string) (handled bool, status int) {
 		return false, 0
 	}
 	// The parent has a timeout too. This one is in case the parent has died.
-	ctx, cancel := context.WithTimeout(context.Background(), 2*patience)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*keyringTimeout)
 	defer cancel()
 	value, err := withTimeout(ctx, func() (string, error) {
 		var r request

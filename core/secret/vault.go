@@ -33,7 +33,7 @@ type Vault struct {
 // Open does no I/O. The passphrase function is called only for the encrypted
 // files, and is nil when there is nobody to ask.
 func Open(data *store.Folder, passphrase func(prompt string) (string, error)) *Vault {
-	return &Vault{data: data, ask: passphrase, timeout: patience}
+	return &Vault{data: data, ask: passphrase, timeout: keyringTimeout}
 }
 
 // Set stores a value, replacing any under the same name. The new value gets a

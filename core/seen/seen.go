@@ -42,7 +42,8 @@ type pending struct {
 
 // Line is how a numbered line is worded for a model, without a line break.
 func Line(number int, line string) string {
-	if line = strings.TrimSuffix(line, "\n"); line == "" {
+	line = strings.TrimSuffix(line, "\n")
+	if line == "" {
 		return strconv.Itoa(number) + "|"
 	}
 	return strconv.Itoa(number) + "| " + line
@@ -59,7 +60,8 @@ func (f *Files) Read(path, text string) {
 	f.waiting = append(f.waiting, pending{path, text, versionOf(text), diff.Lines(text)})
 	size := 0
 	for i, p := range slices.Backward(f.waiting) {
-		if size += len(p.text); size > heldBytes {
+		size += len(p.text)
+		if size > heldBytes {
 			f.waiting = slices.Delete(f.waiting, 0, i+1)
 			break
 		}

@@ -126,8 +126,8 @@ func (s *Settings) tidy(source *store.Source) error {
 	return nil
 }
 
-// smallestContext still holds the instructions, the tools and a short reply.
-const smallestContext = 1024
+// minContext still holds the instructions, the tools and a short reply.
+const minContext = 1024
 
 // Tidy puts the values in their one spelling, or says which key is wrong.
 func (t *Tuning) Tidy() (key string, err *fault.Error) {
@@ -135,9 +135,9 @@ func (t *Tuning) Tidy() (key string, err *fault.Error) {
 	switch modes := []string{"auto", "native", "json", "text"}; {
 	case t.ToolMode != "" && !slices.Contains(modes, t.ToolMode):
 		return "tool_mode", fault.New(fault.Usage, "Unknown tool mode %q.", t.ToolMode).WithHint("%s", fault.Suggest(t.ToolMode, modes))
-	case t.Context != 0 && t.Context < smallestContext:
+	case t.Context != 0 && t.Context < minContext:
 		return "context", fault.New(fault.Usage, "A context of %d tokens is too small to work in.", t.Context).
-			WithHint("Use %d or more.", smallestContext)
+			WithHint("Use %d or more.", minContext)
 	case t.MaxTokens < 0:
 		return "max_tokens", fault.New(fault.Usage, "The longest reply cannot be negative.").WithHint("Use 1 or more.")
 	case t.Temperature != nil && (*t.Temperature < 0 || *t.Temperature > 2 || math.IsNaN(*t.Temperature)):

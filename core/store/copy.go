@@ -51,7 +51,7 @@ func CopyFile(from *os.File, to string, mode fs.FileMode, modified time.Time) er
 // where it can. That costs nothing, but a write through either name then changes both.
 func (f *Folder) Adopt(name, source string, link bool) error {
 	if err := errors.Join(f.makeFolder(filepath.Dir(f.Path(name))), f.Remove(name)); err != nil {
-		return f.unwritable(name, err)
+		return f.writeError(name, err)
 	}
 	if link && os.Link(source, f.Path(name)) == nil {
 		return nil
@@ -69,7 +69,7 @@ func (f *Folder) Adopt(name, source string, link bool) error {
 	if err == nil {
 		err = RetryIfLocked(func() error { return os.Rename(temporary, f.Path(name)) })
 	}
-	return f.unwritable(name, err)
+	return f.writeError(name, err)
 }
 
 // SyncFile waits until a file's content is on the disk.

@@ -54,7 +54,7 @@ func (f *Folder) examineLines(name string) error {
 			return fault.New(fault.Damaged, "%s is damaged: none of its lines is JSON.", f.Path(name))
 		case json.Unmarshal(line, &header) != nil:
 		case header.Version > Version:
-			return newer(f.Path(name), header.Version)
+			return newerVersionError(f.Path(name), header.Version)
 		default:
 			return nil
 		}
@@ -91,5 +91,5 @@ func (f *Folder) Writable() error {
 		_, err = file.Write(make([]byte, 16<<10))
 		err = errors.Join(err, file.Close(), f.Remove(name))
 	}
-	return f.unwritable("", err)
+	return f.writeError("", err)
 }

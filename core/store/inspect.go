@@ -54,10 +54,7 @@ func (in *Inspection) Full() bool { return len(in.Mistakes) >= maxMistakes }
 
 // Sorted returns the mistakes in the order of their lines.
 func (in *Inspection) Sorted() []error {
-	if in.Source != nil {
-		line := func(err error) int { return leadingNumber(strings.TrimPrefix(err.Error(), in.Path+":")) }
-		slices.SortStableFunc(in.Mistakes, func(a, b error) int { return line(a) - line(b) })
-	}
+	slices.SortStableFunc(in.Mistakes, func(a, b error) int { return fault.From(a).Line - fault.From(b).Line })
 	return in.Mistakes
 }
 

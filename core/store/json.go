@@ -31,7 +31,7 @@ func (f *Folder) LoadJSON(name string, value any) (found bool, err error) {
 	}
 	if err == nil {
 		if header.Version > Version {
-			return true, newer(f.Path(name), header.Version)
+			return true, newerVersionError(f.Path(name), header.Version)
 		}
 		err = json.Unmarshal(raw, value)
 	}
@@ -51,7 +51,7 @@ func (f *Folder) SaveJSON(name string, value any) error {
 	return f.Write(name, append(raw, '\n'))
 }
 
-func newer(path string, version int) error {
+func newerVersionError(path string, version int) error {
 	return fault.New(fault.Config, "%s has version %d, and this localagent reads version %d. It was left alone.", path, version, Version).
 		WithHint(UpdateHint)
 }

@@ -14,7 +14,7 @@ import (
 	"localagent/core/fault"
 )
 
-const lockPatience = time.Minute
+const lockTimeout = time.Minute
 
 // Lock takes the lock that guards a name against other goroutines and
 // processes. The system releases it when its holder dies.
@@ -43,12 +43,12 @@ func (f *Folder) Lock(ctx context.Context, name string) (unlock func(), err erro
 	select {
 	case err := <-taken:
 		if err != nil {
-			return nil, f.unwritable(name+".lock", err)
+			return nil, f.writeError(name+".lock", err)
 		}
 		return unlock, nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
-	case <-time.After(lockPatience):
+	case <-time.After(lockTimeout):
 		return nil, fault.New(fault.Failed, "Another localagent has held %s for over a minute.", f.Path(name)).
 			WithHint("Let it finish or end it, then try again.")
 	}
@@ -64,7 +64,7 @@ func (f *Folder) TryLock(name string) (unlock func(), err error) {
 		}
 	}
 	if !locked {
-		return nil, f.unwritable(name+".lock", err)
+		return nil, f.writeError(name+".lock", err)
 	}
 	return func() { _ = lock.Unlock() }, nil
 }

@@ -27,7 +27,9 @@ func (s *Source) Errorf(key, format string, args ...any) *fault.Error {
 }
 
 func (s *Source) errorAt(line int, format string, args ...any) *fault.Error {
-	return fault.New(fault.Config, "%s:%d: %s", s.Path, line, fmt.Sprintf(format, args...))
+	err := fault.New(fault.Config, "%s:%d: %s", s.Path, line, fmt.Sprintf(format, args...))
+	err.Line = line
+	return err
 }
 
 // lineOf is where a key stands, or else the nearest table that holds it.

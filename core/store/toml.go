@@ -58,7 +58,7 @@ func parseTOML(path string, raw []byte, value any, strict bool) (*Source, error)
 	meta, err := toml.Decode(source.Text, value)
 	// A newer format may fail in any way, and its version is then the real cause.
 	if version := source.version(); version > Version {
-		return nil, newer(path, version)
+		return nil, newerVersionError(path, version)
 	}
 	if err != nil {
 		return nil, source.syntaxError(err)

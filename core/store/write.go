@@ -17,7 +17,7 @@ func (f *Folder) Write(name string, data []byte) error {
 	if err := f.WriteContent(name, data); err != nil {
 		return err
 	}
-	return f.unwritable(name, SyncFolder(filepath.Dir(f.Path(name))))
+	return f.writeError(name, SyncFolder(filepath.Dir(f.Path(name))))
 }
 
 // WriteContent is Write for one of many files in a folder: its name is on the
@@ -32,12 +32,12 @@ func (f *Folder) WriteUnsynced(name string, data []byte) error { return f.replac
 func (f *Folder) Amend(name string, data []byte) error {
 	info, err := os.Stat(f.Path(name))
 	if err != nil {
-		return f.unwritable(name, err)
+		return f.writeError(name, err)
 	}
 	if err := f.Write(name, data); err != nil {
 		return err
 	}
-	return f.unwritable(name, os.Chtimes(f.Path(name), info.ModTime(), info.ModTime()))
+	return f.writeError(name, os.Chtimes(f.Path(name), info.ModTime(), info.ModTime()))
 }
 
 // Postdate moves a file's time of last change forward to at, if it is earlier.
@@ -70,7 +70,7 @@ func (f *Folder) replace(name string, data []byte, durable bool) error {
 	temporary := name + "." + NewID(4) + ".tmp"
 	file, err := f.create(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
 	if err != nil {
-		return f.unwritable(name, err)
+		return f.writeError(name, err)
 	}
 	_, err = file.Write(data)
 	if err == nil && durable {
@@ -81,7 +81,7 @@ func (f *Folder) replace(name string, data []byte, durable bool) error {
 	}
 	if err != nil {
 		_ = os.Remove(f.Path(temporary))
-		return f.unwritable(name, err)
+		return f.writeError(name, err)
 	}
 	return nil
 }
@@ -93,7 +93,7 @@ func (f *Folder) OpenFile(name string, flag int) (*os.File, error) {
 		return os.OpenFile(f.Path(name), flag|nonBlocking, 0o600)
 	}
 	file, err := f.create(name, flag)
-	return file, f.unwritable(name, err)
+	return file, f.writeError(name, err)
 }
 
 func (f *Folder) create(name string, flag int) (*os.File, error) {
@@ -121,7 +121,7 @@ func (f *Folder) Rename(from, to string) error {
 	if err == nil {
 		err = SyncFolder(filepath.Dir(f.Path(to)))
 	}
-	return f.unwritable(to, err)
+	return f.writeError(to, err)
 }
 
 // Remove deletes a stored file. A missing one is no error. If a folder has the name, its contents are
@@ -139,10 +139,10 @@ func (f *Folder) remove(name string, remove func(string) error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	return f.unwritable(name, err)
+	return f.writeError(name, err)
 }
 
-func (f *Folder) unwritable(name string, err error) error {
+func (f *Folder) writeError(name string, err error) error {
 	if err == nil {
 		return nil
 	}

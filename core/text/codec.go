@@ -88,8 +88,8 @@ func (c *codec) nextLegacy(dst, src []byte) ([]byte, int) {
 	return append(dst[:start], undecodable...), 1
 }
 
-// disagreeing returns a rival that would spell r differently or not at all, or nil.
-func (c *codec) disagreeing(r rune) *codec {
+// conflictingRival returns a rival that would spell r differently or not at all, or nil.
+func (c *codec) conflictingRival(r rune) *codec {
 	for _, rival := range c.rivals {
 		ours, _ := c.put(nil, r)
 		if theirs, ok := rival.put(nil, r); !ok || !bytes.Equal(ours, theirs) {

@@ -27,7 +27,7 @@ func detect(raw []byte) (enc *codec, mark int) {
 // codec means UTF-8 or a code page, which only the whole file can tell apart.
 func sniff(raw []byte) (enc *codec, mark int, isBinary bool) {
 	head := raw[:min(len(raw), sniffLength)]
-	enc, mark = marked(head)
+	enc, mark = byteOrderMark(head)
 	if enc != nil {
 		for at := mark; at+enc.unit <= len(head); at += enc.unit {
 			if enc.unitAt(head[at:]) == 0 {
@@ -56,7 +56,7 @@ func utf16Codec(bigEndian bool) *codec {
 	return &codec{name: "UTF-16 LE", unit: 2, order: binary.LittleEndian}
 }
 
-func marked(head []byte) (*codec, int) {
+func byteOrderMark(head []byte) (*codec, int) {
 	starts := func(mark string) bool { return bytes.HasPrefix(head, []byte(mark)) }
 	switch {
 	case starts("\xef\xbb\xbf"):

@@ -186,7 +186,7 @@ func (d *Document) checkWritable(r rune, held bool) error {
 	if r < utf8.RuneSelf || d.enc.rivals == nil || strings.ContainsRune(d.text, r) {
 		return nil
 	}
-	if rival := d.enc.disagreeing(r); rival != nil {
+	if rival := d.enc.conflictingRival(r); rival != nil {
 		return fault.New(fault.Invalid, "Cannot tell whether the file is in %s or %s, so %q (%U) cannot be written safely.",
 			d.enc.name, rival.name, string(r), r).WithHint(hint)
 	}

@@ -22,7 +22,7 @@ func Plain(raw []byte) string { return newDocument(raw).text }
 // web page does. A byte order mark overrules the label, and an unknown one is ignored.
 func Labelled(raw []byte, label string) string {
 	declared, err := htmlindex.Get(label)
-	_, mark := marked(raw)
+	_, mark := byteOrderMark(raw)
 	// Many servers call everything Latin-1, which is next to never valid UTF-8 by chance.
 	if err != nil || mark > 0 || declared == charmap.Windows1252 && utf8.Valid(raw) {
 		return Plain(raw)
@@ -59,7 +59,7 @@ func IsASCII[T string | []byte](s T) bool {
 // spelt by the same bytes in raw, as it is in all but UTF-16 and UTF-32.
 func KeepsASCII(raw []byte) bool {
 	head := raw[:min(len(raw), sniffLength)]
-	enc, _ := marked(head)
+	enc, _ := byteOrderMark(head)
 	return (enc == nil || enc.unit == 1) && bytes.IndexByte(head, 0) < 0
 }
 

@@ -16,8 +16,8 @@ const (
 	extension = ".jsonl"
 	// ofWorkflow stands for the conversation in the name of a workflow's own trail.
 	ofWorkflow = "workflow"
-	// mostBytes is where a trail stops growing, but for its end.
-	mostBytes = 16 << 20
+	// maxTrailBytes is where a trail stops growing, but for its end.
+	maxTrailBytes = 16 << 20
 	// heldFor is how long the file stays open. Windows can neither replace nor
 	// delete an open file, as forgetting a note and deleting history have to.
 	heldFor = 100 * time.Millisecond
@@ -100,11 +100,11 @@ func (a *appender) add(e entry) error {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.closed || a.written > mostBytes && (e.Type != typeEnd || e.Part != 0) {
+	if a.closed || a.written > maxTrailBytes && (e.Type != typeEnd || e.Part != 0) {
 		return nil
 	}
 	line = append(line, '\n')
-	if a.written <= mostBytes && a.written+len(line) > mostBytes {
+	if a.written <= maxTrailBytes && a.written+len(line) > maxTrailBytes {
 		full, _ := json.Marshal(entry{
 			Type: typeNotice, At: e.At, Text: "The trail is full, so what happened from here to the end is in the audit log only.",
 		})
@@ -170,8 +170,8 @@ func (a *appender) close() {
 	a.closed = true
 }
 
-// held reports whether a process is still writing a trail.
-func held(data *store.Folder, name string) bool {
+// isBeingWritten reports whether a process is still writing a trail.
+func isBeingWritten(data *store.Folder, name string) bool {
 	if !data.Exists(name + ".lock") {
 		return false
 	}

@@ -14,8 +14,8 @@ const (
 	chatOperation = "model.chat"
 	// ByHarness marks what localagent did of its own accord, such as attaching a file.
 	ByHarness = "localagent"
-	// mostDecisions keeps a change of thousands of files from filling the trail.
-	mostDecisions = 100
+	// maxDecisions keeps a change of thousands of files from filling the trail.
+	maxDecisions = 100
 )
 
 // Trace writes down the events that belong in a trail.
@@ -88,7 +88,7 @@ func (r *Recorder) follow(t *core.Trace) {
 	case core.StageFinished:
 		e := entry{Type: typeFinished, ID: id, Change: t.Preview.Change, Error: r.failure(t.Err)}
 		if !ownAccord && (t.Err == nil || fault.Is(t.Err, fault.CommandFailed)) {
-			e.Text = r.text(wording(t.Result))
+			e.Text = r.text(resultText(t.Result))
 		}
 		r.add(e)
 	}
@@ -118,13 +118,13 @@ func (r *Recorder) caller(origin core.Origin, args any) (by string, shown json.R
 
 // decisions lists the strictest first when some have to be left out.
 func (r *Recorder) decisions(decided []core.Decided) (all []Decision) {
-	if len(decided) > mostDecisions {
+	if len(decided) > maxDecisions {
 		decided = slices.Clone(decided)
 		rank := func(d core.Decided) int {
 			return slices.Index([]policy.Effect{policy.Deny, policy.Confirm, policy.Allow}, d.Effect)
 		}
 		slices.SortStableFunc(decided, func(a, b core.Decided) int { return rank(a) - rank(b) })
-		decided = decided[:mostDecisions]
+		decided = decided[:maxDecisions]
 	}
 	for _, d := range decided {
 		all = append(all, Decision{d.Kind, r.text(d.Target), d.Effect, r.text(d.Rule), r.text(d.Reason)})
@@ -140,8 +140,8 @@ func (r *Recorder) failure(err error) *fault.Error {
 	return &fault.Error{Code: cause.Code, Message: r.text(cause.Message), Hint: r.text(cause.Hint)}
 }
 
-// wording is a result as a model is told it.
-func wording(result core.Result) string {
+// resultText is a result as a model is told it.
+func resultText(result core.Result) string {
 	switch result := result.(type) {
 	case nil:
 		return ""

@@ -118,16 +118,16 @@ func gather(parts map[string]*Story) *Story {
 
 func readPart(s *core.Session, name string) (*Story, error) {
 	read := func() (*Story, error) {
-		lines, err := store.ReadLimited(s.Data.Path(name), 16*mostBytes)
+		lines, err := store.ReadLimited(s.Data.Path(name), 16*maxTrailBytes)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, fault.New(fault.NotFound, "The run has just been deleted.").WithHint("See the others with: localagent history runs")
 		} else if err != nil {
 			return nil, err
 		}
-		return tell(s.Data.Path(name), lines)
+		return parseStory(s.Data.Path(name), lines)
 	}
 	story, err := read()
-	if err == nil && Live(story.Status) && held(s.Data, name) {
+	if err == nil && Live(story.Status) && isBeingWritten(s.Data, name) {
 		return story, nil
 	}
 	// It may have ended between the reading and the look at its lock.

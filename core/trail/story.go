@@ -80,17 +80,17 @@ type Question struct {
 	Seconds  float64   `json:"seconds"`
 }
 
-// teller builds the story of one file.
-type teller struct {
+// storyBuilder builds the story of one file.
+type storyBuilder struct {
 	story *Story
 	parts map[int]*Story
 	calls map[int]*Item
 	steps map[string]*Item
 }
 
-// tell passes over lines that do not parse: the last may be half written.
-func tell(path string, lines []byte) (*Story, error) {
-	t := &teller{}
+// parseStory passes over lines that do not parse: the last may be half written.
+func parseStory(path string, lines []byte) (*Story, error) {
+	t := &storyBuilder{}
 	for line := range bytes.Lines(lines) {
 		var e entry
 		switch err := json.Unmarshal(line, &e); {
@@ -112,7 +112,7 @@ func tell(path string, lines []byte) (*Story, error) {
 }
 
 // start begins the story, or goes on with a workflow that was resumed.
-func (t *teller) start(e entry) {
+func (t *storyBuilder) start(e entry) {
 	if t.story == nil {
 		t.story = &Story{Opening: *e.Opening, Started: e.At}
 	} else {
@@ -123,7 +123,7 @@ func (t *teller) start(e entry) {
 	t.parts, t.calls, t.steps = map[int]*Story{0: t.story}, map[int]*Item{}, map[string]*Item{}
 }
 
-func (t *teller) take(story *Story, e entry) {
+func (t *storyBuilder) take(story *Story, e entry) {
 	story.Seconds = max(story.Seconds, between(story.Started, e.At))
 	item := &Item{At: e.At, Name: e.Name, Text: e.Text, Status: e.Status, Error: e.Error}
 	switch call := t.calls[e.ID]; {

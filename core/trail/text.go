@@ -7,18 +7,18 @@ import (
 	"strings"
 )
 
-// longestText bounds each stored text, in bytes.
-const longestText = 16 << 10
+// maxTextLength bounds each stored text, in bytes.
+const maxTextLength = 16 << 10
 
 // text masks before it cuts, since half a credential is no longer recognised.
 func (r *Recorder) text(s string) string { return clip(r.session.Mask.Text(s)) }
 
 // clip keeps the start and the end, in whole lines where there are any.
 func clip(s string) string {
-	if len(s) <= longestText {
+	if len(s) <= maxTextLength {
 		return s
 	}
-	head, tail := s[:longestText/2], s[len(s)-longestText/2:]
+	head, tail := s[:maxTextLength/2], s[len(s)-maxTextLength/2:]
 	if at := strings.LastIndexByte(head, '\n'); at > 0 {
 		head = head[:at]
 	}

@@ -154,7 +154,7 @@ func TestNoFieldStoresACredential(t *testing.T) {
 	s, person := session(t)
 	s.Mask = mask.New(secret)
 	person.Reply = func(core.Request) core.Answer { return core.Answer{Choice: core.No, Reason: secret} }
-	s, recorder := Begin(s, Opening{Task: strings.Repeat("x", longestText/2-5) + secret + strings.Repeat("é", longestText), Conversation: "c1", Model: secret})
+	s, recorder := Begin(s, Opening{Task: strings.Repeat("x", maxTextLength/2-5) + secret + strings.Repeat("é", maxTextLength), Conversation: "c1", Model: secret})
 	say(s, "model", "localhost")
 	say(s, "automation", secret)
 	say(s, "memory.read", secret)
@@ -162,7 +162,7 @@ func TestNoFieldStoresACredential(t *testing.T) {
 	recorder.Reply(secret, secret, model.Usage{})
 	recorder.Skipped(model.Call{Name: secret, Arguments: `{"hunter2\"hunter2": ["\u0068unter2\"hunter2"]}`}, secret)
 	recorder.End("", secret, map[string]string{"path": secret}, fault.New(fault.Failed, "%s", secret).WithHint("%s", secret))
-	if text := stored(t, s); strings.Contains(text, "unte") || !utf8.ValidString(text) || len(text) > 2*longestText {
+	if text := stored(t, s); strings.Contains(text, "unte") || !utf8.ValidString(text) || len(text) > 2*maxTextLength {
 		t.Errorf("the trail holds %s", text)
 	}
 }
@@ -189,7 +189,7 @@ func TestATrailFollowsAReplacementAndStaysDeleted(t *testing.T) {
 func TestAFullTrailSaysSoAndStillEnds(t *testing.T) {
 	s, _ := session(t)
 	s, recorder := Begin(s, Opening{Conversation: "c1"})
-	recorder.file.written = mostBytes
+	recorder.file.written = maxTrailBytes
 	s.Notice("the last")
 	say(s, "read", "a")
 	recorder.End("answered", "", nil, nil)
@@ -213,7 +213,7 @@ func TestARunGoesOnWithoutATrailThatCannotBeWritten(t *testing.T) {
 }
 
 func TestANewerTrailIsRefused(t *testing.T) {
-	if _, err := tell("t", []byte(`{"type":"start","version":2,"opening":[]}`)); !fault.Is(err, fault.Config) {
+	if _, err := parseStory("t", []byte(`{"type":"start","version":2,"opening":[]}`)); !fault.Is(err, fault.Config) {
 		t.Error(err)
 	}
 }

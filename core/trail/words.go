@@ -10,6 +10,7 @@ import (
 	"localagent/core"
 	"localagent/core/fault"
 	"localagent/core/present"
+	"localagent/core/text"
 	"localagent/policy"
 )
 
@@ -46,7 +47,7 @@ func (i *Item) Subject() string {
 			}
 		}
 	}
-	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
+	return text.OneLine(strings.Join(words, " "))
 }
 
 // Deciding is the strictest decision. Reads come along with most writes, and are seldom the point.

@@ -31,7 +31,8 @@ func (b *bench) loadedPlace(l load) (place, error) {
 	if err != nil {
 		return p, err
 	}
-	err = errors.Join(b.addChanges(p, l.changes), b.addNotes(p, l.notes), b.addConversations(p, l.conversations), addFiles(p, l.files), addRecords(p, l.records))
+	err = errors.Join(b.addChanges(p, l.changes), b.addNotes(p, l.notes),
+		b.addConversations(p, l.conversations), addFiles(p, l.files), addRecords(p, l.records))
 	settleDisk(p.project)
 	return p, err
 }
@@ -52,7 +53,9 @@ func (b *bench) addChanges(p place, count int) error {
 	for done := 0; done < count; {
 		var calls []toolCall
 		for ; done < count && len(calls) < 50; done++ {
-			calls = append(calls, toolCall{"write_file", object{"path": fmt.Sprintf("written/%d.txt", done), "content": fmt.Sprintln("change", done)}})
+			calls = append(calls, toolCall{
+				"write_file", object{"path": fmt.Sprintf("written/%d.txt", done), "content": fmt.Sprintln("change", done)},
+			})
 		}
 		b.model.cue(calls)
 		if _, err := p.run(b.product("--allow", "write").argv...); err != nil {
@@ -97,7 +100,8 @@ func (b *bench) addConversations(p place, count int) error {
 		}
 		for i := len(stored); i < count && err == nil; i++ {
 			id := fmt.Sprintf("c%08x", i)
-			err = write(filepath.Join(filepath.Dir(file), id+".json"), strings.ReplaceAll(string(raw), strings.TrimSuffix(filepath.Base(file), ".json"), id))
+			err = write(filepath.Join(filepath.Dir(file), id+".json"),
+				strings.ReplaceAll(string(raw), strings.TrimSuffix(filepath.Base(file), ".json"), id))
 		}
 		return err
 	}
@@ -113,7 +117,8 @@ func addRecords(p place, count int) error {
 	}
 	log, ctx := audit.Open(data), context.Background()
 	record := audit.Record{
-		Time: time.Now().UTC(), Origin: "model", Run: "r00000000", Project: p.project, Operation: "read_file", Phase: audit.Outcome, Outcome: "ok",
+		Time: time.Now().UTC(), Origin: "model", Run: "r00000000", Project: p.project,
+		Operation: "read_file", Phase: audit.Outcome, Outcome: "ok",
 		Actions: []audit.Action{{Kind: policy.Read, Target: "note0.txt", Effect: policy.Allow, Rule: "builtin:read"}},
 	}
 	for ; count > 0; count -= batch {

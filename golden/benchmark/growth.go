@@ -22,7 +22,8 @@ func (b *bench) crowded() error {
 	if err != nil {
 		return err
 	}
-	b.judge("Start with 100,000 files, a million audit records and 1,000 changes", "ms", results[0].first, figure{results[1].first, "a new project"}, 1.5)
+	b.judge("Start with 100,000 files, a million audit records and 1,000 changes",
+		"ms", results[0].first, figure{results[1].first, "a new project"}, 1.5)
 	return nil
 }
 
@@ -54,7 +55,8 @@ func (b *bench) growth() error {
 	}
 	for _, flags := range [][]string{nil, {"--continue"}} {
 		a := b.product(flags...)
-		if err := row("`"+strings.Join(append([]string{"run"}, flags...), " ")+"`, one reply", b.reading(entrant{a, places[0]}, 0), b.reading(entrant{a, places[1]}, 0)); err != nil {
+		if err := row("`"+strings.Join(append([]string{"run"}, flags...), " ")+"`, one reply",
+			b.reading(entrant{a, places[0]}, 0), b.reading(entrant{a, places[1]}, 0)); err != nil {
 			return err
 		}
 	}
@@ -62,7 +64,8 @@ func (b *bench) growth() error {
 	if err := places[1].writeNotes(10 * steps); err != nil {
 		return err
 	}
-	err := row("`run`, 20 reads and 200", b.reading(entrant{b.product(), places[0]}, steps), b.reading(entrant{b.product(), places[1]}, 10*steps))
+	err := row("`run`, 20 reads and 200", b.reading(entrant{b.product(), places[0]}, steps),
+		b.reading(entrant{b.product(), places[1]}, 10*steps))
 	b.details = append(b.details, t)
 	return err
 }
@@ -76,7 +79,8 @@ func growthCommands() [][]string {
 		{remember}, {remember, "memory forget ID --yes"},
 	}
 	for _, line := range []string{
-		"file list", "file read note1.txt", "file search absent", "change list", "memory list", "memory search store s5", "history list", "history show",
+		"file list", "file read note1.txt", "file search absent", "change list",
+		"memory list", "memory search store s5", "history list", "history show",
 		"audit tail", "audit verify", "project status", "policy explain write note1.txt", "command list", "workflow list", "profile list",
 	} {
 		all = append(all, []string{line})
@@ -101,7 +105,8 @@ func (b *bench) commands(p place, lines []string) func() (sample, error) {
 			if at := slices.Index(argv, "FILE"); at >= 0 {
 				argv[at] = draft
 			}
-			if s, err = p.run(slices.Concat([]string{b.binary, "--json"}, argv)...); err != nil {
+			s, err = p.run(slices.Concat([]string{b.binary, "--json"}, argv)...)
+			if err != nil {
 				return s, err
 			}
 			_, id, _ = strings.Cut(strings.ReplaceAll(s.output, " ", ""), `"id":"`)

@@ -39,7 +39,10 @@ type part struct {
 }
 
 func parts() []part {
-	return []part{{"agents", (*bench).agents}, {"search", (*bench).search}, {"crowded", (*bench).crowded}, {"idle", (*bench).idle}, {"growth", (*bench).growth}}
+	return []part{
+		{"agents", (*bench).agents}, {"search", (*bench).search},
+		{"crowded", (*bench).crowded}, {"idle", (*bench).idle}, {"growth", (*bench).growth},
+	}
 }
 
 func main() {
@@ -61,7 +64,8 @@ func run(args []string) (err error) {
 	only := flags.String("only", "agents,search,crowded,idle,growth", "the parts to run")
 	inside := flags.Bool("inside", false, "this process already has a network of its own")
 	_ = flags.Parse(args) // It exits on a mistake.
-	if b.scratch, err = os.MkdirTemp("", "localagent-benchmark-"); err != nil {
+	b.scratch, err = os.MkdirTemp("", "localagent-benchmark-")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(b.scratch)
@@ -82,7 +86,8 @@ func (b *bench) build(flags ...string) (err error) {
 		b.binary, err = filepath.Abs(b.binary)
 		return err
 	}
-	if b.binary = filepath.Join(b.scratch, "localagent"); runtime.GOOS == "windows" {
+	b.binary = filepath.Join(b.scratch, "localagent")
+	if runtime.GOOS == "windows" {
 		b.binary += ".exe"
 	}
 	build := exec.Command("go", slices.Concat([]string{"build", "-buildvcs=false", "-o", b.binary}, flags, []string{"localagent"})...)

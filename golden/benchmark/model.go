@@ -106,7 +106,9 @@ func completion(out io.Writer, id string, call *toolCall) {
 	delta, finish := object{"role": "assistant", "content": "done"}, "stop"
 	if call != nil {
 		function := object{"name": call.name, "arguments": encoded(call.args)}
-		delta, finish = object{"role": "assistant", "tool_calls": []object{{"index": 0, "id": id, "type": "function", "function": function}}}, "tool_calls"
+		delta, finish = object{
+			"role": "assistant", "tool_calls": []object{{"index": 0, "id": id, "type": "function", "function": function}},
+		}, "tool_calls"
 	}
 	chunk(delta, nil, nil)
 	chunk(object{}, finish, object{"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2})

@@ -24,7 +24,9 @@ type agent struct {
 func (b *bench) product(flags ...string) agent {
 	return agent{
 		name: "localagent",
-		argv: append([]string{b.binary, "run", task, "--provider", "openai", "--base-url", b.model.URL + "/v1", "--model", modelName, "--max-steps", "1000"}, flags...),
+		argv: append([]string{
+			b.binary, "run", task, "--provider", "openai", "--base-url", b.model.URL + "/v1", "--model", modelName, "--max-steps", "1000",
+		}, flags...),
 		read: readsWith("read_file", "path"),
 	}
 }
@@ -113,7 +115,8 @@ func (b *bench) field() ([]entrant, error) {
 func (p place) version(program string) string {
 	said, _ := p.run(program, "--version")
 	for word := range strings.FieldsSeq(said.output) {
-		if word = strings.TrimPrefix(word, "v"); word != "" && word[0] >= '0' && word[0] <= '9' {
+		word = strings.TrimPrefix(word, "v")
+		if word != "" && word[0] >= '0' && word[0] <= '9' {
 			return " " + word
 		}
 	}

@@ -27,7 +27,8 @@ func (b *bench) search() error {
 	if err != nil {
 		return err
 	}
-	if p.project = b.tree; b.tree == "" {
+	p.project = b.tree
+	if b.tree == "" {
 		root, err := exec.Command("go", "env", "GOROOT").Output()
 		if err != nil {
 			return err
@@ -54,7 +55,9 @@ func (b *bench) search() error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", q.pattern, err)
 		}
-		row, other := []string{"`" + q.pattern + "`", fmt.Sprint(len(lines)), amount(results[0].whole, "ms"), amount(results[0].processor, "ms"), "", ""}, figure{}
+		row, other := []string{
+			"`" + q.pattern + "`", fmt.Sprint(len(lines)), amount(results[0].whole, "ms"), amount(results[0].processor, "ms"), "", "",
+		}, figure{}
 		if len(results) > 1 {
 			if theirs := linesOfRipgrep(results[1].output); !slices.Equal(lines, theirs) {
 				return fmt.Errorf("%s: the product found %v, and ripgrep %v", q.pattern, lines, theirs)

@@ -51,7 +51,8 @@ func (b *bench) judge(work, unit string, ours float64, other figure, share float
 		return
 	}
 	ratio := ours / other.value
-	b.goals.add(work, amount(ours, unit), other.owner+", "+amount(other.value, unit), fmt.Sprintf("%.3f", ratio), goal, yesOrNo(ratio <= share))
+	b.goals.add(work, amount(ours, unit), other.owner+", "+amount(other.value, unit),
+		fmt.Sprintf("%.3f", ratio), goal, yesOrNo(ratio <= share))
 }
 
 func yesOrNo(met bool) string {

@@ -137,7 +137,8 @@ func (e *Editor) applyEdit(params json.RawMessage, manner Manner) bool {
 		e.change(uri, edits, manner != Silently)
 	}
 	for _, change := range request.Edit.DocumentChanges {
-		if b := e.buffers[change.TextDocument.URI]; b == nil || manner == Declining || manner == Carefully && b.version != change.TextDocument.Version {
+		if b := e.buffers[change.TextDocument.URI]; b == nil || manner == Declining ||
+			manner == Carefully && b.version != change.TextDocument.Version {
 			return false
 		}
 	}

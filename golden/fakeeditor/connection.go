@@ -36,8 +36,8 @@ type Error struct {
 	}
 }
 
-// patience only bounds a test that has gone wrong.
-const patience = 60 * time.Second
+// timeout only bounds a test that has gone wrong.
+const timeout = 60 * time.Second
 
 func (e *Editor) listen(from io.Reader) {
 	defer e.update(func() { e.gone = true })
@@ -77,7 +77,7 @@ func (e *Editor) update(change func()) {
 // Await waits until something holds. It looks again after every message.
 func (e *Editor) Await(what string, holds func() bool) {
 	e.t.Helper()
-	deadline := time.NewTimer(patience)
+	deadline := time.NewTimer(timeout)
 	defer deadline.Stop()
 	for {
 		e.mu.Lock()
@@ -130,7 +130,8 @@ func (e *Editor) Answer(id any) (answer Message) {
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		waiting := e.answers[key]
-		if delete(e.answers, key); len(waiting) > 1 {
+		delete(e.answers, key)
+		if len(waiting) > 1 {
 			e.answers[key] = waiting[1:]
 		}
 		if len(waiting) > 0 {

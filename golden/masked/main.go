@@ -39,10 +39,12 @@ func count(folder string, verbose bool) error {
 		}
 		shown := strings.Split(masker.Text(content), "\n")
 		for i, line := range strings.Split(content, "\n") {
-			if lines++; line == shown[i] {
+			lines++
+			if line == shown[i] {
 				continue
 			}
-			if masked++; verbose {
+			masked++
+			if verbose {
 				fmt.Printf("%s:%d: %.150s => %.100s\n", name, i+1, strings.TrimSpace(line), strings.TrimSpace(shown[i]))
 			}
 		}

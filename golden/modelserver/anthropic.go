@@ -57,7 +57,8 @@ func (anthropic) content(out *stream, reply Reply) {
 		block(object{"type": "text", "text": ""}, "text_delta", "text", reply.Text)
 	}
 	for i, call := range reply.Calls {
-		block(object{"type": "tool_use", "id": out.callID(i), "name": call.Name, "input": object{}}, "input_json_delta", "partial_json", call.Arguments)
+		block(object{"type": "tool_use", "id": out.callID(i), "name": call.Name, "input": object{}},
+			"input_json_delta", "partial_json", call.Arguments)
 	}
 }
 

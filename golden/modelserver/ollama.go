@@ -42,7 +42,8 @@ func (ollama) end(out *stream, reply Reply) {
 	out.line(object{
 		"model": out.model, "message": object{"role": "assistant", "content": ""},
 		"done": true, "done_reason": endReason(reply, "stop", "stop", "length"),
-		"prompt_eval_count": out.promptTokens, "eval_count": out.replyTokens, "eval_duration": time.Duration(out.replyTokens) * 20 * time.Millisecond,
+		"prompt_eval_count": out.promptTokens, "eval_count": out.replyTokens,
+		"eval_duration": time.Duration(out.replyTokens) * 20 * time.Millisecond,
 	})
 }
 

@@ -101,7 +101,8 @@ func (p *parser) line(verb, rest string) error {
 	case "overflow", "hang":
 		p.replies = append(p.replies, Reply{Overflow: verb == "overflow", Hang: verb == "hang"})
 	case "window":
-		if p.window, _ = strconv.Atoi(rest); p.window <= 0 {
+		p.window, _ = strconv.Atoi(rest)
+		if p.window <= 0 {
 			return errors.New("it needs a number of tokens")
 		}
 	case "notools":

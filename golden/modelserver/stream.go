@@ -25,7 +25,8 @@ func (s *stream) tokens(text string) iter.Seq[string] {
 		for runes := []rune(text); len(runes) > 0; {
 			piece := runes[:min(tokenRunes, len(runes))]
 			runes = runes[len(piece):]
-			if s.replyTokens++; !yield(string(piece)) {
+			s.replyTokens++
+			if !yield(string(piece)) {
 				return
 			}
 		}

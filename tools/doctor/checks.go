@@ -35,7 +35,7 @@ func (d Doctor) checkSettings(_ context.Context, s *core.Session) finding {
 	if !s.Data.Exists(settings.File) {
 		return warning("Nothing is set, so each run looks for a server.", "Choose one with: localagent init")
 	}
-	return fine("%s", s.Data.Path(settings.File))
+	return passed("%s", s.Data.Path(settings.File))
 }
 
 func checkPolicy(ctx context.Context, s *core.Session) finding {
@@ -53,7 +53,7 @@ func checkPolicy(ctx context.Context, s *core.Session) finding {
 	if len(checked.Warnings) > 0 {
 		return warning(strings.Join(checked.Warnings, "\n"), "See the rules with: localagent policy show")
 	}
-	return fine("The rules are in order.")
+	return passed("The rules are in order.")
 }
 
 func checkGrants(_ context.Context, s *core.Session) finding {
@@ -61,7 +61,7 @@ func checkGrants(_ context.Context, s *core.Session) finding {
 	if err != nil {
 		return failure(err).orMove(s.Data.Path("grants.toml"), "What they confirmed is then asked for again.")
 	}
-	return fine("%s in all projects.", present.Counted(len(grants), "grant"))
+	return passed("%s in all projects.", present.Counted(len(grants), "grant"))
 }
 
 func checkStop(_ context.Context, s *core.Session) finding {
@@ -72,7 +72,7 @@ func checkStop(_ context.Context, s *core.Session) finding {
 		}
 		return found
 	}
-	return fine("Released.")
+	return passed("Released.")
 }
 
 func checkProject(_ context.Context, s *core.Session) finding {
@@ -80,7 +80,7 @@ func checkProject(_ context.Context, s *core.Session) finding {
 	case err != nil:
 		return failure(err)
 	case approved:
-		return fine("%s is approved.", s.Project.Root)
+		return passed("%s is approved.", s.Project.Root)
 	case s.Project.Approvable() != nil:
 		return warning(s.Project.Root+" cannot be a project.", "Go to a project's folder, then run: localagent project approve .")
 	}
@@ -96,7 +96,7 @@ func checkAudit(ctx context.Context, s *core.Session) finding {
 			strings.Join(found.Move, " and ") + " elsewhere, and keep them as evidence."
 		return found
 	}
-	return fine("The chain is intact, with %s.", present.Counted(int(report.Records), "record"))
+	return passed("The chain is intact, with %s.", present.Counted(int(report.Records), "record"))
 }
 
 func (d Doctor) checkKeyring(ctx context.Context, s *core.Session) finding {
@@ -104,7 +104,7 @@ func (d Doctor) checkKeyring(ctx context.Context, s *core.Session) finding {
 	backend, err := vault.Check(ctx)
 	stored, listErr := vault.List()
 	if err == nil {
-		return fine("%s, in the %s back end.", present.Counted(len(stored), "key"), backend)
+		return passed("%s, in the %s back end.", present.Counted(len(stored), "key"), backend)
 	}
 	found := failure(err)
 	if listErr == nil && len(stored) == 0 {
@@ -129,7 +129,7 @@ func checkSkills(ctx context.Context, s *core.Session) finding {
 		}
 		return found
 	}
-	return fine("%s.", present.Counted(len(listed.Skills), "skill"))
+	return passed("%s.", present.Counted(len(listed.Skills), "skill"))
 }
 
 func checkGit(ctx context.Context, s *core.Session) finding {
@@ -138,11 +138,11 @@ func checkGit(ctx context.Context, s *core.Session) finding {
 		return warning("Git was not found. Edits and undo work without it; checkpoints do not.", "Install it from https://git-scm.com/downloads")
 	}
 	if s.Project.Repository() == "" {
-		return fine("%s; this folder is in no repository.", program)
+		return passed("%s; this folder is in no repository.", program)
 	}
 	_, err = s.Do(ctx, "git.status", nil)
 	if err != nil && !fault.Is(err, fault.Denied, fault.Stopped, fault.NeedsConfirmation, fault.Declined) {
 		return failure(err)
 	}
-	return fine("%s", program)
+	return passed("%s", program)
 }

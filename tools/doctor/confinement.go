@@ -33,7 +33,7 @@ func checkConfinement(ctx context.Context, s *core.Session) finding {
 			lines = append(lines, line)
 		}
 	}
-	found := fine("%s", strings.Join(lines, "\n"))
+	found := passed("%s", strings.Join(lines, "\n"))
 	if !f.Report.Whole() {
 		found = warning(found.Detail, confinementFix(f.Report))
 	}

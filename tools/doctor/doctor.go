@@ -55,7 +55,7 @@ type finding struct {
 	Move []string `json:"move,omitempty"`
 }
 
-func fine(format string, args ...any) finding {
+func passed(format string, args ...any) finding {
 	return finding{Status: statusOK, Detail: fmt.Sprintf(format, args...)}
 }
 

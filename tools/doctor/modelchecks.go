@@ -56,7 +56,7 @@ func (m *modelChecks) server(ctx context.Context, s *core.Session) finding {
 	if !policy.OnThisMachine(worker.Client.Provider.Host()) {
 		where = "so project text leaves this machine"
 	}
-	return fine("%s at %s, %s.", worker.Client.Label, worker.Client.Address, where)
+	return passed("%s at %s, %s.", worker.Client.Label, worker.Client.Address, where)
 }
 
 func (m *modelChecks) model(ctx context.Context, s *core.Session) finding {
@@ -74,7 +74,7 @@ func (m *modelChecks) model(ctx context.Context, s *core.Session) finding {
 		return warning("The server answers to "+name+" without listing it, and may be using another model.",
 			"See its models with: localagent model list")
 	}
-	return fine("%s answered in %.1fs.", name, m.fitness.Seconds)
+	return passed("%s answered in %.1fs.", name, m.fitness.Seconds)
 }
 
 func (m *modelChecks) window(context.Context, *core.Session) finding {
@@ -85,7 +85,7 @@ func (m *modelChecks) window(context.Context, *core.Session) finding {
 		return warning(fmt.Sprintf("%d tokens is little room for code.", m.fitness.Context),
 			"Start the server with a larger context (llama-server -c 16384), raise the context setting, or use another model.")
 	}
-	return fine("%d tokens.", m.fitness.Context)
+	return passed("%d tokens.", m.fitness.Context)
 }
 
 func (m *modelChecks) tools(context.Context, *core.Session) finding {
@@ -95,5 +95,5 @@ func (m *modelChecks) tools(context.Context, *core.Session) finding {
 	if m.probeErr != nil {
 		return failure(m.probeErr)
 	}
-	return fine("It made a test call, in %s mode.", m.fitness.ToolMode)
+	return passed("It made a test call, in %s mode.", m.fitness.ToolMode)
 }

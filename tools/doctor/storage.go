@@ -22,7 +22,7 @@ const maxDamaged = 20
 // checkStorage walks the whole data folder, so a new kind of file needs no check of its own.
 func checkStorage(ctx context.Context, s *core.Session) finding {
 	if !s.Data.Exists("") {
-		return fine("Nothing is stored yet in %s.", s.Data.Path(""))
+		return passed("Nothing is stored yet in %s.", s.Data.Path(""))
 	}
 	if err := s.Data.Writable(); err != nil {
 		return failure(err)
@@ -68,7 +68,7 @@ func checkStorage(ctx context.Context, s *core.Session) finding {
 		return failure(fault.New(fault.Failed, "%s cannot be read: %w.", s.Data.Path(""), err).WithHint("Make it a folder that you can read."))
 	}
 	if details == nil {
-		return fine("%s in %s.", present.Counted(files, "file"), s.Data.Path(""))
+		return passed("%s in %s.", present.Counted(files, "file"), s.Data.Path(""))
 	}
 	found.Detail, found.Fix = strings.Join(details, "\n"), strings.Join(slices.Compact(losses), "\n")
 	return found

@@ -99,7 +99,7 @@ func (c *Client) use(
 			}
 		}
 		s.Mask.Add(r.secrets...)
-		bounded, cancel := v.bound(ctx)
+		bounded, cancel := v.withTimeout(ctx)
 		defer cancel()
 		tools, err := r.link.Tools(bounded)
 		if err != nil && reused && bounded.Err() == nil {
@@ -123,7 +123,7 @@ func (c *Client) use(
 
 var errSilent = errors.New("it did not answer")
 
-func (v *server) bound(ctx context.Context) (context.Context, func()) {
+func (v *server) withTimeout(ctx context.Context) (context.Context, func()) {
 	return context.WithTimeoutCause(ctx, v.timeout(), fmt.Errorf("%w within %s", errSilent, v.timeout()))
 }
 
@@ -143,7 +143,7 @@ func (c *Client) start(ctx context.Context, s *core.Session, p core.Permit, acti
 }
 
 func (r *serverSlot) connect(ctx context.Context, s *core.Session, p core.Permit, action policy.Action, v *server) (*link.Link, error) {
-	ctx, cancel := v.bound(ctx)
+	ctx, cancel := v.withTimeout(ctx)
 	defer cancel()
 	if v.URL != "" {
 		address, err := url.Parse(v.URL)

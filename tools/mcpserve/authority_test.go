@@ -72,7 +72,7 @@ func TestNoSecretReachesAClient(t *testing.T) {
 	bared := c.expect("", "change_propose", object{"path": "a.go", "content": "package a " + placeholder + "\n"})
 	beside := c.expect("", "edit_file", edit("key.txt", "last", "changed"))
 	testbed.WriteFiles(t, c.person.Project.Root, map[string]string{"key.txt": strings.Replace(key, "last", keyLine, 1)})
-	for _, said := range []facts{
+	for _, said := range []structuredResult{
 		bared, beside,
 		c.expect("", "change_show", object{"id": bared.Change.ID}),
 		c.expect("", "change_show", object{"id": beside.Change.ID}),

@@ -85,14 +85,14 @@ func accepted(content object) *mcp.ElicitResult {
 
 func yes(*mcp.ElicitParams) (*mcp.ElicitResult, error) { return accepted(object{"confirm": true}), nil }
 
-func (c *client) send(params *mcp.CallToolParams) (*mcp.CallToolResult, facts) {
+func (c *client) send(params *mcp.CallToolParams) (*mcp.CallToolResult, structuredResult) {
 	c.Helper()
 	result, err := c.CallTool(c.Context(), params)
 	if err != nil {
 		c.Errorf("%s: %v", params.Name, err)
-		return &mcp.CallToolResult{}, facts{}
+		return &mcp.CallToolResult{}, structuredResult{}
 	}
-	said := facts{OK: !result.IsError}
+	said := structuredResult{OK: !result.IsError}
 	raw, _ := json.Marshal(result.StructuredContent)
 	_ = json.Unmarshal(raw, &said)
 	if len(result.Content) > 0 {
@@ -102,7 +102,7 @@ func (c *client) send(params *mcp.CallToolParams) (*mcp.CallToolResult, facts) {
 }
 
 // expect calls a tool, and checks its error's code, which is "" for none.
-func (c *client) expect(code, name string, args object) facts {
+func (c *client) expect(code, name string, args object) structuredResult {
 	c.Helper()
 	_, said := c.send(&mcp.CallToolParams{Name: name, Arguments: args})
 	if string(said.Code) != code || said.OK != (code == "") {

@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// longestQuestion is in bytes. A diff is shown whole or not at all.
-	longestQuestion = 64 << 10
-	longestReason   = 500
-	patience        = time.Hour
+	// maxQuestionLength is in bytes. A diff is shown whole or not at all.
+	maxQuestionLength = 64 << 10
+	maxReasonLength   = 500
+	answerTimeout     = time.Hour
 	// roundTrips is the first revision in which a server sends no requests.
 	roundTrips = "2026-07-28"
 )
@@ -57,16 +57,16 @@ func (c *call) Confirm(ctx context.Context, request core.Request) (core.Answer, 
 	if c.ask == nil {
 		return unanswered, nil
 	}
-	message := wording(c.session, request.Preview)
+	message := questionText(c.session, request.Preview)
 	switch {
-	case len(message) > longestQuestion:
+	case len(message) > maxQuestionLength:
 		c.unasked = "it is too long to show in a question"
 		return unanswered, nil
 	case addsHiddenText(request.Preview.Files):
 		c.unasked = "it writes a line with a secret, which a question would have to hide"
 		return unanswered, nil
 	}
-	asking, withdraw := context.WithTimeout(ctx, patience)
+	asking, withdraw := context.WithTimeout(ctx, answerTimeout)
 	defer withdraw()
 	result := c.ask(asking, &mcp.ElicitParams{Mode: "form", Message: message, RequestedSchema: json.RawMessage(answerForm)})
 	if ctx.Err() != nil {
@@ -86,7 +86,7 @@ func answerOf(result *mcp.ElicitResult) core.Answer {
 	case accepted && confirmed:
 		return core.Answer{Choice: core.Once}
 	case accepted, result.Action == "decline":
-		return core.Answer{Choice: core.No, Reason: text.Head(reason, longestReason)}
+		return core.Answer{Choice: core.No, Reason: text.Head(reason, maxReasonLength)}
 	}
 	return core.Answer{Choice: core.Unanswered}
 }

@@ -89,7 +89,7 @@ func TestAChangeThatCannotBeAskedAboutWaitsForTheTerminal(t *testing.T) {
 	}{
 		"the client cannot ask":     {setting{}, "new\n"},
 		"the client is not trusted": {setting{answer: yes, Options: Options{NoElicitation: true}}, "new\n"},
-		"the diff is too long":      {setting{answer: yes}, strings.Repeat("a long line\n", longestQuestion/10)},
+		"the diff is too long":      {setting{answer: yes}, strings.Repeat("a long line\n", maxQuestionLength/10)},
 		"masking would hide a part": {setting{answer: yes}, "password = \"" + password + "\"\n"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -16,8 +16,8 @@ import (
 const (
 	progressInterval = 250 * time.Millisecond
 	// heartbeat is the longest silence. Clients that see progress keep waiting.
-	heartbeat       = 5 * time.Second
-	longestProgress = 200
+	heartbeat         = 5 * time.Second
+	maxProgressLength = 200
 )
 
 // progress holds the newest line of a command's output until it is time to send
@@ -35,7 +35,7 @@ func (p *progress) note(output string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for piece := range strings.Lines(p.masked.Write(output)) {
-		p.unfinished += piece[:min(len(piece), longestProgress-len(p.unfinished))]
+		p.unfinished += piece[:min(len(piece), maxProgressLength-len(p.unfinished))]
 		if strings.HasSuffix(piece, "\n") {
 			p.line, p.unfinished = cmp.Or(strings.TrimSpace(p.unfinished), p.line), ""
 		}

@@ -13,12 +13,12 @@ import (
 	"localagent/core/text"
 )
 
-// longestResult is in bytes, and is twice what a read can give.
-const longestResult = 512 << 10
+// maxResultLength is in bytes, and is twice what a read can give.
+const maxResultLength = 512 << 10
 
-// facts is the structured content of a failure or a change. It repeats the text,
+// structuredResult is the structured content of a failure or a change. It repeats the text,
 // since some clients show their model nothing else.
-type facts struct {
+type structuredResult struct {
 	OK     bool               `json:"ok"`
 	Code   fault.Code         `json:"code,omitempty"`
 	Text   string             `json:"text"`
@@ -27,7 +27,7 @@ type facts struct {
 
 // report words how a call ended, for the client's model.
 func (c *call) report(result core.Result, err error) *mcp.CallToolResult {
-	said := facts{OK: err == nil}
+	said := structuredResult{OK: err == nil}
 	change, _ := result.(*changeset.Outcome)
 	if change != nil {
 		said.Change = &change.Summary
@@ -46,8 +46,8 @@ func (c *call) report(result core.Result, err error) *mcp.CallToolResult {
 		said.Text = resultText(result)
 	}
 	said.Text = c.session.Mask.Text(said.Text)
-	if len(said.Text) > longestResult {
-		said.Text = fmt.Sprintf("%s\n[Cut: %d more bytes.]", text.Head(said.Text, longestResult), len(said.Text)-longestResult)
+	if len(said.Text) > maxResultLength {
+		said.Text = fmt.Sprintf("%s\n[Cut: %d more bytes.]", text.Head(said.Text, maxResultLength), len(said.Text)-maxResultLength)
 	}
 	c.session.Seen.Shown(said.Text)
 	reported := &mcp.CallToolResult{IsError: err != nil, Content: []mcp.Content{&mcp.TextContent{Text: said.Text}}}

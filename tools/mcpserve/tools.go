@@ -11,11 +11,11 @@ import (
 	"localagent/policy"
 )
 
-// nature is what a tool can do to its surroundings, at worst.
-type nature int
+// sideEffects is what a tool can do to its surroundings, at worst.
+type sideEffects int
 
 const (
-	reads nature = iota
+	reads sideEffects = iota
 	// adds stores something new, and replaces nothing.
 	adds
 	replaces
@@ -26,7 +26,7 @@ const (
 // tool is an operation as a client is offered it.
 type tool struct {
 	name   string
-	nature nature
+	nature sideEffects
 	// standsFor are the model's tools that do as much as an operation that is
 	// not one of them. A profile that lists them all allows the operation too.
 	standsFor []string

@@ -9,8 +9,8 @@ import (
 	"localagent/core/text"
 )
 
-// wording is a question with all that the terminal would show.
-func wording(s *core.Session, preview core.Preview) string {
+// questionText is a question with all that the terminal would show.
+func questionText(s *core.Session, preview core.Preview) string {
 	shown := func(line string) string { return text.EscapeLine(s.Mask.Text(line)) }
 	lines := []string{shown("Project: " + s.Project.Root)}
 	if preview.Change != "" {

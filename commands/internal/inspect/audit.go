@@ -87,7 +87,7 @@ func (l *renderer) record(r audit.Record) *node {
 		el("span.number", r.Seq), el("span.dim.extra", l.when(r.Time)),
 		el("span.dim.extra", r.Origin), el("span", badge(cmp.Or(r.Outcome, string(r.Phase)))),
 		el("span.what", el("code.tool", r.Operation), elementIfText("span.clipped", subject),
-			el("span.rule.extra."+tone(string(deciding.Effect)), el("b", deciding.Effect), " ", deciding.Rule)),
+			el("span.rule.extra."+statusColour(string(deciding.Effect)), el("b", deciding.Effect), " ", deciding.Rule)),
 	), el("div.inside", decisionList(decisions), facts)))
 }
 

@@ -81,18 +81,18 @@ func (l *renderer) sideBySide(hunk diff.Hunk) (blocks []*node) {
 		removed, added = removed[:min(len(removed), room)], added[:min(len(added), room)]
 		block := el("div.sides")
 		for i, words := range removed {
-			block.Add(line("del.old", &oldNumber, highlightChanges(words, counterpart(words, added, i))...))
+			block.Add(line("del.old", &oldNumber, highlightChanges(words, mostSimilarLine(words, added, i))...))
 		}
 		for i, words := range added {
-			block.Add(line("ins.new", &newNumber, highlightChanges(words, counterpart(words, removed, i))...))
+			block.Add(line("ins.new", &newNumber, highlightChanges(words, mostSimilarLine(words, removed, i))...))
 		}
 		blocks, l.diffRows = append(blocks, block), l.diffRows+max(len(removed), len(added))
 	}
 	return blocks
 }
 
-// counterpart is the line near place i of the other side that starts most like this one.
-func counterpart(line string, others []string, i int) (likest string) {
+// mostSimilarLine is the line near place i of the other side that starts most like this one.
+func mostSimilarLine(line string, others []string, i int) (likest string) {
 	const near = 4
 	most, words := -1, strings.TrimSpace(line)
 	for j := max(i-near, 0); j <= i+near && j < len(others); j++ {

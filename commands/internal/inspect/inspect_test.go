@@ -179,7 +179,7 @@ func TestTheWordsThatDifferAreMarked(t *testing.T) {
 		{"alone", nil, "alone"},
 	} {
 		var got strings.Builder
-		el("p", highlightChanges(test.line, counterpart(test.line, test.others, 0))...).HTML(&got, strings.Clone)
+		el("p", highlightChanges(test.line, mostSimilarLine(test.line, test.others, 0))...).HTML(&got, strings.Clone)
 		if got.String() != "<p>"+test.want+"</p>" {
 			t.Errorf("%q: %s", test.line, got.String())
 		}

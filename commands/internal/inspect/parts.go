@@ -54,8 +54,8 @@ func auditLink(label, words string) *node {
 	return el("a", attr{"href", deepLink("audit", "", url.Values{"words": {words}})}, label)
 }
 
-// tone is the colour of a status, an effect or an outcome.
-func tone(status string) string {
+// statusColour is the colour of a status, an effect or an outcome.
+func statusColour(status string) string {
 	switch status {
 	case "ok", "answered", "succeeded", "applied", "allow", "active", "added", "intact":
 		return "good"
@@ -70,7 +70,7 @@ func tone(status string) string {
 	return "bad"
 }
 
-func badge(status string) *node { return el("span.badge."+tone(status), trail.Phrase(status)) }
+func badge(status string) *node { return el("span.badge."+statusColour(status), trail.Phrase(status)) }
 
 func (l *renderer) when(at time.Time) *node {
 	local, layout := at.Local(), "2006-01-02 15:04"

@@ -84,7 +84,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "This page answers only to its own address.", http.StatusForbidden)
 	case origin != "" && origin != "http://"+r.Host:
 		http.Error(w, "This page answers no other site.", http.StatusForbidden)
-	case api && !s.admits(bearer):
+	case api && !s.acceptsToken(bearer):
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		http.Error(w, "Open the link that localagent inspect printed.", http.StatusUnauthorized)
 	case r.Method != method:
@@ -105,7 +105,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *server) admits(token string) bool {
+func (s *server) acceptsToken(token string) bool {
 	return subtle.ConstantTimeCompare([]byte(token), []byte(s.token)) == 1
 }
 
@@ -127,7 +127,7 @@ func (s *server) asset(w http.ResponseWriter, r *http.Request) {
 	kind := map[string]string{".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}[path.Ext(name)]
 	w.Header().Set("Content-Type", kind+"; charset=utf-8")
 	// A reload has no token. It gets the empty page, whose script continues if the browser has kept the token.
-	if name == "/index.html" && !s.admits(r.URL.Query().Get("token")) {
+	if name == "/index.html" && !s.acceptsToken(r.URL.Query().Get("token")) {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		w.WriteHeader(http.StatusUnauthorized)
 	}

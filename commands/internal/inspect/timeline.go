@@ -43,7 +43,7 @@ func (t timeline) story(ctx context.Context, story *trail.Story, path string) *n
 		case item.Kind == trail.KindCall:
 			row = t.call(ctx, item)
 		case item.Kind == trail.KindStep:
-			row = el("li.step."+tone(item.Status), el("div.line", t.summary(item, el("strong", "Step ", item.Name), badge(item.Status))))
+			row = el("li.step."+statusColour(item.Status), el("div.line", t.summary(item, el("strong", "Step ", item.Name), badge(item.Status))))
 		case item.Agent != nil:
 			row = t.agent(ctx, item, id+".")
 		default:
@@ -121,7 +121,7 @@ func (t timeline) turn(item *trail.Item, number int, isAnswer bool) *node {
 	class := "li.turn"
 	what = append(what, el("span.dim.clipped", cost))
 	if item.Status != trail.OK {
-		what, class = append(what, badge(item.Status)), class+"."+tone(item.Status)
+		what, class = append(what, badge(item.Status)), class+"."+statusColour(item.Status)
 	}
 	row := el(class, el("details", view.Flag("open", item.Error != nil || item.Questions != nil), el("summary.line", t.summary(item, what...)),
 		el("div.inside", decisionList(item.Decisions), t.questions(item), failure(item.Error))))
@@ -137,7 +137,7 @@ func (t timeline) call(ctx context.Context, item *trail.Item) *node {
 		what = append(what, badge(item.Status))
 	}
 	if d, ok := item.Deciding(); ok {
-		what = append(what, el("span.rule."+tone(string(d.Effect)), attr{"title", d.Reason}, el("b", d.Effect), " ", d.Rule))
+		what = append(what, el("span.rule."+statusColour(string(d.Effect)), attr{"title", d.Reason}, el("b", d.Effect), " ", d.Rule))
 	}
 	change := t.embeddedChange(ctx, item.Change)
 	inside := el("div.inside", decisionList(item.Decisions), t.questions(item), change)
@@ -152,7 +152,8 @@ func (t timeline) call(ctx context.Context, item *trail.Item) *node {
 		inside.Add(arguments, result)
 	}
 	open := item.Change != "" || item.Questions != nil || item.Error != nil
-	return el("li.call."+tone(item.Status), el("details", view.Flag("open", open), el("summary.line", t.summary(item, what...)), inside))
+	return el("li.call."+statusColour(item.Status),
+		el("details", view.Flag("open", open), el("summary.line", t.summary(item, what...)), inside))
 }
 
 func (t timeline) agent(ctx context.Context, item *trail.Item, path string) *node {
@@ -165,7 +166,7 @@ func (t timeline) agent(ctx context.Context, item *trail.Item, path string) *nod
 	if story.Task != text.Shorten(story.Title(), 60, "…") {
 		inside.Add(elementIfText("pre.task", story.Task))
 	}
-	return el("li.agent."+tone(story.Status), el("details", view.Flag("open", true),
+	return el("li.agent."+statusColour(story.Status), el("details", view.Flag("open", true),
 		el("summary.line", t.summary(whole, el("strong", strings.TrimSpace("Agent "+story.Agent)),
 			el("span.clipped", text.Shorten(story.Title(), 60, "…")), badge(story.Status))),
 		inside.Add(t.story(ctx, story, path))))

@@ -43,7 +43,7 @@ func stepTone(status string) string {
 	if status == "pending" {
 		return "plain"
 	}
-	return tone(status)
+	return statusColour(status)
 }
 
 func (l *renderer) workflow(ctx context.Context) (*node, error) {

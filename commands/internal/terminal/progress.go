@@ -1,14 +1,13 @@
 package terminal
 
 import (
-	"encoding/json"
-	"fmt"
 	"path"
 	"strings"
 	"sync"
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/present"
 )
 
 // Progress shows events as they happen.
@@ -98,7 +97,7 @@ func (p *Progress) report(event core.Event) {
 	}
 	switch event.Type {
 	case core.EventCall:
-		w.Line(Dim, margin+"> "+describeCall(event))
+		w.Line(Dim, margin+"> "+present.Call(event.Tool, event.Args))
 	case core.EventResult:
 		// A no has just been given, at the prompt above.
 		if event.Error != nil && event.Error.Code != fault.Declined {
@@ -137,19 +136,6 @@ func (p *Progress) settle() {
 func (p *Progress) stopSpinner() {
 	p.spinner.stop()
 	p.spinner = nil
-}
-
-// describeCall is a tool's name with the arguments that say what it is aimed at.
-func describeCall(event core.Event) string {
-	var args map[string]any
-	_ = json.Unmarshal(event.Args, &args)
-	words := []string{event.Tool}
-	for _, name := range []string{"id", "name", "pattern", "path", "from", "to", "profile", "file", "url", "query"} {
-		if value, ok := args[name].(string); ok && value != "" {
-			words = append(words, fmt.Sprintf("%.120s", value))
-		}
-	}
-	return strings.Join(words, " ")
 }
 
 // Failure writes what went wrong and the next step.

@@ -46,7 +46,7 @@ func (c *Caller) Stream(ctx context.Context, request model.Request, inJSON bool,
 	}
 	c.Window.Calibrate(request, got.Usage.PromptTokens)
 	text := read(got)
-	c.account(request, got, text)
+	c.chargeBudget(request, got, text)
 	display.Finish(text)
 	return nil
 }
@@ -58,7 +58,7 @@ func (c *Caller) Ask(ctx context.Context, request model.Request) (string, error)
 		return "", err
 	}
 	text := dialect.AsWritten(got).Text
-	c.account(request, got, text)
+	c.chargeBudget(request, got, text)
 	return text, nil
 }
 
@@ -70,8 +70,8 @@ func (m *Model) Brief(system, user string, limit int) model.Request {
 	return request
 }
 
-// account estimates the tokens that a server gave no figures for.
-func (c *Caller) account(request model.Request, got model.Reply, text string) {
+// chargeBudget estimates the tokens that a server gave no figures for.
+func (c *Caller) chargeBudget(request model.Request, got model.Reply, text string) {
 	cost := budget.Spent{Usage: got.Usage}
 	if got.Usage.PromptTokens == 0 {
 		cost.Estimated += window.RequestTokens(request)

@@ -34,7 +34,7 @@ func (m *Model) isModel(entry learntModel) bool {
 	return entry.Server == m.Client.Address && entry.Name == m.Client.Model
 }
 
-func (m *Model) recall(s *core.Session) dialect.Dialect {
+func (m *Model) learntDialect(s *core.Session) dialect.Dialect {
 	var learnt learntModels
 	// Without the file the same is found out again, at the cost of one request.
 	_, _ = store.LoadTOML(s.Data.Path(learntFile), &learnt)

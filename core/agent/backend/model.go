@@ -74,7 +74,7 @@ func (m *Model) Learn(ctx context.Context, s *core.Session) error {
 	case m.Small:
 		m.Dialect = dialect.JSON
 	case info.Tools == nil || *info.Tools:
-		m.Dialect = cmp.Or(m.recall(s), dialect.Native)
+		m.Dialect = cmp.Or(m.learntDialect(s), dialect.Native)
 	default:
 		m.Dialect = dialect.JSON
 	}

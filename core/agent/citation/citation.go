@@ -35,8 +35,8 @@ func (c Checker) sourcesFile() string {
 	return history.RelatedFolder(c.Session, c.Conversation.ID) + "/sources.json"
 }
 
-// researches reports whether a profile asks for the web by name.
-func (c Checker) researches() bool {
+// profileUsesWeb reports whether a profile asks for the web by name.
+func (c Checker) profileUsesWeb() bool {
 	return slices.ContainsFunc(c.Profiles, func(p *profile.Profile) bool {
 		return p != nil && slices.Contains(p.Tools, fetchOperation)
 	})
@@ -51,7 +51,7 @@ func (c Checker) Inherit() {
 		}
 		c.Session.Run.Inherit(stored.Sources)
 	}
-	if c.researches() && c.Session.Authority().WhollyDenies(policy.Web) {
+	if c.profileUsesWeb() && c.Session.Authority().WhollyDenies(policy.Web) {
 		c.Session.Notice("The web is off, so nothing can be fetched. Turn it on with: localagent policy add confirm web")
 	}
 }
@@ -70,7 +70,7 @@ func (c Checker) Check(answer string, r *receipt.Receipt, files map[string]strin
 			c.Session.Notice("The fetched pages were not stored: %v", err)
 		}
 	}
-	if len(sources)+len(r.Web) == 0 && !c.researches() {
+	if len(sources)+len(r.Web) == 0 && !c.profileUsesWeb() {
 		return answer
 	}
 	var texts []quotation.Source

@@ -89,7 +89,7 @@ func TestASubAgentsAuthorityIsNeverWiderThanAnAncestorsOrItsOwnProfiles(t *testi
 		if random.IntN(4) == 0 {
 			s.Narrowing = append(s.Narrowing, profile.ReadOnly())
 		}
-		for range deepest {
+		for range maxDepth {
 			p := profiles[random.IntN(len(profiles))]
 			above["the parent of "+p.Source], above[p.Source] = s, p.Narrow(person)
 			s = p.Narrow(subSession(s, p))

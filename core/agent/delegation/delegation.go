@@ -26,8 +26,8 @@ import (
 const (
 	// Tool is the name by which a model delegates.
 	Tool = "delegate"
-	// deepest is how many sub-agents may stand below the agent that a person started.
-	deepest = 2
+	// maxDepth is how many sub-agents may stand below the agent that a person started.
+	maxDepth = 2
 )
 
 // Worker is a sub-agent. Its result is nil if its model was never asked.
@@ -67,7 +67,7 @@ type delegateArgs struct {
 }
 
 func atDepthLimit(s *core.Session) bool {
-	return s.Agent != "" && 1+strings.Count(s.Agent, "/") >= deepest
+	return s.Agent != "" && 1+strings.Count(s.Agent, "/") >= maxDepth
 }
 
 // delegates are the profiles that a session is told it can hand work to.
@@ -101,7 +101,7 @@ func (d *Delegator) describe(_ context.Context, s *core.Session, args delegateAr
 		return nil, toolset.OutsideRun(Tool)
 	}
 	if atDepthLimit(s) {
-		return nil, fault.New(fault.Invalid, "Work can be handed down %d times at most.", deepest).WithHint("Do it yourself.")
+		return nil, fault.New(fault.Invalid, "Work can be handed down %d times at most.", maxDepth).WithHint("Do it yourself.")
 	}
 	if len(args.Task) > d.LongestTask {
 		return nil, store.TooLarge("The task", int64(d.LongestTask))
@@ -125,17 +125,17 @@ func (d *Delegator) describe(_ context.Context, s *core.Session, args delegateAr
 func subSession(s *core.Session, p *profile.Profile) *core.Session {
 	sub := p.Bounded(s.As(s.Origin))
 	sub.Agent = strings.TrimPrefix(s.Agent+"/"+p.Name, "/")
-	sub.Confirmer = introduced{s.Confirmer, sub.Agent}
+	sub.Confirmer = subAgentConfirmer{s.Confirmer, sub.Agent}
 	return sub
 }
 
-// introduced puts a sub-agent's questions to its parent's person, and says whose they are.
-type introduced struct {
+// subAgentConfirmer puts a sub-agent's questions to its parent's person, and says whose they are.
+type subAgentConfirmer struct {
 	person core.Confirmer
 	agent  string
 }
 
-func (i introduced) Confirm(ctx context.Context, request core.Request) (core.Answer, error) {
+func (i subAgentConfirmer) Confirm(ctx context.Context, request core.Request) (core.Answer, error) {
 	const opening = "The sub-agent "
 	// One further down has already named everyone between.
 	if !strings.HasPrefix(request.Preview.Question, opening+i.agent+"/") {

@@ -21,9 +21,9 @@ const (
 	// Tool is the name by which a model keeps the list.
 	Tool        = "todo"
 	todoHeading = "To-do list:\n"
-	mostSteps   = 30
-	// longestStep is in characters.
-	longestStep = 200
+	maxSteps    = 30
+	// maxStepLength is in characters.
+	maxStepLength = 200
 )
 
 type todoArgs struct {
@@ -62,8 +62,8 @@ func Operation(k *Keeper) core.Operation {
 
 // revised is a list after one call. A step that is given again stays done.
 func revised(before checklist.List, args todoArgs, mask func(string) string) (checklist.List, error) {
-	if len(args.Steps) > mostSteps {
-		return nil, fault.New(fault.TooLarge, "A to-do list has at most %d steps.", mostSteps).WithHint("Give fewer, larger steps.")
+	if len(args.Steps) > maxSteps {
+		return nil, fault.New(fault.TooLarge, "A to-do list has at most %d steps.", maxSteps).WithHint("Give fewer, larger steps.")
 	}
 	var list checklist.List
 	unmatched := slices.Clone(before)
@@ -104,7 +104,7 @@ func readStep(written string) (step checklist.Step) {
 			}
 		}
 	}
-	step.Text = window.Shorten(step.Text, longestStep)
+	step.Text = window.Shorten(step.Text, maxStepLength)
 	return step
 }
 
@@ -149,10 +149,10 @@ func (k *Keeper) Resume(planning bool) []string {
 	last := len(c.Turns) - 1
 	if !planning && last >= 0 && len(c.Messages) > 0 && c.Turns[last].Profile == "planner" && c.Turns[last].Ended == "answered" {
 		steps := ParsePlan(c.Messages[len(c.Messages)-1].Content).Steps
-		if len(steps) > mostSteps {
-			k.Session.Notice("Only the plan's first %d steps are on the to-do list.", mostSteps)
+		if len(steps) > maxSteps {
+			k.Session.Notice("Only the plan's first %d steps are on the to-do list.", maxSteps)
 		}
-		if planned, err := revised(nil, todoArgs{Steps: steps[:min(len(steps), mostSteps)]}, k.Session.Mask.Text); err == nil {
+		if planned, err := revised(nil, todoArgs{Steps: steps[:min(len(steps), maxSteps)]}, k.Session.Mask.Text); err == nil {
 			list = planned
 		}
 	}

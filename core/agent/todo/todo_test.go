@@ -30,7 +30,7 @@ func TestAToDoListThatIsSentAgainKeepsWhatIsDone(t *testing.T) {
 	if want := "[x] 1. Test\n[x] 2. Fix\n[ ] 3. Test\n[ ] 4. Tell them"; err != nil || list.Text() != want {
 		t.Errorf("%s, %v", list.Text(), err)
 	}
-	if _, err := revised(nil, todoArgs{Steps: make([]string, mostSteps+1)}, strings.Clone); !fault.Is(err, fault.TooLarge) {
+	if _, err := revised(nil, todoArgs{Steps: make([]string, maxSteps+1)}, strings.Clone); !fault.Is(err, fault.TooLarge) {
 		t.Error(err)
 	}
 }

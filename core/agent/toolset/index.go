@@ -26,7 +26,7 @@ const (
 // handful, or when they would crowd out the task. wanted are loaded at once.
 func (set *Set) Index(wanted ...string) {
 	optional := set.optional()
-	crowding := slices.ContainsFunc(optional, Tool.foreign) && schemaTokens(optional) > set.window.Room()/2
+	crowding := slices.ContainsFunc(optional, Tool.isExternal) && schemaTokens(optional) > set.window.Room()/2
 	if len(optional) <= handful && !crowding {
 		set.OfferAll()
 		return
@@ -55,7 +55,7 @@ func (set *Set) optional() []Tool {
 func indexTool(indexed []Tool) Tool {
 	var lines, groups []string
 	for _, entry := range indexed {
-		if !entry.foreign() {
+		if !entry.isExternal() {
 			lines = append(lines, entry.headline())
 		} else if !slices.Contains(groups, entry.Group) {
 			groups = append(groups, entry.Group)
@@ -67,7 +67,7 @@ func indexTool(indexed []Tool) Tool {
 	return Tool{Operation: &core.Operation{Spec: spec}, Params: []core.Param{names}}
 }
 
-func (t Tool) foreign() bool { return t.Group != "" }
+func (t Tool) isExternal() bool { return t.Group != "" }
 
 func (t Tool) headline() string {
 	sentence, _, _ := strings.Cut(text.OneLine(t.Summary), ". ")
@@ -75,7 +75,7 @@ func (t Tool) headline() string {
 }
 
 func inGroup(tools []Tool, group string) []Tool {
-	return slices.DeleteFunc(slices.Clone(tools), func(t Tool) bool { return !t.foreign() || t.Group != group })
+	return slices.DeleteFunc(slices.Clone(tools), func(t Tool) bool { return !t.isExternal() || t.Group != group })
 }
 
 func schemaTokens(tools []Tool) int {
@@ -85,7 +85,7 @@ func schemaTokens(tools []Tool) int {
 // taintIfForeign taints the run before the model sees a word of a foreign tool, since an
 // order can be planted in a description as well as in a result.
 func (set *Set) taintIfForeign(tools ...Tool) {
-	if !slices.ContainsFunc(tools, Tool.foreign) || set.session.Run.Tainted() {
+	if !slices.ContainsFunc(tools, Tool.isExternal) || set.session.Run.Tainted() {
 		return
 	}
 	set.session.Run.Taint()
@@ -151,10 +151,10 @@ func (set *Set) hasRoomFor(wanted []Tool) bool {
 // word too, and so is left out until the run is tainted.
 func (set *Set) Loadable() (names []string) {
 	for _, entry := range set.indexed {
-		if entry.foreign() && !slices.Contains(names, entry.Group) {
+		if entry.isExternal() && !slices.Contains(names, entry.Group) {
 			names = append(names, entry.Group)
 		}
-		if !entry.foreign() || set.session.Run.Tainted() {
+		if !entry.isExternal() || set.session.Run.Tainted() {
 			names = append(names, entry.Name)
 		}
 	}

@@ -40,7 +40,8 @@ func (t Tool) schema() string {
 		case param.Help != "":
 			property += `,"description":` + arguments.JSON(param.Help)
 		}
-		if properties = append(properties, arguments.JSON(param.Name)+":{"+property+"}"); param.Required {
+		properties = append(properties, arguments.JSON(param.Name)+":{"+property+"}")
+		if param.Required {
 			required = append(required, param.Name)
 		}
 	}

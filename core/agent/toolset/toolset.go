@@ -117,10 +117,10 @@ func (set *Set) Reaches(name string) bool { return set.Offers(name) || has(set.i
 func (set *Set) Find(name string) (Tool, bool) { return find(set.All(), name) }
 
 // All lists the offered tools, then the others.
-func (set *Set) All() []Tool { return slices.Concat(set.Offered, set.unseen()) }
+func (set *Set) All() []Tool { return slices.Concat(set.Offered, set.notOffered()) }
 
-// unseen lists the tools that are not in the schema.
-func (set *Set) unseen() []Tool {
+// notOffered lists the tools that are not in the schema.
+func (set *Set) notOffered() []Tool {
 	return slices.DeleteFunc(slices.Concat(set.indexed, set.denied), func(t Tool) bool { return set.Offers(t.Name) })
 }
 
@@ -141,7 +141,7 @@ func find(tools []Tool, name string) (Tool, bool) {
 func (set *Set) Repair(call model.Call) (model.Call, error) {
 	repaired, err := reply.Normalise(call, Shapes(set.Offered))
 	if err != nil {
-		unseen := Shapes(set.unseen())
+		unseen := Shapes(set.notOffered())
 		if indexed, ok := find(set.indexed, call.Name); ok && set.hasRoomFor([]Tool{indexed}) {
 			// A model that knows a tool's name need not ask for it.
 			set.offer(indexed)
@@ -179,7 +179,7 @@ func (set *Set) Do(ctx context.Context, name string, args any) (core.Result, err
 // Shapes describes tools to the code that repairs calls.
 func Shapes(tools []Tool) (shapes []reply.Tool) {
 	for _, tool := range tools {
-		shape := reply.Tool{Name: tool.Name, Foreign: tool.foreign()}
+		shape := reply.Tool{Name: tool.Name, Foreign: tool.isExternal()}
 		for _, param := range tool.Params {
 			shape.Params = append(shape.Params, reply.Param{Name: param.Name, Type: param.Type, Required: param.Required})
 		}

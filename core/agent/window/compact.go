@@ -59,7 +59,7 @@ func (c Compactor) Fit(ctx context.Context, size func() int) (older bool, err er
 		summary.Content += "\n\n" + task
 		c.Conversation.Working = append([]model.Message{summary}, rest...)
 	}
-	return newest > 0, c.squeeze(size)
+	return newest > 0, c.truncateLargest(size)
 }
 
 // All replaces the whole conversation by a summary, if that is shorter. It returns the tokens before and after.
@@ -76,8 +76,8 @@ func (c Compactor) All(ctx context.Context) (before, after int, err error) {
 	return before, MessageTokens(shorter), nil
 }
 
-// squeeze cuts what is left, the largest part first, but never the task.
-func (c Compactor) squeeze(size func() int) error {
+// truncateLargest cuts what is left, the largest part first, but never the task.
+func (c Compactor) truncateLargest(size func() int) error {
 	const smallest = 60
 	messages := c.Conversation.Working
 	for size() > c.Window.Room() {

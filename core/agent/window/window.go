@@ -11,9 +11,9 @@ import (
 const (
 	// mostDense caps what a server's token counts can teach, since some are wrong.
 	mostDense = 3
-	// largestResult keeps one read from filling even a huge window.
-	largestResult = 12_000
-	longestReply  = 8 << 10
+	// maxResultTokens keeps one read from filling even a huge window.
+	maxResultTokens = 12_000
+	maxReplyTokens  = 8 << 10
 )
 
 // Window is a model's context, in tokens.
@@ -36,14 +36,14 @@ func New(size, wantedReply int) Window {
 }
 
 func (w *Window) resize(size int) {
-	w.Size, w.Reply = size, min(cmp.Or(w.wantedReply, min(size/4, longestReply)), size/2)
+	w.Size, w.Reply = size, min(cmp.Or(w.wantedReply, min(size/4, maxReplyTokens)), size/2)
 }
 
 // Room is how many estimated tokens a request may have, leaving space for the reply.
 func (w *Window) Room() int { return int(float64(w.Size-w.Reply) / w.density) }
 
 // ResultRoom is what the results of one reply may take together.
-func (w *Window) ResultRoom() int { return min(w.Room()*2/5, largestResult) }
+func (w *Window) ResultRoom() int { return min(w.Room()*2/5, maxResultTokens) }
 
 // IndexRoom is what the descriptions in one list of skills or profiles may take.
 func (w *Window) IndexRoom() int { return w.Size / 8 }

@@ -9,10 +9,12 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"localagent/core/text"
 )
 
 const (
-	most        = 200
+	maxProblems = 200
 	mostLookups = 5000
 	longestLine = 2000
 )
@@ -67,7 +69,7 @@ func Find(output string, resolve func(name string) (path string, ok bool)) []Pro
 		}
 	}
 	announced, heading := "", ""
-	for i := 0; i < len(f.lines) && len(f.found) < most; i++ {
+	for i := 0; i < len(f.lines) && len(f.found) < maxProblems; i++ {
 		line := f.lines[i]
 		if m := f.python.FindStringSubmatch(line); m != nil {
 			f.add(i, m[1], m[2], f.next(i, f.announces.MatchString))
@@ -81,7 +83,7 @@ func Find(output string, resolve func(name string) (path string, ok bool)) []Pro
 		} else if m := f.inline.FindStringSubmatch(line); m != nil {
 			f.add(i, m[1], cmp.Or(m[2], m[3]), f.message(i, m[1], m[4], announced))
 		} else if m := f.listed.FindStringSubmatch(line); m != nil {
-			f.add(i, heading, m[1], strings.Join(strings.Fields(m[2]), " "))
+			f.add(i, heading, m[1], text.OneLine(m[2]))
 		} else if f.announces.MatchString(line) {
 			if !strings.HasPrefix(line, "E   ") || i == 0 || !strings.HasPrefix(f.lines[i-1], "E ") {
 				announced = line

@@ -42,7 +42,7 @@ func (w *Watcher) listen() {
 			if !open {
 				return
 			}
-			if event.Op != fsnotify.Chmod && w.matters(event.Name) {
+			if event.Op != fsnotify.Chmod && w.isWatched(event.Name) {
 				w.changed()
 			}
 		case _, open := <-w.system.Errors:
@@ -54,7 +54,7 @@ func (w *Watcher) listen() {
 	}
 }
 
-func (w *Watcher) matters(name string) bool {
+func (w *Watcher) isWatched(name string) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	key := location.Here.Key(name)

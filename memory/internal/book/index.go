@@ -10,7 +10,7 @@ import (
 // index parses only the stretches of the text that no known segment describes,
 // and in those only the notes that an earlier state of the book lacks.
 func (b *Book) index(ctx context.Context, known map[key]segment, earlier *Book) error {
-	parts := stretches(b.text)
+	parts := splitSegments(b.text)
 	if len(known) == 1 && known[keyOf(b.text)] != nil {
 		parts = []string{b.text}
 	}

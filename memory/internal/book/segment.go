@@ -58,9 +58,9 @@ func keyOf(text string) (k key) {
 	return k
 }
 
-// stretches cuts a text before about one note in 256. Each cut depends only on the
+// splitSegments cuts a text before about one note in 256. Each cut depends only on the
 // note before it, so an edit leaves the other stretches as they were.
-func stretches(text string) (cut []string) {
+func splitSegments(text string) (cut []string) {
 	const header = "\n[[note]]"
 	start := 0
 	for from := 0; ; {

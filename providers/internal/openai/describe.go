@@ -36,14 +36,14 @@ func (o *Provider) Describe(ctx context.Context, p core.Permit, name string) (mo
 	if lookup&AskProps != 0 {
 		info, err = o.props(ctx, p, name)
 	}
-	if lookup&AskModels != 0 && info.Window == 0 && answered(err) {
+	if lookup&AskModels != 0 && info.Window == 0 && serverIsUp(err) {
 		found, err = o.find(ctx, p, transport.Request{Path: "/models"}, name)
 		info = found.info()
 	}
-	if (lookup&AskLMStudio != 0 || found.OwnedBy == "organization_owner") && info.Window == 0 && answered(err) {
+	if (lookup&AskLMStudio != 0 || found.OwnedBy == "organization_owner") && info.Window == 0 && serverIsUp(err) {
 		info, err = o.lmStudio(ctx, p, name)
 	}
-	if !answered(err) {
+	if !serverIsUp(err) {
 		return model.Info{}, err
 	}
 	// A model that is not loaded yet may have a window the next time.
@@ -54,8 +54,8 @@ func (o *Provider) Describe(ctx context.Context, p core.Permit, name string) (mo
 	return info, nil
 }
 
-// answered reports whether the server is up and ready, even if it returned an error.
-func answered(err error) bool {
+// serverIsUp reports whether the server is up and ready, even if it returned an error.
+func serverIsUp(err error) bool {
 	refusal, refused := errors.AsType[*wire.Refusal](err)
 	return err == nil || refused && !refusal.Loading() || errors.Is(err, wire.ErrForeign)
 }
@@ -109,7 +109,7 @@ func (o *Provider) lmStudio(ctx context.Context, p core.Permit, name string) (mo
 		} `json:"models"`
 	}
 	err := o.client.Fetch(ctx, p, transport.Request{Path: "/api/v1/models", Root: true}, &listing)
-	if listing.Models == nil && answered(err) {
+	if listing.Models == nil && serverIsUp(err) {
 		// Versions before 0.4 have only the older list.
 		found, err := o.find(ctx, p, transport.Request{Path: "/api/v0/models", Root: true}, name)
 		return found.info(), err

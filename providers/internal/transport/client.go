@@ -85,14 +85,14 @@ func (c *Client) prepare() error {
 		DialContext:            c.network.connect,
 		Proxy:                  http.ProxyFromEnvironment,
 	}
-	if allowed := c.reach(); allowed != anywhere {
+	if allowed := c.addressScope(); allowed != anywhere {
 		sender.Proxy, sender.DialContext = nil, c.network.restrictedDialer(allowed)
 	}
 	c.sender = sender
 	return nil
 }
 
-func (c *Client) reach() reach {
+func (c *Client) addressScope() addressScope {
 	switch {
 	case policy.OnThisMachine(c.Host()), c.key != "" && c.options.Base.Scheme != "https":
 		return loopback

@@ -14,11 +14,11 @@ import (
 
 const connectLimit = 15 * time.Second
 
-// reach is which addresses a client may connect to.
-type reach int
+// addressScope is which addresses a client may connect to.
+type addressScope int
 
 const (
-	anywhere reach = iota
+	anywhere addressScope = iota
 	private
 	loopback
 )
@@ -31,7 +31,7 @@ func IsPrivate(address netip.Addr) bool {
 	return address.IsLoopback() || address.IsPrivate() || address.IsLinkLocalUnicast()
 }
 
-func (r reach) includes(address netip.Addr) bool {
+func (r addressScope) includes(address netip.Addr) bool {
 	if r == private {
 		return IsPrivate(address)
 	}
@@ -52,7 +52,7 @@ func systemNetwork() network {
 
 // restrictedDialer dials only addresses within reach. It dials the address that it checked, so that DNS cannot
 // give another in between.
-func (n network) restrictedDialer(allowed reach) dialFunc {
+func (n network) restrictedDialer(allowed addressScope) dialFunc {
 	return func(ctx context.Context, protocol, hostPort string) (net.Conn, error) {
 		host, port, err := net.SplitHostPort(hostPort)
 		if err != nil {

@@ -27,7 +27,7 @@ func ParseRefusal(status int, body []byte) *Refusal {
 	body = bytes.TrimSpace(body)
 	var value any
 	if json.Unmarshal(body, &value) == nil {
-		refusal.absorb(value)
+		refusal.readFields(value)
 	}
 	if refusal.Message == "" && !bytes.HasPrefix(body, []byte("<")) {
 		refusal.Message = string(body)
@@ -35,17 +35,17 @@ func ParseRefusal(status int, body []byte) *Refusal {
 	return refusal
 }
 
-func (r *Refusal) absorb(value any) {
+func (r *Refusal) readFields(value any) {
 	switch value := value.(type) {
 	case string:
 		r.Message = cmp.Or(r.Message, value)
 	case []any:
 		if len(value) > 0 {
-			r.absorb(value[0])
+			r.readFields(value[0])
 		}
 	case map[string]any:
 		for _, key := range [...]string{"message", "error", "detail"} {
-			r.absorb(value[key])
+			r.readFields(value[key])
 		}
 		for _, key := range [...]string{"type", "code", "status"} {
 			switch field := value[key].(type) {

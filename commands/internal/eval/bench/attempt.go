@@ -69,14 +69,14 @@ func (b *Bench) attempt(ctx context.Context, task *suite.Task, worker *agent.Age
 	ctx, release := stop.Watch(ctx, b.user.Data)
 	defer release()
 	attempt := &results.Attempt{Task: task.Name}
-	err := b.conduct(ctx, task, worker, attempt)
+	err := b.runAttempt(ctx, task, worker, attempt)
 	if err = cmp.Or(stop.Ended(ctx), err); err != nil {
 		return nil, err
 	}
 	return attempt, nil
 }
 
-func (b *Bench) conduct(ctx context.Context, task *suite.Task, worker *agent.Agent, attempt *results.Attempt) error {
+func (b *Bench) runAttempt(ctx context.Context, task *suite.Task, worker *agent.Agent, attempt *results.Attempt) error {
 	attempt.Why = b.missingProgram(ctx, task)
 	if attempt.Why != "" {
 		attempt.Status = results.Skipped

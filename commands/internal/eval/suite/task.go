@@ -110,7 +110,7 @@ func parse(path string, raw []byte, t *Task) error {
 		return source.Errorf("prompt", "The task has no prompt.").WithHint(`Add: prompt = "what to do"`)
 	case t.MustTest && len(t.Test) == 0:
 		return source.Errorf("must_test", "must_test is set, and there is no test.").WithHint(`Add: test = ["program", "argument"]`)
-	case !t.RunsCode() && len(t.Answer.Has) == 0 && !slices.ContainsFunc(slices.Collect(maps.Values(t.Changes)), FileCheck.demands):
+	case !t.RunsCode() && len(t.Answer.Has) == 0 && !slices.ContainsFunc(slices.Collect(maps.Values(t.Changes)), FileCheck.hasPatterns):
 		return source.Errorf("prompt", "Nothing is checked, so every model would pass.").
 			WithHint("Add test, check, answer.has, or has under [changes].")
 	}
@@ -122,7 +122,7 @@ func parse(path string, raw []byte, t *Task) error {
 	return nil
 }
 
-func (c FileCheck) demands() bool { return len(c.Has)+len(c.Lacks) > 0 }
+func (c FileCheck) hasPatterns() bool { return len(c.Has)+len(c.Lacks) > 0 }
 
 func (t *Task) checkPaths(source *store.Source) *fault.Error {
 	for _, table := range []struct {

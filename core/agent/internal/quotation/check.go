@@ -56,20 +56,24 @@ func Check(answer string, sources []Source) (marked string, quotations []Quotati
 		if i+1 < len(spans) {
 			next = spans[i+1].start
 		}
-		q := Quotation{Text: strings.Join(strings.Fields(span.text), " "), Status: NotFound, Cited: citation(answer[span.end:next], i+1 < len(spans))}
+		q := Quotation{
+			Text: strings.Join(strings.Fields(span.text), " "), Status: NotFound, Cited: citation(answer[span.end:next], i+1 < len(spans)),
+		}
 		parts := fragments(span.text)
 		for j, source := range sources {
-			if q.Status == Found || !holds(texts[j], parts) {
+			if q.Status == Found || !containsFragments(texts[j], parts) {
 				continue
 			}
-			if q.Status, q.Source = Elsewhere, source.Name; q.Cited == "" || source.isAt(q.Cited) {
+			q.Status, q.Source = Elsewhere, source.Name
+			if q.Cited == "" || source.isAt(q.Cited) {
 				q.Status = Found
 			}
 		}
 		quotations = append(quotations, q)
 		out.WriteString(answer[done:span.end])
 		// A sub-agent's answer has been marked already.
-		if done = span.end; !strings.HasPrefix(strings.TrimLeft(answer[done:], " "), q.Mark()) {
+		done = span.end
+		if !strings.HasPrefix(strings.TrimLeft(answer[done:], " "), q.Mark()) {
 			out.WriteString(" " + q.Mark())
 		}
 	}
@@ -92,8 +96,8 @@ func (s Source) isAt(address string) bool {
 	return page(address) == page(s.Name) || s.Alias != "" && page(address) == page(s.Alias)
 }
 
-// holds reports whether a text has the fragments in order and close together.
-func holds(text string, fragments []string) bool {
+// containsFragments reports whether a text has the fragments in order and close together.
+func containsFragments(text string, fragments []string) bool {
 	const longestGap, mostTries = 1000, 1000
 	for range mostTries {
 		at := strings.Index(text, fragments[0])
@@ -104,7 +108,8 @@ func holds(text string, fragments []string) bool {
 		rest, whole := text[at+len(fragments[0])-1:], true
 		for _, fragment := range fragments[1:] {
 			gap := strings.Index(rest[:min(len(rest), longestGap+len(fragment))], fragment)
-			if whole = gap >= 0; !whole {
+			whole = gap >= 0
+			if !whole {
 				break
 			}
 			rest = rest[gap+len(fragment)-1:]

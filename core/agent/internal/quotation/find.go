@@ -111,7 +111,8 @@ func inline(answer, prose string, from int) (spans []span) {
 		before, _ := utf8.DecodeLastRuneInString(prose[:at])
 		start, wanted := at, closers(opener)
 		// After a letter or a digit, these are apostrophes and inches.
-		if at += size; wanted == "" || unclosed[wanted] || opener < utf8.RuneSelf && inWord(before) {
+		at += size
+		if wanted == "" || unclosed[wanted] || opener < utf8.RuneSelf && inWord(before) {
 			continue
 		}
 		unclosed[wanted] = true
@@ -136,7 +137,8 @@ func withoutCode(answer string) string {
 	for line := range strings.Lines(answer) {
 		bare := strings.TrimSpace(line)
 		isFence := (strings.HasPrefix(bare, "```") || strings.HasPrefix(bare, "~~~")) && !strings.Contains(strings.TrimLeft(bare, "`"), "`")
-		if fenced = fenced != isFence; fenced || isFence {
+		fenced = fenced != isFence
+		if fenced || isFence {
 			prose.WriteString(strings.Repeat(" ", len(line)-1) + "\n")
 			continue
 		}
@@ -178,7 +180,8 @@ func addresses(text string) (found []string) {
 		if at < 0 {
 			return found
 		}
-		if text = text[at:]; !strings.HasPrefix(text, "http://") && !strings.HasPrefix(text, "https://") {
+		text = text[at:]
+		if !strings.HasPrefix(text, "http://") && !strings.HasPrefix(text, "https://") {
 			text = text[len("http"):]
 			continue
 		}

@@ -49,7 +49,8 @@ func targetLength(text string) int {
 		case '(':
 			depth++
 		case ')':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1
 			}
 		case ' ', '\n', ']':
@@ -62,7 +63,8 @@ func targetLength(text string) int {
 // fragments are the words of a quotation, split where it leaves something out.
 func fragments(quoted string) (parts []string) {
 	for part := range strings.SplitSeq(strings.ReplaceAll(quoted, "...", "…"), "…") {
-		if part = words(part); part != " " {
+		part = words(part)
+		if part != " " {
 			parts = append(parts, part)
 		}
 	}

@@ -6,7 +6,8 @@ import "slices"
 // is not among them: a command line is not the name of a command.
 func toolAlias(folded string) (tool, command string) {
 	switch folded {
-	case "read", "view", "cat", "open", "viewfile", "openfile", "getfile", "fileread", "showfile", "readtextfile", "getfilecontent", "getfilecontents":
+	case "read", "view", "cat", "open", "viewfile", "openfile", "getfile",
+		"fileread", "showfile", "readtextfile", "getfilecontent", "getfilecontents":
 		return "read_file", ""
 	case "ls", "list", "dir", "listdir", "listdirectory", "listfile", "readdir", "readdirectory":
 		return "list_files", ""

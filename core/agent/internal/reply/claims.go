@@ -21,7 +21,7 @@ func ClaimsEdit(answer string) bool {
 		start := 0
 		for i := range len(line) {
 			if i+1 == len(line) || among(line[i], ".!?;:") && line[i+1] == ' ' {
-				if line[i] != '?' && claims(words(line[start:i+1])) {
+				if line[i] != '?' && claimsEdit(words(line[start:i+1])) {
 					return true
 				}
 				start = i + 1
@@ -31,7 +31,7 @@ func ClaimsEdit(answer string) bool {
 	return false
 }
 
-func claims(sentence []string) bool {
+func claimsEdit(sentence []string) bool {
 	doubted := false
 	for i, word := range sentence {
 		switch {

@@ -23,7 +23,8 @@ func (p Param) convert(v value) (value, bool) {
 	}
 	if v.kind == str {
 		var ok bool
-		if v, ok = parseWhole(v.text); !ok {
+		v, ok = parseWhole(v.text)
+		if !ok {
 			return v, false
 		}
 	}

@@ -23,8 +23,8 @@ func (c *cursor) atEnd() bool {
 	return c.pos >= len(c.text)
 }
 
-// sees reports whether one of the literals comes next.
-func (c *cursor) sees(literals ...string) bool {
+// startsWith reports whether one of the literals comes next.
+func (c *cursor) startsWith(literals ...string) bool {
 	start := c.pos
 	found := c.take(literals...)
 	c.pos = start

@@ -31,15 +31,15 @@ func (c *cursor) takeCloser() bool {
 func (c *cursor) attempt() (a attempt, found bool) {
 	start := c.pos
 	// <tools> is also ordinary XML.
-	weak := c.sees("<tools>")
+	weak := c.startsWith("<tools>")
 	opened := false
 	for c.takeOpener() {
 		opened = true
 	}
 	mentioned := opened && c.isMention(start, c.pos)
 	c.run(isSpace)
-	mentioned = mentioned && !c.sees("{", "[")
-	a.marked = opened || c.sees("<function=", "<invoke name=")
+	mentioned = mentioned && !c.startsWith("{", "[")
+	a.marked = opened || c.startsWith("<function=", "<invoke name=")
 	for {
 		drafts, ok := c.body(opened)
 		if len(drafts)+len(a.drafts) == 0 && (!a.marked || weak || mentioned) {
@@ -50,7 +50,8 @@ func (c *cursor) attempt() (a attempt, found bool) {
 			return a, false
 		}
 		a.drafts = append(a.drafts, drafts...)
-		if a.broken = !ok || len(drafts) == 0 || c.takeSpaced("}", "]") || c.sees(`"`); a.broken {
+		a.broken = !ok || len(drafts) == 0 || c.takeSpaced("}", "]") || c.startsWith(`"`)
+		if a.broken {
 			return a, true
 		}
 		if !opened || !c.seesAnotherBody() {
@@ -69,8 +70,9 @@ func (c *cursor) seesAnotherBody() bool {
 	c.takeSpaced(",", ";")
 	c.run(isSpace)
 	next := c.pos
-	another := c.sees("{", "<function=", "<invoke name=") || c.run(isName) != "" && c.sees("(")
-	if c.pos = start; another {
+	another := c.startsWith("{", "<function=", "<invoke name=") || c.run(isName) != "" && c.startsWith("(")
+	c.pos = start
+	if another {
 		c.pos = next
 	}
 	return another
@@ -85,7 +87,7 @@ func (c *cursor) body(opened bool) ([]draft, bool) {
 		return one(c.invoke())
 	case c.seesPythonList():
 		return c.pythonList()
-	case c.sees("{") || c.seesObjectList() || opened && c.sees("```"):
+	case c.startsWith("{") || c.seesObjectList() || opened && c.startsWith("```"):
 		v, ok := c.fencedValue()
 		if !ok {
 			return begunIn(v), false
@@ -121,16 +123,16 @@ func (c *cursor) named() (d draft, ok bool) {
 	if c.take("(") {
 		return c.pythonArguments(d.name)
 	}
-	if c.sees("</tool_call>", "\n</tool_call>") {
+	if c.startsWith("</tool_call>", "\n</tool_call>") {
 		return d, true
 	}
 	separated := c.takeSpaced("[ARGS]", deepSeekSeparator)
 	c.run(isSpace)
 	switch {
-	case separated || c.sees("{", "```"):
+	case separated || c.startsWith("{", "```"):
 		d.arguments, ok = c.fencedValue()
 		return d, ok
-	case c.sees("<arg_key>"):
+	case c.startsWith("<arg_key>"):
 		return c.keyValuePairs(d)
 	}
 	return draft{}, false

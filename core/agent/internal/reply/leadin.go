@@ -17,12 +17,12 @@ type leadIn struct {
 func (l *leadIn) add(prose string) {
 	prose = strings.TrimSpace(prose)
 	l.length += len(prose)
-	l.example = l.explains() || prose != "" && presentsExample(prose)
+	l.example = l.isExplanation() || prose != "" && presentsExample(prose)
 }
 
-// explains reports whether the reply is an explanation that only quotes calls.
+// isExplanation reports whether the reply is an explanation that only quotes calls.
 // More prose never changes that back.
-func (l leadIn) explains() bool { return l.example || l.length > longestLeadIn }
+func (l leadIn) isExplanation() bool { return l.example || l.length > longestLeadIn }
 
 func presentsExample(prose string) bool {
 	if mentions(prose, " for example ", " an example ", " example of ", " example call ", " example usage ", " for instance ",
@@ -56,7 +56,8 @@ func words(prose string) []string {
 	fields := strings.Fields(strings.ToLower(strings.ReplaceAll(prose, "’", "'")))
 	kept := fields[:0]
 	for _, field := range fields {
-		if field = strings.Trim(field, ".,;:!?()\"'*_#>-•"); field != "" {
+		field = strings.Trim(field, ".,;:!?()\"'*_#>-•")
+		if field != "" {
 			kept = append(kept, field)
 		}
 	}

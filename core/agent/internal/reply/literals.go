@@ -25,7 +25,7 @@ func (c *cursor) value(depth int, python bool) (value, bool) {
 		return c.members(object, "}", depth, python)
 	case c.take("["):
 		return c.members(array, "]", depth, python)
-	case c.sees(`"`, "'", gemmaQuote) || python && c.sees(`r"`, "r'"):
+	case c.startsWith(`"`, "'", gemmaQuote) || python && c.startsWith(`r"`, "r'"):
 		s, ok := c.quoted(python)
 		return text(s), ok
 	}
@@ -45,7 +45,8 @@ func (c *cursor) members(of kind, closer string, depth int, python bool) (value,
 		key := ""
 		if of == object {
 			var ok bool
-			if key, ok = c.key(); !ok {
+			key, ok = c.key()
+			if !ok {
 				return v, false
 			}
 		}
@@ -63,7 +64,7 @@ func (c *cursor) members(of kind, closer string, depth int, python bool) (value,
 
 func (c *cursor) key() (key string, ok bool) {
 	c.run(isSpace)
-	if c.sees(`"`, "'", gemmaQuote) {
+	if c.startsWith(`"`, "'", gemmaQuote) {
 		key, ok = c.quoted(false)
 	} else {
 		key = c.run(isName)

@@ -53,7 +53,8 @@ func decode(v value) (value, bool) {
 			v = v.members[0].value
 		case v.kind == str:
 			var ok bool
-			if v, ok = parseWhole(v.text); !ok {
+			v, ok = parseWhole(v.text)
+			if !ok {
 				return value{}, false
 			}
 		}

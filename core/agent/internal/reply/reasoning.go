@@ -38,7 +38,7 @@ func (s *scanner) reasoningTag() tokenKind {
 		}
 		s.mentioned = true
 	case s.take("</think>", "</thinking>", "</reasoning>", "[/THINK]"):
-		if !s.isMention(start, s.pos) || !s.mentioned && !s.sees(" tag", `"`, "'", ".", ",", ")") {
+		if !s.isMention(start, s.pos) || !s.mentioned && !s.startsWith(" tag", `"`, "'", ".", ",", ")") {
 			return loneCloserToken
 		}
 	}
@@ -55,11 +55,11 @@ func (s *scanner) inReasoning() tokenKind {
 	case s.take(s.closer):
 		s.closer = ""
 		return tagToken
-	case s.sees("`"):
-		if delimiter := s.delimiter(); s.sees(s.closer + delimiter) {
+	case s.startsWith("`"):
+		if delimiter := s.delimiter(); s.startsWith(s.closer + delimiter) {
 			s.skipCodeSpan(delimiter)
 		}
-	case start >= s.unparsed && s.sees("{"):
+	case start >= s.unparsed && s.startsWith("{"):
 		if _, ok := s.value(0, false); !ok {
 			s.unparsed, s.pos = s.pos, start
 		}

@@ -41,7 +41,7 @@ func Recover(answer string, tools []Tool) Recovered {
 		lead.add(answer[gap:start])
 		tokens = append(tokens, token{text: answer[gap:start]})
 		gap = s.pos
-		if t.marked || !lead.explains() && t.names(tools) {
+		if t.marked || !lead.isExplanation() && t.names(tools) {
 			incomplete, lastCallEnd = t.broken, s.pos
 		} else {
 			t.kind = proseToken
@@ -50,12 +50,12 @@ func Recover(answer string, tools []Tool) Recovered {
 		tokens = append(tokens, t)
 	}
 	if incomplete {
-		return assemble(tokens[:len(tokens)-1], tools, !lead.explains(), true)
+		return assemble(tokens[:len(tokens)-1], tools, !lead.isExplanation(), true)
 	}
 	tokens = append(tokens, token{text: answer[gap:]})
 	rest := strings.TrimSpace(answer[lastCallEnd:])
 	endsInCall := oneOf(rest, "", ".", ";", "```")
-	return assemble(tokens, tools, endsInCall && !lead.explains(), false)
+	return assemble(tokens, tools, endsInCall && !lead.isExplanation(), false)
 }
 
 func assemble(tokens []token, tools []Tool, runUnmarked, incomplete bool) Recovered {
@@ -75,7 +75,8 @@ func assemble(tokens []token, tools []Tool, runUnmarked, incomplete bool) Recove
 			if strings.Trim(t.text, " \t\r\n.,;`") == "" {
 				continue
 			}
-			if t.text = strings.TrimLeft(t.text, " \t\r\n"); !strings.HasSuffix(prose.String(), "\n") {
+			t.text = strings.TrimLeft(t.text, " \t\r\n")
+			if !strings.HasSuffix(prose.String(), "\n") {
 				prose.WriteByte('\n')
 			}
 		}
@@ -94,7 +95,7 @@ func (a attempt) names(tools []Tool) bool {
 			_, _, ok := resolve(d.name, tools)
 			return ok
 		}
-		tool, ok := spelt(d.name, tools)
+		tool, ok := findByName(d.name, tools)
 		if !ok {
 			return false
 		}

@@ -53,10 +53,11 @@ func (s *scanner) next() token {
 	case s.fence != "":
 		s.inCodeBlock()
 	case s.skipPlain("`~<[{"):
-	case s.sees("`") || s.atLineStart() && s.sees("~~~"):
+	case s.startsWith("`") || s.atLineStart() && s.startsWith("~~~"):
 		t = s.code()
 	default:
-		if t.kind = s.reasoningTag(); t.kind != proseToken {
+		t.kind = s.reasoningTag()
+		if t.kind != proseToken {
 			break
 		}
 		if a, found := s.attempt(); found {
@@ -123,7 +124,7 @@ func (s *scanner) onlyCalls(delimiter string) (all attempt, ok bool) {
 	for {
 		before := s.pos
 		s.run(isSpace)
-		if !s.sees("{", "[", "<") {
+		if !s.startsWith("{", "[", "<") {
 			s.pos = before
 			return all, false
 		}
@@ -135,13 +136,15 @@ func (s *scanner) onlyCalls(delimiter string) (all attempt, ok bool) {
 		if a.broken && len(delimiter) < 3 {
 			return all, false
 		}
-		if all.broken = a.broken; all.broken {
+		all.broken = a.broken
+		if all.broken {
 			s.fence = delimiter
 			return all, true
 		}
 		s.takeSpaced(",")
 		end := s.pos
-		if s.run(isSpace); s.take(delimiter) || s.atEnd() {
+		s.run(isSpace)
+		if s.take(delimiter) || s.atEnd() {
 			return all, true
 		}
 		s.pos = end

@@ -100,7 +100,7 @@ func (a *answer) add(t token) {
 		a.lead.add(string(a.text[a.gap:]))
 		a.gap = len(a.text) + len(t.text)
 		a.doubt, a.since = true, 0
-		a.sure = a.sure || t.marked || t.broken && !a.lead.explains()
+		a.sure = a.sure || t.marked || t.broken && !a.lead.isExplanation()
 	} else {
 		a.since += len(strings.TrimSpace(t.text))
 	}
@@ -109,7 +109,7 @@ func (a *answer) add(t token) {
 		return
 	}
 	// Enough prose after an unmarked attempt shows that it was only quoted.
-	if a.lead.explains() || a.since > longestLeadIn {
+	if a.lead.isExplanation() || a.since > longestLeadIn {
 		a.doubt = false
 	}
 	if !a.doubt {
@@ -122,7 +122,8 @@ func (s *Stream) flush() {
 	a := &s.answer
 	fresh := strings.TrimRightFunc(string(a.text[a.blank:a.safe]), unicode.IsSpace)
 	end := a.blank + len(fresh)
-	if a.blank = a.safe; fresh == "" {
+	a.blank = a.safe
+	if fresh == "" {
 		return
 	}
 	if a.to == 0 {

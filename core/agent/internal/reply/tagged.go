@@ -5,11 +5,13 @@ import "strings"
 // function reads what follows "<function=": Qwen's parameters or Llama's JSON.
 func (c *cursor) function() (d draft, ok bool) {
 	d = draft{arguments: value{kind: object}}
-	if d.name, ok = c.tagName(); !ok {
+	d.name, ok = c.tagName()
+	if !ok {
 		return d, false
 	}
 	if c.takeSpaced("{") {
-		if d.arguments, ok = c.members(object, "}", 0, false); ok {
+		d.arguments, ok = c.members(object, "}", 0, false)
+		if ok {
 			c.takeSpaced("</function>")
 		}
 		return d, ok
@@ -18,7 +20,7 @@ func (c *cursor) function() (d draft, ok bool) {
 		return d, false
 	}
 	for i, m := range d.arguments.members {
-		d.arguments.members[i].text = unframed(m.text)
+		d.arguments.members[i].text = trimFramingNewlines(m.text)
 	}
 	return d, true
 }
@@ -84,15 +86,16 @@ func (c *cursor) tagValue(opener, endTag, closer string) (string, bool) {
 		}
 		end := c.pos
 		last := c.takeSpaced(opener, closer) || c.takeCloser()
-		if c.pos = end; last {
+		c.pos = end
+		if last {
 			content := c.text[start : end-len(endTag)]
 			return content, !strings.Contains(content, opener)
 		}
 	}
 }
 
-// unframed removes the one line break that Qwen puts each side of a value.
-func unframed(content string) string {
+// trimFramingNewlines removes the one line break that Qwen puts each side of a value.
+func trimFramingNewlines(content string) string {
 	lineBreak := "\n"
 	if strings.HasPrefix(content, "\r\n") {
 		lineBreak = "\r\n"

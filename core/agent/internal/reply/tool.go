@@ -58,9 +58,9 @@ func fold(name string) string {
 	}, strings.ToLower(name))
 }
 
-// spelt finds the one tool whose name is name, give or take its style and a
+// findByName finds the one tool whose name is name, give or take its style and a
 // prefix such as "functions.".
-func spelt(name string, tools []Tool) (Tool, bool) {
+func findByName(name string, tools []Tool) (Tool, bool) {
 	var matches []Tool
 	folded := bareName(name)
 	for _, tool := range tools {
@@ -87,7 +87,8 @@ func bareName(name string) string {
 
 // resolve is spelt with aliases. Some, such as run_tests, also name a command.
 func resolve(name string, tools []Tool) (tool Tool, command string, ok bool) {
-	if tool, ok = spelt(name, tools); ok {
+	tool, ok = findByName(name, tools)
+	if ok {
 		return tool, "", true
 	}
 	canonical, command := toolAlias(bareName(name))

@@ -49,36 +49,36 @@ func digestOf(files []diff.File) digest {
 	return sha256.Sum256(raw)
 }
 
-// voucher is what a code action's token stands for: one yes to one exact diff.
-type voucher struct {
+// confirmToken is what a code action's token stands for: one yes to one exact diff.
+type confirmToken struct {
 	change string
 	digest digest
 }
 
-func (v *voucher) covers(request core.Request) bool {
+func (v *confirmToken) covers(request core.Request) bool {
 	return v != nil && request.Operation == "change.apply" &&
 		request.Preview.Change == v.change && digestOf(request.Preview.Files) == v.digest &&
 		!slices.ContainsFunc(request.Asked, func(d core.Decided) bool { return d.Kind != policy.Write && d.Kind != policy.Delete })
 }
 
-// board is the changes as last seen, in memory, so that an editor's frequent
+// changeCache is the changes as last seen, in memory, so that an editor's frequent
 // questions never wait for the disk.
-type board struct {
+type changeCache struct {
 	mu      sync.Mutex
 	changes []*change
 	// marks are by the key of their path.
 	marks  map[string][]mark
-	tokens map[voucher]string
+	tokens map[confirmToken]string
 }
 
-// set replaces the board. A token lapses with its change.
-func (b *board) set(changes []*change, marks []mark) {
+// set replaces what is cached. A token lapses with its change.
+func (b *changeCache) set(changes []*change, marks []mark) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	tokens := b.tokens
-	b.changes, b.marks, b.tokens = changes, map[string][]mark{}, map[voucher]string{}
+	b.changes, b.marks, b.tokens = changes, map[string][]mark{}, map[confirmToken]string{}
 	for _, m := range marks {
-		key, v := location.Here.Key(m.path), voucher{m.change.ID, m.digest}
+		key, v := location.Here.Key(m.path), confirmToken{m.change.ID, m.digest}
 		b.marks[key] = append(b.marks[key], m)
 		if tokens[v] != "" {
 			b.tokens[v] = tokens[v]
@@ -86,25 +86,25 @@ func (b *board) set(changes []*change, marks []mark) {
 	}
 }
 
-func (b *board) list() []*change {
+func (b *changeCache) list() []*change {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.changes
 }
 
-func (b *board) on(path string) []mark {
+func (b *changeCache) on(path string) []mark {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.marks[location.Here.Key(path)]
 }
 
-func (b *board) concerns(path string) bool { return len(b.on(path)) > 0 }
+func (b *changeCache) touches(path string) bool { return len(b.on(path)) > 0 }
 
 // token returns the token for a mark's change, which is the same until it is used.
-func (b *board) token(m mark) string {
+func (b *changeCache) token(m mark) string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	v := voucher{m.change.ID, m.digest}
+	v := confirmToken{m.change.ID, m.digest}
 	if b.tokens[v] == "" {
 		b.tokens[v] = rand.Text()
 	}
@@ -112,7 +112,7 @@ func (b *board) token(m mark) string {
 }
 
 // redeem uses a token up. An unknown one gives nil, so that the person is asked.
-func (b *board) redeem(token string) *voucher {
+func (b *changeCache) redeem(token string) *confirmToken {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for v, issued := range b.tokens {

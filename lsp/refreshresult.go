@@ -9,18 +9,18 @@ import (
 )
 
 // The most changes that are listed for one project.
-const mostPending, mostPast = 200, 50
+const maxPending, maxPast = 200, 50
 
-// survey is what one refresh finds.
-type survey struct {
+// refreshResult is what one refresh finds.
+type refreshResult struct {
 	server         *server
 	changes        []*change
 	marks          []mark
-	outlines       map[[2]string]*outline
+	pending        map[[2]string]*pendingChange
 	files, folders []string
 }
 
-func (found *survey) addAll() {
+func (found *refreshResult) addAll() {
 	s := found.server
 	seen := map[string]bool{}
 	for _, f := range s.allFolders() {
@@ -38,7 +38,7 @@ func (found *survey) addAll() {
 	slices.SortStableFunc(found.changes, func(a, b *change) int { return b.Time.Compare(a.Time) })
 }
 
-func (found *survey) addProject(f *folder, session *core.Session) {
+func (found *refreshResult) addProject(f *folder, session *core.Session) {
 	s := found.server
 	files, folders := s.Watched(session)
 	found.files, found.folders = append(found.files, files...), append(found.folders, folders...)
@@ -53,12 +53,12 @@ func (found *survey) addProject(f *folder, session *core.Session) {
 	pending, past := 0, 0
 	for _, listed := range listing.Changes {
 		c := &change{ID: listed.ID, Status: listed.Status, Stale: listed.Stale, Run: listed.Run, Folder: f.uri, Time: listed.Created}
-		s.settle(c)
+		s.withdrawQuestion(c)
 		switch {
-		case c.Status == "pending" && pending < mostPending:
+		case c.Status == "pending" && pending < maxPending:
 			pending++
 			found.addPending(session, c)
-		case (c.Status == "applied" || c.Status == "undone") && past < mostPast && !listed.Rebuilt:
+		case (c.Status == "applied" || c.Status == "undone") && past < maxPast && !listed.Rebuilt:
 			past++
 		default:
 			continue
@@ -71,18 +71,18 @@ func (found *survey) addProject(f *folder, session *core.Session) {
 	}
 }
 
-func (found *survey) addPending(session *core.Session, c *change) {
+func (found *refreshResult) addPending(session *core.Session, c *change) {
 	s := found.server
 	key := [2]string{session.Project.ID, c.ID}
-	known := s.upkeep.outlines[key]
+	known := s.refresher.pending[key]
 	if known == nil {
 		var err error
-		known, err = readOutline(s.ctx, session, c.ID)
+		known, err = readPendingChange(s.ctx, session, c.ID)
 		if err != nil {
 			return
 		}
 	}
-	found.outlines[key], found.marks = known, append(found.marks, marksOf(s.documents, c, known)...)
+	found.pending[key], found.marks = known, append(found.marks, marksOf(s.documents, c, known)...)
 	for _, file := range known.files {
 		found.files = append(found.files, file.path)
 	}

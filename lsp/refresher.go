@@ -25,17 +25,17 @@ type status struct {
 	Stopped  bool   `json:"stopped"`
 }
 
-// upkeep keeps the editor's display in step with the data folder and the buffers.
+// refresher keeps the editor's display in step with the data folder and the buffers.
 // It sleeps until something wakes it.
-type upkeep struct {
+type refresher struct {
 	wake chan struct{}
 	once sync.Once
 
 	// mu is held for a whole refresh, and guards the rest.
 	mu      sync.Mutex
 	watcher *watch.Watcher
-	// outlines are by project and change.
-	outlines map[[2]string]*outline
+	// pending are by project and change.
+	pending map[[2]string]*pendingChange
 	// listed and status are what the editor was last told.
 	listed string
 	status *status
@@ -43,33 +43,33 @@ type upkeep struct {
 
 func (s *server) wake() {
 	select {
-	case s.upkeep.wake <- struct{}{}:
+	case s.refresher.wake <- struct{}{}:
 	default:
 	}
 }
 
-func (s *server) keepUp() {
+func (s *server) refreshLoop() {
 	watcher, err := watch.New(s.wake)
 	if err != nil {
 		s.log("Changes made elsewhere will show only after a command, since files cannot be watched: " + err.Error())
 	} else {
 		defer watcher.Close()
 	}
-	s.upkeep.mu.Lock()
-	s.upkeep.watcher = watcher
-	s.upkeep.mu.Unlock()
+	s.refresher.mu.Lock()
+	s.refresher.watcher = watcher
+	s.refresher.mu.Unlock()
 	for {
-		if _, err := guarded(s.ctx, noting(func(struct{}) { s.refresh(); s.checkFormats() }), nil); err != nil {
+		if _, err := recoverPanic(s.ctx, asNotification(func(struct{}) { s.refresh(); s.checkFormats() }), nil); err != nil {
 			s.log(err.Error())
 		}
 		select {
-		case <-s.upkeep.wake:
+		case <-s.refresher.wake:
 			time.Sleep(settleTime)
 		case <-s.ctx.Done():
 			return
 		}
 		select {
-		case <-s.upkeep.wake:
+		case <-s.refresher.wake:
 		default:
 		}
 	}
@@ -77,21 +77,21 @@ func (s *server) keepUp() {
 
 // refresh reads the changes and the status, and tells the editor what is new.
 func (s *server) refresh() {
-	u := &s.upkeep
+	u := &s.refresher
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if s.ctx.Err() != nil {
 		return
 	}
-	found := survey{
-		server: s, outlines: map[[2]string]*outline{},
+	found := refreshResult{
+		server: s, pending: map[[2]string]*pendingChange{},
 		files: []string{s.Data.Path("stop.toml"), s.Data.Path(settings.File), s.Data.Path(rules.UserFile)},
 	}
 	// While the stop is engaged the changes cannot be read, so the last sight of them stays.
 	if stopped := s.tellStatus(); !stopped {
 		found.addAll()
-		u.outlines = found.outlines
-		s.board.set(found.changes, found.marks)
+		u.pending = found.pending
+		s.cache.set(found.changes, found.marks)
 		s.tellChanges(found)
 	}
 	if u.watcher != nil {
@@ -99,27 +99,27 @@ func (s *server) refresh() {
 	}
 }
 
-func (s *server) tellChanges(found survey) {
-	var notes []note
+func (s *server) tellChanges(found refreshResult) {
+	var notes []lineDiagnostic
 	for _, m := range found.marks {
 		severity := protocol.DiagnosticSeverityInformation
 		if m.change.Stale {
 			severity = protocol.DiagnosticSeverityWarning
 		}
-		notes = append(notes, note{m.path, m.first, m.last, severity, changeSource, m.change.ID, m.message})
+		notes = append(notes, lineDiagnostic{m.path, m.first, m.last, severity, changeSource, m.change.ID, m.message})
 	}
 	s.publish("changes", notes)
 	raw, _ := json.Marshal(found.changes)
-	if before := cmp.Or(s.upkeep.listed, "null"); string(raw) == before {
+	if before := cmp.Or(s.refresher.listed, "null"); string(raw) == before {
 		return
 	}
-	s.upkeep.listed = string(raw)
+	s.refresher.listed = string(raw)
 	if s.client.rich {
 		s.notify("localagent/changed", object{})
 	}
 	if s.client.refreshesCodeLenses {
 		go func() {
-			ctx, cancel := context.WithTimeout(s.ctx, editPatience)
+			ctx, cancel := context.WithTimeout(s.ctx, editTimeout)
 			defer cancel()
 			_ = s.call(ctx, "workspace/codeLens/refresh", nil, nil)
 		}()
@@ -134,8 +134,8 @@ func (s *server) tellStatus() (stopped bool) {
 		now.Model, now.Provider = s.lastRun.Model, cmp.Or(s.lastRun.Provider, now.Provider)
 	}
 	s.mu.Unlock()
-	before := s.upkeep.status
-	s.upkeep.status = &now
+	before := s.refresher.status
+	s.refresher.status = &now
 	switch {
 	case before != nil && *before == now:
 	case s.client.rich:
