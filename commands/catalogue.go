@@ -30,6 +30,7 @@ import (
 	"localagent/tools/files"
 	"localagent/tools/git"
 	"localagent/tools/profiles"
+	"localagent/tools/proxy"
 	"localagent/tools/skills"
 	"localagent/tools/web"
 )
@@ -43,6 +44,7 @@ func operations(c *cmd.Call) core.Registry {
 		git.Operations(),
 		automation.Operations(),
 		web.Operations(c.PassphrasePrompt),
+		proxy.Operations(),
 		skills.Operations(),
 		agent.Operations(),
 		authority.Operations(),

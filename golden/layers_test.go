@@ -49,7 +49,11 @@ var powers = map[string]power{
 	"connect": {
 		imports: []string{"net/http", "crypto/tls"},
 		names:   qualified("net", "Dial DialTimeout DialTCP DialUDP DialUnix Dialer Listen ListenTCP ListenConfig"),
-		holders: []string{"providers/internal/transport", "tools/mcp/internal/link/http.go", "tools/web/internal/wire", "core/process/fence/canary.go", "core/process/fence/attempts.go", "commands/internal/inspect/server.go"},
+		holders: []string{
+			"providers/internal/transport", "tools/mcp/internal/link/http.go", "tools/internal/wire", "tools/proxy/serve.go",
+			"core/process/fence/canary.go", "core/process/fence/attempts.go", "core/process/fence/proxy_linux.go",
+			"commands/internal/inspect/server.go",
+		},
 	},
 	"write a file": {
 		imports: []string{"io/ioutil"},

@@ -19,6 +19,9 @@ type Action struct {
 	Bulk bool `json:"bulk,omitempty"`
 	// ReadOnly marks an MCP tool that the user has listed as read-only.
 	ReadOnly bool `json:"read_only,omitempty"`
+	// ByProgram marks a web action that is a sandboxed program's connection. Where no rule matches it,
+	// it is asked about, though the web tools would be denied.
+	ByProgram bool `json:"-"`
 	// Opaque marks a step of a command's stored change that moves a file or link without reading it. A
 	// person may confirm such a step even for a credential file.
 	Opaque bool `json:"-"`

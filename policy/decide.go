@@ -113,6 +113,9 @@ func (s *State) byRules(a Action) Decision {
 			rule, found = builtIn, true
 		}
 	}
+	if !found && a.Kind == Web && a.ByProgram && !s.User.Exclusive {
+		rule, found = Rule{ID: "builtin:web-sandbox", Effect: Confirm, Reason: "Each host needs a confirmation by default."}, true
+	}
 	if !found {
 		return Decision{Effect: Deny, Rule: RuleNone, Reason: fmt.Sprintf("No rule allows %s.", a.Kind)}
 	}

@@ -64,8 +64,8 @@ type Layer struct {
 	Ungranted []Rule   `json:"ungranted,omitempty"`
 	// Withheld names tools that stay off, whichever other layer lists them.
 	Withheld []string `json:"withheld,omitempty"`
-	// ReadOnlyMCP denies the MCP tools that the user has not listed as read-only.
-	ReadOnlyMCP bool `json:"-"`
+	// ReadOnly denies programs' connections, and the MCP tools that the user has not listed as read-only.
+	ReadOnly bool `json:"-"`
 }
 
 // BuiltIn lists the built-in rules for a person to read. Under defaults = false

@@ -54,8 +54,11 @@ func leadsTo(folder, pattern string, place Place) bool {
 
 // narrowest is the layer's strictest rule, or its denial of what is out of scope.
 func (l Layer) narrowest(a Action, place Place) (Rule, bool) {
-	if l.ReadOnlyMCP && a.Kind == MCP && !a.ReadOnly {
+	if l.ReadOnly && a.Kind == MCP && !a.ReadOnly {
 		return Rule{ID: "read-only", Effect: Deny, Reason: "This run is read-only, and the tool is not approved as read-only."}, true
+	}
+	if l.ReadOnly && a.ByProgram {
+		return Rule{ID: "read-only", Effect: Deny, Reason: "This run is read-only."}, true
 	}
 	for _, scope := range l.Scopes {
 		if !scope.admits(a, place) {

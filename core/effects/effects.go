@@ -21,6 +21,8 @@ type Effects struct {
 	Desktop     []DesktopNote `json:"desktop,omitempty"`
 	Web         []WebNote     `json:"web,omitempty"`
 	MCP         []MCPNote     `json:"mcp,omitempty"`
+	// Hosts are those that programs in a sandbox were let through to.
+	Hosts []string `json:"hosts,omitempty"`
 }
 
 // Note is one effect: any of the types that Effects lists.
@@ -34,6 +36,7 @@ func (n Checkpoint) addTo(e *Effects)  { e.Checkpoints = append(e.Checkpoints, s
 func (n DesktopNote) addTo(e *Effects) { e.Desktop = append(e.Desktop, n) }
 func (n MCPNote) addTo(e *Effects)     { e.MCP = append(e.MCP, n) }
 func (n WebNote) addTo(e *Effects)     { e.Web = appendNew(e.Web, n) }
+func (n Host) addTo(e *Effects)        { e.Hosts = appendNew(e.Hosts, string(n)) }
 func (n Refusal) addTo(e *Effects)     { e.Refusals = appendNew(e.Refusals, n) }
 
 func (n ChangeNote) addTo(e *Effects) {
@@ -58,17 +61,23 @@ func Join(parts ...Effects) Effects {
 		all.Changes, all.Commands = append(all.Changes, e.Changes...), append(all.Commands, e.Commands...)
 		all.Refusals, all.Checkpoints = append(all.Refusals, e.Refusals...), append(all.Checkpoints, e.Checkpoints...)
 		all.Desktop, all.Web, all.MCP = append(all.Desktop, e.Desktop...), append(all.Web, e.Web...), append(all.MCP, e.MCP...)
+		for _, host := range e.Hosts {
+			all.Hosts = appendNew(all.Hosts, host)
+		}
 	}
 	return all
 }
 
 // Count is how many notes there are.
 func (e Effects) Count() int {
-	return len(e.Changes) + len(e.Commands) + len(e.Refusals) + len(e.Checkpoints) + len(e.Desktop) + len(e.Web) + len(e.MCP)
+	return len(e.Changes) + len(e.Commands) + len(e.Refusals) + len(e.Checkpoints) + len(e.Desktop) + len(e.Web) + len(e.MCP) + len(e.Hosts)
 }
 
 // Checkpoint is the hash of a commit that was made.
 type Checkpoint string
+
+// Host is a host that a program in a sandbox was let through to.
+type Host string
 
 // WebNote is a page that was asked for, or a search that was made.
 type WebNote struct {

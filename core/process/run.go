@@ -31,6 +31,8 @@ type Spec struct {
 	Withhold func(name string) bool
 	// Timeout is zero for none.
 	Timeout time.Duration
+	// Paused, unless nil, gives the time so far that does not count toward Timeout.
+	Paused func() time.Duration
 	// Stdin is nil for an input that is already at its end.
 	Stdin io.Reader
 	// Stdout and Stderr get raw bytes; see text.Stream. A write that fails ends the
@@ -90,18 +92,7 @@ func Run(ctx context.Context, pm permit.Permit, spec Spec) (Exit, error) {
 		_ = cmd.Wait() // the status is read from ProcessState
 		close(exited)
 	}()
-	var expired <-chan time.Time
-	if spec.Timeout > 0 {
-		expired = time.After(spec.Timeout)
-	}
-
-	exit := Exit{Started: true}
-	select {
-	case <-exited:
-	case <-expired:
-		exit.TimedOut = true
-	case <-ctx.Done():
-	}
+	exit := Exit{Started: true, TimedOut: spec.wait(ctx, began, exited)}
 	// A dead process keeps its pipes until the kernel has unmounted its overlays, which syncs the whole disk.
 	output.silent.Store(tree.end(exited) && spec.Fence.Supervised())
 	exit.Code, exit.Duration = killedCode, time.Since(began)
@@ -113,6 +104,33 @@ func Run(ctx context.Context, pm permit.Permit, spec Spec) (Exit, error) {
 	}
 	output.finish()
 	return exit, context.Cause(ctx)
+}
+
+// wait returns when the program exits, its time is up or ctx ends.
+func (spec Spec) wait(ctx context.Context, began time.Time, exited <-chan struct{}) (timedOut bool) {
+	// A pause that begins just before the limit must not make this spin.
+	const shortestWait = 50 * time.Millisecond
+	var expired <-chan time.Time
+	if spec.Timeout > 0 {
+		expired = time.After(spec.Timeout)
+	}
+	for {
+		select {
+		case <-exited:
+			return false
+		case <-ctx.Done():
+			return false
+		case <-expired:
+		}
+		if spec.Paused == nil {
+			return true
+		}
+		left := spec.Timeout - time.Since(began) + spec.Paused()
+		if left <= 0 {
+			return true
+		}
+		expired = time.After(max(left, shortestWait))
+	}
 }
 
 // killedCode is the status of a program that had to be ended by force.

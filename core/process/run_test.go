@@ -196,6 +196,14 @@ func TestATimeoutEndsTheWholeTree(t *testing.T) {
 	mustDie(t, accept(t, listener))
 }
 
+func TestPausedTimeDoesNotCountTowardTheTimeout(t *testing.T) {
+	spec := playing("serve", listen(t).Addr().String())
+	spec.Timeout, spec.Paused = time.Millisecond, func() time.Duration { return 300 * time.Millisecond }
+	if _, exit := outputOf(t, spec); !exit.TimedOut || exit.Duration < 300*time.Millisecond {
+		t.Errorf("got %+v", exit)
+	}
+}
+
 func TestWhatAProgramLeavesBehindIsEnded(t *testing.T) {
 	for _, manner := range []string{"leaves", "leaves bare", "leaves detached"} {
 		listener := listen(t)

@@ -14,7 +14,7 @@ import (
 	"localagent/core/secret"
 	"localagent/core/settings"
 	"localagent/policy"
-	"localagent/tools/web/internal/wire"
+	"localagent/tools/internal/wire"
 )
 
 // The values of the setting search_provider. Each keyed one is also its secret's name.

@@ -11,8 +11,8 @@ import (
 	"localagent/core/fault"
 	"localagent/core/runstate"
 	"localagent/policy"
+	"localagent/tools/internal/wire"
 	"localagent/tools/web/internal/readable"
-	"localagent/tools/web/internal/wire"
 )
 
 const maxRedirects = 10

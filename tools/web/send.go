@@ -5,7 +5,7 @@ import (
 
 	"localagent/core"
 	"localagent/policy"
-	"localagent/tools/web/internal/wire"
+	"localagent/tools/internal/wire"
 )
 
 // privateRequest is a request whose host name resolved to a private address.
@@ -28,20 +28,11 @@ func (c client) send(ctx context.Context, s *core.Session, p core.Permit, reques
 	if routes[0].Private == "" {
 		return c.network.Send(ctx, p, routes[0], request)
 	}
-	// A name often has an address of each family, and a rule names one.
-	chosen := routes[0]
-	for _, route := range routes {
-		decided, err := s.Foresee(ctx, privateOperation, privateRequest{request, route})
-		if err == nil && decided[0].Effect != policy.Deny {
-			chosen = route
-			break
-		}
-	}
 	asker := *s
 	if s.Yes == fetchOperation || s.Yes == searchOperation {
 		asker.Yes = privateOperation
 	}
-	result, err := asker.Do(ctx, privateOperation, privateRequest{request, chosen})
+	result, err := asker.Do(ctx, privateOperation, privateRequest{request, wire.Choose(routes, s)})
 	if err != nil {
 		return wire.Response{}, err
 	}

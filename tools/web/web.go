@@ -9,7 +9,7 @@ import (
 	"localagent/core"
 	"localagent/core/settings"
 	"localagent/policy"
-	"localagent/tools/web/internal/wire"
+	"localagent/tools/internal/wire"
 )
 
 const (

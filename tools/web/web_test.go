@@ -27,7 +27,7 @@ import (
 	"localagent/core/runstate"
 	"localagent/core/testbed"
 	"localagent/policy"
-	"localagent/tools/web/internal/wire"
+	"localagent/tools/internal/wire"
 )
 
 // publicAddress is never dialled: every connection of a bench goes to its own server.

@@ -141,6 +141,9 @@ func (r Receipt) webRows() (rows [][]string) {
 		}
 		rows = append(rows, row)
 	}
+	if len(r.Hosts) > 0 {
+		rows = append(rows, []string{"Network", strings.Join(r.Hosts, ", ")})
+	}
 	var doubts [][]string
 	for _, q := range r.Quotations {
 		if q.Status != quotation.Found {

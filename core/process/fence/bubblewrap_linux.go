@@ -66,7 +66,11 @@ func underBubblewrap(program string, cmd *exec.Cmd, l layout) (release func(), e
 	}
 	args = append(args, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
 	mounts, sealed := l.mounts(empty, cmd.Dir)
-	for _, m := range mounts {
+	standIns, err := l.standInMounts()
+	if err != nil {
+		return release, err
+	}
+	for _, m := range append(mounts, standIns...) {
 		args = append(args, m.args...)
 	}
 	for _, folder := range sealed {
@@ -75,6 +79,12 @@ func underBubblewrap(program string, cmd *exec.Cmd, l layout) (release func(), e
 	inside := entrance{SocketsOnly: true, Open: append([]string{"/tmp"}, l.Writable...)}
 	for _, layer := range l.layers {
 		inside.Open = append(inside.Open, layer.path)
+	}
+	if l.proxy != nil {
+		inside.Handover, release, err = expectListeners(cmd, l.proxy, release)
+		if err != nil {
+			return release, err
+		}
 	}
 	cmd.Env = append(cmd.Env, "TMPDIR=/tmp", "TMP=/tmp", "TEMP=/tmp", "GOTMPDIR=/tmp")
 	cmd.Path, cmd.Args = program, slices.Concat(args, []string{"--", self}, inside.args(cmd))

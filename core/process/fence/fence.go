@@ -129,6 +129,9 @@ func (f *Fence) Enclose(cmd *exec.Cmd) (release func(), err error) {
 		l = l.withToolchains(cmd)
 	}
 	setUnlessChosen(cmd, l.variables...)
+	if l.proxy != nil {
+		l, cmd.Env = l.withRegistrySettings(), proxyEnvironment(cmd.Env)
+	}
 	if f.means == nil {
 		return closeCaches, nil
 	}

@@ -55,6 +55,8 @@ type entrance struct {
 	// SocketsOnly is for inside bubblewrap, whose mounts do not stop a
 	// connection to a socket that is in view.
 	SocketsOnly bool
+	// Handover is nil unless the program has a proxy.
+	Handover *handover
 }
 
 func (e entrance) args(cmd *exec.Cmd) []string {
@@ -67,6 +69,11 @@ func enter(encoded string, argv []string) error {
 	var e entrance
 	if err := json.Unmarshal([]byte(encoded), &e); err != nil {
 		return err
+	}
+	if e.Handover != nil {
+		if err := e.Handover.send(); err != nil {
+			return fmt.Errorf("Cannot open the way to the proxy: %w.", err)
+		}
 	}
 	// Capabilities and the death signal belong to the thread that goes on.
 	runtime.LockOSThread()

@@ -36,6 +36,10 @@ type layout struct {
 
 	// view stands in for the project, unless it is zero.
 	view View
+	// proxy, unless nil, is the program's way out of its own network.
+	proxy Proxy
+	// standIns are shown in place of settings files that may hold tokens.
+	standIns []standIn
 	// layers take the writes to shared caches.
 	layers []layer
 	caches cacheStore

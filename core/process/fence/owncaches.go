@@ -37,7 +37,7 @@ func (l layout) withOwnCaches(folder string, caches []cache, confined bool) (lay
 	for _, c := range caches {
 		own := filepath.Join(folder, "own", c.name)
 		l.Readable = append(l.Readable, c.shared...)
-		if !confined && !c.unconfined || confined && c.downloads && !l.Network && !exists(own) {
+		if !confined && !c.unconfined || confined && c.downloads && !l.online() && !exists(own) {
 			continue
 		}
 		if err := os.MkdirAll(own, 0o755); err != nil {

@@ -73,7 +73,7 @@ func editableInstalls(root, output string) (paths []string) {
 // WroteToCache reports whether a failed program's output names a shared cache
 // of downloads, which without an overlay is read-only until network = true.
 func (f *Fence) WroteToCache(output string) bool {
-	if f == nil || f.means == nil || f.layout.Network || f.Report.Suspect(output) != Writes {
+	if f == nil || f.means == nil || f.layout.online() || f.Report.Suspect(output) != Writes {
 		return false
 	}
 	return slices.ContainsFunc(f.layout.usedCaches(), func(c cache) bool {

@@ -1,6 +1,6 @@
-// Package wire makes one HTTP exchange with a stranger, within limits. It never
-// follows a redirect, keeps a cookie or uses a proxy, and it dials only addresses
-// that it has looked at.
+// Package wire connects to strangers, and dials only addresses that it has looked at.
+// It makes one HTTP exchange within limits for the web tools, with no redirect, cookie
+// or proxy, and it carries the connections of a sandbox's programs.
 package wire
 
 import (

@@ -76,16 +76,30 @@ func (n Network) Routes(ctx context.Context, p core.Permit, host string) ([]Rout
 	return []Route{{addresses: public[:min(len(public), maxAddresses)]}}, nil
 }
 
-func (n Network) along(route Route) func(context.Context, string, string) (net.Conn, error) {
-	if n.Dial == nil {
-		const eachAddress = 5 * time.Second
-		n.Dial = (&net.Dialer{Timeout: eachAddress}).DialContext
+// Choose takes the first private route that the policy does not deny, or else the first of all.
+// A name often has an address of each family, and a rule names one.
+func Choose(routes []Route, s *core.Session) Route {
+	state := s.Authority()
+	open := func(r Route) bool {
+		return state.Decide(policy.Action{Kind: policy.Web, Target: r.Private}).Effect != policy.Deny
 	}
+	return routes[max(slices.IndexFunc(routes, open), 0)]
+}
+
+func (n Network) dial(ctx context.Context, protocol, address string) (net.Conn, error) {
+	if n.Dial != nil {
+		return n.Dial(ctx, protocol, address)
+	}
+	const eachAddress = 5 * time.Second
+	return (&net.Dialer{Timeout: eachAddress}).DialContext(ctx, protocol, address)
+}
+
+func (n Network) along(route Route) func(context.Context, string, string) (net.Conn, error) {
 	return func(ctx context.Context, protocol, hostPort string) (net.Conn, error) {
 		_, port, _ := net.SplitHostPort(hostPort)
 		var first error
 		for _, address := range route.addresses {
-			connection, err := n.Dial(ctx, protocol, net.JoinHostPort(address.String(), port))
+			connection, err := n.dial(ctx, protocol, net.JoinHostPort(address.String(), port))
 			if err == nil {
 				return connection, nil
 			}
