@@ -91,7 +91,7 @@ var internalBounds = map[string]string{
 	"tools/mcp/credentials.go":                "maxPathLength",
 	"tools/web/internal/readable/grid.go":     "maxCellLength",
 	"tools/web/internal/readable/markdown.go": "maxMarks",
-	"tools/web/internal/wire/route.go":        "maxAddresses",
+	"tools/internal/wire/route.go":            "maxAddresses",
 }
 
 func TestTheTableOfLimitsAgreesWithTheCode(t *testing.T) {
