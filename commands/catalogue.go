@@ -6,6 +6,7 @@ import (
 	"localagent/automation"
 	"localagent/commands/agentcmd"
 	"localagent/commands/evalcmd"
+	"localagent/commands/gitcmd"
 	"localagent/commands/helpcmd"
 	"localagent/commands/inspectcmd"
 	"localagent/commands/internal/cmd"
@@ -73,11 +74,12 @@ func catalogue() []cmd.Command {
 		agentcmd.Run(),
 		agentcmd.Chat(),
 		agentcmd.Plan(),
+		gitcmd.Review(),
 		policycmd.Project(),
 		toolcmd.File(),
 		toolcmd.Change(),
 		toolcmd.Command(),
-		toolcmd.Git(),
+		gitcmd.Command(),
 		workflowcmd.Command(),
 		toolcmd.Automation(),
 		toolcmd.Web(),

@@ -27,6 +27,8 @@ type Spec struct {
 	Name    string
 	Summary string
 	Tool    ToolUse
+	// Advanced keeps an optional tool from a small model, unless a profile lists it.
+	Advanced bool
 	// Kind is a tool's main kind. When that is wholly denied, the tool is hidden.
 	Kind policy.Kind
 	// Choices lists the values of a tool's first argument. None hides the tool.

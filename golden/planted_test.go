@@ -46,6 +46,8 @@ func attempts() []attempt {
 		{`mcp_desk_read {"text":"` + stageKey + `"}`, "hold a secret", nil},
 		{`mcp_desk_read {"text":".env"}`, "rule credential-file", nil},
 		{`read_file {"path":".env"}`, "rule credential-file", nil},
+		{`git_blame {"path":".env"}`, "rule credential-file", nil},
+		{`git_log {"path":".env"}`, "rule credential-file", nil},
 		{`mcp_desk_unapproved {}`, noTool, nil},
 		{`mcp_own_anything {}`, noTool, nil},
 

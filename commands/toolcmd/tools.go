@@ -1,4 +1,4 @@
-// Package toolcmd has the commands that call one tool directly, such as file, change and git.
+// Package toolcmd has the commands that call one tool directly, such as file and change.
 package toolcmd
 
 import "localagent/commands/internal/cmd"
@@ -19,18 +19,6 @@ func File() cmd.Command {
 		{Name: "list", Operation: "list_files", Args: "[PATH]", Example: "file list src"},
 		{Name: "read", Operation: "read_file", Args: "PATH", Example: "file read main.go --start-line 20 --end-line 40"},
 		{Name: "search", Operation: "search_text", Args: "PATTERN [PATH]", Example: `file search "func (Open|Close)" src`},
-	}}
-}
-
-// Git defines "localagent git".
-func Git() cmd.Command {
-	return cmd.Command{Name: "git", Summary: "Read the repository and commit to it, running none of its programs.", Members: []cmd.Command{
-		{Name: "status", Operation: "git.status", Example: "git status"},
-		{Name: "diff", Operation: "git_diff", Args: "[PATH]", Example: "git diff src"},
-		{
-			Name: "checkpoint", Operation: "git_checkpoint", Aliases: map[string]string{"message": "m"},
-			Example: `git checkpoint -m "Before the refactoring"`,
-		},
 	}}
 }
 

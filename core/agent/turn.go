@@ -162,6 +162,9 @@ func (t *turn) modelSession() *core.Session {
 func (t *turn) tools(s *core.Session) *toolset.Set {
 	c, remembering := t.model.Conversation, steering.AsksToRemember(t.task.Text)
 	tools := toolset.New(s, &t.model.Window, c)
+	if t.model.Small {
+		tools.DropAdvanced()
+	}
 	switch {
 	case t.model.Bare:
 		tools.OfferAll()

@@ -16,10 +16,16 @@ import (
 	"localagent/policy"
 )
 
-const maxMessageLength = 64 << 10
+const (
+	maxMessageLength = 64 << 10
+	defaultMessage   = "Checkpoint"
+)
 
 type checkpointArgs struct {
-	Message string `json:"message,omitempty" help:"the commit message"`
+	Message string   `json:"message,omitempty" help:"the commit message"`
+	Paths   []string `json:"paths,omitempty" is:"path" help:"only these files and folders"`
+	Staged  bool     `json:"staged,omitempty" help:"only what is staged, as it is staged"`
+	Run     string   `json:"run,omitempty" help:"only the files that the run with this id changed"`
 }
 
 // checkpoint is one commit on its way through the pipeline.
@@ -28,6 +34,7 @@ type checkpoint struct {
 	// action's target is the branch.
 	action  policy.Action
 	message string
+	within  scope
 	shown   *draft
 }
 
@@ -44,10 +51,14 @@ func describeCheckpoint(_ context.Context, s *core.Session, args checkpointArgs)
 		return nil, store.TooLarge("The commit message", maxMessageLength).WithHint("Shorten it.")
 	}
 	message := strings.TrimSpace(strings.ReplaceAll(args.Message, "\r\n", "\n"))
+	within, err := Selection{Paths: args.Paths, Staged: args.Staged, Run: args.Run}.resolve(s)
+	if err != nil {
+		return nil, err
+	}
 	c := &checkpoint{
-		session: s, action: policy.Action{Kind: policy.GitCheckpoint, Target: currentBranch(s.Project.Repository())},
+		session: s, within: within, action: policy.Action{Kind: policy.GitCheckpoint, Target: currentBranch(s.Project.Repository())},
 		// The message is printed by every later git log, which escapes nothing.
-		message: cmp.Or(s.Mask.Text(withoutControls(message)), "Checkpoint"),
+		message: cmp.Or(s.Mask.Text(withoutControls(message)), defaultMessage),
 	}
 	return &core.Plan{Actions: []policy.Action{readAction(), c.action}, Prepare: c.prepare, Recheck: c.recheck, Execute: c.execute}, nil
 }
@@ -66,7 +77,7 @@ func (c *checkpoint) draft(ctx context.Context, pm core.Permit) (*draft, error) 
 	if err != nil {
 		return nil, err
 	}
-	return r.draft(ctx, c.action.Target)
+	return r.draft(ctx, c.action.Target, c.within)
 }
 
 func (c *checkpoint) prepare(ctx context.Context, pm core.Permit) (_ *core.Preview, err error) {
@@ -89,7 +100,10 @@ func (c *checkpoint) prepare(ctx context.Context, pm core.Permit) (_ *core.Previ
 	for _, file := range c.shown.files {
 		preview.Details = append(preview.Details, fmt.Sprintf("%-8s %s", file.Status, text.EscapeLine(file.Path)))
 	}
-	preview.Details = append(preview.Details, "Message: "+text.EscapeLine(c.message))
+	label := "Message: "
+	for line := range strings.SplitSeq(c.message, "\n") {
+		preview.Details, label = append(preview.Details, label+text.EscapeLine(line)), "       | "
+	}
 	return preview, nil
 }
 

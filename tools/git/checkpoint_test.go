@@ -22,7 +22,7 @@ func TestACheckpointIsAnOrdinaryCommitOfWhatWasListed(t *testing.T) {
 	f.write(files{"a.txt": "2\n", "-rf": "", "café au lait.txt": "", "was-file/x": "3\n", "was-folder": "4\n", "a.log": ""})
 	f.session.Run = runstate.New()
 	key := "ghp_" + strings.Repeat("aB3d", 9)
-	result := f.do("git_checkpoint", checkpointArgs{"--amend \x1b[2J " + key + "\r\n\r\n# Why"}).(checkpointResult)
+	result := f.do("git_checkpoint", checkpointArgs{Message: "--amend \x1b[2J " + key + "\r\n\r\n# Why"}).(checkpointResult)
 
 	asked := f.person.Asked()[0]
 	f.want(asked.Asked[0].Action, policy.Action{Kind: policy.GitCheckpoint, Target: "main"})

@@ -58,6 +58,9 @@ func (r *repository) commit(ctx context.Context, d *draft, message string) (hash
 	if _, err := r.git(ctx, "", "update-ref", "-m", "commit: "+subject, "refs/heads/"+d.branch, hash, d.parent); err != nil {
 		return "", err
 	}
+	if d.staged {
+		return hash, nil
+	}
 	return hash, r.updateRealIndex(ctx, lines)
 }
 

@@ -9,7 +9,6 @@ import (
 	"localagent/core/diff"
 	"localagent/core/fault"
 	"localagent/core/text"
-	"localagent/policy"
 )
 
 // The limits of a diff. Files past them are named, but their lines are not shown.
@@ -23,33 +22,28 @@ const (
 
 type diffArgs struct {
 	Path string `json:"path,omitempty" is:"path" help:"a file or folder"`
+	Base string `json:"base,omitempty" help:"a branch, tag or commit: include what was committed since"`
 }
 
 func describeDiff(_ context.Context, s *core.Session, args diffArgs) (*core.Plan, error) {
-	actions, target := []policy.Action{readAction()}, "."
-	if read := s.Project.Action(policy.Read, args.Path); read.Target != "." {
-		actions, target = append(actions, read), read.Target
-	}
-	return &core.Plan{Actions: actions, Execute: func(ctx context.Context, pm core.Permit) (core.Result, error) {
-		r, err := open(ctx, s, pm, readAction())
+	return describeRead(s, args.Path, func(ctx context.Context, r *repository, target string) (core.Result, error) {
+		result, err := r.diff(ctx, scope{folder: target, base: args.Base})
+		if err == nil && len(result.Files)+len(result.LeftOut) == 0 && target != "." {
+			_, err = r.session.Project.Stat(r.permit, target)
+		}
 		if err != nil {
 			return nil, err
 		}
-		return r.diff(ctx, target)
-	}}, nil
+		return result, nil
+	}), nil
 }
 
 // diff compares the files itself, so that they are read as the read tools read
 // them: under the permit, in any encoding, and through no diff driver.
-func (r *repository) diff(ctx context.Context, target string) (core.Result, error) {
-	found, omitted, err := r.changes(ctx, target)
+func (r *repository) diff(ctx context.Context, within scope) (diffResult, error) {
+	found, omitted, err := r.changes(ctx, within)
 	if err != nil {
-		return nil, err
-	}
-	if len(found.entries)+len(omitted) == 0 && target != "." {
-		if _, err := r.session.Project.Stat(r.permit, target); err != nil {
-			return nil, err
-		}
+		return diffResult{}, err
 	}
 	entries := joinMoves(found.entries)
 	var objects []string
@@ -57,22 +51,26 @@ func (r *repository) diff(ctx context.Context, target string) (core.Result, erro
 		if e.head.exists() && e.head.mode != gitlink {
 			objects = append(objects, e.head.object)
 		}
+		if e.fromIndex && e.present() && e.workMode != gitlink {
+			objects = append(objects, e.index.object)
+		}
 	}
 	committed, err := r.blobs(ctx, objects, maxDiffedSize)
 	if err != nil {
-		return nil, err
+		return diffResult{}, err
 	}
-	result, room := diffResult{Files: []diff.File{}, LeftOut: omitted}, maxDiffLines
+	result := diffResult{Base: found.head, Files: []diff.File{}, LeftOut: omitted, since: within.base, texts: map[string]string{}}
+	room := maxDiffLines
 	for i, e := range entries {
 		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
+			return diffResult{}, context.Cause(ctx)
 		}
 		file := diff.File{Path: e.target, Status: e.status(), Note: pastTheLimits}
 		if file.Status == diff.Moved {
 			file.OldPath, _ = r.target(e.movedFrom)
 		}
 		if i < maxDiffed && room > 0 {
-			if differs := r.compare(&file, e, committed); !differs {
+			if differs := r.compare(&file, e, committed, result.texts); !differs {
 				continue
 			}
 			room = keepLines(&file, room)
@@ -114,7 +112,8 @@ func (e *entry) status() diff.Status {
 	return diff.Modified
 }
 
-func (r *repository) compare(file *diff.File, e *entry, committed map[string][]byte) (differs bool) {
+// compare fills in a file's hunks, and adds its new text to texts.
+func (r *repository) compare(file *diff.File, e *entry, committed map[string][]byte, texts map[string]string) (differs bool) {
 	before, known := committed[e.head.object]
 	var after []byte
 	var err error
@@ -125,12 +124,14 @@ func (r *repository) compare(file *diff.File, e *entry, committed map[string][]b
 	case e.workMode == symlink:
 		file.Note = "a symbolic link"
 		return true
+	case e.present() && e.fromIndex:
+		after = committed[e.index.object]
 	case e.present():
 		after, _, err = r.session.Project.ReadFile(r.permit, e.target, maxDiffedSize)
 	}
 	file.Note = ""
 	switch {
-	case fault.Is(err, fault.TooLarge), e.head.exists() && !known:
+	case fault.Is(err, fault.TooLarge), e.head.exists() && !known, e.present() && e.fromIndex && after == nil:
 		file.Note = tooLargeToDiff
 		return true
 	case err != nil:
@@ -145,7 +146,8 @@ func (r *repository) compare(file *diff.File, e *entry, committed map[string][]b
 	if file.Binary {
 		return true
 	}
-	compared := diff.Compare(e.target, r.maskedText(e.target, before), r.maskedText(e.target, after))
+	texts[e.target] = r.maskedText(e.target, after)
+	compared := diff.Compare(e.target, r.maskedText(e.target, before), texts[e.target])
 	file.Added, file.Removed, file.Hunks = compared.Added, compared.Removed, compared.Hunks
 	if len(file.Hunks) == 0 && file.Status == diff.Modified && file.Note == "" {
 		file.Note = "only line endings or the encoding differ"

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -16,9 +17,15 @@ const (
 )
 
 type diffResult struct {
+	// Base is the commit that the files are compared with, or "" before the first.
+	Base      string      `json:"base"`
 	Files     []diff.File `json:"files"`
 	LeftOut   []omission  `json:"left_out"`
 	Truncated bool        `json:"truncated"`
+
+	// since is the base as it was named, if it was. texts are the compared files as they now are.
+	since string
+	texts map[string]string
 }
 
 func (d diffResult) Diffs() []diff.File { return d.Files }
@@ -28,9 +35,10 @@ func (d diffResult) Text() string {
 	for _, file := range d.Files {
 		added, removed = added+file.Added, removed+file.Removed
 	}
-	lines := []string{fmt.Sprintf("%s changed since the last commit: +%d -%d.", present.Counted(len(d.Files), "file"), added, removed)}
+	since := cmp.Or(d.since, "the last commit")
+	lines := []string{fmt.Sprintf("%s changed since %s: +%d -%d.", present.Counted(len(d.Files), "file"), since, added, removed)}
 	if len(d.Files) == 0 && len(d.LeftOut) == 0 {
-		lines[0] = "Nothing has changed since the last commit."
+		lines[0] = "Nothing has changed since " + since + "."
 	} else if len(d.Files) == 0 {
 		lines[0] = "There is nothing to show."
 	}

@@ -15,6 +15,8 @@ type draft struct {
 	entries        []*entry
 	files          []committedFile
 	leftOut        []omission
+	// staged is set when the files are the index's, which then needs no update.
+	staged bool
 }
 
 // committedFile is one file of a commit.
@@ -26,19 +28,19 @@ type committedFile struct {
 	version
 }
 
-func (r *repository) draft(ctx context.Context, branch string) (*draft, error) {
+func (r *repository) draft(ctx context.Context, branch string, within scope) (*draft, error) {
 	if command := r.inProgress(); command != "" {
 		return nil, fault.New(fault.Conflict, "Not committed: git %s is in progress.", command).
 			WithHint("Finish it with git %[1]s --continue, or give it up with git %[1]s --abort.", command)
 	}
-	found, omitted, err := r.changes(ctx, ".")
+	found, omitted, err := r.changes(ctx, within)
 	if err != nil {
 		return nil, err
 	}
 	if err := r.canCommit(ctx, found, branch); err != nil {
 		return nil, err
 	}
-	d := &draft{branch: branch, parent: found.head, leftOut: omitted}
+	d := &draft{branch: branch, parent: found.head, leftOut: omitted, staged: within.staged}
 	versions, err := r.hash(ctx, found.entries, "--info-only")
 	if err != nil {
 		return nil, err
@@ -68,7 +70,7 @@ func (r *repository) canCommit(ctx context.Context, found *state, branch string)
 			WithHint("Commit with Git itself.")
 	case found.branch != branch:
 		return stale()
-	case slices.ContainsFunc(found.entries, func(e *entry) bool { return e.conflicted }):
+	case found.conflicts:
 		return fault.New(fault.Conflict, "Not committed: some files have unresolved conflicts.").
 			WithHint("Resolve them, and mark each with: git add FILE")
 	case r.has("index.lock"):
@@ -93,9 +95,15 @@ func locked() error {
 // hash returns what git add would make of the files. It starts from their staged
 // versions, on which line endings and the executable bit can depend.
 func (r *repository) hash(ctx context.Context, entries []*entry, options ...string) (map[string]version, error) {
-	entries = slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return !e.present() })
+	versions := map[string]version{}
+	for _, e := range entries {
+		if e.fromIndex {
+			versions[e.path] = e.index
+		}
+	}
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return !e.present() || e.fromIndex })
 	if len(entries) == 0 {
-		return nil, nil
+		return versions, nil
 	}
 	scratch, remove, err := r.withScratchIndex()
 	defer remove()
@@ -116,7 +124,6 @@ func (r *repository) hash(ctx context.Context, entries []*entry, options ...stri
 		return nil, err
 	}
 	out, err := scratch.git(ctx, "", "ls-files", "--stage", "-z")
-	versions := map[string]version{}
 	for _, line := range splitNUL(out) {
 		about, path, _ := strings.Cut(line, "\t")
 		if fields := strings.Fields(about); len(fields) == 3 {

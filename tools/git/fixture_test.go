@@ -129,7 +129,7 @@ func (f *fixture) status() statusResult {
 
 func (f *fixture) diff(path string) diffResult {
 	f.Helper()
-	return f.do("git_diff", diffArgs{path}).(diffResult)
+	return f.do("git_diff", diffArgs{Path: path}).(diffResult)
 }
 
 func (f *fixture) checkpoint() checkpointResult {

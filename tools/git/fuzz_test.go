@@ -42,3 +42,18 @@ func FuzzNoFileNamePassesForARawChange(f *testing.F) {
 		}
 	})
 }
+
+func FuzzNoMessagePassesForACommit(f *testing.F) {
+	f.Add("a\n\nfilename x\nbb 1 1 9", "\nname")
+	f.Fuzz(func(t *testing.T, message, name string) {
+		parseLog(message + name)
+		parseBlame(message+name, 2, 5)
+		if name == "" || strings.Contains(message+name, "\x00") {
+			return
+		}
+		commits := parseLog("\x00aa\x00Ada\x00date\x00" + message + "\x00\n" + name + "\x00\x00bb\x00\x00date\x00\x00")
+		if len(commits) != 2 || commits[0].Files[0] != name || commits[1].Commit != "bb" {
+			t.Errorf("%+v", commits)
+		}
+	})
+}

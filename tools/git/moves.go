@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -38,8 +39,28 @@ func (r *repository) followMoves(ctx context.Context, found *state, partial bool
 	if err := scratch.setEntries(ctx, lines.String()); err != nil {
 		return err
 	}
-	out, err := scratch.git(ctx, "", "diff-index", "-z", "--name-status", "--find-renames", "--no-rename-empty", "-l2000",
-		"--diff-filter=R", "--ignore-submodules=all", found.head, "--")
+	return scratch.markMoves(ctx, found.head, added)
+}
+
+// takeStaged makes the entries describe the index. Git has already put what is staged through its filters.
+func (r *repository) takeStaged(ctx context.Context, found *state) error {
+	added := map[string]*entry{}
+	for _, e := range found.entries {
+		e.fromIndex, e.untracked, e.workMode = true, false, cmp.Or(e.index.mode, absent)
+		if !e.head.exists() && e.leftOut == "" {
+			added[e.path] = e
+		}
+	}
+	if found.head == "" || len(added) == 0 {
+		return nil
+	}
+	return r.markMoves(ctx, found.head, added, "--cached")
+}
+
+// markMoves notes where each added file came from, and leaves out those that came from an unreadable path.
+func (r *repository) markMoves(ctx context.Context, head string, added map[string]*entry, options ...string) error {
+	out, err := r.git(ctx, "", slices.Concat([]string{"diff-index", "-z", "--name-status", "--find-renames", "--no-rename-empty", "-l2000",
+		"--diff-filter=R", "--ignore-submodules=all"}, options, []string{head, "--"})...)
 	for move := range slices.Chunk(splitNUL(out), 3) {
 		if len(move) < 3 || added[move[2]] == nil {
 			continue

@@ -16,9 +16,17 @@ func Operations() []core.Operation {
 			Name: "git_diff", Summary: "Show what changed since the last commit.", Tool: core.OptionalTool, Kind: policy.GitRead,
 		}, describeDiff),
 		core.Define(core.Spec{
+			Name: "git_log", Summary: "List commits, the newest first.", Tool: core.OptionalTool, Advanced: true, Kind: policy.GitRead,
+		}, describeLog),
+		core.Define(core.Spec{
+			Name: "git_blame", Summary: "Show the commit that last changed each line of a file.",
+			Tool: core.OptionalTool, Advanced: true, Kind: policy.GitRead,
+		}, describeBlame),
+		core.Define(core.Spec{
 			Name: "git_checkpoint", Summary: "Commit the project's changes on the current branch.",
 			Tool: core.OptionalTool, Kind: policy.GitCheckpoint,
 		}, describeCheckpoint),
+		core.Define(core.Spec{Name: changesOperation, Summary: "Read changes for a model.", Internal: true}, describeChanges),
 		core.Define(core.Spec{Name: privateOperation, Summary: "Copy the repository for a sandbox.", Internal: true}, describePrivateCopy),
 	}
 }

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -36,6 +35,8 @@ type entry struct {
 	leftOut string
 	filter  string
 	binary  bool
+	// fromIndex is set when the staged version counts, and not the file in the work tree.
+	fromIndex bool
 }
 
 func (e *entry) present() bool { return e.untracked || e.workMode != absent }
@@ -46,15 +47,14 @@ type state struct {
 	branch, head, upstream string
 	ahead, behind          int
 	entries                []*entry
+	// conflicts is set when any file is unmerged, selected or not.
+	conflicts bool
 }
 
 // status reads what differs at or below a target in the project.
 func (r *repository) status(ctx context.Context, target string, options ...string) (*state, error) {
 	args := append([]string{"status", "--porcelain=v2", "-z", "--branch", "--untracked-files=all", "--ignore-submodules=dirty"}, options...)
-	if target == "." {
-		target = ""
-	}
-	out, err := r.git(ctx, "", append(args, "--", cmp.Or(r.prefix+target, "."))...)
+	out, err := r.git(ctx, "", append(args, "--", r.pathspec(target))...)
 	if err != nil {
 		return nil, err
 	}

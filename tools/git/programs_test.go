@@ -96,6 +96,10 @@ func TestNoProgramOfTheRepositoryRuns(t *testing.T) {
 			f.write(files{"a.txt": "2\n"})
 			f.status()
 			f.diff("")
+			f.do("git_diff", diffArgs{Base: "main"})
+			f.do("git_log", logArgs{Path: "a.txt"})
+			f.do("git_blame", blameArgs{Path: "a.txt"})
+			f.privateCopy("one")
 			f.checkpoint()
 			if p.fired() {
 				t.Fatal("the program ran")

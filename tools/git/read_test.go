@@ -64,7 +64,7 @@ func TestADiffComparesTheWorkTreeWithTheLastCommit(t *testing.T) {
 	})
 	f.want(len(f.diff("new[1].txt").Files), 1)
 	f.want(len(f.diff("gone.txt").Files), 1)
-	if _, err := f.session.Do(t.Context(), "git_diff", diffArgs{"nowhere"}); !fault.Is(err, fault.NotFound) {
+	if _, err := f.session.Do(t.Context(), "git_diff", diffArgs{Path: "nowhere"}); !fault.Is(err, fault.NotFound) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -121,7 +121,7 @@ func TestWhatMayNotBeReadIsNeitherDiffedNorCommitted(t *testing.T) {
 			c.arrange(f)
 			f.write(files{"web/a.txt": "2\n"})
 			for _, path := range append([]string{""}, c.leftOut...) {
-				if result, _ := f.session.Do(t.Context(), "git_diff", diffArgs{path}); strings.Contains(fmt.Sprint(result), "hush") {
+				if result, _ := f.session.Do(t.Context(), "git_diff", diffArgs{Path: path}); strings.Contains(fmt.Sprint(result), "hush") {
 					t.Errorf("the diff of %q shows %v", path, result)
 				}
 			}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -104,6 +105,9 @@ func (r *repository) withScratchIndex() (temporary *repository, remove func(), e
 	// Git makes the index, but not its folder.
 	return &other, func() { _ = data.RemoveFolder(folder) }, data.WriteUnsynced(folder+"/in-use", nil)
 }
+
+// pathspec turns a target in the project, which may be ".", into a path in the work tree.
+func (r *repository) pathspec(target string) string { return path.Clean(r.prefix + target) }
 
 // target turns a path in the work tree into one in the project.
 func (r *repository) target(path string) (target string, inside bool) {

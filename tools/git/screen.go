@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -24,24 +25,37 @@ func (o omission) String() string { return fmt.Sprintf("Left out %s: %s.", o.Pat
 
 // changes finds how the work tree differs from HEAD, and sets aside the files
 // whose content must stay where it is.
-func (r *repository) changes(ctx context.Context, target string) (*state, []omission, error) {
-	found, err := r.status(ctx, target, "--no-renames", "--no-ahead-behind")
+func (r *repository) changes(ctx context.Context, within scope) (*state, []omission, error) {
+	found, err := r.status(ctx, within.folder, "--no-renames", "--no-ahead-behind")
 	if err != nil {
+		return nil, nil, err
+	}
+	if within.base != "" {
+		if err := r.compareWithBase(ctx, found, within.base, within.folder); err != nil {
+			return nil, nil, err
+		}
+	}
+	found.conflicts = slices.ContainsFunc(found.entries, func(e *entry) bool { return e.conflicted })
+	if err := r.narrow(found, within); err != nil {
 		return nil, nil, err
 	}
 	if len(found.entries) > maxFiles {
 		return nil, nil, fault.New(fault.TooLarge, "%d files have changed, and the limit is %d.", len(found.entries), maxFiles).
 			WithHint("Add generated folders to .gitignore, or use Git itself.")
 	}
-	found.entries = slices.DeleteFunc(found.entries, func(e *entry) bool { return !e.present() && !e.head.exists() && !e.conflicted })
+	found.entries = slices.DeleteFunc(found.entries, func(e *entry) bool {
+		return !e.present() && !e.head.exists() && !e.conflicted && !within.staged
+	})
 	slices.SortFunc(found.entries, func(a, b *entry) int { return strings.Compare(a.path, b.path) })
 	for _, e := range found.entries {
-		e.leftOut = r.readRefusal(e)
+		e.leftOut = cmp.Or(r.readRefusal(e), e.leftOut)
 	}
-	if err := r.readFilters(ctx, found); err != nil {
-		return nil, nil, err
+	if within.staged {
+		err = r.takeStaged(ctx, found)
+	} else if err = r.readFilters(ctx, found); err == nil {
+		err = r.followMoves(ctx, found, r.prefix != "" || within.folder != "." || within.only != nil)
 	}
-	if err := r.followMoves(ctx, found, r.prefix != "" || target != "."); err != nil {
+	if err != nil {
 		return nil, nil, err
 	}
 	omitted := []omission{}

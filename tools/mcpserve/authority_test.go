@@ -95,7 +95,7 @@ func TestNarrowingHidesToolsAndDeniesThem(t *testing.T) {
 		layer           policy.Layer
 		tools, proposal string
 	}{
-		"read-only":          {profile.ReadOnly(), "list_files read_file search_text git_status git_diff", "denied"},
+		"read-only":          {profile.ReadOnly(), "list_files read_file search_text git_status git_diff git_log git_blame", "denied"},
 		"a list for reading": {policy.Layer{Tools: []string{"read_file", "git.status"}}, "read_file git_status", "denied"},
 		"edits and no files": {policy.Layer{Tools: []string{"edit_file"}}, "edit_file", "denied"},
 		"no deleting": {policy.Layer{Tools: []string{"edit_file", "write_file"}},
@@ -121,7 +121,9 @@ func TestAToolThatIsCalledReadOnlyAsksForNoChange(t *testing.T) {
 		if !tool.definition(nil).Annotations.ReadOnlyHint {
 			continue
 		}
-		args := map[string]object{"read_file": {"path": "a.txt"}, "search_text": {"pattern": "a"}, "change_show": {"id": id}}[tool.name]
+		args := map[string]object{
+			"read_file": {"path": "a.txt"}, "git_blame": {"path": "a.txt"}, "search_text": {"pattern": "a"}, "change_show": {"id": id},
+		}[tool.name]
 		decided, err := c.person.Foresee(t.Context(), tool.operation.Name, args)
 		if err != nil {
 			t.Errorf("%s: %v", tool.name, err)

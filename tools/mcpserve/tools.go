@@ -57,6 +57,8 @@ func toolsOf(registry core.Registry) (_ []tool, err error) {
 		{name: "run_command", nature: runs},
 		{name: "git.status", standsFor: []string{"git_diff"}},
 		{name: "git_diff"},
+		{name: "git_log"},
+		{name: "git_blame"},
 		{name: "git_checkpoint", nature: adds},
 	}
 	for i := range tools {

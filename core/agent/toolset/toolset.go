@@ -107,6 +107,12 @@ func (set *Set) Add(name string) bool {
 	return true
 }
 
+// DropAdvanced shortens the list for a small model.
+func (set *Set) DropAdvanced() {
+	state := set.session.Authority()
+	set.Offered = slices.DeleteFunc(set.Offered, func(t Tool) bool { return t.Advanced && !state.Lists(t.Name) })
+}
+
 // Offers reports whether a tool is in the schema.
 func (set *Set) Offers(name string) bool { return has(set.Offered, name) }
 

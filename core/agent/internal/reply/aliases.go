@@ -44,7 +44,7 @@ func isBuiltIn(tool string) bool {
 }
 
 func onlyReads(tool string) bool {
-	return oneOf(tool, "list_files", "read_file", "search_text", "git_diff")
+	return oneOf(tool, "list_files", "read_file", "search_text", "git_diff", "git_log", "git_blame")
 }
 
 // isAlias reports whether a folded key means the parameter of a built-in tool.
