@@ -30,6 +30,7 @@ import (
 	"localagent/tools/editor"
 	"localagent/tools/files"
 	"localagent/tools/git"
+	"localagent/tools/index"
 	"localagent/tools/profiles"
 	"localagent/tools/proxy"
 	"localagent/tools/skills"
@@ -40,6 +41,7 @@ import (
 func operations(c *cmd.Call) core.Registry {
 	return slices.Concat(
 		files.Operations(),
+		index.Operations(memorycmd.Embedder(c)),
 		changes.Operations(),
 		command.Operations(),
 		git.Operations(),

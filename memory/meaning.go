@@ -9,6 +9,7 @@ import (
 	"localagent/core/fault"
 	"localagent/core/model"
 	"localagent/core/present"
+	"localagent/core/rank"
 	"localagent/core/runstate"
 	"localagent/memory/internal/book"
 )
@@ -34,7 +35,7 @@ type embeddings struct {
 	session *core.Session
 	client  *model.Client
 	books   []*book.Book
-	vectors map[*book.Book]map[uint64]book.Vector
+	vectors map[*book.Book]map[uint64]rank.Vector
 }
 
 func (e embedder) open(ctx context.Context, s *core.Session, books []*book.Book) (*embeddings, error) {
@@ -50,7 +51,7 @@ func (e embedder) open(ctx context.Context, s *core.Session, books []*book.Book)
 	if client == nil || err != nil {
 		return nil, err
 	}
-	m := &embeddings{s, client, books, map[*book.Book]map[uint64]book.Vector{}}
+	m := &embeddings{s, client, books, map[*book.Book]map[uint64]rank.Vector{}}
 	for _, b := range books {
 		m.vectors[b] = b.Vectors(m.modelKey())
 	}
@@ -59,14 +60,14 @@ func (e embedder) open(ctx context.Context, s *core.Session, books []*book.Book)
 
 func (m *embeddings) modelKey() string { return m.client.Label + " " + m.client.Model }
 
-func (m *embeddings) embed(ctx context.Context, texts []string) ([]book.Vector, error) {
+func (m *embeddings) embed(ctx context.Context, texts []string) ([]rank.Vector, error) {
 	for i, text := range texts {
 		texts[i] = fmt.Sprintf("%.*s", maxEmbeddedLength, m.session.Mask.Text(text))
 	}
 	embedded, err := m.client.Embed(ctx, m.session, texts)
-	vectors := make([]book.Vector, len(embedded))
+	vectors := make([]rank.Vector, len(embedded))
 	for i := range embedded {
-		vectors[i] = book.NewVector(embedded[i])
+		vectors[i] = rank.NewVector(embedded[i])
 	}
 	return vectors, err
 }

@@ -15,8 +15,8 @@ import (
 	"localagent/core/history"
 	"localagent/core/model"
 	"localagent/core/project"
+	"localagent/core/rank"
 	"localagent/core/text"
-	"localagent/memory/internal/book"
 )
 
 // turn gives a conversation a task with its notes, as the agent does.
@@ -81,7 +81,7 @@ func TestForgettingLeavesTheTextInNoFile(t *testing.T) {
 	u.put(personalFile+".0badc0de.tmp", u.file(personalFile))
 	b, err := personalNotes().open(t.Context(), u.Session)
 	u.check(err)
-	b.SaveVectors("m", map[uint64]book.Vector{b.Entries[0].Fingerprint(): book.Vector("zanzibar"), b.Entries[1].Fingerprint(): book.Vector("remained")})
+	b.SaveVectors("m", map[uint64]rank.Vector{b.Entries[0].Fingerprint(): rank.Vector("zanzibar"), b.Entries[1].Fingerprint(): rank.Vector("remained")})
 	u.same(8, len(u.holding("zanzibar")))
 
 	u.do("forget", args{"id": id})

@@ -19,6 +19,8 @@ func File() cmd.Command {
 		{Name: "list", Operation: "list_files", Args: "[PATH]", Example: "file list src"},
 		{Name: "read", Operation: "read_file", Args: "PATH", Example: "file read main.go --start-line 20 --end-line 40"},
 		{Name: "search", Operation: "search_text", Args: "PATTERN [PATH]", Example: `file search "func (Open|Close)" src`},
+		{Name: "find", Operation: "file.find", Args: "QUERY", Example: `file find "where are failed uploads retried"`},
+		{Name: "outline", Operation: "file.outline", Args: "[PATH]", Example: "file outline main.go"},
 	}}
 }
 

@@ -26,7 +26,7 @@ func describeEmbedding(ctx context.Context, s *core.Session, e exchange) (*core.
 	if err == nil && plan.Preview.Question != "" {
 		host := e.client.Provider.Host()
 		plan.Preview.Question = fmt.Sprintf("Use the embedding model at %s?", host)
-		plan.Preview.Warnings = []string{fmt.Sprintf("Your notes, and the task or search, will leave this machine for %s.", host)}
+		plan.Preview.Warnings = []string{fmt.Sprintf("Your notes, passages of the project, and the task or search, will leave this machine for %s.", host)}
 	}
 	return plan, err
 }

@@ -104,7 +104,7 @@ func listingOf(folder string, entries []fs.DirEntry) listing {
 			listed.repository = true
 		case entry.IsDir() && credentialFolder(parent+name), !entry.IsDir() && policy.Credential(parent+name):
 			listed.credentials = append(listed.credentials, name)
-		case entry.IsDir() && !packageFolder(name):
+		case entry.IsDir() && !PackageFolder(name):
 			listed.folders = append(listed.folders, name)
 		case entry.Type().IsRegular() && mask.SettingsFile(folder+"/"+name):
 			listed.settings = append(listed.settings, name)
@@ -113,9 +113,9 @@ func listingOf(folder string, entries []fs.DirEntry) listing {
 	return listed
 }
 
-// packageFolder recognises, by name, folders of installed packages. Keys in them are other people's
+// PackageFolder recognises, by name, folders of installed packages. Keys in them are other people's
 // test data and public certificates.
-func packageFolder(name string) bool {
+func PackageFolder(name string) bool {
 	switch strings.ToLower(name) {
 	case "node_modules", "bower_components", "site-packages", "__pycache__", ".pnpm-store":
 		return true

@@ -26,6 +26,16 @@ const (
 // credential and settings files. What it reads goes nowhere else, so it needs no permit.
 func (p *Project) Secrets() mask.Source { return &secrets{project: p, read: map[string]stamp{}} }
 
+// SecretsVersion changes whenever a new value has been masked in this project. A cache
+// that was made from masked text under another version may hold traces of that value.
+func (p *Project) SecretsVersion() int64 {
+	info, err := os.Stat(p.data.Path(p.Stored(fingerprintsFile)))
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
 type secrets struct {
 	project  *Project
 	approved bool

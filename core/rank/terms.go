@@ -49,11 +49,13 @@ func inWord(r rune) bool {
 	return (unicode.IsLetter(r) || unicode.IsDigit(r) || r > unicode.MaxLatin1 && unicode.IsMark(r)) && !unspaced(r)
 }
 
+func isJoiner(r rune) bool { return r == '_' || r == '-' || r == '.' }
+
 // identifierEnd reads on through snake_case, kebab-case and file.names, and
 // takes the signs of C++ and C#.
 func identifierEnd(runes []rune, start int) int {
 	end := start
-	for end < len(runes) && (inWord(runes[end]) || strings.ContainsRune("_-.", runes[end]) && end+1 < len(runes) && inWord(runes[end+1])) {
+	for end < len(runes) && (inWord(runes[end]) || isJoiner(runes[end]) && end+1 < len(runes) && inWord(runes[end+1])) {
 		end++
 	}
 	for single := end == start+1; single && end < min(len(runes), start+3) && (runes[end] == '+' || runes[end] == '#'); {
@@ -78,10 +80,10 @@ func appendPairs(terms []string, run []rune, singleLetters bool) []string {
 // appendIdentifier adds each part and then the whole, so that userID, user_id
 // and "user id" find one another.
 func (s *Splitter) appendIdentifier(terms []string, runes []rune) []string {
-	var parts []string
+	parts := make([]string, 0, 8)
 	start := 0
 	for at := 1; at <= len(runes); at++ {
-		separator := at < len(runes) && strings.ContainsRune("_-.", runes[at])
+		separator := at < len(runes) && isJoiner(runes[at])
 		if at > start && (at == len(runes) || separator || startsPart(runes, at)) {
 			parts = append(parts, lower(string(runes[start:at])))
 			start = at
@@ -115,10 +117,17 @@ func startsPart(runes []rune, at int) bool {
 }
 
 func (s *Splitter) stem(word string) string {
+	const mostRemembered = 1 << 15
+	// No ending has a digit, so there is nothing to take off.
+	if word == "" || word[len(word)-1] <= '9' && word[len(word)-1] >= '0' {
+		return word
+	}
 	stem, known := s.stems[word]
 	if !known {
 		if s.stems == nil {
 			s.stems = map[string]string{}
+		} else if len(s.stems) == mostRemembered {
+			clear(s.stems)
 		}
 		stem = Stem(word)
 		s.stems[word] = stem

@@ -24,7 +24,7 @@ type Settings struct {
 	Model    string `toml:"model" json:"model" help:"the model to use on that provider"`
 	Profile  string `toml:"profile" json:"profile" help:"the profile to use when none is named"`
 
-	EmbeddingModel    string `toml:"embedding_model" json:"embedding_model" help:"a model that finds notes by meaning as well as by words"`
+	EmbeddingModel    string `toml:"embedding_model" json:"embedding_model" help:"a model that finds notes and code by meaning as well as by words"`
 	EmbeddingProvider string `toml:"embedding_provider" json:"embedding_provider" help:"the provider that serves embedding_model; the usual one by default"`
 
 	UserName      string `toml:"user_name" json:"user_name" help:"what the assistant calls you"`

@@ -23,8 +23,8 @@ const (
 	excerptLines = 30
 )
 
-// Retriever ranks the project's files for some clues.
-type Retriever interface {
+// Ranker ranks the project's files for some clues.
+type Ranker interface {
 	Retrieve(context.Context, relevance.Clues) relevance.Leads
 }
 

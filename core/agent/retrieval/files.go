@@ -25,7 +25,7 @@ type Files struct {
 	Shown   []Shown
 	// Paging is set once a file was shown in part, so that line numbers are worth asking for.
 	Paging    bool
-	Retriever Retriever
+	Retriever Ranker
 
 	session *core.Session
 	window  *window.Window

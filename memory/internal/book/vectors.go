@@ -2,7 +2,8 @@ package book
 
 import (
 	"encoding/binary"
-	"math"
+
+	"localagent/core/rank"
 )
 
 // The vector cache is its format, a digest of the model's name, the length of a
@@ -12,56 +13,27 @@ const (
 	vectorHeader = 12
 )
 
-// Vector is an embedding's direction, in one signed byte for each dimension.
-type Vector []byte
-
-// NewVector shrinks an embedding to a quarter of its size.
-func NewVector(embedding []float32) Vector {
-	largest := float64(math.SmallestNonzeroFloat32)
-	for _, value := range embedding {
-		largest = max(largest, math.Abs(float64(value)))
-	}
-	vector := make(Vector, len(embedding))
-	for i, value := range embedding {
-		vector[i] = byte(int8(math.Round(127 * float64(value) / largest)))
-	}
-	return vector
-}
-
-// Cosine is 1 for the same direction, and 0 for vectors that cannot be compared.
-func (v Vector) Cosine(other Vector) float64 {
-	if len(v) != len(other) {
-		return 0
-	}
-	var product, own, others int
-	for i := range v {
-		a, b := int(int8(v[i])), int(int8(other[i]))
-		product, own, others = product+a*b, own+a*a, others+b*b
-	}
-	return float64(product) / math.Sqrt(max(1, float64(own)*float64(others)))
-}
-
 // Vectors returns the cached embeddings that a model made, by fingerprint.
-func (b *Book) Vectors(model string) map[uint64]Vector {
+func (b *Book) Vectors(model string) map[uint64]rank.Vector {
 	if madeBy, vectors := b.readVectors(); madeBy == digest(model) {
 		return vectors
 	}
-	return map[uint64]Vector{}
+	return map[uint64]rank.Vector{}
 }
 
 // SaveVectors caches embeddings of one length, if nobody has changed the book meanwhile.
-func (b *Book) SaveVectors(model string, vectors map[uint64]Vector) {
+func (b *Book) SaveVectors(model string, vectors map[uint64]rank.Vector) {
 	b.ifUnchanged(func() error { return b.writeVectors(digest(model), vectors) })
 }
 
-func (b *Book) readVectors() (madeBy uint64, vectors map[uint64]Vector) {
+func (b *Book) readVectors() (madeBy uint64, vectors map[uint64]rank.Vector) {
 	raw, _ := b.data.Read(b.stem + ".vectors") // without it, they are made again
 	raw = unseal(vectorFormat, raw)
 	if len(raw) < vectorHeader {
 		return 0, nil
 	}
 	size := 8 + int(binary.LittleEndian.Uint32(raw[8:]))
-	vectors = make(map[uint64]Vector, len(raw)/size)
+	vectors = make(map[uint64]rank.Vector, len(raw)/size)
 	for rest := raw[vectorHeader:]; len(rest) >= size; rest = rest[size:] {
 		vectors[binary.LittleEndian.Uint64(rest)] = rest[8:size]
 	}
@@ -69,7 +41,7 @@ func (b *Book) readVectors() (madeBy uint64, vectors map[uint64]Vector) {
 }
 
 // writeVectors keeps only the vectors of the book's own notes.
-func (b *Book) writeVectors(madeBy uint64, vectors map[uint64]Vector) error {
+func (b *Book) writeVectors(madeBy uint64, vectors map[uint64]rank.Vector) error {
 	body := make([]byte, vectorHeader)
 	binary.LittleEndian.PutUint64(body, madeBy)
 	for _, entry := range b.Entries {
