@@ -22,18 +22,23 @@ func queries() []query {
 	}
 }
 
+// searchedTree is the folder that was named, or else Go's own source.
+func (b *bench) searchedTree() (string, error) {
+	if b.tree != "" {
+		return filepath.Abs(b.tree)
+	}
+	root, err := exec.Command("go", "env", "GOROOT").Output()
+	return filepath.Join(strings.TrimSpace(string(root)), "src"), err
+}
+
 func (b *bench) search() error {
 	p, err := b.newPlace()
 	if err != nil {
 		return err
 	}
-	p.project = b.tree
-	if b.tree == "" {
-		root, err := exec.Command("go", "env", "GOROOT").Output()
-		if err != nil {
-			return err
-		}
-		p.project = filepath.Join(strings.TrimSpace(string(root)), "src")
+	p.project, err = b.searchedTree()
+	if err != nil {
+		return err
 	}
 	if _, err := p.run(b.binary, "project", "approve", ".", "--yes"); err != nil {
 		return err
