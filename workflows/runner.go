@@ -37,6 +37,7 @@ func (r *runner) run(ctx context.Context) (core.Result, error) {
 		Text: fmt.Sprintf("Workflow %s, run %s", record.Name, record.ID)})
 	var recorder *trail.Recorder
 	r.person, recorder = trail.Begin(r.person, trail.Opening{Run: record.ID, Workflow: record.Name})
+	defer recorder.Close()
 	r.session.Tracer = r.person.Tracer
 	watched, release := watchForCancel(ctx, r.person, record.ID)
 	ended, err := r.steps(watched)

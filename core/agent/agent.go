@@ -122,6 +122,7 @@ func (a *Agent) Run(ctx context.Context, s *core.Session, conversation *history.
 		return nil, fault.New(fault.Usage, "The task is empty.").WithHint(`Say what to do: localagent run "make the failing test pass"`)
 	}
 	s, recorder := trail.Begin(a.Profile.Narrow(s), trail.Opening{Task: task.Text, Conversation: conversation.ID, Model: a.Client.Model})
+	defer recorder.Close()
 	t := newTurn(a, s, conversation, task)
 	defer t.stopClocks()
 	ctx, l, err := t.begin(ctx)

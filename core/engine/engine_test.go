@@ -16,6 +16,7 @@ import (
 	"localagent/core/model"
 	"localagent/core/settings"
 	"localagent/core/testbed"
+	"localagent/core/trail"
 	"localagent/policy"
 )
 
@@ -300,6 +301,13 @@ func TestAPanicEndsItsRunAsAFailure(t *testing.T) {
 	r.inside = func(*core.Session) { panic("broken tool") }
 	if _, err := r.Run(t.Context(), r.spec("task"), nil); !strings.Contains(fmt.Sprint(err), "broken tool") {
 		t.Error(err)
+	}
+	stored, err := trail.Find(r.session, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if story, err := stored.Read(r.session); err != nil || story.Status != trail.Interrupted {
+		t.Errorf("its trail is %+v, %v", story, err)
 	}
 }
 

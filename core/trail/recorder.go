@@ -109,7 +109,12 @@ func (r *Recorder) End(status, answer string, receipt any, err error) {
 		e.Receipt = r.json(raw, r.session.Mask.Text)
 	}
 	r.add(e)
-	if r.part == 0 {
+	r.Close()
+}
+
+// Close releases the trail's file. Defer it, so that a run that panics before End shows as interrupted and not as running.
+func (r *Recorder) Close() {
+	if r != nil && r.part == 0 {
 		r.file.close()
 	}
 }
