@@ -20,6 +20,7 @@ type arguments struct {
 	Range                                      *protocol.Range
 	ReadOnly, Preview, Plan, Todo              bool
 	Verify, Provider, Model, ToolMode, Timeout string
+	Thinking                                   string
 	MaxSteps, MaxTokens, Context               int
 	Files                                      []string
 	Old, New, Content                          *string
@@ -40,7 +41,7 @@ const (
 	stopCommand = "stop"
 	// runArguments leave out --allow and --base-url: an editor confirms only by answering, and names no server.
 	runArguments = "task range files conversation profile readOnly preview plan todo verify " +
-		"provider model context toolMode maxSteps maxTokens timeout"
+		"provider model context toolMode thinking maxSteps maxTokens timeout"
 )
 
 func commands() []command {

@@ -45,7 +45,7 @@ func specOf(s *core.Session, args arguments) (engine.RunSpec, error) {
 		Authority: engine.Authority{ReadOnly: args.ReadOnly, Preview: args.Preview},
 		Overrides: agent.Overrides{
 			Profile: args.Profile, Provider: args.Provider, Model: args.Model, MaxSteps: args.MaxSteps, Timeout: args.Timeout,
-			Tuning: settings.Tuning{Context: args.Context, MaxTokens: args.MaxTokens, ToolMode: args.ToolMode},
+			Tuning: settings.Tuning{Context: args.Context, MaxTokens: args.MaxTokens, ToolMode: args.ToolMode, Thinking: args.Thinking},
 		},
 	}
 	if strings.TrimSpace(args.Task) == "" {

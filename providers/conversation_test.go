@@ -100,7 +100,7 @@ func TestTextReasoningAndCallsArriveApart(t *testing.T) {
 		want := model.Message{Role: model.Assistant, Content: "Let me look, 世界.", Calls: []model.Call{
 			{ID: "call_1_1", Name: "read_file", Arguments: `{"path":"a.txt"}`}, {ID: "call_1_2", Name: "list_files", Arguments: "{}"},
 		}}
-		if diff := cmp.Diff(want, reply.Message, cmpopts.IgnoreFields(want, "Opaque")); err != nil || diff != "" {
+		if diff := cmp.Diff(want, reply.Message, cmpopts.IgnoreFields(want, "Opaque", "Reasoning")); err != nil || diff != "" {
 			t.Fatal(err, diff)
 		}
 		if s.text != want.Content || s.reasoning != "Which file?" || reply.CutOff || reply.Usage.PromptTokens == 0 || reply.Usage.ReplyTokens == 0 {

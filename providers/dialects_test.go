@@ -103,8 +103,8 @@ func TestARequestIsMendedAsItsRefusalAsks(t *testing.T) {
 		refusal response
 		want    string
 	}{
-		"tools only without reasoning": {"openai", refusing(400, "Function tools with reasoning_effort are not supported for m in /v1/chat/completions. "+
-			"To use function tools, use /v1/responses or set reasoning_effort to 'none'."), `"reasoning_effort":"none"`},
+		"tools only without reasoning": {"openai", refusing(400, "Function tools with reasoning_effort are not supported for this model. "+
+			"Set reasoning_effort to 'none'."), `"reasoning_effort":"none"`},
 		"reasoning on earlier replies": {"openai", refusing(400, "The `reasoning_content` in the thinking mode must be passed back to the API."),
 			`"content":"No.","reasoning_content":" "},{"role":"user","content":"Why?"}`},
 		"a limit above the model's": {"openai", refusing(400, "max_tokens is too large: 8192. This model supports at most 4096 completion tokens, whereas you provided 8192."),

@@ -22,7 +22,7 @@ func TestAWindowIsAskedForWhereEachServerKeepsIt(t *testing.T) {
 		"vLLM": {"vllm", map[string][]response{"/v1/models": {ok(`{"data":[{"id":"x","max_model_len":1},{"id":"m","max_model_len":900}]}`)}},
 			model.Info{Window: 900}, "/v1/models"},
 		"OpenRouter": {"openrouter", map[string][]response{"/api/v1/models": {ok(`{"data":[{"id":"m","context_length":900,"supported_parameters":["seed"]}]}`)}},
-			model.Info{Window: 900, Tools: new(false)}, "/api/v1/models"},
+			model.Info{Window: 900, Tools: new(false), Thinks: new(false)}, "/api/v1/models"},
 		"LM Studio": {"lmstudio", map[string][]response{"/api/v1/models": {ok(`{"models":[{"key":"m","max_context_length":9000,
 			"loaded_instances":[{"id":"m","config":{"context_length":900}}],"capabilities":{"trained_for_tool_use":true}}]}`)}},
 			model.Info{Window: 900, Tools: new(true)}, "/api/v1/models"},
@@ -33,7 +33,16 @@ func TestAWindowIsAskedForWhereEachServerKeepsIt(t *testing.T) {
 			"/api/v0/models": {ok(`{"data":[{"id":"m","loaded_context_length":900,"capabilities":["tool_use"]}]}`)},
 		}, model.Info{Window: 900, Tools: new(true)}, "/props /v1/models /api/v1/models /api/v0/models"},
 		"a llama.cpp router": {"llamacpp", map[string][]response{"/props": {ok(`{"role":"router"}`)}, "/props?model=m": {recorded(t, "llamacpp-props")}},
-			model.Info{Window: 512, Tools: new(false)}, "/props /props?model=m"},
+			model.Info{Window: 512, Tools: new(false)}, "/props /props?model=m /v1/models"},
+		"llama.cpp with a thinking template": {"llamacpp", map[string][]response{
+			"/props": {ok(`{"default_generation_settings":{"n_ctx":900,"params":{"n_predict":70}},"chat_template":"{% if enable_thinking %}"}`)},
+		}, model.Info{Window: 900, Thinks: new(true), Own: model.OwnSettings{MaxTokens: 70}}, "/props /v1/models"},
+		"a Modelfile": {"ollama", map[string][]response{"/api/show": {
+			ok(`{"capabilities":["thinking"],"parameters":"num_ctx      1.048576e+06\nnum_predict  -1\ntemperature  0.6"}`),
+		}}, model.Info{SetsWindow: true, Tools: new(false), Thinks: new(true), Own: model.OwnSettings{Window: 1 << 20, Temperature: true}}, "/api/show"},
+		"Anthropic": {"anthropic", map[string][]response{
+			"/v1/models/m": {ok(`{"max_input_tokens":900,"max_tokens":90,"capabilities":{"thinking":{"supported":true}}}`)},
+		}, model.Info{Window: 900, MaxOutput: 90, Thinks: new(true)}, "/v1/models/m"},
 		"a server that will not say": {"openai", map[string][]response{"/props": {ok("<html>")}, "/v1/models": {{500, ""}}}, model.Info{}, "/props /v1/models"},
 		"a service that cannot say":  {"gemini", nil, model.Info{}, ""},
 	} {

@@ -52,7 +52,7 @@ func presets() []preset {
 	}, {
 		Preset:    Preset{Name: "llamacpp", Title: "llama.cpp", BaseURL: "http://127.0.0.1:8080/v1", KeyEnv: "LLAMA_API_KEY"},
 		aliases:   "llamaserver",
-		dialect:   openai.Dialect{Lookup: openai.AskProps},
+		dialect:   openai.Dialect{Lookup: openai.AskProps, Switch: openai.ByTemplate},
 		path:      "/v1",
 		startHint: "Start it with: llama-server --jinja --port 8080 -m MODEL.gguf",
 	}, {
@@ -63,7 +63,7 @@ func presets() []preset {
 		startHint: "Start it with: lms server start",
 	}, {
 		Preset:    Preset{Name: "vllm", Title: "vLLM", BaseURL: "http://127.0.0.1:8000/v1", KeyEnv: "VLLM_API_KEY"},
-		dialect:   openai.Dialect{Lookup: openai.AskModels},
+		dialect:   openai.Dialect{Lookup: openai.AskModels, Switch: openai.ByTemplate},
 		path:      "/v1",
 		startHint: "Start it with: vllm serve MODEL",
 	}, {
@@ -83,7 +83,7 @@ func presets() []preset {
 		Preset: Preset{
 			Name: "openrouter", Title: "OpenRouter", BaseURL: "https://openrouter.ai/api/v1", KeyEnv: "OPENROUTER_API_KEY", NeedsKey: true,
 		},
-		dialect: openai.Dialect{Lookup: openai.AskModels},
+		dialect: openai.Dialect{Lookup: openai.AskModels, Switch: openai.ByReasoning},
 		path:    "/api/v1",
 	}, {
 		Preset:    Preset{Name: "azure", Title: "Azure OpenAI", KeyEnv: "AZURE_OPENAI_API_KEY", NeedsKey: true},
@@ -102,7 +102,7 @@ func presets() []preset {
 	}, {
 		Preset:  Preset{Name: "glm", Title: "GLM (Z.ai)", BaseURL: "https://api.z.ai/api/paas/v4", KeyEnv: "ZAI_API_KEY", NeedsKey: true},
 		aliases: "zai zhipu zhipuai",
-		dialect: openai.Dialect{NoStreamOptions: true, Hold: openai.ToAnyObject, HoldsCalls: true},
+		dialect: openai.Dialect{NoStreamOptions: true, Hold: openai.ToAnyObject, HoldsCalls: true, Switch: openai.ByThinking},
 		path:    "/api/paas/v4",
 	}, {
 		Preset: Preset{Name: "mock", Title: "Mock (no model)"},

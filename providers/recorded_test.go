@@ -23,7 +23,8 @@ import (
 
 // The files in testdata were recorded from llama-server and Ollama 0.24, both
 // running SmolLM2-135M. The first line of each is its status and content type.
-// The "messages" files are llama-server's form of Anthropic's API.
+// The "messages" files are llama-server's form of Anthropic's API. The "responses"
+// file is no recording: it follows the types of OpenAI's Python library.
 type response struct {
 	status int
 	body   string
@@ -207,18 +208,24 @@ func TestTheListOfModelsIsWaitedForWhileOneLoads(t *testing.T) {
 	}
 }
 
-func TestRecordedDescriptionsAreReadInOneRequest(t *testing.T) {
+func TestRecordedDescriptionsAreReadOnce(t *testing.T) {
 	for kind, want := range map[string]model.Info{
-		"llamacpp": {Name: "m", Window: 512, Tools: new(false)},
-		"openai":   {Name: "m", Window: 512, Tools: new(false)},
-		"ollama":   {Name: "m", Window: 8192, Tools: new(false), SetsWindow: true, Parameters: 134_515_008},
+		"llamacpp": {Name: "m", Window: 512, Tools: new(false), Parameters: 134_515_008},
+		"openai":   {Name: "m", Window: 512, Tools: new(false), Parameters: 134_515_008},
+		"ollama":   {Name: "m", Window: 8192, Tools: new(false), SetsWindow: true, Parameters: 134_515_008, Thinks: new(false)},
 	} {
-		server := serve(t, map[string][]response{"/props": {recorded(t, "llamacpp-props")}, "/api/show": {recorded(t, "ollama-show")}})
+		server := serve(t, map[string][]response{
+			"/props": {recorded(t, "llamacpp-props")}, "/v1/models": {recorded(t, "llamacpp-models")}, "/api/show": {recorded(t, "ollama-show")},
+		})
+		requests := 2
+		if kind == "ollama" {
+			requests = 1
+		}
 		s := open(t, providers.Config{Kind: kind, BaseURL: server.URL})
 		for range 2 {
 			got, err := s.Describe(t.Context(), s.permit, "m")
 			asked, _, _ := server.seen()
-			if diff := cmp.Diff(want, got); err != nil || diff != "" || len(asked) != 1 {
+			if diff := cmp.Diff(want, got); err != nil || diff != "" || len(asked) != requests {
 				t.Fatal(kind, err, diff, asked)
 			}
 		}

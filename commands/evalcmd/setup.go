@@ -35,6 +35,7 @@ func evalRunFlags() []cli.Flag {
 			&cli.BoolFlag{Name: "bare", Usage: "turn off the harness's repairs and corrections, to measure them"},
 			&cli.IntFlag{Name: "max-steps", Base: 10, Usage: fmt.Sprintf("the most requests in one attempt; %d by default", evalSteps)},
 			&cli.IntFlag{Name: "max-tokens", Base: 10, Usage: "the longest reply, in `TOKENS`"},
+			cmd.ThinkingFlag(),
 			&cli.StringFlag{Name: "timeout", Usage: "the longest `TIME` for one attempt; " + evalTimeout + " by default"},
 			&cli.StringFlag{Name: "name", Usage: "store the results under `NAME`; the date and time by default"},
 			&cli.BoolFlag{Name: "resume", Usage: "go on with the evaluation of that --name, or the latest, as it was set up"},
@@ -62,6 +63,7 @@ func evalName(c *cmd.Call) (string, error) {
 func applySetupFlags(c *cmd.Call, setup results.Setup) (results.Setup, error) {
 	for name, value := range map[string]*string{
 		"provider": &setup.Provider, "base-url": &setup.BaseURL, "tool-mode": &setup.ToolMode, "timeout": &setup.Timeout,
+		"thinking": &setup.Thinking,
 	} {
 		*value = cmp.Or(c.Flags.String(name), *value)
 	}
@@ -136,6 +138,8 @@ func differs(run *results.Run, now results.Setup, tasks []results.Task) string {
 		return "other models"
 	case was.Bare != now.Bare, was.ToolMode != now.ToolMode:
 		return "another --bare or --tool-mode"
+	case was.Thinking != now.Thinking:
+		return "another --thinking"
 	case was.Context != now.Context, was.MaxTokens != now.MaxTokens, was.MaxSteps != now.MaxSteps, was.Timeout != now.Timeout:
 		return "other limits"
 	case now.Repeat < was.Repeat:
@@ -155,7 +159,7 @@ func evalWorkers(ctx context.Context, c *cmd.Call, setup *results.Setup) (worker
 	for i, name := range setup.Models {
 		opened, err := c.Engine().Open(ctx, c.Session, agent.Overrides{
 			Provider: setup.Provider, BaseURL: setup.BaseURL, Model: name, MaxSteps: setup.MaxSteps, Timeout: setup.Timeout,
-			Tuning: settings.Tuning{Context: setup.Context, MaxTokens: setup.MaxTokens, ToolMode: setup.ToolMode},
+			Tuning: settings.Tuning{Context: setup.Context, MaxTokens: setup.MaxTokens, ToolMode: setup.ToolMode, Thinking: setup.Thinking},
 		})
 		if err != nil {
 			return nil, err

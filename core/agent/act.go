@@ -67,7 +67,7 @@ func (l *loop) act(ctx context.Context, said dialect.Reply) (err error) {
 
 // report adds a reply and its results to the conversation. The results share the room.
 func (l *loop) report(said dialect.Reply, steps []*step) {
-	message := model.Message{Role: model.Assistant, Content: said.Text, Opaque: said.Opaque}
+	message := model.Message{Role: model.Assistant, Content: said.Text, Opaque: said.Opaque, Reasoning: said.Reasoning}
 	var results []model.Message
 	var sizes []int
 	for _, s := range steps {

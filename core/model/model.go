@@ -48,6 +48,8 @@ type Message struct {
 	Harness bool `json:"harness,omitempty"`
 	// Opaque is what a provider needs to have sent back unchanged.
 	Opaque json.RawMessage `json:"opaque,omitempty"`
+	// Reasoning led to the message's calls, and is sent back with them. It is never stored.
+	Reasoning string `json:"-"`
 }
 
 // Call is a model's request to use a tool.
@@ -75,13 +77,30 @@ type Request struct {
 	Format json.RawMessage
 	// Window is the context size to set, on servers that let a client set it.
 	Window int
-	// MaxTokens bounds the reply; 0 leaves that to the server.
-	MaxTokens   int
-	Temperature *float64
+	// MaxTokens bounds the reply; 0 leaves that to the server. ReasoningTokens come on top of it.
+	MaxTokens, ReasoningTokens int
+	Temperature                *float64
+	// Think turns reasoning on or off, and nil leaves it to the model. It is an error
+	// if the server refuses to turn it on, but not if it refuses to turn it off.
+	Think *bool
+	// Chosen says which of these the person set.
+	Chosen Chosen
 	// Copies turns off a server's default penalty on repeating the prompt's words.
 	Copies bool
 	// Stop is text at which the reply may be ended, without that text.
 	Stop string
+}
+
+// Chosen marks settings that are the person's own. They are told if a server refuses one,
+// and only their ReasoningTokens may replace a budget that the server was started with.
+type Chosen struct{ MaxTokens, ReasoningTokens, Temperature bool }
+
+// OutputTokens bounds the reply and its reasoning together, as most servers count them. It is 0 for no bound.
+func (r Request) OutputTokens() int {
+	if r.MaxTokens == 0 {
+		return 0
+	}
+	return r.MaxTokens + r.ReasoningTokens
 }
 
 // Delta is a piece of a reply, or news of the wait for one.
@@ -91,13 +110,15 @@ type Delta struct {
 	Notice string
 }
 
-// Reply is a whole answer. Its message holds no reasoning that came in a field
+// Reply is a whole answer. Its text holds no reasoning that came in a field
 // of its own; think tags in the text are left for the loop.
 type Reply struct {
 	Message Message
 	// CutOff is set when the token limit ended the reply.
 	CutOff bool
-	Usage  Usage
+	// Reasoned is set when the model reasoned apart from its text, even if the server hid that.
+	Reasoned bool
+	Usage    Usage
 }
 
 // Usage is what a request cost. Zero means that the server did not say.
@@ -120,6 +141,18 @@ type Info struct {
 	Size  int64 `json:"size,omitempty"`
 	// Parameters is how large the model is, or 0.
 	Parameters int64 `json:"parameters,omitempty"`
+	// Thinks is nil when the server does not say whether the model can reason before it answers.
+	Thinks *bool `json:"-"`
+	// MaxOutput is the most tokens that a request may ask for, or 0.
+	MaxOutput int `json:"-"`
+	// Own are the settings that the model was made or served with.
+	Own OwnSettings `json:"-"`
+}
+
+// OwnSettings are those of a Modelfile or a server's command line. Zero means that there is none.
+type OwnSettings struct {
+	Window, MaxTokens int
+	Temperature       bool
 }
 
 // ErrBadKey is the cause of a failure when the provider's key is missing, unusable or rejected.

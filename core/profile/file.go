@@ -27,6 +27,7 @@ type File struct {
 	Description  string `toml:"description" json:"description" help:"one line on what it is for, by which delegation and --profile auto choose"`
 	Instructions string `toml:"instructions" json:"instructions" help:"added to the model's instructions"`
 	Choice
+	Thinking  string   `toml:"thinking" json:"thinking,omitempty" help:"whether the model reasons before it answers: on, off or auto"`
 	Fallbacks []Choice `toml:"fallbacks" json:"fallbacks" help:"the models to try, in order, when the server is unavailable or fails"`
 	Tools     []string `toml:"tools" json:"tools" help:"the only tools and operations to use; default stands for the usual tools"`
 	Paths     Paths    `toml:"paths" json:"paths" help:"the only paths to read and to change"`
@@ -107,6 +108,9 @@ func parse(registry core.Registry, path string, raw []byte) (*Profile, []error) 
 	}
 	p.Source, p.Instructions = in.Text, strings.TrimSpace(p.Instructions)
 	p.Choice.tidy()
+	thinking, wrong := settings.TidyThinking(p.Thinking)
+	p.Thinking = thinking
+	in.Report("thinking", wrong)
 	for i := range p.Fallbacks {
 		p.Fallbacks[i].tidy()
 		if p.Fallbacks[i] == (Choice{}) {

@@ -53,10 +53,12 @@ const (
 
 // Tuning can be set for all providers, and again for each.
 type Tuning struct {
-	Context     int      `toml:"context" json:"context" help:"the context window, in tokens"`
-	MaxTokens   int      `toml:"max_tokens" json:"max_tokens" help:"the longest reply, in tokens"`
-	ToolMode    string   `toml:"tool_mode" json:"tool_mode" help:"auto, native, json or text"`
-	Temperature *float64 `toml:"temperature" json:"temperature" help:"the sampling temperature"`
+	Context        int      `toml:"context" json:"context" help:"the context window, in tokens"`
+	MaxTokens      int      `toml:"max_tokens" json:"max_tokens" help:"the longest reply, in tokens"`
+	ToolMode       string   `toml:"tool_mode" json:"tool_mode" help:"auto, native, json or text"`
+	Temperature    *float64 `toml:"temperature" json:"temperature" help:"the sampling temperature"`
+	Thinking       string   `toml:"thinking" json:"thinking" help:"whether a model reasons before it answers: on, off or auto"`
+	ThinkingTokens int      `toml:"thinking_tokens" json:"thinking_tokens" help:"the longest reasoning before one reply, in tokens"`
 }
 
 // Provider is one named model server.
@@ -132,7 +134,12 @@ const minContext = 1024
 // Tidy puts the values in their one spelling, or says which key is wrong.
 func (t *Tuning) Tidy() (key string, err *fault.Error) {
 	t.ToolMode = strings.ToLower(strings.TrimSpace(t.ToolMode))
+	t.Thinking, err = TidyThinking(t.Thinking)
 	switch modes := []string{"auto", "native", "json", "text"}; {
+	case err != nil:
+		return "thinking", err
+	case t.ThinkingTokens < 0:
+		return "thinking_tokens", fault.New(fault.Usage, "The longest reasoning cannot be negative.").WithHint("Use 1 or more.")
 	case t.ToolMode != "" && !slices.Contains(modes, t.ToolMode):
 		return "tool_mode", fault.New(fault.Usage, "Unknown tool mode %q.", t.ToolMode).WithHint("%s", fault.Suggest(t.ToolMode, modes))
 	case t.Context != 0 && t.Context < minContext:
@@ -146,10 +153,28 @@ func (t *Tuning) Tidy() (key string, err *fault.Error) {
 	return "", nil
 }
 
+// The values of the thinking setting, beside auto.
+const (
+	ThinkingOn  = "on"
+	ThinkingOff = "off"
+)
+
+// TidyThinking puts a value of the thinking setting in its one spelling.
+func TidyThinking(written string) (string, *fault.Error) {
+	mode := strings.ToLower(strings.TrimSpace(written))
+	if !slices.Contains([]string{"", "auto", ThinkingOn, ThinkingOff}, mode) {
+		return "", fault.New(fault.Usage, "Thinking cannot be %.40q.", written).WithHint("Use on, off or auto.")
+	}
+	return mode, nil
+}
+
 // Over fills the tuning's unset values from below.
 func (t Tuning) Over(below Tuning) Tuning {
-	return Tuning{cmp.Or(t.Context, below.Context), cmp.Or(t.MaxTokens, below.MaxTokens),
-		cmp.Or(t.ToolMode, below.ToolMode), cmp.Or(t.Temperature, below.Temperature)}
+	return Tuning{
+		Context: cmp.Or(t.Context, below.Context), MaxTokens: cmp.Or(t.MaxTokens, below.MaxTokens),
+		ToolMode: cmp.Or(t.ToolMode, below.ToolMode), Temperature: cmp.Or(t.Temperature, below.Temperature),
+		Thinking: cmp.Or(t.Thinking, below.Thinking), ThinkingTokens: cmp.Or(t.ThinkingTokens, below.ThinkingTokens),
+	}
 }
 
 // ParseTimeout reads a length of time. The empty text is zero.

@@ -34,7 +34,7 @@ func withProfile(
 	if overrides.Provider == "" && overrides.Model == "" {
 		overrides.Model, chain.left = p.Model, p.Fallbacks
 	}
-	overrides.Provider = cmp.Or(overrides.Provider, p.Provider)
+	overrides.Provider, overrides.Thinking = cmp.Or(overrides.Provider, p.Provider), cmp.Or(overrides.Thinking, p.Thinking)
 	chain.overrides, s = overrides, p.Narrow(s)
 	client, err := connect(ctx, s, configured, overrides)
 	var worker *agent.Agent

@@ -38,9 +38,15 @@ func AgentFlags() []cli.Flag {
 		&cli.IntFlag{Name: "max-tokens", Base: 10, Usage: "the longest reply, in `TOKENS`"},
 		&cli.StringFlag{Name: "timeout", Usage: "the longest `TIME` for the run, prompts aside; 1h by default"},
 		&cli.BoolFlag{Name: "todo", Usage: "have the model keep a to-do list; with --continue, a plan's steps start it"},
+		ThinkingFlag(),
 		&cli.BoolFlag{Name: "show-reasoning", Usage: "show the model's reasoning, dimmed"},
 		&cli.BoolFlag{Name: "bare", Usage: "turn off the harness's repairs and corrections, to measure them"},
 	})
+}
+
+// ThinkingFlag is --thinking, which Overrides reads.
+func ThinkingFlag() cli.Flag {
+	return &cli.StringFlag{Name: "thinking", Usage: "whether the model reasons before it answers: `on|off|auto`"}
 }
 
 // AuthorityFlags widen or narrow what one run may do.
@@ -97,7 +103,10 @@ func (c *Call) Overrides() agent.Overrides {
 	return agent.Overrides{
 		Provider: c.Flags.String("provider"), BaseURL: c.Flags.String("base-url"), Model: c.Flags.String("model"),
 		MaxSteps: c.Flags.Int("max-steps"), Timeout: c.Flags.String("timeout"), Profile: c.Flags.String("profile"),
-		Tuning: settings.Tuning{Context: c.Flags.Int("context"), MaxTokens: c.Flags.Int("max-tokens"), ToolMode: c.Flags.String("tool-mode")},
+		Tuning: settings.Tuning{
+			Context: c.Flags.Int("context"), MaxTokens: c.Flags.Int("max-tokens"),
+			ToolMode: c.Flags.String("tool-mode"), Thinking: c.Flags.String("thinking"),
+		},
 	}
 }
 

@@ -40,7 +40,7 @@ func (c *Caller) Stream(ctx context.Context, request model.Request, inJSON bool,
 			c.Session.Emit(core.Event{Type: core.EventReplied})
 		}
 	}()
-	got, err := c.Client.Chat(ctx, &asker, request, display.Show)
+	got, err := c.chat(ctx, &asker, request, display.Show)
 	if err != nil {
 		return err
 	}
@@ -53,13 +53,32 @@ func (c *Caller) Stream(ctx context.Context, request model.Request, inJSON bool,
 
 // Ask makes one request whose reply is not shown, and returns its text.
 func (c *Caller) Ask(ctx context.Context, request model.Request) (string, error) {
-	got, err := c.Client.Chat(ctx, c.Session, request, func(model.Delta) {})
+	got, err := c.chat(ctx, c.Session, request, func(model.Delta) {})
 	if err != nil {
 		return "", err
 	}
 	text := dialect.AsWritten(got).Text
 	c.chargeBudget(request, got, text)
 	return text, nil
+}
+
+// chat asks again when reasoning has left no room for an answer, or has run into the stop string.
+func (c *Caller) chat(ctx context.Context, s *core.Session, request model.Request, show func(model.Delta)) (model.Reply, error) {
+	c.tellOfLoweredLimits(s)
+	sent := c.withThinking(request)
+	for {
+		got, err := c.Client.Chat(ctx, s, sent, show)
+		if err != nil {
+			return got, err
+		}
+		got.Message.Reasoning = s.Mask.Text(got.Message.Reasoning)
+		next, again := c.afterReply(s, request, sent, got)
+		if !again {
+			return got, nil
+		}
+		c.chargeBudget(sent, got, "")
+		sent = next
+	}
 }
 
 // Brief is a request of two messages, for a reply of at most so many tokens.
@@ -98,7 +117,7 @@ func (c *Caller) FallBack(ctx context.Context, failure error) error {
 		// What one server needs back means nothing to another.
 		for _, messages := range [][]model.Message{c.Conversation.Messages, c.Conversation.Working} {
 			for i := range messages {
-				messages[i].Opaque, messages[i].Calls = nil, slices.Clone(messages[i].Calls)
+				messages[i].Opaque, messages[i].Reasoning, messages[i].Calls = nil, "", slices.Clone(messages[i].Calls)
 				for j := range messages[i].Calls {
 					messages[i].Calls[j].Opaque = nil
 				}

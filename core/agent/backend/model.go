@@ -14,18 +14,10 @@ import (
 	"localagent/core/fault"
 	"localagent/core/model"
 	"localagent/core/settings"
-	"localagent/policy"
 )
 
-const (
-	// A window that the client sets costs memory whether or not it is filled.
-	chosenWindow = 16 << 10
-	// When a server does not say, an overflow corrects these guesses.
-	guessedLocalWindow  = 32 << 10
-	guessedRemoteWindow = 128 << 10
-	// Below this many parameters, a model's own tool calls seldom get a task done.
-	smallModel = 3_500_000_000
-)
+// Below this many parameters, a model's own tool calls seldom get a task done.
+const smallModel = 3_500_000_000
 
 // Model is a model with its settings, and what is known of it.
 type Model struct {
@@ -38,10 +30,13 @@ type Model struct {
 	Next func(ctx context.Context, s *core.Session, failure error) (*Model, error)
 
 	// These are zero until Learn.
-	Window     window.Window
-	Dialect    dialect.Dialect
-	Small      bool
-	setsWindow bool
+	Window   window.Window
+	Dialect  dialect.Dialect
+	Small    bool
+	info     model.Info
+	thinking thinking
+	// toldLimits is set once the person knows that a limit of theirs had to be lowered.
+	toldLimits bool
 }
 
 // Learn finds out the model's window and how it can call tools, once.
@@ -53,20 +48,14 @@ func (m *Model) Learn(ctx context.Context, s *core.Session) error {
 	if err != nil {
 		return err
 	}
-	size := cmp.Or(m.Settings.Context, info.Window, guessedRemoteWindow)
-	switch {
-	case m.Settings.Context > info.Window && info.Window > 0:
-		s.Notice("%s holds %d tokens, so that is the context, and not %d.", m.Client.Model, info.Window, size)
-		size = info.Window
-	case m.Settings.Context > 0:
-	case info.SetsWindow:
-		size = min(size, chosenWindow)
-	case info.Window == 0 && policy.OnThisMachine(m.Client.Provider.Host()):
-		size = guessedLocalWindow
-	}
 	parameters := cmp.Or(info.Parameters, parametersIn(m.Client.Model))
-	m.setsWindow, m.Small = info.SetsWindow, parameters > 0 && parameters < smallModel
-	m.Window, m.Dialect = window.New(size, m.Settings.MaxTokens), dialect.Dialect(m.Settings.ToolMode)
+	m.info, m.Small, m.Dialect = info, parameters > 0 && parameters < smallModel, dialect.Dialect(m.Settings.ToolMode)
+	if err := m.learnThinking(); err != nil {
+		return err
+	}
+	if err := m.learnWindow(s); err != nil {
+		return err
+	}
 	switch {
 	case m.Bare:
 		m.Dialect = dialect.Native
@@ -81,15 +70,21 @@ func (m *Model) Learn(ctx context.Context, s *core.Session) error {
 	return nil
 }
 
-// parametersIn reads a size from a name such as qwen3-1.7b, for servers that give
+// parametersIn reads a size from a name such as qwen3-1.7b or SmolLM2-360M, for servers that give
 // none. The first counts, since a mixture such as 30b-a3b names its whole size first.
 func parametersIn(name string) int64 {
+	// A name with fewer millions, such as glm-4-chat-1m, gives the length of its window.
+	const leastMillions = 20
 	name = strings.ToLower(name[strings.LastIndexAny(name, `/\`)+1:])
 	for part := range strings.FieldsFuncSeq(name, func(r rune) bool { return strings.ContainsRune("-:_ @", r) }) {
-		if number, billions := strings.CutSuffix(strings.TrimSuffix(part, ".gguf"), "b"); billions {
-			if size, err := strconv.ParseFloat(number, 64); err == nil && size < 1e6 {
-				return int64(size * 1e9)
-			}
+		rest := strings.TrimLeft(part, "0123456789.")
+		size, err := strconv.ParseFloat(strings.TrimSuffix(part, rest), 64)
+		switch unit, _, _ := strings.Cut(rest, "."); {
+		case err != nil, size >= 1e6:
+		case unit == "b":
+			return int64(size * 1e9)
+		case unit == "m" && size >= leastMillions:
+			return int64(size * 1e6)
 		}
 	}
 	return 0
@@ -112,7 +107,7 @@ func (m *Model) Rename(name string) {
 // Request is an empty request with the model's settings.
 func (m *Model) Request() model.Request {
 	request := model.Request{MaxTokens: m.Window.Reply, Temperature: m.Settings.Temperature}
-	if m.setsWindow {
+	if m.info.SetsWindow {
 		request.Window = m.Window.Size
 	}
 	return request

@@ -32,12 +32,14 @@ const (
 // AnswerTool is how a model in the JSON dialect, which can only make calls, answers.
 const AnswerTool = "answer"
 
-// Reply is a model's reply with its reasoning removed and its calls found.
+// Reply is a model's reply with its reasoning set apart and its calls found.
 type Reply struct {
 	Text   string
 	Calls  []model.Call
 	Opaque []byte
-	Flaw   guard.Flaw
+	// Reasoning is what has to be sent back with the calls.
+	Reasoning string
+	Flaw      guard.Flaw
 }
 
 // Fill gives a request its messages and its tools.
@@ -53,7 +55,7 @@ func (d Dialect) Fill(request *model.Request, instructions string, messages []mo
 
 // AsWritten takes a reply as the server gave it, with no repair.
 func AsWritten(got model.Reply) Reply {
-	said := Reply{Calls: got.Message.Calls, Opaque: got.Message.Opaque}
+	said := Reply{Calls: got.Message.Calls, Opaque: got.Message.Opaque, Reasoning: got.Message.Reasoning}
 	said.Text, _ = reply.SplitReasoning(got.Message.Content)
 	// Even the calls that look whole may be half of one change.
 	if got.CutOff {

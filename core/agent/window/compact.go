@@ -109,7 +109,7 @@ func (c Compactor) dropResults(messages []model.Message) {
 		if messages[i].Role == model.Tool && i != kept && len(messages[i].Content) > 4*len(removedResult) {
 			messages[i].Content = removedResult
 		}
-		messages[i].Calls = slices.Clone(messages[i].Calls)
+		messages[i].Reasoning, messages[i].Calls = "", slices.Clone(messages[i].Calls)
 		for j, call := range messages[i].Calls {
 			messages[i].Calls[j].Arguments = arguments.Map(call.Arguments, func(text string) string { return Clip(text, longestArgument) })
 		}

@@ -33,7 +33,7 @@ func Tokens(text string) int {
 func MessageTokens(messages []model.Message) (total int) {
 	const framing = 6
 	for _, message := range messages {
-		total += framing + Tokens(message.Content)
+		total += framing + Tokens(message.Content) + Tokens(message.Reasoning)
 		for _, call := range message.Calls {
 			total += framing + Tokens(call.Name) + Tokens(call.Arguments)
 		}

@@ -14,16 +14,21 @@ const (
 	// maxResultTokens keeps one read from filling even a huge window.
 	maxResultTokens = 12_000
 	maxReplyTokens  = 8 << 10
+	// maxReasoningTokens, with a reply, makes the 32,768 that Qwen3's makers ask for.
+	maxReasoningTokens = 24 << 10
+	// leastRoom is what a reply must leave for the request, unless that is over half the window.
+	leastRoom = 2 << 10
 )
 
 // Window is a model's context, in tokens.
 type Window struct {
 	Size int
-	// Reply is the part of Size that is kept free for the reply.
-	Reply int
+	// Reply and Reasoning are the parts of Size that are kept free for the reply, and for the reasoning before it.
+	Reply, Reasoning int
 
-	// wantedReply is the person's own limit on a reply, or 0.
-	wantedReply int
+	// wantedReply and wantedReasoning are the person's own limits, or 0.
+	wantedReply, wantedReasoning int
+	reasons                      bool
 	// density is how many real tokens there are to an estimated one.
 	density float64
 }
@@ -35,12 +40,27 @@ func New(size, wantedReply int) Window {
 	return w
 }
 
+// AllowReasoning keeps room for reasoning too. With a wanted of 0, that is another quarter.
+func (w *Window) AllowReasoning(wanted int) {
+	w.reasons, w.wantedReasoning = true, wanted
+	w.resize(w.Size)
+}
+
+// Output is the most that a reply and its reasoning can take together.
+func (w *Window) Output() int { return w.Size - min(w.Size/2, leastRoom) }
+
 func (w *Window) resize(size int) {
-	w.Size, w.Reply = size, min(cmp.Or(w.wantedReply, min(size/4, maxReplyTokens)), size/2)
+	w.Size = size
+	w.Reply = min(cmp.Or(w.wantedReply, min(size/4, maxReplyTokens)), w.Output())
+	if w.reasons {
+		// Unless the person asks for more, the request keeps at least half of what the reply leaves.
+		usual := min(size/4, maxReasoningTokens, (size-w.Reply)/2)
+		w.Reasoning = min(cmp.Or(w.wantedReasoning, usual), w.Output()-w.Reply)
+	}
 }
 
 // Room is how many estimated tokens a request may have, leaving space for the reply.
-func (w *Window) Room() int { return int(float64(w.Size-w.Reply) / w.density) }
+func (w *Window) Room() int { return int(float64(w.Size-w.Reply-w.Reasoning) / w.density) }
 
 // ResultRoom is what the results of one reply may take together.
 func (w *Window) ResultRoom() int { return min(w.Room()*2/5, maxResultTokens) }
@@ -59,7 +79,7 @@ func (w *Window) Overflowed(refused model.Request, size int) {
 		w.resize(size)
 	}
 	if tokens := RequestTokens(refused); tokens <= w.Room() {
-		w.density = float64(w.Size-w.Reply) / (float64(tokens) * 0.75)
+		w.density = float64(w.Size-w.Reply-w.Reasoning) / (float64(tokens) * 0.75)
 	}
 }
 

@@ -22,10 +22,15 @@ type Provider struct {
 	client *transport.Client
 	// By model name: the refused settings, and the model.Info.
 	rejected, described sync.Map
+	stale               wire.Stale
 }
 
 // rejectedOptions are the optional settings that a server has rejected by name.
-type rejectedOptions struct{ temperature, caching, schema bool }
+type rejectedOptions struct {
+	temperature, caching, schema bool
+	// The generations of Claude spell thinking in different ways, and some cannot turn it off.
+	adaptive, disabled, anyOff bool
+}
 
 // New makes a provider without connecting.
 func New(client *transport.Client) *Provider { return &Provider{client: client} }
@@ -41,6 +46,7 @@ func (a *Provider) Chat(ctx context.Context, p core.Permit, request model.Reques
 	passing := false
 	for {
 		var reply *wire.Reply
+		request.Messages = a.stale.Strip(request.Messages)
 		err := a.client.Stream(ctx, p, transport.Request{
 			Path: "/messages", Body: encode(request, without), Model: request.Model, Retry: transport.WhilePassing, Notify: stream,
 			// Each argument of a tool call is held back until the model has written all of it.
@@ -54,24 +60,54 @@ func (a *Provider) Chat(ctx context.Context, p core.Permit, request model.Reques
 			a.rejected.Store(request.Model, without)
 			return reply.Finish(), nil
 		}
-		before := without
-		if refusal, ok := errors.AsType[*wire.Refusal](err); ok && refusal.Invalid() && !reply.Begun() {
-			without.temperature = without.temperature || request.Temperature != nil && refusal.Mentions("temperature")
-			without.caching = without.caching || refusal.Mentions("cache_control")
-			if len(request.Format) > 0 && !without.schema && refusal.BadFormat() {
-				without.schema, passing = true, refusal.BadGrammar()
-				wire.SayLoosened(stream)
-			}
-		}
-		if without == before {
+		refusal, refused := errors.AsType[*wire.Refusal](err)
+		if !refused || !refusal.Invalid() || reply.Begun() {
 			return model.Reply{}, err
 		}
+		if refusal.StaleReasoning() && a.stale.Add(request.Messages) {
+			continue
+		}
+		next := without.adjustedFor(refusal, request)
+		switch {
+		case next == without:
+			return model.Reply{}, err
+		case next.schema != without.schema:
+			passing = refusal.BadGrammar()
+			wire.SayLoosened(stream)
+		case next.temperature != without.temperature && request.Chosen.Temperature:
+			wire.SayDropped(stream, "temperature")
+		}
+		without = next
 	}
 }
 
+func (r rejectedOptions) adjustedFor(refusal *wire.Refusal, request model.Request) rejectedOptions {
+	switch thinking := thinkingOf(request, r).Type; {
+	case request.Temperature != nil && !r.temperature && refusal.Mentions("temperature"):
+		r.temperature = true
+	case !r.caching && refusal.Mentions("cache_control"):
+		r.caching = true
+	case thinking == "adaptive" && refusal.Mentions("adaptive"):
+		r.adaptive = true
+	case thinking == "disabled" && refusal.Mentions("between_tools"):
+		r.disabled = true
+	case (thinking == "disabled" || thinking == "between_tools") && refusal.Mentions("thinking"):
+		r.anyOff = true
+	case len(request.Format) > 0 && refusal.BadFormat():
+		r.schema = true
+	}
+	return r
+}
+
 type entry struct {
-	ID     string `json:"id"`
-	Window int    `json:"max_input_tokens"`
+	ID           string `json:"id"`
+	Window       int    `json:"max_input_tokens"`
+	MaxOutput    int    `json:"max_tokens"`
+	Capabilities struct {
+		Thinking struct {
+			Supported *bool `json:"supported"`
+		} `json:"thinking"`
+	} `json:"capabilities"`
 }
 
 // Describe asks about a model once. It is no error if the server gives no details.
@@ -84,7 +120,7 @@ func (a *Provider) Describe(ctx context.Context, p core.Permit, name string) (mo
 	if _, answered := errors.AsType[*wire.Refusal](err); err != nil && !answered && !errors.Is(err, wire.ErrForeign) {
 		return model.Info{}, err
 	}
-	info := model.Info{Name: name, Window: found.Window}
+	info := model.Info{Name: name, Window: found.Window, MaxOutput: found.MaxOutput, Thinks: found.Capabilities.Thinking.Supported}
 	a.described.Store(name, info)
 	return info, nil
 }

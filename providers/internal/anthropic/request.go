@@ -17,11 +17,32 @@ type chatRequest struct {
 	Stream      bool            `json:"stream"`
 	MaxTokens   int             `json:"max_tokens"`
 	Temperature *float64        `json:"temperature,omitempty"`
+	Thinking    thinking        `json:"thinking,omitzero"`
 	Cache       json.RawMessage `json:"cache_control,omitempty"`
 	Output      output          `json:"output_config,omitzero"`
 	Tools       []tool          `json:"tools,omitempty"`
 	System      string          `json:"system,omitempty"`
 	Messages    []message       `json:"messages"`
+}
+
+type thinking struct {
+	Type   string `json:"type"`
+	Budget int    `json:"budget_tokens,omitempty"`
+}
+
+func thinkingOf(request model.Request, without rejectedOptions) thinking {
+	const leastBudget = 1024
+	switch {
+	case request.Think == nil, !*request.Think && without.anyOff:
+		return thinking{}
+	case !*request.Think && without.disabled:
+		return thinking{Type: "between_tools"}
+	case !*request.Think:
+		return thinking{Type: "disabled"}
+	case without.adaptive:
+		return thinking{Type: "enabled", Budget: max(request.ReasoningTokens, leastBudget)}
+	}
+	return thinking{Type: "adaptive"}
 }
 
 type output struct {
@@ -65,7 +86,8 @@ type opaque struct {
 }
 
 func encode(request model.Request, without rejectedOptions) chatRequest {
-	body := chatRequest{Model: request.Model, Stream: true, MaxTokens: cmp.Or(request.MaxTokens, defaultMaxTokens)}
+	body := chatRequest{Model: request.Model, Stream: true, Thinking: thinkingOf(request, without)}
+	body.MaxTokens = cmp.Or(request.MaxTokens, defaultMaxTokens) + max(request.ReasoningTokens, body.Thinking.Budget)
 	if !without.temperature {
 		body.Temperature = request.Temperature
 	}

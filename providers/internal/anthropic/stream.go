@@ -137,6 +137,7 @@ func (r *reader) close() {
 		}
 	}
 	if kept.Thinking != nil {
+		r.reply.Reasoned = true
 		r.reply.Opaque, _ = text.JSON(kept) // Strings alone cannot fail to encode.
 	}
 }

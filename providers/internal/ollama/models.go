@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 
 	"localagent/core"
@@ -26,6 +27,8 @@ type entry struct {
 		Family string `json:"family"`
 	} `json:"details"`
 	Facts map[string]json.RawMessage `json:"model_info"`
+	// Parameters are the Modelfile's, as a name and a value on each line.
+	Parameters string `json:"parameters"`
 }
 
 func (e entry) remote() bool { return e.RemoteHost != "" || e.RemoteModel != "" }
@@ -41,6 +44,20 @@ func (e entry) info(name string) model.Info {
 	info := model.Info{Name: name, SetsWindow: true, Size: e.Size}
 	if len(e.Capabilities) > 0 {
 		info.Tools = new(slices.Contains(e.Capabilities, "tools"))
+		info.Thinks = new(slices.Contains(e.Capabilities, "thinking"))
+	}
+	for line := range strings.Lines(e.Parameters) {
+		name, value, _ := strings.Cut(line, " ")
+		// A large number is printed like 1e+06, and a negative one means no limit.
+		number, _ := strconv.ParseFloat(strings.TrimSpace(value), 64)
+		switch tokens := int(min(max(number, 0), 1<<30)); name {
+		case "num_ctx":
+			info.Own.Window = tokens
+		case "num_predict":
+			info.Own.MaxTokens = tokens
+		case "temperature":
+			info.Own.Temperature = true
+		}
 	}
 	// A fact that is missing, or of another type, stays zero.
 	var architecture string

@@ -53,6 +53,7 @@ func (o *Provider) chat(
 		Pauses: len(request.Tools) > 0,
 	}, func(body *transport.Body) error {
 		reply = wire.NewReply(request, stream)
+		reply.ReturnReasoning()
 		return read(body, reply)
 	})
 	return reply, err
@@ -63,6 +64,7 @@ type chatRequest struct {
 	Stream   bool            `json:"stream"`
 	Truncate bool            `json:"truncate"`
 	Shift    bool            `json:"shift"`
+	Think    *bool           `json:"think,omitempty"`
 	Options  options         `json:"options,omitzero"`
 	Format   json.RawMessage `json:"format,omitempty"`
 	Tools    []wire.Tool     `json:"tools,omitempty"`
@@ -80,6 +82,7 @@ type options struct {
 type message struct {
 	Role     model.Role `json:"role"`
 	Content  string     `json:"content"`
+	Thinking string     `json:"thinking,omitempty"`
 	Calls    []call     `json:"tool_calls,omitempty"`
 	ToolName string     `json:"tool_name,omitempty"`
 	CallID   string     `json:"tool_call_id,omitempty"`
@@ -98,19 +101,19 @@ type function struct {
 func encode(request model.Request) chatRequest {
 	messages := make([]message, len(request.Messages))
 	for i, turn := range request.Messages {
-		messages[i] = message{Role: turn.Role, Content: turn.Content, ToolName: turn.ToolName, CallID: turn.CallID}
+		messages[i] = message{Role: turn.Role, Content: turn.Content, Thinking: turn.Reasoning, ToolName: turn.ToolName, CallID: turn.CallID}
 		for _, made := range turn.Calls {
 			messages[i].Calls = append(messages[i].Calls, call{made.ID, function{made.Name, wire.Object(made.Arguments)}})
 		}
 	}
 	return chatRequest{
 		Model: request.Model, Stream: true, Format: request.Format, Tools: wire.Tools(request.Tools), Messages: messages,
-		Options: optionsOf(request),
+		Think: request.Think, Options: optionsOf(request),
 	}
 }
 
 func optionsOf(request model.Request) options {
-	chosen := options{request.Window, request.MaxTokens, request.Temperature, 0, nil}
+	chosen := options{request.Window, request.OutputTokens(), request.Temperature, 0, nil}
 	if request.Copies {
 		chosen.RepeatPenalty = 1
 	}

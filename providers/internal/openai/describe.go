@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"strings"
 
 	"localagent/core"
 	"localagent/core/model"
@@ -36,9 +37,15 @@ func (o *Provider) Describe(ctx context.Context, p core.Permit, name string) (mo
 	if lookup&AskProps != 0 {
 		info, err = o.props(ctx, p, name)
 	}
-	if lookup&AskModels != 0 && info.Window == 0 && serverIsUp(err) {
+	if info.Window > 0 {
+		o.takesTemplateArguments.Store(true)
+		info.Parameters = o.parameters(ctx, p, name)
+	} else if lookup&AskModels != 0 && serverIsUp(err) {
 		found, err = o.find(ctx, p, transport.Request{Path: "/models"}, name)
 		info = found.info()
+	}
+	if found.OwnedBy == "vllm" {
+		o.takesTemplateArguments.Store(true)
 	}
 	if (lookup&AskLMStudio != 0 || found.OwnedBy == "organization_owner") && info.Window == 0 && serverIsUp(err) {
 		info, err = o.lmStudio(ctx, p, name)
@@ -71,13 +78,28 @@ func (o *Provider) find(ctx context.Context, p core.Permit, request transport.Re
 	return entry{}, err
 }
 
+// parameters asks llama.cpp how large a model is. A server with one model answers to any name.
+func (o *Provider) parameters(ctx context.Context, p core.Permit, name string) int64 {
+	entries, _ := o.list(ctx, p, transport.Request{Path: "/models"}) // the name remains to go by
+	for _, listed := range entries {
+		if listed.ID == name || len(entries) == 1 {
+			return listed.Meta.Parameters
+		}
+	}
+	return 0
+}
+
 func (o *Provider) props(ctx context.Context, p core.Permit, name string) (model.Info, error) {
 	var props struct {
 		Role     string `json:"role"`
 		Window   int    `json:"n_ctx"`
 		Settings struct {
 			Window int `json:"n_ctx"`
+			Params struct {
+				MaxTokens int `json:"n_predict"`
+			} `json:"params"`
 		} `json:"default_generation_settings"`
+		Source   string `json:"chat_template"`
 		Template struct {
 			Tools *bool `json:"supports_tools"`
 		} `json:"chat_template_caps"`
@@ -85,10 +107,18 @@ func (o *Provider) props(ctx context.Context, p core.Permit, name string) (model
 	request := transport.Request{Path: "/props", Root: true, Retry: transport.WhileLoading}
 	err := o.client.Fetch(ctx, p, request, &props)
 	if err == nil && props.Role == "router" {
-		request.Query = "model=" + url.QueryEscape(name)
+		request.Query, request.Loads = "model="+url.QueryEscape(name), true
 		err = o.client.Fetch(ctx, p, request, &props)
 	}
-	return model.Info{Window: cmp.Or(props.Settings.Window, props.Window), Tools: props.Template.Tools}, err
+	info := model.Info{Window: cmp.Or(props.Settings.Window, props.Window), Tools: props.Template.Tools}
+	info.Own.MaxTokens = max(props.Settings.Params.MaxTokens, 0)
+	// The server has no field for this. A template that never speaks of reasoning leaves it open, since a model may reason unasked.
+	for _, sign := range []string{"enable_thinking", "think>", "[THINK]", "reasoning_content", "reasoning_effort"} {
+		if strings.Contains(props.Source, sign) {
+			info.Thinks = new(true)
+		}
+	}
+	return info, err
 }
 
 // lmStudio gives the window of a loaded model only: the trained length is not

@@ -21,21 +21,26 @@ type entry struct {
 	ContextLength int      `json:"context_length"`
 	ContextWindow int      `json:"context_window"`
 	Parameters    []string `json:"supported_parameters"`
+	TopProvider   struct {
+		MaxOutput int `json:"max_completion_tokens"`
+	} `json:"top_provider"`
 	// LM Studio's older list.
 	Type         string   `json:"type"`
 	Loaded       int      `json:"loaded_context_length"`
 	Capabilities []string `json:"capabilities"`
 	// llama.cpp.
 	Meta struct {
-		Window int   `json:"n_ctx"`
-		Size   int64 `json:"size"`
+		Window     int   `json:"n_ctx"`
+		Size       int64 `json:"size"`
+		Parameters int64 `json:"n_params"`
 	} `json:"meta"`
 }
 
 func (e entry) info() model.Info {
 	info := model.Info{Name: e.ID, Size: e.Meta.Size, Window: cmp.Or(e.Loaded, e.MaxModelLen, e.Meta.Window, e.ContextLength, e.ContextWindow)}
+	info.Parameters, info.MaxOutput = e.Meta.Parameters, e.TopProvider.MaxOutput
 	if len(e.Parameters) > 0 {
-		info.Tools = new(slices.Contains(e.Parameters, "tools"))
+		info.Tools, info.Thinks = new(slices.Contains(e.Parameters, "tools")), new(slices.Contains(e.Parameters, "reasoning"))
 	} else if slices.Contains(e.Capabilities, "tool_use") {
 		info.Tools = new(true)
 	}

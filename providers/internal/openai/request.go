@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"localagent/core/model"
@@ -16,10 +17,10 @@ type chatRequest struct {
 	MaxCompletionTokens int             `json:"max_completion_tokens,omitempty"`
 	Temperature         *float64        `json:"temperature,omitempty"`
 	Stop                string          `json:"stop,omitempty"`
-	ReasoningEffort     string          `json:"reasoning_effort,omitempty"`
-	Format              format          `json:"response_format,omitzero"`
-	Tools               []wire.Tool     `json:"tools,omitempty"`
-	Messages            []message       `json:"messages"`
+	thinkingFields
+	Format   format      `json:"response_format,omitzero"`
+	Tools    []wire.Tool `json:"tools,omitempty"`
+	Messages []message   `json:"messages"`
 }
 
 type format struct {
@@ -37,8 +38,9 @@ type message struct {
 	Content string     `json:"content"`
 	Calls   []call     `json:"tool_calls,omitempty"`
 	CallID  string     `json:"tool_call_id,omitempty"`
-	// Reasoning is never stored. This is a blank for servers that require the field and refuse an empty one.
-	Reasoning string `json:"reasoning_content,omitempty"`
+	// Servers know the reasoning by one of two names.
+	ReasoningContent string `json:"reasoning_content,omitempty"`
+	Reasoning        string `json:"reasoning,omitempty"`
 	opaque
 }
 
@@ -81,30 +83,33 @@ func encode(request model.Request, dialect Dialect) chatRequest {
 	body := chatRequest{Model: request.Model, Stream: true, Tools: wire.Tools(request.Tools), Messages: make([]message, len(request.Messages))}
 	for i, turn := range request.Messages {
 		body.Messages[i] = message{Role: turn.Role, Content: turn.Content, CallID: turn.CallID, opaque: unpack(turn.Opaque)}
-		if dialect.wantsReasoning && turn.Role == model.Assistant {
-			body.Messages[i].Reasoning = " "
+		switch {
+		case dialect.wantsReasoning && turn.Role == model.Assistant:
+			// Such a server refuses an empty one too, and reasoning is not stored with a conversation.
+			body.Messages[i].ReasoningContent = cmp.Or(turn.Reasoning, " ")
+		case dialect.refusesReasoning:
+		case dialect.shortReasoningField:
+			body.Messages[i].Reasoning = turn.Reasoning
+		default:
+			body.Messages[i].ReasoningContent = turn.Reasoning
 		}
 		for _, made := range turn.Calls {
 			body.Messages[i].Calls = append(body.Messages[i].Calls,
 				call{made.ID, "function", function{made.Name, string(wire.Object(made.Arguments))}, unpack(made.Opaque)})
 		}
+		// Gemini signs the first call of a reply, and has this mark for one that another model made.
+		if calls := body.Messages[i].Calls; dialect.wantsSignatures && len(calls) > 0 && calls[0].Extra == nil {
+			calls[0].Extra = json.RawMessage(`{"google":{"thought_signature":"skip_thought_signature_validator"}}`)
+		}
 	}
 	if !dialect.NoStreamOptions {
 		body.StreamOptions = json.RawMessage(`{"include_usage":true}`)
 	}
-	body.Stop = request.Stop
-	if !dialect.noTemperature {
-		body.Temperature = request.Temperature
-	}
-	if dialect.toolsOrReasoning && len(request.Tools) > 0 {
-		body.ReasoningEffort = "none"
-	}
-	switch {
-	case dialect.tooManyTokens > 0 && request.MaxTokens >= dialect.tooManyTokens:
-	case dialect.MaxCompletionTokens:
-		body.MaxCompletionTokens = request.MaxTokens
-	default:
-		body.MaxTokens = request.MaxTokens
+	body.Stop, body.Temperature, body.thinkingFields = request.Stop, dialect.temperature(request), dialect.thinking(request)
+	if dialect.MaxCompletionTokens {
+		body.MaxCompletionTokens = dialect.outputTokens(request)
+	} else {
+		body.MaxTokens = dialect.outputTokens(request)
 	}
 	switch {
 	case len(request.Format) == 0, dialect.Hold == toNothing:

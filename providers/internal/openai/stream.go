@@ -22,6 +22,9 @@ type chunk struct {
 	Usage struct {
 		PromptTokens int `json:"prompt_tokens"`
 		ReplyTokens  int `json:"completion_tokens"`
+		Details      struct {
+			Reasoning int `json:"reasoning_tokens"`
+		} `json:"completion_tokens_details"`
 	} `json:"usage"`
 	Timings struct {
 		Milliseconds float64 `json:"predicted_ms"`
@@ -61,6 +64,7 @@ func (p *textContent) UnmarshalJSON(data []byte) error {
 
 // reader is the state of one stream.
 type reader struct {
+	dialect  *Dialect
 	reply    *wire.Reply
 	calls    calls
 	details  reasoningDetails
@@ -69,8 +73,8 @@ type reader struct {
 }
 
 // read fills the reply from a stream, and succeeds only if the server ended it.
-func read(source wire.Source, reply *wire.Reply) error {
-	r := reader{reply: reply, calls: calls{reply: reply}}
+func (d *Dialect) read(source wire.Source, reply *wire.Reply) error {
+	r := reader{dialect: d, reply: reply, calls: calls{reply: reply}}
 	for events := wire.NewEvents(source); ; {
 		data, err := events.Next()
 		if err != nil && !r.finished {
@@ -78,6 +82,9 @@ func read(source wire.Source, reply *wire.Reply) error {
 		}
 		if err != nil || string(data) == "[DONE]" {
 			reply.Opaque = opaque{r.extra, r.details.all()}.pack()
+			if r.details.all() == nil {
+				reply.ReturnReasoning()
+			}
 			return nil
 		}
 		wasFinished, size := r.finished, reply.Size()
@@ -107,6 +114,7 @@ func (r *reader) take(data []byte) error {
 	usage.PromptTokens = cmp.Or(piece.Usage.PromptTokens, usage.PromptTokens)
 	usage.ReplyTokens = cmp.Or(piece.Usage.ReplyTokens, usage.ReplyTokens)
 	usage.Generating = cmp.Or(time.Duration(piece.Timings.Milliseconds*float64(time.Millisecond)), usage.Generating)
+	r.reply.Reasoned = r.reply.Reasoned || piece.Usage.Details.Reasoning > 0
 	if len(piece.Choices) == 0 {
 		return nil
 	}
@@ -128,6 +136,9 @@ func (r *reader) take(data []byte) error {
 
 func (r *reader) add(d delta) {
 	r.reply.Write(string(d.Content+d.Refusal), string(cmp.Or(d.ReasoningContent, d.Reasoning)))
+	if d.Reasoning != "" || d.ReasoningContent != "" {
+		r.dialect.shortReasoningField = d.ReasoningContent == ""
+	}
 	for _, piece := range d.Calls {
 		r.calls.add(piece)
 	}

@@ -41,11 +41,16 @@ type Request struct {
 	// Pauses is set when the server is known to fall silent in mid-reply while it
 	// works. The default stall limit is then as long as that for the first token.
 	Pauses bool
+	// Loads is set for a lookup that the server answers only once it has loaded the model.
+	Loads bool
 }
 
 // Fetch decodes a response that is one JSON document.
 func (c *Client) Fetch(ctx context.Context, p core.Permit, request Request, into any) error {
 	limit := min(lookupLimit, cmp.Or(c.options.FirstToken, lookupLimit))
+	if request.Loads {
+		limit = cmp.Or(c.options.FirstToken, defaultFirstToken)
+	}
 	return c.exchange(ctx, p, request, limit, limit, func(body *Body) error {
 		document, err := io.ReadAll(io.LimitReader(body, maxDocumentBytes))
 		if err == nil && json.Unmarshal(document, into) != nil {

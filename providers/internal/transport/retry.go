@@ -1,10 +1,12 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"localagent/providers/internal/wire"
@@ -37,7 +39,7 @@ type backoff struct {
 }
 
 func (b *backoff) next(refusal *wire.Refusal, header http.Header) (wait time.Duration, notice string, again bool) {
-	asked, wasAsked := retryAfter(header.Get("Retry-After"), time.Now())
+	asked, wasAsked := retryAfter(cmp.Or(header.Get("Retry-After"), strings.TrimSuffix(refusal.RetryDelay, "s")), time.Now())
 	if refusal.Loading() && b.retry >= WhileLoading {
 		if b.loaded == 0 {
 			notice = "The server is loading the model; waiting."

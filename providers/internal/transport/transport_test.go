@@ -103,7 +103,11 @@ func TestWaitsAreShortUnlessAskedForAndAlwaysBounded(t *testing.T) {
 		after   string
 		want    []time.Duration
 	}{
-		"unasked":      {WhilePassing, wire.Refusal{Status: 500}, "", []time.Duration{300 * ms, 600 * ms, 1200 * ms}},
+		"unasked": {WhilePassing, wire.Refusal{Status: 500}, "", []time.Duration{300 * ms, 600 * ms, 1200 * ms}},
+		"in the body": {
+			WhilePassing, *wire.ParseRefusal(429, []byte(`[{"error":{"code":429,"details":[{"violations":[]},{"retryDelay":"21s"}]}}]`)), "",
+			[]time.Duration{21000 * ms, 21000 * ms, 21000 * ms},
+		},
 		"nonsense":     {WhilePassing, wire.Refusal{Status: 500}, "NaN", []time.Duration{300 * ms, 600 * ms, 1200 * ms}},
 		"seconds":      {WhilePassing, wire.Refusal{Status: 429}, "1.5", []time.Duration{1500 * ms, 1500 * ms, 1500 * ms}},
 		"too long":     {WhilePassing, wire.Refusal{Status: 429}, "1e30", []time.Duration{maxRetryAfter, maxRetryAfter, maxRetryAfter}},

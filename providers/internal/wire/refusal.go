@@ -17,6 +17,8 @@ type Refusal struct {
 	Message string
 	// Window is the context size, where the server gives it a field.
 	Window int
+	// RetryDelay is the wait that Gemini asks for in the body, such as "21s".
+	RetryDelay string
 }
 
 func (*Refusal) Error() string { return "the server refused the request" }
@@ -59,6 +61,13 @@ func (r *Refusal) readFields(value any) {
 		}
 		if window, ok := value["n_ctx"].(float64); ok && window > 0 && window < 1<<30 {
 			r.Window = int(window)
+		}
+		details, _ := value["details"].([]any)
+		for _, detail := range details {
+			fields, _ := detail.(map[string]any)
+			if delay, ok := fields["retryDelay"].(string); ok {
+				r.RetryDelay = delay
+			}
 		}
 		// OpenRouter keeps the words of the provider behind it here.
 		if metadata, ok := value["metadata"].(map[string]any); ok {
@@ -133,6 +142,12 @@ func (r *Refusal) BadGrammar() bool {
 func (r *Refusal) BadFormat() bool {
 	return r.BadGrammar() ||
 		r.Invalid() && r.Mentions("schema", "response_format", "json_object", "json mode", "output_config", "output format")
+}
+
+// StaleReasoning reports whether the server refused signed reasoning that it was sent back.
+func (r *Refusal) StaleReasoning() bool {
+	return r.Invalid() && (r.Mentions("invalid_encrypted_content", "without its required following item") ||
+		r.Mentions("thinking") && r.Mentions("signature", "redacted_thinking", "different conversation"))
 }
 
 // Invalid reports whether the server found fault with the request's fields.

@@ -21,16 +21,19 @@ const (
 
 // Reply gathers a streamed answer.
 type Reply struct {
-	CutOff bool
-	Usage  model.Usage
-	Opaque json.RawMessage
+	CutOff, Reasoned bool
+	Usage            model.Usage
+	Opaque           json.RawMessage
 
 	history []model.Message
 	stream  func(model.Delta)
 	text    strings.Builder
-	calls   []*Call
-	size    int
-	began   time.Time
+	// reasoning is kept for ReturnReasoning.
+	reasoning        strings.Builder
+	returnsReasoning bool
+	calls            []*Call
+	size             int
+	began            time.Time
 }
 
 // Call is a tool call whose arguments may still be arriving.
@@ -72,13 +75,17 @@ func NewReply(request model.Request, stream func(model.Delta)) *Reply {
 	return &Reply{history: request.Messages, stream: stream}
 }
 
-// Write adds text and passes it on. Reasoning is passed on and not kept.
+// ReturnReasoning has the reasoning put beside the reply's calls, for a server that wants it back as plain text.
+func (r *Reply) ReturnReasoning() { r.returnsReasoning = true }
+
+// Write adds text and reasoning, and passes them on.
 func (r *Reply) Write(text, reasoning string) {
 	if text == "" && reasoning == "" {
 		return
 	}
 	r.Count(len(text) + len(reasoning))
 	r.text.WriteString(text)
+	r.reasoning.WriteString(reasoning)
 	if r.stream != nil {
 		r.stream(model.Delta{Text: text, Reasoning: reasoning})
 	}
@@ -110,8 +117,17 @@ func (r *Reply) Begun() bool { return r != nil && r.size > 0 }
 
 // SayLoosened tells the person that a request is being sent again with a less strict reply format.
 func SayLoosened(stream func(model.Delta)) {
+	say(stream, "The server refused the form asked of the reply; asking for less.")
+}
+
+// SayDropped tells the person that a request is being sent again without a setting of theirs.
+func SayDropped(stream func(model.Delta), setting string) {
+	say(stream, "The server refused your "+setting+" for this model, so the model's own applies.")
+}
+
+func say(stream func(model.Delta), notice string) {
 	if stream != nil {
-		stream(model.Delta{Notice: "The server refused the form asked of the reply; asking for less."})
+		stream(model.Delta{Notice: notice})
 	}
 }
 
@@ -151,5 +167,9 @@ func (r *Reply) Finish() model.Reply {
 		}
 		message.Calls = append(message.Calls, model.Call{ID: call.ID, Name: call.Name, Arguments: arguments, Opaque: call.Opaque})
 	}
-	return model.Reply{Message: message, CutOff: r.CutOff, Usage: r.Usage}
+	if r.returnsReasoning && len(r.calls) > 0 {
+		message.Reasoning = r.reasoning.String()
+	}
+	reasoned := r.Reasoned || strings.TrimSpace(r.reasoning.String()) != ""
+	return model.Reply{Message: message, CutOff: r.CutOff, Reasoned: reasoned, Usage: r.Usage}
 }

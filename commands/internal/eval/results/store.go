@@ -20,6 +20,7 @@ type Setup struct {
 	BaseURL   string   `json:"base_url,omitempty"`
 	Models    []string `json:"models"`
 	ToolMode  string   `json:"tool_mode,omitempty"`
+	Thinking  string   `json:"thinking,omitempty"`
 	Context   int      `json:"context,omitempty"`
 	MaxTokens int      `json:"max_tokens,omitempty"`
 	MaxSteps  int      `json:"max_steps"`
