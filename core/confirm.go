@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,12 +43,19 @@ func (e *execution) confirm(ctx context.Context, chosen func(policy.Action) bool
 		return e.refuse(ctx, e.needsConfirmation(asked), asked...)
 	}
 	if e.plan.Declined != nil {
-		if err := e.plan.Declined(ctx); err != nil {
+		if err := e.plan.Declined(ctx, e.answer); err != nil {
 			e.session.Notice("%v", err)
 		}
 	}
+	if e.answer.Choice == InSandbox {
+		e.recordOutcome(ctx, 0, fault.New(fault.Declined, "It goes on in a sandbox."))
+		return errStartAgain
+	}
 	return e.refuse(ctx, e.declined(asked), asked...)
 }
+
+// errStartAgain ends an operation that is to be described anew, in the sandbox that has just opened.
+var errStartAgain = errors.New("moved into a sandbox")
 
 // Objection is the reason that a person gave with a no.
 type Objection string
@@ -87,6 +95,7 @@ func (e *execution) ask(ctx context.Context, asked []Decided) (Answer, error) {
 		Grantable: s.Run != nil && !e.plan.AlwaysConfirm && !slices.ContainsFunc(asked, func(d Decided) bool { return !d.Kind.Grantable() }),
 		Pickable:  e.plan.Amend != nil && len(e.preview.Files) > 0,
 	}
+	request.Grantable = request.Grantable && e.preview.Review == nil
 	request.Preview.Question = cmp.Or(request.Preview.Question, "Allow "+summary(asked)+"?")
 	if e.state.Tainted {
 		request.Preview.Warnings = append(slices.Clip(request.Preview.Warnings),
@@ -122,6 +131,9 @@ func (e *execution) needsConfirmation(asked []Decided) error {
 		hint = e.preview.Hint
 	case e.session.Run != nil:
 		hint = fmt.Sprintf("Run it in a terminal, or add: --allow %s:%s", first.Kind, first.Target)
+	}
+	if e.preview.Review != nil {
+		return fault.New(fault.NeedsConfirmation, "The sandbox's work is not applied: it waits for your review.").WithHint("%s", hint)
 	}
 	return fault.New(fault.NeedsConfirmation,
 		"Not done: %s needs a confirmation, and there is no terminal to ask in.%s", summary(asked), e.setAside(asked)).

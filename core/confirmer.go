@@ -23,6 +23,8 @@ type Request struct {
 	Grantable, Pickable bool
 	// Lasting is set when a plain yes holds for the whole run.
 	Lasting bool
+	// Sandboxable is set when InSandbox and AlwaysInSandbox are offered, before any other choice.
+	Sandboxable bool
 }
 
 // Decided is an action with the policy's decision on it.
@@ -40,7 +42,11 @@ const (
 	ForRun Choice = "run"
 	Always Choice = "always"
 	No     Choice = "no"
-	// Unanswered means that there was nobody to ask.
+	// InSandbox has the run go on in a sandbox, where the operation starts again.
+	// AlwaysInSandbox also remembers that for the project.
+	InSandbox       Choice = "sandbox"
+	AlwaysInSandbox Choice = "always_sandbox"
+	// Unanswered means that there was nobody to ask, or that a review was put off.
 	Unanswered Choice = "unanswered"
 
 	byFlag  Choice = "flag"

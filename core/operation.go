@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"localagent/core/diff"
+	"localagent/core/effects"
 	"localagent/core/fault"
 	"localagent/policy"
 )
@@ -38,6 +39,8 @@ type Spec struct {
 	Defined func(*Session) ([]policy.Action, error)
 	// Available, when set, hides a tool that cannot work on this machine.
 	Available func(*Session) bool
+	// NotInSandbox marks an operation that would look past a sandbox, at the project's own files.
+	NotInSandbox bool
 	// JoinedBy names the operation that takes all such calls of one reply
 	// together, as a Batch, so that they form one change.
 	JoinedBy string
@@ -123,8 +126,8 @@ type Plan struct {
 	Prepare func(context.Context, Permit) (*Preview, error)
 	// Amend narrows the plan to what the person picked at the prompt.
 	Amend func(context.Context, Permit, map[string]Pick) error
-	// Declined runs when the person says no.
-	Declined func(context.Context) error
+	// Declined runs when the person says no, or chooses a sandbox instead.
+	Declined func(context.Context, Answer) error
 	// Recheck runs after a prompt, which may have stayed open for an hour.
 	Recheck func(context.Context, Permit) error
 	Execute func(context.Context, Permit) (Result, error)
@@ -165,6 +168,8 @@ type Preview struct {
 	Files    []diff.File `json:"files,omitempty"`
 	// Change is the id of the stored change that is shown.
 	Change string `json:"change,omitempty"`
+	// Review is set when that change is a sandbox's work. A no then drops it, unless it gives a reason.
+	Review *effects.Review `json:"review,omitempty"`
 	// Kept is the result when the plan goes no further, because nobody can be
 	// asked or the session only proposes. Hint then says how to go on.
 	Kept Result `json:"-"`

@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"slices"
 
@@ -15,7 +16,15 @@ import (
 // Do runs one operation. It is the only way to have an effect: the command
 // line, an editor, a workflow and a model all call it. args is the operation's
 // own argument type, a map, or a json.RawMessage.
-func (s *Session) Do(ctx context.Context, name string, args any) (result Result, err error) {
+func (s *Session) Do(ctx context.Context, name string, args any) (Result, error) {
+	result, err := s.do(ctx, name, args)
+	if errors.Is(err, errStartAgain) {
+		return s.do(ctx, name, args)
+	}
+	return result, err
+}
+
+func (s *Session) do(ctx context.Context, name string, args any) (result Result, err error) {
 	s.Mask.Expire()
 	e := &execution{session: s, call: Call{name, args}, confirmed: map[policy.Action]Choice{}}
 	e.trace(Trace{Stage: StageStarted})
@@ -66,6 +75,10 @@ func (e *execution) describe(ctx context.Context) error {
 	operation, err := e.session.Registry.Find(e.call.Name)
 	if err != nil {
 		return err
+	}
+	if operation.NotInSandbox && e.session.Sandbox.IsOpen() {
+		return fault.New(fault.Invalid, "%s is for the project itself, and this run works in a sandbox.", e.call.Name).
+			WithHint("Use Git through shell, if there is one.")
 	}
 	plan, err := operation.describe(ctx, e.session, e.call.Args)
 	if err != nil {

@@ -16,6 +16,8 @@ func (s *Session) learnSecrets(plan *Plan) {
 		switch a.Kind {
 		case policy.Command, policy.Exec, policy.MCP, policy.Web:
 			return true
+		case policy.Sandbox:
+			return !plan.NamesOnly
 		case policy.Read, policy.Write, policy.Delete, policy.GitRead:
 			return !forPerson && !plan.NamesOnly
 		}

@@ -8,6 +8,7 @@ import (
 	"localagent/core/runstate"
 	"localagent/core/seen"
 	"localagent/core/store"
+	"localagent/core/workspace"
 	"localagent/policy"
 )
 
@@ -46,6 +47,8 @@ type Session struct {
 	Watching bool
 	// Run is nil outside a run.
 	Run *runstate.Run
+	// Sandbox is nil unless the run may work in one. Project is then its view.
+	Sandbox *workspace.Sandbox
 	// Agent is empty unless a sub-agent is working. It is then the profiles that
 	// the work was handed to, from the first, joined by slashes.
 	Agent string
@@ -66,6 +69,13 @@ type Session struct {
 func (s *Session) As(origin Origin) *Session {
 	other := *s
 	other.Origin, other.Yes = origin, ""
+	return &other
+}
+
+// OutsideSandbox returns the session as it sees the project itself.
+func (s *Session) OutsideSandbox() *Session {
+	other := *s
+	other.Project, other.Sandbox = s.Project.Original(), nil
 	return &other
 }
 

@@ -18,7 +18,7 @@ type arguments struct {
 	URI, Stream                                string
 	Task, Conversation, Profile                string
 	Range                                      *protocol.Range
-	ReadOnly, Preview, Plan, Todo              bool
+	ReadOnly, Preview, Plan, Todo, Sandbox     bool
 	Verify, Provider, Model, ToolMode, Timeout string
 	Thinking                                   string
 	MaxSteps, MaxTokens, Context               int
@@ -40,7 +40,7 @@ const (
 	prefix      = "localagent."
 	stopCommand = "stop"
 	// runArguments leave out --allow and --base-url: an editor confirms only by answering, and names no server.
-	runArguments = "task range files conversation profile readOnly preview plan todo verify " +
+	runArguments = "task range files conversation profile readOnly preview plan todo sandbox verify " +
 		"provider model context toolMode thinking maxSteps maxTokens timeout"
 )
 

@@ -12,13 +12,16 @@ import (
 	"localagent/lsp/internal/wire"
 )
 
-// The items of a question. The first approves once, and the last refuses.
+// The items of a question. The last refuses.
 const (
-	itemYes    = "Yes"
-	itemRun    = "Yes, for this run"
-	itemAlways = "Always, for this target"
-	itemDiff   = "Show the diff"
-	itemNo     = "No"
+	itemSandbox       = "Go on in a sandbox"
+	itemAlwaysSandbox = "Always use a sandbox here"
+	itemLater         = "Keep it for later"
+	itemYes           = "Yes"
+	itemRun           = "Yes, for this run"
+	itemAlways        = "Always, for this target"
+	itemDiff          = "Show the diff"
+	itemNo            = "No"
 )
 
 // announcement goes to a rich client before a question. The origin tells it
@@ -37,6 +40,12 @@ func (j *job) Confirm(ctx context.Context, request core.Request) (core.Answer, e
 	j.flushOutput()
 	preview := request.Preview
 	items, lines := []string{itemYes}, 0
+	if request.Sandboxable {
+		items = []string{itemSandbox, itemAlwaysSandbox, itemYes}
+	}
+	if isReview(request) {
+		items = append(items, itemLater)
+	}
 	if request.Grantable && !request.Lasting {
 		items = append(items, itemRun)
 	}
@@ -63,6 +72,11 @@ func (j *job) Confirm(ctx context.Context, request core.Request) (core.Answer, e
 			j.show(protocol.MessageTypeWarning, err.Error())
 		}
 	}
+}
+
+// isReview reports whether a no would drop a sandbox's work.
+func isReview(request core.Request) bool {
+	return request.Preview.Review != nil && !request.Origin.Person()
 }
 
 // openQuestion lets a change that a model or a workflow asks about be settled
@@ -132,9 +146,17 @@ func (j *job) ask(ctx context.Context, message string, items []string, settled <
 			return core.Answer{Choice: core.ForRun}, nil
 		case itemAlways:
 			return core.Answer{Choice: core.Always}, nil
+		case itemSandbox:
+			return core.Answer{Choice: core.InSandbox}, nil
+		case itemAlwaysSandbox:
+			return core.Answer{Choice: core.AlwaysInSandbox}, nil
 		case itemDiff:
 			return core.Answer{Choice: itemDiff}, nil
 		}
+	}
+	if picked.Title != itemNo && slices.Contains(items, itemLater) {
+		// Closing the message must not drop an hour's work.
+		return core.Answer{Choice: core.Unanswered}, nil
 	}
 	reason, _ := picked.Reason.(string)
 	return core.Answer{Choice: core.No, Reason: strings.TrimSpace(reason)}, nil

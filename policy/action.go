@@ -25,6 +25,8 @@ type Action struct {
 	// Opaque marks a step of a command's stored change that moves a file or link without reading it. A
 	// person may confirm such a step even for a credential file.
 	Opaque bool `json:"-"`
+	// Contained marks an action whose whole effect stays in a sandbox. The consent to that sandbox confirms it.
+	Contained bool `json:"-"`
 }
 
 func (a Action) String() string { return strings.TrimSpace(string(a.Kind) + " " + a.Target) }

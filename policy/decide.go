@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -18,6 +19,7 @@ const (
 	RulePersonal   = "person-only"
 	RuleFloor      = "floor"
 	RuleNone       = "no-rule"
+	RuleSandbox    = "sandbox"
 )
 
 // Decision is the answer for one action, with what gave it.
@@ -68,6 +70,9 @@ func (s *State) Decide(a Action) Decision {
 	if decision.Effect == Allow && a.OnFloor() {
 		reason := fmt.Sprintf("The rule %s allows this, but %s always needs a confirmation or a grant.", decision.Rule, a.Kind)
 		decision = Decision{Effect: Confirm, Rule: RuleFloor, Reason: reason}
+	}
+	if decision.Effect == Confirm && a.Contained {
+		return Decision{Effect: Allow, Rule: RuleSandbox, Reason: "Its whole effect stays in a sandbox."}
 	}
 	if decision.Effect == Confirm && (!a.Opaque || !Credential(a.Target)) {
 		if grant, ok := s.grantFor(a); ok {
@@ -175,6 +180,14 @@ func (l Layer) shuts(kind Kind, needsRule bool) bool {
 		}
 	}
 	return needsRule
+}
+
+// LimitsReading reports whether a rule or a scope keeps any path from being read outright.
+func (s *State) LimitsReading() bool {
+	limits := func(r Rule) bool { return r.covers(Read) && r.Effect != Allow }
+	return slices.ContainsFunc(append([]Layer{s.User}, s.Narrowing...), func(l Layer) bool {
+		return l.Exclusive || len(l.Scopes) > 0 || slices.ContainsFunc(l.Rules, limits)
+	})
 }
 
 // Enables reports whether the user's own rules name the kind without denying

@@ -24,6 +24,7 @@ const (
 	Skill          Kind = "skill"
 	Todo           Kind = "todo"
 	Delegate       Kind = "delegate"
+	Sandbox        Kind = "sandbox"
 	ProjectApprove Kind = "project.approve"
 	SecretWrite    Kind = "secret.write"
 	PolicyWrite    Kind = "policy.write"
@@ -77,6 +78,7 @@ var kinds = [...]kindInfo{
 	{Skill, Allow, 0},
 	{Todo, Allow, bookkeeping},
 	{Delegate, Allow, inProject},
+	{Sandbox, Confirm, inProject | floored | changing},
 	{ProjectApprove, Confirm, floored | personal | changing},
 	{SecretWrite, Confirm, floored | personal | changing},
 	{PolicyWrite, Confirm, floored | personal | changing},

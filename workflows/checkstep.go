@@ -72,6 +72,7 @@ func (c *checker) checkFit(key string, step *recipeStep) {
 		{"verify", "an agent step that edits", step.Verify != "" && (step.Agent == "" || step.Plan || step.ReadOnly || step.Preview)},
 		{"todo", "an agent step", step.Todo && step.Agent == ""},
 		{"plan", "an agent step", step.Plan && step.Agent == ""},
+		{"sandbox", "an agent step that edits", step.Sandbox && (step.Agent == "" || step.Plan || step.ReadOnly || step.Preview)},
 		{"read_only", "an agent step", step.ReadOnly && step.Agent == ""},
 		{"preview", "an agent step", step.Preview && step.Agent == ""},
 		{"if_defined", "a run_command step", step.IfDefined && step.Tool != commandTool},

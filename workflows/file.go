@@ -58,6 +58,7 @@ type recipeStep struct {
 	Todo     bool   `toml:"todo" help:"have the model keep a to-do list"`
 	Plan     bool   `toml:"plan" help:"ask the model for steps, files and risks, and let it only read"`
 	ReadOnly bool   `toml:"read_only" help:"deny the model every edit and command"`
+	Sandbox  bool   `toml:"sandbox" help:"have the model work in a sandbox, so that only its finished work reaches the project"`
 	Preview  bool   `toml:"preview" help:"have the model's changes proposed, and never applied"`
 
 	When       string      `toml:"when" help:"always, previous-succeeded (the default) or previous-failed"`

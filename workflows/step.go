@@ -66,7 +66,7 @@ func (r *runner) observed(noted *stepRecord) (*core.Session, func()) {
 	s, earlier := *r.session, noted.Effects
 	earlier.Refusals = nil // what was refused before a resume is asked for again
 	note := func() {
-		noted.Effects = effects.Join(earlier, s.Run.Effects())
+		noted.Effects = effects.Join(earlier, s.Run.Effects().WithoutSandboxSteps())
 		r.record.Tainted, r.record.InCommand = s.Run.Tainted(), false
 	}
 	s.Observe = func(event core.Event) {
@@ -182,6 +182,7 @@ func (r *runner) runAgent(ctx context.Context, s *core.Session, step recipeStep,
 	overrides.Profile, overrides.Limits = cmp.Or(step.Profile, own.Name), limits.Within(own.Limits)
 	outcome, err := r.engine.Run(ctx, engine.RunSpec{
 		Session: s, Task: task, Overrides: overrides, Authority: engine.Authority{ReadOnly: step.ReadOnly, Preview: step.Preview},
+		SandboxOptions: engine.SandboxOptions{Sandbox: step.Sandbox},
 		// What binds is the profile that was read, and perhaps approved, at the start.
 		Profile: r.workflow.profiles[overrides.Profile],
 	}, nil)

@@ -24,7 +24,7 @@ func Chat() cmd.Command {
 	return cmd.Command{
 		Name: "chat", Summary: "Talk with the agent. In the chat, /help lists its commands and keys.", HandlesInterrupts: true,
 		Example: "chat\nchat --continue --allow command:test", Run: runChat,
-		Flags: slices.Concat(cmd.AgentFlags(), cmd.AuthorityFlags(), []cli.Flag{verifyFlag()}),
+		Flags: slices.Concat(cmd.AgentFlags(), cmd.AuthorityFlags(), []cli.Flag{sandboxFlag(), verifyFlag()}),
 	}
 }
 
@@ -86,6 +86,7 @@ func (ch *chat) begin(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	ch.spec.KeepsSandbox = ch.spec.Sandbox
 	if err := ch.connect(ctx); err != nil || !ch.Streams.Interactive() {
 		return err
 	}
@@ -215,6 +216,9 @@ func (r turnResult) Show(streams *terminal.Streams) {
 		r.Receipt.Undo = "/undo"
 	}
 	for line := range strings.Lines(r.Receipt.Text()) {
+		if before, _, proposed := strings.Cut(line, "; apply with: "); proposed && r.Receipt.Sandbox != nil {
+			line = before + "; /diff shows it, and /apply takes it"
+		}
 		if !strings.HasPrefix(line, "Model ") {
 			streams.Err.Block(terminal.Dim, line)
 		}

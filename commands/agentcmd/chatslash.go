@@ -25,7 +25,8 @@ type slashCommand struct {
 
 func slashCommands() []slashCommand {
 	return []slashCommand{
-		{"/diff", "", "Show the latest turn's changes.", (*chat).diff},
+		{"/diff", "", "Show the latest turn's changes, or all the work in the sandbox.", (*chat).diff},
+		{"/apply", "", "Apply the work in the sandbox, or what the latest turn proposed.", (*chat).apply},
 		{"/undo", "", "Take back the latest turn's changes; again for the turn before.", (*chat).undo},
 		{"/model", "[NAME]", "List the models, or use another for this chat.", (*chat).useModel},
 		{"/compact", "", "Replace the conversation by a summary, to free the context.", (*chat).compact},
@@ -125,6 +126,20 @@ func (ch *chat) diff(ctx context.Context, _ string) (result core.Result, err err
 		ch.tell(result, nil)
 	}
 	return result, err
+}
+
+func (ch *chat) apply(ctx context.Context, _ string) (core.Result, error) {
+	latest, err := ch.latestChanges(ctx, "pending")
+	if err != nil {
+		return nil, err
+	} else if len(latest) == 0 {
+		return core.Done{Message: "This conversation has no change to apply."}, nil
+	}
+	// The change stays its own turn's, for /undo to find.
+	s := *ch.Session
+	s.Run, s.ProposeOnly = s.Run.Next(), false
+	s.Run.ID = latest[0].Run
+	return s.Do(ctx, "change.apply", map[string]any{"id": latest[0].ID})
 }
 
 func (ch *chat) undo(ctx context.Context, _ string) (core.Result, error) {

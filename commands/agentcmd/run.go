@@ -21,8 +21,8 @@ import (
 func Run() cmd.Command {
 	return cmd.Command{
 		Name: "run", Summary: "Give the agent a task. A task of - is read from standard input.", Args: "TASK...",
-		Example: "run \"make the failing test pass\"\nrun \"fix the parser\" --file parser.go --verify test --allow write --allow command:test",
-		Flags:   slices.Concat(cmd.AgentFlags(), cmd.AuthorityFlags(), []cli.Flag{verifyFlag(), cmd.EventsFlag()}),
+		Example: "run \"make the failing test pass\"\nrun --sandbox \"upgrade the parser\"\nrun \"fix the parser\" --file parser.go --verify test --allow write --allow command:test",
+		Flags:   slices.Concat(cmd.AgentFlags(), cmd.AuthorityFlags(), []cli.Flag{sandboxFlag(), verifyFlag(), cmd.EventsFlag()}),
 		Run:     func(ctx context.Context, c *cmd.Call) (core.Result, error) { return runTask(ctx, c, false) },
 	}
 }
@@ -39,6 +39,10 @@ func Plan() cmd.Command {
 
 func verifyFlag() cli.Flag {
 	return &cli.StringFlag{Name: "verify", Usage: "run the project command `NAME` after the edits, and give failures back to the model"}
+}
+
+func sandboxFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "sandbox", Usage: "let the model work without prompts in a private copy, and review one change at the end"}
 }
 
 func runTask(ctx context.Context, c *cmd.Call, plan bool) (core.Result, error) {
@@ -68,6 +72,7 @@ func prepare(ctx context.Context, c *cmd.Call) (engine.RunSpec, error) {
 		Task:         agent.Task{Verify: c.Flags.String("verify"), Todo: c.Flags.Bool("todo")},
 		Conversation: c.Flags.String("conversation"), Continue: c.Flags.Bool("continue"),
 	}
+	spec.Sandbox, spec.OffersSandbox = c.Flags.Bool("sandbox"), c.Streams.Interactive()
 	for _, name := range c.Flags.StringSlice("file") {
 		spec.Files = append(spec.Files, c.Path(name))
 	}

@@ -163,9 +163,11 @@ func (l *loop) perform(ctx context.Context, group []*step) error {
 	if l.tally.Revision() > revision || l.tally.OutsideEffects() > outside {
 		l.guards.ForgetCalls()
 		l.guide.FilesChanged()
-		// Making the same edit again is still a repeat.
+		// Making the same edit again is still a repeat. A check that changed files has to run again to count.
 		for _, s := range group {
-			l.guards.Note(s.call)
+			if name != toolset.RunCommand {
+				l.guards.Note(s.call)
+			}
 		}
 	}
 	if first.tool.JoinedBy != "" {

@@ -83,6 +83,11 @@ type Task struct {
 	Todo bool
 	// Inbox, if set, returns the messages that the person has sent since it was last called.
 	Inbox func() []string
+	// News comes before the task, and says what has become of the model's earlier work.
+	News string
+	// Finish, if set, runs when the model is done and before the receipt is made. It gets
+	// the run's failure, or nil, and returns the one that stands.
+	Finish func(context.Context, *core.Session, error) error
 }
 
 // Outcome is the result of a run.
@@ -98,6 +103,17 @@ type Outcome struct {
 }
 
 func (o *Outcome) Text() string { return o.Answer }
+
+// AddCost counts in an earlier turn of the same run, if there was one.
+func (o *Outcome) AddCost(earlier *Outcome) {
+	if earlier == nil {
+		return
+	}
+	total := budget.Budget{Spent: o.Spent}
+	total.Charge(earlier.Spent)
+	o.Spent, o.Receipt.Seconds = total.Spent, o.Receipt.Seconds+earlier.Receipt.Seconds
+	o.Receipt.Steps, o.Receipt.PromptTokens, o.Receipt.ReplyTokens = total.Steps, total.PromptTokens, total.ReplyTokens
+}
 
 // Operations returns the tools that act on the run that calls them. Each run binds its own.
 func Operations() []core.Operation {
@@ -125,18 +141,21 @@ func (a *Agent) Run(ctx context.Context, s *core.Session, conversation *history.
 	defer recorder.Close()
 	t := newTurn(a, s, conversation, task)
 	defer t.stopClocks()
-	ctx, l, err := t.begin(ctx)
+	timed, l, err := t.begin(ctx)
 	if err != nil {
 		recorder.End("", "", nil, err)
 		return nil, err
 	}
-	err = l.run(ctx)
+	err = l.run(timed)
+	if task.Finish != nil {
+		err = task.Finish(ctx, t.model.Session, err)
+	}
 	if err != nil {
 		err = s.Masked(err)
 	}
 	outcome := t.outcome(l.answer, err)
 	recorder.End(outcome.Receipt.Ended, outcome.Answer, outcome.Receipt, err)
-	t.save(ctx, outcome.Receipt)
+	t.save(timed, outcome.Receipt)
 	return outcome, err
 }
 

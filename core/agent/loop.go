@@ -106,9 +106,6 @@ func (l *loop) beginStep() error {
 
 // readInbox passes on what the person has sent meanwhile, and reports whether there was anything.
 func (l *loop) readInbox() bool {
-	if l.inbox == nil {
-		return false
-	}
 	messages := l.inbox()
 	if len(messages) > 0 {
 		l.say(model.Message{Role: model.User, Content: strings.Join(messages, "\n\n")})

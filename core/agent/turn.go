@@ -85,7 +85,7 @@ func (t *turn) begin(ctx context.Context) (context.Context, *loop, error) {
 	})
 	l := &loop{
 		session: s, model: t.model, tools: tools, guide: guide, briefing: &t.briefing, tally: t.tally, guards: guard.New(),
-		inbox: t.task.Inbox, check: verification{command: t.task.Verify},
+		inbox: t.inbox(s, tools), check: verification{command: t.task.Verify},
 	}
 	t.instruct(ctx, s, tools)
 	opening, err := t.opening(ctx, s, tools, guide)
@@ -96,7 +96,8 @@ func (t *turn) begin(ctx context.Context) (context.Context, *loop, error) {
 	c.CloseTurn()
 	l.say(model.Message{Role: model.User, Content: opening})
 	title, _, _ := strings.Cut(t.briefing.Task, "\n")
-	c.Title, c.Model, c.Runs = cmp.Or(c.Title, fmt.Sprintf("%.80s", title)), t.model.Client.Model, append(c.Runs, s.RunID())
+	c.Title, c.Model, c.Runs = cmp.Or(c.Title, fmt.Sprintf("%.80s", title)), t.model.Client.Model, slices.Compact(append(c.Runs, s.RunID()))
+	t.saveForSandbox()
 	return ctx, l, nil
 }
 
@@ -225,6 +226,9 @@ func (t *turn) opening(ctx context.Context, s *core.Session, tools *toolset.Set,
 	if tools.Offers(todo.Tool) {
 		parts = append(parts, t.todo.Resume(t.task.Plan)...)
 	}
+	if s.Sandbox.IsOpen() {
+		parts = append(parts, strings.TrimSpace(equipForSandbox(tools)+"\n"+t.task.News))
+	}
 	if len(parts) == 0 {
 		return t.briefing.Task, nil
 	}
@@ -233,7 +237,7 @@ func (t *turn) opening(ctx context.Context, s *core.Session, tools *toolset.Set,
 
 func (t *turn) outcome(answer string, err error) *Outcome {
 	m, spent := t.model, t.model.Budget.Spent
-	r := receipt.New(m.Session.Run)
+	r := receipt.New(m.Session, t.task.Verify)
 	r.Provider, r.Model, r.ToolMode, r.Context = m.Client.Label, m.Client.Model, string(m.Dialect), m.Window.Size
 	r.Steps, r.PromptTokens, r.ReplyTokens = spent.Steps, spent.PromptTokens, spent.ReplyTokens
 	r.Notes, r.Agents, r.Auto = append(r.Notes, t.briefing.Notes...), t.delegator.Done, t.picked

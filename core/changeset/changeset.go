@@ -39,6 +39,8 @@ type Outcome struct {
 	Diff     string   `json:"diff,omitempty"`
 	Notes    []string `json:"notes,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
+	// Review is set for a sandbox's work.
+	Review *effects.Review `json:"review,omitempty"`
 
 	// Shown is Diff by file, for a front end to lay out.
 	Shown []diff.File `json:"-"`

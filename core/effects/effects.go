@@ -2,12 +2,15 @@
 package effects
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"localagent/core/fault"
 	"localagent/core/present"
 	"localagent/core/process/fence"
+	"localagent/core/text"
 	"localagent/policy"
 )
 
@@ -23,6 +26,8 @@ type Effects struct {
 	MCP         []MCPNote     `json:"mcp,omitempty"`
 	// Hosts are those that programs in a sandbox were let through to.
 	Hosts []string `json:"hosts,omitempty"`
+	// Sandbox is nil unless the work was done in one.
+	Sandbox *Review `json:"sandbox,omitempty"`
 }
 
 // Note is one effect: any of the types that Effects lists.
@@ -31,7 +36,6 @@ type Note interface{ addTo(*Effects) }
 // Add records an effect. A note about a known change replaces the earlier one.
 func (e *Effects) Add(note Note) { note.addTo(e) }
 
-func (n CommandNote) addTo(e *Effects) { e.Commands = append(e.Commands, n) }
 func (n Checkpoint) addTo(e *Effects)  { e.Checkpoints = append(e.Checkpoints, string(n)) }
 func (n DesktopNote) addTo(e *Effects) { e.Desktop = append(e.Desktop, n) }
 func (n MCPNote) addTo(e *Effects)     { e.MCP = append(e.MCP, n) }
@@ -39,7 +43,17 @@ func (n WebNote) addTo(e *Effects)     { e.Web = appendNew(e.Web, n) }
 func (n Host) addTo(e *Effects)        { e.Hosts = appendNew(e.Hosts, string(n)) }
 func (n Refusal) addTo(e *Effects)     { e.Refusals = appendNew(e.Refusals, n) }
 
+func (n CommandNote) addTo(e *Effects) {
+	if slices.ContainsFunc(e.Changes, func(c ChangeNote) bool { return c.ID == n.Change && c.AltersExisting() }) {
+		n.Doubt = cmp.Or(n.Doubt, ChangedFiles)
+	}
+	e.Commands = append(e.Commands, n)
+}
+
 func (n ChangeNote) addTo(e *Effects) {
+	if n.Status == "applied" || n.Status == "undone" {
+		Outdate(e.Commands)
+	}
 	if at := slices.IndexFunc(e.Changes, func(c ChangeNote) bool { return c.ID == n.ID }); at >= 0 {
 		e.Changes[at] = n
 	} else {
@@ -64,6 +78,7 @@ func Join(parts ...Effects) Effects {
 		for _, host := range e.Hosts {
 			all.Hosts = appendNew(all.Hosts, host)
 		}
+		all.Sandbox = cmp.Or(e.Sandbox, all.Sandbox)
 	}
 	return all
 }
@@ -114,6 +129,19 @@ type ChangeNote struct {
 	// Unattributed is set when the command ran in place, so that the change may
 	// be someone else's work. Only its id undoes it.
 	Unattributed bool `json:"unattributed,omitempty"`
+	// InSandbox is set on a step of a sandbox's work. It is not stored, and is in no receipt.
+	InSandbox bool `json:"-"`
+}
+
+// AltersExisting reports whether the change does more than add files.
+func (n ChangeNote) AltersExisting() bool {
+	return slices.ContainsFunc(n.Files, func(f FileNote) bool { return f.Status != "added" })
+}
+
+// WithoutSandboxSteps leaves only the changes that the project has, or is offered.
+func (e Effects) WithoutSandboxSteps() Effects {
+	e.Changes = slices.DeleteFunc(slices.Clone(e.Changes), func(c ChangeNote) bool { return c.InSandbox })
+	return e
 }
 
 // FileNote is what a change does to one file.
@@ -134,11 +162,40 @@ type CommandNote struct {
 	// Confinement is what held while it ran.
 	Confinement *fence.Report `json:"confinement,omitempty"`
 	Writes
+	// Check names the project command whose result this is. It is empty for any other program.
+	Check string `json:"check,omitempty"`
+	// Doubt says why the result does not stand for the files as they are now.
+	Doubt string `json:"doubt,omitempty"`
+}
+
+// Shell is the Name of a model's shell command, whose text is its last argument.
+const Shell = "shell"
+
+// ChangedFiles is the Doubt about a command that rewrote what it was to check.
+const ChangedFiles = "changed files itself"
+
+// Line is the command in one line.
+func (n CommandNote) Line() string {
+	if n.Name == Shell {
+		return text.EscapeLine(n.Argv[len(n.Argv)-1])
+	}
+	return strings.Join(n.Argv, " ")
+}
+
+// Ending says how the command ended.
+func (n CommandNote) Ending() string {
+	switch {
+	case n.TimedOut:
+		return "timed out"
+	case n.ExitCode != 0:
+		return fmt.Sprintf("failed with status %d", n.ExitCode)
+	}
+	return "passed"
 }
 
 // Writes is what became of all that a command wrote in the project.
 type Writes struct {
-	// Workspace is overlay, copy or in_place.
+	// Workspace is overlay, copy, in_place or sandbox.
 	Workspace string `json:"workspace,omitempty"`
 	// Change is the id of the applied change, and Unattributed is as in its note.
 	Change       string `json:"change,omitempty"`

@@ -106,7 +106,17 @@ func (e *Engine) perform(ctx context.Context, r *run, spec RunSpec) (*agent.Outc
 		return nil, err
 	}
 	r.log.add(Event{Started: &Started{worker.Client.Label, worker.Client.Model, worker.Settings.ShowReasoning}})
-	return worker.Run(ctx, spec.Session, spec.History, task)
+	if !needsSandbox(spec, worker) {
+		return worker.Run(ctx, spec.Session, spec.History, task)
+	}
+	box := withSandbox(spec, worker)
+	// After a panic, the next command finds the work.
+	defer box.box.Abandon()
+	task.News, err = box.begin(ctx)
+	if err != nil {
+		return nil, box.leave(ctx, err)
+	}
+	return box.run(ctx, worker, task)
 }
 
 // register adds a run and forgets the oldest that have ended. The steps of a

@@ -69,6 +69,9 @@ func (q *Question) choices() []core.Choice {
 	if q.Request.Grantable {
 		choices = append(choices, core.ForRun, core.Always)
 	}
+	if q.Request.Sandboxable {
+		choices = append(choices, core.InSandbox, core.AlwaysInSandbox)
+	}
 	return choices
 }
 

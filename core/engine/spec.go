@@ -22,6 +22,7 @@ type RunSpec struct {
 	Session *core.Session
 	agent.Task
 	Authority
+	SandboxOptions
 	// Overrides choose the model, the profile and the limits.
 	Overrides agent.Overrides
 	// Bare turns the harness's help off, to measure it.
@@ -53,6 +54,10 @@ func (spec RunSpec) validate() error {
 	}
 	if spec.Verify != "" && (spec.ReadOnly || spec.Preview || spec.Plan) {
 		return misusedVerify()
+	}
+	if spec.Sandbox && (spec.ReadOnly || spec.Preview || spec.Plan) {
+		return fault.New(fault.Usage, "A sandbox is for edits and commands, and changes nothing until its work is applied.").
+			WithHint("Use --sandbox without --read-only or --preview.")
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 func Call(tool string, arguments json.RawMessage) string {
 	var args map[string]any
 	_ = json.Unmarshal(arguments, &args) // arguments of another shape name no target
-	for _, name := range []string{"id", "name", "pattern", "path", "from", "to", "profile", "file", "url", "query"} {
+	for _, name := range []string{"id", "name", "pattern", "path", "from", "to", "profile", "file", "url", "query", "command"} {
 		if value, _ := args[name].(string); value != "" {
 			tool += " " + text.Shorten(value, 120, "")
 		}

@@ -44,6 +44,15 @@ func Find(name, dir string) (string, error) {
 	return "", missing.WithHint("Install it, or add its folder to PATH.")
 }
 
+// FindIn is Find for a folder whose files this process sees at another path, as it does a sandbox's.
+func FindIn(name, dir, files string) (string, error) {
+	if files == "" || files == dir || filepath.IsAbs(name) || filepath.Base(name) == name {
+		return Find(name, dir)
+	}
+	found, err := findNamed(name, files)
+	return project.Rebase(found, files, dir), err
+}
+
 func findNamed(name, dir string) (string, error) {
 	path := filepath.FromSlash(name)
 	if !filepath.IsAbs(path) {

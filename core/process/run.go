@@ -25,6 +25,8 @@ type Spec struct {
 	// Dir is the working folder. A bare program name is never looked up in it
 	// or below it; a name with a slash is relative to it.
 	Dir string
+	// Files, if set, is where this process sees what the program will find in Dir.
+	Files string
 	// Env adds NAME=VALUE entries, exactly as given, to what is inherited.
 	Env []string
 	// Withhold names more variables, beside credentials, that are not inherited.
@@ -146,7 +148,7 @@ func command(ctx context.Context, pm permit.Permit, spec Spec) (*exec.Cmd, error
 	if len(spec.Argv) == 0 || spec.Argv[0] == "" {
 		return nil, fault.New(fault.Config, "There is no program to run.").WithHint("Name one.")
 	}
-	path, err := Find(spec.Argv[0], spec.Dir)
+	path, err := FindIn(spec.Argv[0], spec.Dir, spec.Files)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"embed"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -136,7 +135,7 @@ func (p *Profile) layer(s *core.Session) policy.Layer {
 	}
 	if p.Paths.Read != nil {
 		isFolder := func(target string) bool {
-			info, err := os.Lstat(filepath.Join(s.Project.Root, filepath.FromSlash(target)))
+			info, err := os.Lstat(s.Project.Location(target))
 			return err == nil && info.IsDir()
 		}
 		layer.Scopes = append(layer.Scopes, policy.Scope{Kinds: []policy.Kind{policy.Read}, Patterns: p.Paths.Read, IsFolder: isFolder})

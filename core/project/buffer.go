@@ -37,10 +37,13 @@ type BufferEdit struct{ Path, Before, After string }
 // Attach makes ReadCurrent see an editor's buffers. Call it before any other use.
 func (p *Project) Attach(editor Editor) { p.editor = editor }
 
+// seesBuffers is false in a sandbox, which took the buffers in when it opened.
+func (p *Project) seesBuffers() bool { return p.editor != nil && p.shown() == nil }
+
 // Buffered reports whether a target is open in an editor. A document whose file
 // was deleted does not count.
 func (p *Project) Buffered(target string) bool {
-	if p.editor == nil {
+	if !p.seesBuffers() {
 		return false
 	}
 	buffer, open := p.editor.Buffer(p.absolute(target))
@@ -51,7 +54,7 @@ func (p *Project) Buffered(target string) bool {
 // bytes that saving it would. info is nil for one that is not yet a file.
 func (p *Project) ReadCurrent(pm permit.Permit, target string, limit int64) ([]byte, fs.FileInfo, error) {
 	saved, info, err := p.ReadFile(pm, target, limit)
-	if p.editor == nil {
+	if !p.seesBuffers() {
 		return saved, info, err
 	}
 	buffer, open := p.editor.Buffer(p.absolute(target))
@@ -92,7 +95,7 @@ func encodeLikeFile(saved []byte, buffer string) []byte {
 // Unsaved lists the project's open documents that differ from their files, as
 // far as the permit lets it look.
 func (p *Project) Unsaved(pm permit.Permit) (targets []string) {
-	if p.editor == nil {
+	if !p.seesBuffers() {
 		return nil
 	}
 	for _, path := range p.editor.Paths() {

@@ -29,7 +29,7 @@ type Entry struct {
 // Location is a target's path on this machine. Unlike a name from a person or a
 // model, a target may hold a backslash that separates nothing.
 func (p *Project) Location(target string) string {
-	return filepath.Join(p.Root, filepath.FromSlash(target))
+	return filepath.Join(p.Dir(), filepath.FromSlash(target))
 }
 
 // checkMetadataAccess checks the permit for an access that reveals nothing of a target's content.
@@ -113,7 +113,7 @@ func (e Entry) create(at string) error {
 
 // Describe is Lstat for a spare.
 func (s Swap) Describe(spare Spare) (fs.FileInfo, string, error) {
-	return lstatLink(filepath.Join(s.project.Root, s.name(spare)))
+	return lstatLink(filepath.Join(s.project.Dir(), s.name(spare)))
 }
 
 // direct does a step on a target that has only real folders above it, or none yet.

@@ -13,7 +13,7 @@ import (
 // LacksWriteAccess reports whether a target is another user's file that this one may not
 // write to. Renaming a new file over it would succeed all the same.
 func (p *Project) LacksWriteAccess(target string) bool {
-	name := p.absolute(target)
+	name := p.Location(target)
 	info, err := os.Lstat(name)
 	if err != nil || !info.Mode().IsRegular() {
 		return false

@@ -9,7 +9,7 @@ import (
 // LacksWriteAccess reports whether a target's access list keeps this user from writing to
 // it. Renaming a new file over it may succeed all the same, by a right on its folder.
 func (p *Project) LacksWriteAccess(target string) bool {
-	name := p.absolute(target)
+	name := p.Location(target)
 	info, err := os.Lstat(name)
 	if err != nil || !isRegularFile(info.Mode()) || TraitsOf(info).ReadOnly() {
 		return false

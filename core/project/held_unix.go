@@ -65,7 +65,7 @@ func (h *heldFolder) open(p *Project, name, target string) (io.ReadCloser, int64
 		err = notOrdinary(target)
 	}
 	if err == nil {
-		err = p.aliases.refuse(target, stat.Nlink > 1, func(info os.FileInfo) bool {
+		err = p.refuseAlias(target, stat.Nlink > 1, func(info os.FileInfo) bool {
 			other, ok := info.Sys().(*syscall.Stat_t)
 			return ok && other.Dev == stat.Dev && other.Ino == stat.Ino
 		})

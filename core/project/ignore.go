@@ -112,7 +112,7 @@ func (r ignoreRules) enterListed(folder string, entries []fs.DirEntry) ignoreRul
 // enterOnDisk is enterListed for a folder that has not been listed.
 func (r ignoreRules) enterOnDisk(folder string) ignoreRules {
 	return r.enter(folder, func(name string) bool {
-		_, err := os.Lstat(r.project.absolute(path.Join(folder, name)))
+		_, err := os.Lstat(r.project.Location(path.Join(folder, name)))
 		return err == nil
 	})
 }
@@ -129,7 +129,7 @@ func (r ignoreRules) enter(folder string, has func(name string) bool) ignoreRule
 		return r
 	}
 	file := path.Join(folder, ignoreFile)
-	return r.withFile(r.project.absolute(file), strings.TrimSuffix(r.inTree(file), ignoreFile))
+	return r.withFile(r.project.Location(file), strings.TrimSuffix(r.inTree(file), ignoreFile))
 }
 
 // skips reports whether an entry is Git's own, or one that Git would ignore.

@@ -31,6 +31,8 @@ type Project struct {
 	gitFolder func() string
 	inventory *listingCache
 	editor    Editor
+	// view is nil unless the project is a View.
+	view *view
 }
 
 // Find returns the project that dir belongs to: the enclosing approved folder,

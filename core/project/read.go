@@ -65,7 +65,7 @@ func (p *Project) openIn(root *os.Root, name, target string) (*os.File, fs.FileI
 		err = fault.New(fault.Stale, "%s was replaced while it was being opened.", target).WithHint("Try again.")
 	}
 	if err == nil {
-		err = p.aliases.refuse(target, hasOtherNames(file, info), func(other os.FileInfo) bool { return os.SameFile(other, info) })
+		err = p.refuseAlias(target, hasOtherNames(file, info), func(other os.FileInfo) bool { return os.SameFile(other, info) })
 	}
 	if err != nil {
 		_ = file.Close()
@@ -99,7 +99,7 @@ func (p *Project) HasFile(name string) bool {
 	if policy.Outside(target) {
 		return false
 	}
-	info, err := os.Lstat(p.absolute(target))
+	info, err := os.Lstat(p.Location(target))
 	return err == nil && isRegularFile(info.Mode())
 }
 
@@ -107,7 +107,10 @@ func (p *Project) HasFile(name string) bool {
 // package.json, before there is a decision to make. The path must stay inside
 // the project and away from credentials. What it returns is never for a model.
 func (p *Project) Definition(name string) ([]byte, error) {
-	if _, err := os.Lstat(p.absolute(name)); err != nil {
+	if policy.Protected(name) {
+		p = p.Original() // a command in a copy can write there
+	}
+	if _, err := os.Lstat(p.onDisk(p.absolute(name))); err != nil {
 		return nil, unreadable(name, err)
 	}
 	target := p.Action(policy.Read, name).Target
@@ -119,7 +122,7 @@ func (p *Project) Definition(name string) ([]byte, error) {
 		return nil, fault.New(fault.Config, "%s leads to %s, which a model could edit.", name, target).
 			WithHint("Replace the link by an ordinary file or folder.")
 	}
-	return store.ReadLimited(p.absolute(target), store.MaxTOML)
+	return store.ReadLimited(p.Location(target), store.MaxTOML)
 }
 
 // ReloadTOML is store.Folder.ReloadTOML for one of the project's definition files.

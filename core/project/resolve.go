@@ -12,11 +12,11 @@ import (
 // root, with either slash. The target is where the path really leads.
 func (p *Project) Action(kind policy.Kind, name string) policy.Action {
 	asked := p.absolute(name)
-	action := policy.Action{Kind: kind, Target: p.relative(asked)}
+	action := policy.Action{Kind: kind, Target: p.relative(asked), Contained: kind != policy.Read && p.shown() != nil}
 	if p.Place().DeniesUnresolved(action.Target) {
 		return action
 	}
-	if target := p.relative(realPath(asked)); target != action.Target {
+	if target := p.relative(p.resolve(asked)); target != action.Target {
 		if !policy.Outside(action.Target) {
 			action.Via = action.Target
 		}
@@ -58,10 +58,12 @@ func (p *Project) relative(path string) string {
 	return filepath.ToSlash(relative)
 }
 
+// maxLinks is how many links Linux follows in one path.
+const maxLinks = 40
+
 // realPath resolves every link in an absolute path, also one that leads to
 // nothing yet, since writing through it would create its target.
 func realPath(path string) string {
-	const mostLinks = 40
 	missing := ""
 	for links := 0; ; {
 		if resolved, err := finalPath(path); err == nil {
@@ -72,7 +74,7 @@ func realPath(path string) string {
 			return filepath.Join(path, missing)
 		}
 		destination, err := os.Readlink(path)
-		if err != nil || links == mostLinks {
+		if err != nil || links == maxLinks {
 			path, missing = parent, filepath.Join(filepath.Base(path), missing)
 			continue
 		}

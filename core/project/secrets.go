@@ -24,7 +24,9 @@ const (
 
 // Secrets returns the source that keeps a masker up to date with the project's
 // credential and settings files. What it reads goes nowhere else, so it needs no permit.
-func (p *Project) Secrets() mask.Source { return &secrets{project: p, read: map[string]stamp{}} }
+func (p *Project) Secrets() mask.Source {
+	return &secrets{project: p.Original(), read: map[string]stamp{}}
+}
 
 // SecretsVersion changes whenever a new value has been masked in this project. A cache
 // that was made from masked text under another version may hold traces of that value.

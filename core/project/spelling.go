@@ -29,10 +29,10 @@ func (p *Project) Named(kind policy.Kind, name string) policy.Action {
 
 // spelling is a name as a folder spells it.
 func (p *Project) spelling(folder, name string) string {
-	if _, err := os.Lstat(p.absolute(path.Join(folder, name))); err == nil {
+	if _, err := os.Lstat(p.Location(path.Join(folder, name))); err == nil {
 		return name
 	}
-	entries, _ := os.ReadDir(p.absolute(folder))
+	entries, _ := os.ReadDir(p.Location(folder))
 	wanted := canonical(text.Normal(name))
 	var alike []string
 	for _, entry := range entries {

@@ -76,6 +76,8 @@ func (q Question) Verdict() string {
 		return "yes, for this run"
 	case core.Always:
 		return "yes, always"
+	case core.InSandbox:
+		return "go on in a sandbox"
 	case core.Unanswered:
 		return "nobody was there to ask"
 	case "flag":

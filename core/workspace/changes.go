@@ -68,9 +68,11 @@ func (w *Workspace) Changes(ctx context.Context, pm permit.Permit) ([]Change, er
 	if w.mirror != nil && w.mirror.Files == nil {
 		return nil, fault.New(fault.Damaged, "The list of the files from before it is damaged.").WithHint("Check the disk.")
 	}
-	c := &comparison{Workspace: w}
-	var err error
-	switch w.Kind {
+	return (&comparison{Workspace: w}).read(ctx)
+}
+
+func (c *comparison) read(ctx context.Context) (_ []Change, err error) {
+	switch c.Kind {
 	case Overlay:
 		err = c.readUpperLayer(ctx)
 	case Copy:
@@ -78,15 +80,20 @@ func (w *Workspace) Changes(ctx context.Context, pm permit.Permit) ([]Change, er
 	default:
 		err = c.readProject(ctx)
 	}
-	slices.SortStableFunc(c.changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortStableFunc(c.changes, byPath)
 	return c.changes, err
 }
+
+func byPath(a, b Change) int { return strings.Compare(a.Path, b.Path) }
 
 // A comparison gathers a workspace's changes.
 type comparison struct {
 	*Workspace
 	classifier *classifier
 	changes    []Change
+	// sandbox is the view of a sandbox, whose own ignore rules then count. A file that
+	// it rewrote as it was is listed too, since that no longer follows the project.
+	sandbox *project.Project
 }
 
 func (w *Workspace) inProject(name string) string {
@@ -155,7 +162,7 @@ func (c *comparison) add(name string, before, after *Entry, contested bool) {
 	if change.Class == Ignored && isProgram(before) && isProgram(after) {
 		change.Class, change.Root = Output, name
 	}
-	if before != nil && after != nil && !change.IsFolder() && change.same() {
+	if c.sandbox == nil && before != nil && after != nil && !change.IsFolder() && change.same() {
 		if contested || !c.Forked() || after.Link != "" || before.Modified.Equal(after.Modified) {
 			return
 		}

@@ -76,6 +76,8 @@ type classifier struct {
 	// before and after report whether a path exists, before the command and after it.
 	before, after func(name string) bool
 	folders       map[string]folderInfo
+	// newPackages takes a new folder of installed packages for ignored, whatever the ignore files say.
+	newPackages bool
 }
 
 type folderInfo struct {
@@ -86,7 +88,7 @@ type folderInfo struct {
 }
 
 func newClassifier(p *project.Project, before, after func(string) bool) *classifier {
-	return &classifier{p.Ignorer(), before, after, map[string]folderInfo{".": {}}}
+	return &classifier{ignored: p.Ignorer(), before: before, after: after, folders: map[string]folderInfo{".": {}}}
 }
 
 // classify also gives the generated folder that holds a path, or the path of a generated file.
@@ -111,6 +113,12 @@ func (c *classifier) inGeneratedFolder(name string) bool {
 	return info.root != "" && info.class.Generated()
 }
 
+func (c *classifier) isNewPackages(name string) bool {
+	base := path.Base(name)
+	named := base == "node_modules" || base == "__pycache__" || strings.HasSuffix(base, ".egg-info")
+	return c.newPackages && (named || c.after(name+"/pyvenv.cfg")) && !c.before(name)
+}
+
 func (c *classifier) folder(name string) folderInfo {
 	info, known := c.folders[name]
 	if known {
@@ -118,7 +126,7 @@ func (c *classifier) folder(name string) folderInfo {
 	}
 	info = c.folder(path.Dir(name))
 	info.class = max(info.class, folderClass(path.Base(name)))
-	if info.root == "" && c.ignored(name, true) {
+	if info.root == "" && (c.ignored(name, true) || c.isNewPackages(name)) {
 		info.root = name
 	}
 	if info.root == "" || !info.class.Generated() {

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"maps"
@@ -27,20 +28,30 @@ func (w *Workspace) edited(s stat) bool {
 	return s.Changed > began && (!s.Mode.IsDir() || s.Modified <= began)
 }
 
-// A projectView looks at the project's side of a fork's paths, without following a link.
-type projectView struct {
-	*Workspace
+// A tree looks at the paths below a folder, without following a link.
+type tree struct {
+	root string
 	seen map[string]*stat
 }
 
-// look returns nil where the project has nothing, also below a link or a file.
-func (v projectView) look(name string) *stat {
+func newTree(root string) tree { return tree{root, map[string]*stat{}} }
+
+func (v tree) path(name string) string { return filepath.Join(v.root, filepath.FromSlash(name)) }
+
+// A projectView looks at the project's side of a fork's paths.
+type projectView struct {
+	*Workspace
+	tree
+}
+
+// look returns nil where there is nothing, also below a link or a file.
+func (v tree) look(name string) *stat {
 	if found, known := v.seen[name]; known {
 		return found
 	}
 	var found *stat
 	if name == "." || v.isFolder(path.Dir(name)) {
-		if s, err := lstat(v.inProject(name)); err == nil {
+		if s, err := lstat(v.path(name)); err == nil {
 			found = &s
 		}
 	}
@@ -48,14 +59,14 @@ func (v projectView) look(name string) *stat {
 	return found
 }
 
-func (v projectView) isFolder(name string) bool {
+func (v tree) isFolder(name string) bool {
 	found := v.look(name)
 	return found != nil && found.Mode.IsDir()
 }
 
-func (v projectView) entry(name string) *Entry {
+func (v tree) entry(name string) *Entry {
 	if found := v.look(name); found != nil && !found.special() {
-		return found.entry(v.inProject(name))
+		return found.entry(v.path(name))
 	}
 	return nil
 }
@@ -83,8 +94,9 @@ func (v projectView) lostEntry(name string) bool {
 }
 
 func (c *comparison) viewProject(fork *listing) projectView {
-	v := projectView{c.Workspace, map[string]*stat{}}
-	c.classifier = newClassifier(c.project, func(name string) bool { return v.look(name) != nil }, fork.has)
+	v := projectView{c.Workspace, newTree(c.project.Root)}
+	c.classifier = newClassifier(cmp.Or(c.sandbox, c.project), func(name string) bool { return v.look(name) != nil }, fork.has)
+	c.classifier.newPackages = c.sandbox != nil
 	return v
 }
 

@@ -75,6 +75,8 @@ type listOptions struct {
 	own bool
 	// special keeps pipes, sockets and devices.
 	special bool
+	// skip, unless nil, leaves out a path and all that is below it.
+	skip func(path string, isFolder bool) bool
 }
 
 func list(ctx context.Context, root string, options listOptions) (*listing, error) {
@@ -137,6 +139,9 @@ func readFolder(root, folder string, options listOptions) ([]listed, error) {
 	for _, info := range infos {
 		name := info.Name()
 		if options.withoutGit && folder == "." && name == ".git" || project.IsSpare(name) {
+			continue
+		}
+		if options.skip != nil && options.skip(prefix+name, info.IsDir()) {
 			continue
 		}
 		s := statOf(at, info)

@@ -117,6 +117,10 @@ func (m *mirror) update(ctx context.Context, root string, plan *Plan) error {
 	if before.Files != nil && maps.Equal(before.Files, m.Files) && maps.Equal(before.Unread, m.Unread) {
 		return nil
 	}
+	return m.save()
+}
+
+func (m *mirror) save() error {
 	var encoded bytes.Buffer
 	if err := gob.NewEncoder(&encoded).Encode(m.manifest); err != nil {
 		return err
@@ -209,12 +213,18 @@ func (m *mirror) copyOne(from, to string, source stat) (*stat, error) {
 
 // tidy removes what must not outlast a command: spent copies, and credentials.
 func (m *mirror) tidy() {
+	// A command may have put a link where a folder was.
+	root, err := os.OpenRoot(m.root())
+	if err != nil {
+		return
+	}
+	defer root.Close()
 	for _, name := range m.spent {
-		_ = os.Remove(m.path(name))
+		_ = root.Remove(filepath.FromSlash(name))
 	}
 	for name, file := range m.Files {
 		if file.Credential {
-			_ = os.Remove(m.path(name))
+			_ = root.Remove(filepath.FromSlash(name))
 		}
 	}
 }

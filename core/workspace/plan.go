@@ -55,7 +55,7 @@ func Choose(ctx context.Context, data *store.Folder, p *project.Project, fence M
 	plan := &Plan{Kind: InPlace, data: data, project: p}
 	if fence.Mounts() && forkable(p.Root) {
 		plan.Kind = Copy
-		if !data.Exists(p.Stored(noOverlayFile)) && ownsWholly(p.Root) && fence.CanOverlay(ctx, data.Path(p.Stored(""))) {
+		if canOverlay(ctx, data, p, fence) {
 			plan.Kind = Overlay
 			return plan, nil
 		}
@@ -67,6 +67,11 @@ func Choose(ctx context.Context, data *store.Folder, p *project.Project, fence M
 		plan.Kind, plan.listing = InPlace, nil
 	}
 	return plan, plan.refresh(ctx)
+}
+
+func canOverlay(ctx context.Context, data *store.Folder, p *project.Project, fence Mounter) bool {
+	suits := fence.Mounts() && forkable(p.Root) && ownsWholly(p.Root) && !data.Exists(p.Stored(noOverlayFile))
+	return suits && fence.CanOverlay(ctx, data.Path(p.Stored("")))
 }
 
 // OverlayFailed reports whether a command's output names one of the two things

@@ -208,7 +208,7 @@ func Abandoned(data *store.Folder, p *project.Project) (found []*Workspace) {
 	return found
 }
 
-// Forget removes the copies that are not in use, and returns how many bytes that frees.
+// Forget removes the copies and sandboxes that are not in use, and returns how many bytes that frees.
 func Forget(data *store.Folder, p *project.Project) (freed int64) {
 	for _, name := range names(data, p) {
 		unlock, _ := data.TryLock(name)
@@ -222,6 +222,9 @@ func Forget(data *store.Folder, p *project.Project) (freed int64) {
 			removeTree(data.Path(name))
 		}
 		unlock()
+	}
+	for _, name := range sandboxNames(data, p) {
+		freed += removeIdleSandbox(data, name)
 	}
 	_ = data.Remove(p.Stored(noOverlayFile))
 	removeSnapshot(data, p)

@@ -84,7 +84,7 @@ func (e *Editor) Initialise() *Editor {
 func (e *Editor) Vanish() { _ = e.to.Close() }
 
 // Person sets who answers questions, with an item's title or "" to dismiss. At
-// first the answer is the first item.
+// first the answer is Yes.
 func (e *Editor) Person(answer func(Question) string) { e.update(func() { e.person = answer }) }
 
 // Reason sets what goes beside the title of each item that the person picks; nil is nothing.
@@ -98,7 +98,7 @@ func (e *Editor) serve(request Message) any {
 	case "window/showMessageRequest":
 		var question Question
 		if _ = json.Unmarshal(request.Params, &question); person == nil {
-			return Object{"title": question.Actions[0].Title}
+			return Object{"title": "Yes"}
 		} else if title := person(question); title != "" && reason != nil {
 			return Object{"title": title, "reason": reason}
 		} else if title != "" {

@@ -24,6 +24,9 @@ type Reply struct {
 	// Length ends the reply as the token limit does.
 	Length bool
 
+	// Before, if set, runs first, while the client waits. No script spells it.
+	Before func()
+
 	// Window and NoTools are settings of the whole server, whichever reply has
 	// them. Window is the context size that it reports. With NoTools a request
 	// that offers tools is refused, and uses up no reply.

@@ -101,6 +101,9 @@ func (s *Server) chat(format dialect) http.HandlerFunc {
 		}
 		refused := s.noTools && len(request.Tools) > 0
 		reply, number := s.record(body, r.Header, refused)
+		if reply.Before != nil {
+			reply.Before()
+		}
 		switch {
 		case refused:
 			status, refusal := format.noTools(request.Model)

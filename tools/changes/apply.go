@@ -9,6 +9,7 @@ import (
 	"localagent/core"
 	"localagent/core/changeset"
 	"localagent/core/diff"
+	"localagent/core/effects"
 	"localagent/core/fault"
 	"localagent/policy"
 	"localagent/tools/changes/internal/archive"
@@ -33,6 +34,9 @@ type application struct {
 	// amended are the contents that the person made at the prompt, by hash.
 	amended         map[string][]byte
 	notes, warnings []string
+	// review and cautions are for a sandbox's work.
+	review   *effects.Review
+	cautions []string
 }
 
 func describeApply(_ context.Context, s *core.Session, args applyArgs) (*core.Plan, error) {
@@ -55,6 +59,13 @@ func describeApply(_ context.Context, s *core.Session, args applyArgs) (*core.Pl
 	plan := a.plan(append(actionsOf(a.taken), dirActions(a.dirs())...))
 	plan.Prepare = func(ctx context.Context, permit core.Permit) (*core.Preview, error) {
 		return locked(ctx, s, func() (*core.Preview, error) {
+			if a.change.Review != nil {
+				clashes, err := a.setClashesAside(permit)
+				if err != nil {
+					return nil, err
+				}
+				plan.AlwaysConfirm = plan.AlwaysConfirm || clashes
+			}
 			d, settled, err := a.check(permit)
 			if settled != nil || err != nil {
 				return nil, err
@@ -66,6 +77,7 @@ func describeApply(_ context.Context, s *core.Session, args applyArgs) (*core.Pl
 			if err != nil {
 				return nil, err
 			}
+			a.updateReview(ctx, d)
 			return a.preview(shown, d.content), nil
 		})
 	}
@@ -129,14 +141,20 @@ func (a *application) preview(shown []diff.File, content contents) *core.Preview
 	id := a.change.ID
 	kept := a.outcome(a.change, fmt.Sprintf("Proposed change %s. Nothing is written yet. Apply it with: localagent change apply %s", id, id))
 	kept.Diff, kept.Shown = diff.Unified(shown), shown
-	return &core.Preview{
+	preview := &core.Preview{
 		Question: "Apply this change?", Files: shown, Warnings: a.warnings, Change: id, Kept: kept, Proposed: a.proposed,
 		Hint: fmt.Sprintf("The change is kept. Apply it with: localagent change apply %s (and --yes, if there is no terminal)", id),
 	}
+	if a.review != nil {
+		details, warnings := describeForPerson(a.review)
+		preview.Question, preview.Review = "Apply the sandbox's work?", a.review
+		preview.Details, preview.Warnings = details, slices.Concat(a.warnings, warnings, a.cautions)
+	}
+	return preview
 }
 
 func (a *application) outcome(c *archive.Change, message string) *changeset.Outcome {
-	return &changeset.Outcome{Summary: summaryOf(c), Message: message, Notes: a.notes, Warnings: a.warnings}
+	return &changeset.Outcome{Summary: summaryOf(c), Message: message, Notes: a.notes, Warnings: a.warnings, Review: a.review}
 }
 
 func notPending(c *archive.Change) (core.Result, error) {
@@ -173,7 +191,7 @@ func (a *application) check(permit core.Permit) (d *draft, settled core.Result, 
 		d.hold(hash, content)
 	}
 	for _, f := range a.taken {
-		if err := d.replay(f, false); err != nil {
+		if err := d.replay(f, stored.Review != nil); err != nil {
 			return nil, nil, notApplied(stored, err)
 		}
 	}
@@ -197,7 +215,9 @@ func (a *application) execute(ctx context.Context, permit core.Permit) (core.Res
 	if err != nil {
 		return nil, err
 	}
+	a.updateReview(ctx, d)
 	applied := *a.change
+	applied.Review = a.review
 	applied.Status, applied.Files, applied.Folders = archive.Applied, a.taken, journal.Made
 	applied.Dirs = a.dirs()
 	applied.Run = cmp.Or(a.session.RunID(), applied.Run)
@@ -206,6 +226,9 @@ func (a *application) execute(ctx context.Context, permit core.Permit) (core.Res
 	if len(a.left) > 0 {
 		rest := *a.change
 		rest.ID, rest.Status, rest.Files = archiveOf(a.session).NewID(), a.leftOver, a.left
+		if a.review != nil {
+			rest.Review = a.review
+		}
 		applied.Rest, journal.Changes = rest.ID, append(journal.Changes, &rest)
 		message += fmt.Sprintf("\nThe rest is change %s, which is %s.", rest.ID, rest.Status)
 	}
@@ -213,6 +236,9 @@ func (a *application) execute(ctx context.Context, permit core.Permit) (core.Res
 		return nil, err
 	}
 	a.noteWritten(d)
+	if a.review != nil {
+		message += "\nVerdict, " + a.review.Summary() + "."
+	}
 	a.notes = append(a.notes, d.notes...)
 	return a.outcome(&applied, message), nil
 }

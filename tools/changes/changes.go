@@ -7,6 +7,7 @@ import (
 	"context"
 
 	"localagent/core"
+	"localagent/core/changeset"
 	"localagent/core/fault"
 	"localagent/policy"
 	"localagent/tools/changes/internal/archive"
@@ -36,6 +37,10 @@ func Operations() []core.Operation {
 		core.Define(core.Spec{Name: "change.redo", Summary: "Make an undone change, or run, again."}, redo().describe),
 		core.Define(core.Spec{Name: "change.prune", Summary: "Remove old changes and their backups."}, describePrune),
 		core.Define(core.Spec{Name: "change.rollback", Summary: "Take back the changes of the present run.", Internal: true}, describeRollback),
+		core.Define(core.Spec{Name: changeset.OpenSandbox, Summary: "Go on in a sandbox.", Internal: true}, describeOpenSandbox),
+		core.Define(core.Spec{Name: changeset.ProposeSandbox, Summary: "Store a sandbox's work.", Internal: true}, describeProposeSandbox),
+		core.Define(core.Spec{Name: changeset.ReviewSandbox, Summary: "Ask about a sandbox's work.", Internal: true}, describeReview),
+		core.Define(core.Spec{Name: recoverSandbox, Summary: "Store an interrupted sandbox's work.", Internal: true}, describeRecoverSandbox),
 		core.Define(core.Spec{Name: resume, Summary: "Finish or roll back what a crash interrupted.", Internal: true}, describeResume),
 		core.Define(core.Spec{Name: catchUp, Summary: "Record what a command changed before a crash.", Internal: true}, describeCatchUp),
 	)

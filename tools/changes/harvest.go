@@ -28,8 +28,10 @@ const maxDiffedFiles = 10_000
 
 // A harvest turns what happened in a workspace into stored changes.
 type harvest struct {
-	session   *core.Session
+	session *core.Session
+	// workspace is a command's. It is nil for a sandbox's work, which has a review instead.
 	workspace *workspace.Workspace
+	review    *effects.Review
 	// permit covers the whole project. reads says what the policy lets anyone see.
 	permit, reads core.Permit
 	// late is set when the command's own process died, perhaps days ago.
@@ -79,7 +81,7 @@ func (i *item) isNewOutput() bool {
 
 func (h *harvest) isCredential(i *item) bool {
 	holds := func(credential string) bool { return i.Path == credential || strings.HasPrefix(i.Path, credential+"/") }
-	return i.Credential() || !i.Class.Generated() && slices.ContainsFunc(h.workspace.Job.Credentials, holds)
+	return i.Credential() || h.workspace != nil && !i.Class.Generated() && slices.ContainsFunc(h.workspace.Job.Credentials, holds)
 }
 
 func (h *harvest) itemsOf(changes []workspace.Change) []*item {
@@ -92,7 +94,7 @@ func (h *harvest) itemsOf(changes []workspace.Change) []*item {
 	}
 	links := map[string]bool{}
 	for _, i := range items {
-		i.file = archive.File{Path: archive.Name(i.Path), Ignored: i.Class != workspace.Source}
+		i.file = archive.File{Path: archive.Name(i.Path), Ignored: i.Class != workspace.Source, Contested: h.review != nil && i.Contested}
 		// To remove a whole folder of output, or a file that stands alone, is no rebuild.
 		i.file.Output = i.Class.Generated() && !removed[i.Root] && !i.Credential()
 		links[i.Path] = links[i.Path] || i.Before != nil && i.Before.Link != "" || i.After != nil && i.After.Link != ""
@@ -120,7 +122,7 @@ func (h *harvest) giveVersions(i *item, links map[string]bool) {
 		if beforeRead && afterRead {
 			i.file.Before, i.file.After = before, after
 			// What was just read may be someone's save.
-			i.Contested = i.Contested || h.workspace.Forked() && h.workspace.Edited(i.Path)
+			i.Contested = i.Contested || h.workspace != nil && h.workspace.Forked() && h.workspace.Edited(i.Path)
 			return
 		}
 	}
@@ -220,7 +222,10 @@ const (
 
 // prepare makes the record of some items, with its backups. It is nil for no items.
 func (h *harvest) prepare(ctx context.Context, items []*item, status archive.Status, keep side) (*archive.Change, error) {
-	c := &archive.Change{Status: status, Command: h.workspace.Job.Name, Unattributed: !h.workspace.Forked()}
+	c := &archive.Change{Status: status, Review: h.review}
+	if h.workspace != nil {
+		c.Command, c.Unattributed = h.workspace.Job.Name, !h.workspace.Forked()
+	}
 	for _, i := range items {
 		if !i.IsFolder() {
 			c.Files = append(c.Files, i.file)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"localagent/core"
+	"localagent/core/diff"
 	"localagent/core/fault"
 	"localagent/core/store"
 	"localagent/policy"
@@ -79,18 +80,16 @@ func planChange(s *core.Session, requests []request) (*core.Plan, error) {
 	for _, asked := range requests {
 		actions = append(actions, asked.actions...)
 	}
+	if s.Sandbox.IsOpen() {
+		return planInSandbox(s, requests, actions), nil
+	}
 	a := &application{session: s, leftOver: archive.Rejected}
 	plan := a.plan(actions)
 	plan.Prepare = func(ctx context.Context, permit core.Permit) (*core.Preview, error) {
 		preview, err := locked(ctx, s, func() (*core.Preview, error) { return a.propose(ctx, newDraft(s, permit, actions), requests) })
-		if err != nil && !s.Origin.Person() {
-			// A failed edit quotes the file.
-			cause := fault.From(err)
-			err = fault.New(cause.Code, "%s", s.Mask.Text(cause.Message)).WithHint("%s", s.Mask.Text(cause.Hint))
-		}
-		return preview, err
+		return preview, maskedFailure(s, err)
 	}
-	plan.Declined = func(ctx context.Context) error {
+	plan.Declined = func(ctx context.Context, _ core.Answer) error {
 		// The no may have been to a read, before there was a change.
 		if a.change == nil {
 			return nil
@@ -101,8 +100,17 @@ func planChange(s *core.Session, requests []request) (*core.Plan, error) {
 	return plan, nil
 }
 
-// propose works the requests out, and stores them as a pending change.
-func (a *application) propose(ctx context.Context, d *draft, requests []request) (*core.Preview, error) {
+// maskedFailure is for a failed edit, which quotes the file.
+func maskedFailure(s *core.Session, err error) error {
+	if err == nil || s.Origin.Person() {
+		return err
+	}
+	cause := fault.From(err)
+	return fault.New(cause.Code, "%s", s.Mask.Text(cause.Message)).WithHint("%s", s.Mask.Text(cause.Hint))
+}
+
+// workOut makes the requests in a draft, and returns their diffs.
+func (a *application) workOut(ctx context.Context, d *draft, requests []request) ([]diff.File, error) {
 	for i, asked := range requests {
 		if err := context.Cause(ctx); err != nil {
 			return nil, err
@@ -124,7 +132,12 @@ func (a *application) propose(ctx context.Context, d *draft, requests []request)
 		return nil, err
 	}
 	a.taken = a.change.Files
-	shown, err := compareAll(a.taken, d.content)
+	return compareAll(a.taken, d.content)
+}
+
+// propose works the requests out, and stores them as a pending change.
+func (a *application) propose(ctx context.Context, d *draft, requests []request) (*core.Preview, error) {
+	shown, err := a.workOut(ctx, d, requests)
 	if err != nil {
 		return nil, err
 	}

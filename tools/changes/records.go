@@ -40,7 +40,7 @@ func staleness(s *core.Session, permit core.Permit, c *archive.Change) string {
 	}
 	d := newDraft(s, permit, actionsOf(c.Files)).withDirs(c.Dirs)
 	for _, f := range c.Files {
-		if err := d.replay(f, false); fault.Is(err, fault.Conflict) {
+		if err := d.replay(f, c.Review != nil); fault.Is(err, fault.Conflict) {
 			return err.Error()
 		}
 	}
@@ -62,7 +62,7 @@ func describeList(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, e
 	}), nil
 }
 
-func describeShow(_ context.Context, s *core.Session, args idArgs) (*core.Plan, error) {
+func describeShow(ctx context.Context, s *core.Session, args idArgs) (*core.Plan, error) {
 	c, err := archiveOf(s).Find(args.ID)
 	if err != nil {
 		return nil, err
@@ -85,6 +85,14 @@ func describeShow(_ context.Context, s *core.Session, args idArgs) (*core.Plan, 
 		}
 		if c.Status == archive.Pending {
 			outcome.Warnings = warningsOf(s, c.Files, archiveOf(s).Content)
+		}
+		if c.Review != nil {
+			outcome.Review = c.Review
+			if c.Status == archive.Pending {
+				outcome.Review = reviewNow(ctx, s, c, &draft{}, c.Files)
+			}
+			details, warnings := describeForPerson(outcome.Review)
+			outcome.Notes, outcome.Warnings = details, append(outcome.Warnings, warnings...)
 		}
 		return outcome, nil
 	})

@@ -30,6 +30,7 @@ func Recover(ctx context.Context, s *core.Session) {
 		}
 	}
 	recordAbandoned(ctx, s)
+	recoverSandboxes(ctx, s)
 }
 
 // resumeProject settles a project's journal, if it has one. The caller holds its lock.

@@ -69,8 +69,9 @@ func (p pruned) Text() string {
 }
 
 // some names the first few paths.
-func some(paths []string) string {
-	const most = 3
+func some(paths []string) string { return first(3, paths) }
+
+func first(most int, paths []string) string {
 	named := text.EscapeLine(strings.Join(paths[:min(len(paths), most)], ", "))
 	if len(paths) > most {
 		return fmt.Sprintf("%s and %d more", named, len(paths)-most)

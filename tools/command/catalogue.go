@@ -139,7 +139,9 @@ func (c *catalogue) read(name string) string {
 	return text.Plain(raw)
 }
 
-func (c *catalogue) path(name string) string { return c.project.Root + string(os.PathSeparator) + name }
+func (c *catalogue) path(name string) string {
+	return c.project.Dir() + string(os.PathSeparator) + name
+}
 
 func (c *catalogue) exists(name string) bool {
 	_, err := os.Stat(c.path(name))

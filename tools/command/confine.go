@@ -34,8 +34,8 @@ func (v *invocation) confine(ctx context.Context) (*fence.Fence, error) {
 		}
 	}
 	f, err := fence.Around(ctx, s.Data, s.Project, needs)
-	if err == nil && v.action.Kind == policy.Exec && !f.Report.Whole() {
-		return nil, fault.New(fault.Denied, "Not run, since exec needs every protection. %s", f.Report.Gaps()).
+	if err == nil && (v.action.Kind == policy.Exec || v.action.Contained) && !f.Report.Whole() {
+		return nil, fault.New(fault.Denied, "Not run, since %s needs every protection. %s", v.name, f.Report.Gaps()).
 			WithHint("See why with: localagent doctor")
 	}
 	return f, err

@@ -57,10 +57,11 @@ func describeExec(_ context.Context, s *core.Session, args execArgs) (*core.Plan
 		session: s, action: policy.Action{Kind: policy.Exec, Target: programTarget(argv[0])},
 		definition: &definition{name: execName, argv: argv, timeout: defaultTimeout},
 	}
+	v.action.Contained = isContained(s, v.definition)
 	actions := []policy.Action{v.action}
 	// A rule against a program is also against its path.
 	bare := policy.Action{Kind: policy.Exec, Target: path.Base(v.action.Target)}
-	if decision := s.Authority().Decide(bare); decision.Effect == policy.Deny && decision.Rule != policy.RuleNone {
+	if forbids(s.Authority(), bare) {
 		actions = append(actions, bare)
 	}
 	return v.planned(actions...), nil

@@ -7,11 +7,12 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"localagent/core"
+	"localagent/core/effects"
 	"localagent/core/present"
 	"localagent/policy"
 )
 
-// Operations returns run_command, exec and command.list.
+// Operations returns run_command, exec, shell and command.list.
 func Operations() []core.Operation {
 	return []core.Operation{
 		core.Define(core.Spec{
@@ -22,6 +23,10 @@ func Operations() []core.Operation {
 			Name: execName, Summary: "Run a program in the project, confined and with no network.",
 			Tool: core.OptionalTool, Kind: policy.Exec, Available: fullyConfined,
 		}, describeExec),
+		core.Define(core.Spec{
+			Name: effects.Shell, Summary: "Run a shell command in the sandbox, from the project's root.",
+			Tool: core.OptionalTool, Kind: policy.Sandbox, Target: effects.Shell, Available: hasShell,
+		}, describeShell),
 		core.Define(core.Spec{Name: "command.list", Summary: "List the project's commands.", Kind: policy.StateRead}, describeList),
 	}
 }

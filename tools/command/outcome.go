@@ -29,6 +29,9 @@ type outcome struct {
 	interrupted bool
 	// fenced says how the fence may have caused a failure.
 	fenced string
+	// reverted are the files that it may not change in a sandbox, and wrongCode is why it may not have run that sandbox's code.
+	reverted  []string
+	wrongCode string
 }
 
 func (o *outcome) verdict() string {
@@ -70,6 +73,15 @@ func (o *outcome) ForModel() string {
 	}
 	if o.Pending != "" {
 		summary += " Some of what it wrote was held back for the person to decide."
+	}
+	if o.reverted != nil {
+		summary += fmt.Sprintf(" The policy lets no model change %.500s, so that was put back. Do without it.", strings.Join(o.reverted, ", "))
+	}
+	if o.wrongCode != "" {
+		summary += " It may have run the code as it was before your edits, since " + o.wrongCode + "."
+	}
+	if o.Name == effects.Shell {
+		return strings.TrimSpace(strings.TrimSpace(summary+"\n"+shellOutput(o.Output, o.ExitCode != 0)) + "\n" + o.fenced)
 	}
 	if o.ExitCode == 0 && o.Name != execName {
 		return summary

@@ -118,7 +118,7 @@ func (c *catalogue) interpreter() string {
 // import path. One that pipx or uv installed has an interpreter of its own.
 func (c *catalogue) pythonTool(python, tool string) (argv []string, installed bool) {
 	asModule := []string{python, "-m", tool}
-	if file, err := process.Find(python, c.project.Root); err == nil {
+	if file, err := process.Find(python, c.project.Dir()); err == nil {
 		for _, beside := range []string{tool, "Scripts/" + tool} {
 			if _, err := process.Find(filepath.Join(filepath.Dir(file), beside), ""); err == nil {
 				return asModule, true

@@ -30,6 +30,8 @@ type invocation struct {
 	scripts  []script
 	recorder *changes.Recorder
 	fence    *fence.Fence
+	// check names the project command that this is, if it is one.
+	check string
 	// undefined is why there is no definition. It is reported only after the
 	// decision, so that a denial comes first.
 	undefined error
@@ -50,7 +52,7 @@ func (v *invocation) planned(actions ...policy.Action) *core.Plan {
 }
 
 func resolve(s *core.Session, name string) *invocation {
-	v := &invocation{session: s, action: policy.Action{Kind: policy.Command, Target: name}}
+	v := &invocation{session: s, check: name, action: policy.Action{Kind: policy.Command, Target: name}}
 	c, err := load(s.Project)
 	if err == nil {
 		v.definition, err = c.find(name)
@@ -58,6 +60,7 @@ func resolve(s *core.Session, name string) *invocation {
 	v.undefined = err
 	if err == nil {
 		v.scripts, v.action.Definition = c.traceScripts(v.definition)
+		v.action.Contained = isContained(s, v.definition)
 	}
 	return v
 }
@@ -66,18 +69,26 @@ func (v *invocation) prepare(ctx context.Context, pm core.Permit) (_ *core.Previ
 	if v.undefined != nil {
 		return nil, v.undefined
 	}
-	if _, err := process.Find(v.argv[0], v.session.Project.Root); err != nil {
+	if _, err := process.FindIn(v.argv[0], v.session.Project.Root, v.session.Project.Dir()); err != nil {
 		return nil, err
 	}
 	v.fence, err = v.confine(ctx)
 	if err != nil {
 		return nil, err
 	}
+	shown := preview(v.definition, v.scripts)
+	switch {
+	case v.action.Contained:
+		return nil, nil // nobody is asked, and the call itself is shown
+	case v.session.Sandbox.IsOpen():
+		shown.Details = append(shown.Details, "It runs in the sandbox's copy of the project.")
+		v.showFence(shown)
+		return shown, nil
+	}
 	v.recorder, err = changes.NewRecorder(ctx, v.session, v.fence)
 	if err != nil {
 		return nil, err
 	}
-	shown := preview(v.definition, v.scripts)
 	if risk, mustAsk := v.recorder.Risk(); risk != "" {
 		shown.Warnings, v.plan.AlwaysConfirm = []string{risk}, mustAsk
 	}
@@ -108,6 +119,9 @@ func (v *invocation) recheck(ctx context.Context, _ core.Permit) error {
 
 // execute records what the command changed however it ended.
 func (v *invocation) execute(ctx context.Context, pm core.Permit) (core.Result, error) {
+	if v.session.Sandbox.IsOpen() {
+		return v.executeInSandbox(ctx, pm)
+	}
 	var result *outcome
 	var err error
 	unsaved := v.session.Project.Unsaved(pm)
@@ -128,10 +142,13 @@ func (v *invocation) execute(ctx context.Context, pm core.Permit) (core.Result, 
 	v.session.Mask.Refresh(mask.Everywhere)
 	result.Output = v.session.Mask.Text(result.Output)
 	result.Unsaved, result.Writes = unsaved, writes
-	v.session.Note(effects.CommandNote{
-		Name: v.name, Argv: v.argv, ExitCode: result.ExitCode, TimedOut: result.TimedOut, Seconds: result.Seconds,
-		Confinement: &result.Confinement, Writes: writes,
-	})
+	note := v.noteOf(result)
+	if unsaved != nil {
+		note.Doubt = "did not see the unsaved edits"
+	} else if result.interrupted {
+		note.Doubt = "was stopped"
+	}
+	v.session.Note(note)
 	if unsaved != nil && fault.Is(err, fault.CommandFailed) {
 		why := fault.From(err)
 		err = fault.New(why.Code, "%s", why.Message).
@@ -140,13 +157,20 @@ func (v *invocation) execute(ctx context.Context, pm core.Permit) (core.Result, 
 	return result, err
 }
 
+func (v *invocation) noteOf(result *outcome) effects.CommandNote {
+	return effects.CommandNote{
+		Name: v.name, Argv: result.Argv, ExitCode: result.ExitCode, TimedOut: result.TimedOut, Seconds: result.Seconds,
+		Confinement: &result.Confinement, Writes: result.Writes, Check: v.check,
+	}
+}
+
 func (v *invocation) run(ctx context.Context, pm core.Permit, f *fence.Fence) (*outcome, error) {
 	s := v.session
 	output := &capture{emit: func(text string) { s.Emit(core.Event{Type: core.EventOutput, Text: text, Command: v.name}) }}
 	output.secrets = s.Mask
 	decoder := text.NewStream(output.add)
 	exit, err := process.Run(ctx, pm, process.Spec{
-		Action: v.action, Argv: v.argv, Dir: s.Project.Root, Env: v.environment(), Timeout: v.timeout,
+		Action: v.action, Argv: v.argv, Dir: v.workingFolder(), Files: s.Project.Dir(), Env: v.environment(), Timeout: v.timeout,
 		Stdout: decoder, Combined: true, Fence: f,
 	})
 	if !exit.Started {
@@ -156,7 +180,10 @@ func (v *invocation) run(ctx context.Context, pm core.Permit, f *fence.Fence) (*
 	output.endLine()
 	result := &outcome{
 		Name: v.name, Argv: v.argv, ExitCode: exit.Code, TimedOut: exit.TimedOut, Seconds: math.Round(exit.Duration.Seconds()*100) / 100,
-		Confinement: v.fence.Report, root: s.Project.Root, interrupted: err != nil,
+		Confinement: v.fence.Report, root: v.workingFolder(), interrupted: err != nil,
+	}
+	if v.name == effects.Shell {
+		result.Argv = []string{v.argv[0], v.argv[1], s.Mask.Text(v.argv[2])}
 	}
 	kept, truncated := output.text()
 	result.Output, result.Truncated = s.Mask.Text(kept), truncated
@@ -170,6 +197,11 @@ func (v *invocation) run(ctx context.Context, pm core.Permit, f *fence.Fence) (*
 	switch {
 	case err != nil:
 		return result, err
+	case exit.TimedOut && v.name == effects.Shell:
+		result.fenced = "It was ended after " + formatDuration(v.timeout) + ". Give it more seconds if it needs them."
+		return result, fault.New(fault.CommandFailed, "The command did not finish in %s, and was ended.", formatDuration(v.timeout))
+	case result.ExitCode != 0 && v.name == effects.Shell:
+		return result, fault.New(fault.CommandFailed, "The command failed with exit status %d.", result.ExitCode)
 	case exit.TimedOut && v.action.Kind == policy.Exec:
 		return result, fault.New(fault.CommandFailed, "%s did not finish in %s, and was ended.", v.argv[0], formatDuration(v.timeout)).
 			WithHint("Define it as a command, with a timeout of its own, in %s.", overridesFile)
@@ -193,7 +225,10 @@ func (v *invocation) environment() []string {
 		"PYTHONDONTWRITEBYTECODE=1",
 		"npm_config_update_notifier=false",
 	}
-	if v.name == test && isPackageManager(v.argv[0]) {
+	if v.session.Sandbox.IsOpen() {
+		env = append(env, sandboxEnvironment(v.session)...)
+	}
+	if v.name == effects.Shell || v.name == test && isPackageManager(v.argv[0]) {
 		env = append(env, "CI=true") // or some test runners watch for ever
 	}
 	return append(env, v.neededVariables()...)

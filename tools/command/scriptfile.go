@@ -64,6 +64,6 @@ func isBuilt(target string) bool {
 
 // matching expands a wildcard among the project's files.
 func (t *tracer) matching(pattern string) []string {
-	matches, _ := fs.Glob(os.DirFS(t.project.Root), pattern)
+	matches, _ := fs.Glob(os.DirFS(t.project.Dir()), pattern)
 	return matches
 }

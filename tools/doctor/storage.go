@@ -89,13 +89,15 @@ func skipsCheck(name string) bool {
 	case path.Base(path.Dir(path.Dir(name))) == "workspace" && strings.HasPrefix(name, "projects/"):
 		// The rest of a workspace is the project's own files, and a cache.
 		return base != "state.json"
+	case path.Dir(path.Dir(name)) == "sandboxes":
+		return base != "sandbox.json"
 	case strings.HasPrefix(name, "audit/"):
 		return !strings.HasSuffix(name, ".lock")
 	}
 	return slices.Contains([]string{"settings.toml", "policy.toml", "grants.toml", "stop.toml", "skills", "editing", "caches"}, name)
 }
 
-var topFolders = []string{"audit", "evals", "journals", "keyring", "mcp", "memory", "profiles", "projects", "workflows"}
+var topFolders = []string{"audit", "evals", "journals", "keyring", "mcp", "memory", "profiles", "projects", "sandboxes", "workflows"}
 
 var errEmpty = errors.New("is empty, as a save that went wrong leaves a file")
 
@@ -145,6 +147,8 @@ func recovery(name string) (whole []string, loss string) {
 		loss = "The change that needs it can then not be applied or undone."
 	case in("workspace/"):
 		loss = "What an interrupted command changed can then not be undone."
+	case in("sandboxes/"):
+		loss = "That sandbox can then not be gone on in. A change that was made of its work stays."
 	case in("journals/"):
 		loss = "Then check the project by hand: a change may be half applied, with .localagent-* files beside it."
 	case in("approval.toml"):

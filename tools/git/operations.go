@@ -14,6 +14,7 @@ func Operations() []core.Operation {
 		core.Define(core.Spec{Name: "git.status", Summary: "Show the branch and the files that changed.", Kind: policy.GitRead}, describeStatus),
 		core.Define(core.Spec{
 			Name: "git_diff", Summary: "Show what changed since the last commit.", Tool: core.OptionalTool, Kind: policy.GitRead,
+			NotInSandbox: true,
 		}, describeDiff),
 		core.Define(core.Spec{
 			Name: "git_log", Summary: "List commits, the newest first.", Tool: core.OptionalTool, Advanced: true, Kind: policy.GitRead,
@@ -24,7 +25,7 @@ func Operations() []core.Operation {
 		}, describeBlame),
 		core.Define(core.Spec{
 			Name: "git_checkpoint", Summary: "Commit the project's changes on the current branch.",
-			Tool: core.OptionalTool, Kind: policy.GitCheckpoint,
+			Tool: core.OptionalTool, Kind: policy.GitCheckpoint, NotInSandbox: true,
 		}, describeCheckpoint),
 		core.Define(core.Spec{Name: changesOperation, Summary: "Read changes for a model.", Internal: true}, describeChanges),
 		core.Define(core.Spec{Name: privateOperation, Summary: "Copy the repository for a sandbox.", Internal: true}, describePrivateCopy),

@@ -54,7 +54,12 @@ func (c *Confirmer) options(ctx context.Context, request core.Request) []option 
 	plainly := func(label string, choice core.Choice) option {
 		return option{label, func() (core.Answer, error) { return core.Answer{Choice: choice}, nil }}
 	}
-	options := []option{plainly("Yes", core.Once)}
+	var options []option
+	if request.Sandboxable {
+		options = append(options, plainly("Go on in a sandbox, and review everything at the end", core.InSandbox),
+			plainly("Always use a sandbox in this project", core.AlwaysInSandbox))
+	}
+	options = append(options, plainly("Yes", core.Once))
 	if request.Grantable {
 		targets, forRun := request.Asked[0].Action.String(), "Yes, and do not ask again in this run"
 		if len(request.Asked) > 1 {
@@ -75,6 +80,16 @@ func (c *Confirmer) options(ctx context.Context, request core.Request) []option 
 		if request.Preview.Proposed != nil && len(editable(files)) > 0 {
 			options = append(options, option{"Edit the result first", func() (core.Answer, error) { return c.edit(ctx, request.Preview) }})
 		}
+	}
+	if request.Preview.Review != nil && request.Origin == core.FromModel {
+		sendBack := option{"Say what is wrong, and let the model go on", func() (core.Answer, error) {
+			reason, err := c.Streams.Input(ctx, "What is wrong?", "")
+			if strings.TrimSpace(reason) == "" {
+				return core.Answer{}, err // a no with no reason would drop the work
+			}
+			return core.Answer{Choice: core.No, Reason: reason}, err
+		}}
+		return append(options, sendBack, plainly("Keep it for later", core.Unanswered), plainly("No, drop it", core.No))
 	}
 	options = append(options, plainly("No", core.No))
 	if request.Origin == core.FromModel {

@@ -197,7 +197,7 @@ func reportOn(before effects.Effects, outcome *Result) string {
 		facts = []string{"It changed no file."}
 	}
 	for _, command := range outcome.Receipt.Commands[len(before.Commands):] {
-		facts = append(facts, fmt.Sprintf("It ran %s: %s.", command.Name, receipt.Verdict(command)))
+		facts = append(facts, fmt.Sprintf("It ran %s: %s.", command.Name, command.Ending()))
 	}
 	for _, call := range outcome.Receipt.MCP[len(before.MCP):] {
 		if fact := "It called the MCP tool " + call.Tool + "."; !call.ReadOnly && !slices.Contains(facts, fact) {

@@ -3,10 +3,10 @@
 package receipt
 
 import (
+	"localagent/core"
 	"localagent/core/agent/internal/quotation"
 	"localagent/core/checklist"
 	"localagent/core/effects"
-	"localagent/core/runstate"
 )
 
 // Receipt is what the executor did in a run, and what the run cost.
@@ -24,6 +24,9 @@ type Receipt struct {
 	Auto *Picked `json:"auto,omitempty"`
 	// Changed is set when a change was applied.
 	Changed bool `json:"changed"`
+	// Verdict says whether the project's checks hold for the files as they finally are, and VerdictReason why.
+	Verdict       effects.Verdict `json:"verdict"`
+	VerdictReason string          `json:"verdict_reason"`
 	// Undo is the command that takes the run's changes back.
 	Undo string `json:"undo,omitempty"`
 	// Ended is "answered", or the code of the failure that ended the run.
@@ -71,9 +74,17 @@ type Citations struct {
 	Unfetched []string `json:"unfetched,omitempty"`
 }
 
-// New returns the receipt of what has been done in a run so far.
-func New(run *runstate.Run) Receipt {
-	r := Receipt{Run: run.ID, Effects: run.Effects(), Notes: []NoteUse{}}
+// New returns the receipt of what has been done in a session's run so far. check is as for effects.Judge.
+func New(s *core.Session, check string) Receipt {
+	r := Receipt{Run: s.Run.ID, Effects: s.Run.Effects(), Notes: []NoteUse{}}
+	if s.Agent == "" {
+		// A sub-agent reports its steps to the model that it works for.
+		r.Effects = r.WithoutSandboxSteps()
+	}
+	r.Verdict, r.VerdictReason = effects.Judge(r.Commands, check)
+	if r.Sandbox != nil {
+		r.Verdict, r.VerdictReason = r.Sandbox.Verdict, r.Sandbox.Reason
+	}
 	for _, change := range r.Changes {
 		switch applied := change.Status == "applied"; {
 		case applied && change.Unattributed:

@@ -45,9 +45,15 @@ func (t Tally) Revision() (count int) {
 	return count
 }
 
-// OutsideEffects counts the MCP calls that may have changed something.
+// OutsideEffects counts the MCP calls and shell commands, which may have changed what no change records.
 func (t Tally) OutsideEffects() (count int) {
-	for _, call := range t.run.Effects().MCP {
+	done := t.run.Effects()
+	for _, command := range done.Commands {
+		if command.Name == effects.Shell {
+			count++
+		}
+	}
+	for _, call := range done.MCP {
 		if !call.ReadOnly && !call.Failed {
 			count++
 		}

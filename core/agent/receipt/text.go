@@ -39,12 +39,15 @@ func (r Receipt) Text() string {
 		rows = append([][]string{{"Changed", "nothing"}}, rows...)
 	}
 	for i, command := range r.Commands {
-		ran := fmt.Sprintf("%s: %s (%.1fs)", strings.Join(command.Argv, " "), Verdict(command), command.Seconds)
+		ran := fmt.Sprintf("%s: %s (%.1fs)", command.Line(), command.Ending(), command.Seconds)
 		rows = append(rows, []string{"Ran", ran})
 		// One line speaks for the commands above it.
 		if fenced := confinement(command); fenced != "" && (i == len(r.Commands)-1 || fenced != confinement(r.Commands[i+1])) {
 			rows = append(rows, []string{"Fence", fenced})
 		}
+	}
+	if r.Sandbox != nil && len(r.Changes) > 0 {
+		rows = append(rows, []string{"Verdict", r.Sandbox.Summary()})
 	}
 	for _, hash := range r.Checkpoints {
 		rows = append(rows, []string{"Committed", fmt.Sprintf("%.12s", hash)})
@@ -116,17 +119,6 @@ func confinement(command effects.CommandNote) string {
 		return ""
 	}
 	return command.Confinement.Brief()
-}
-
-// Verdict says how a command ended.
-func Verdict(command effects.CommandNote) string {
-	switch {
-	case command.TimedOut:
-		return "timed out"
-	case command.ExitCode != 0:
-		return fmt.Sprintf("failed with status %d", command.ExitCode)
-	}
-	return "passed"
 }
 
 // webRows repeats the marks, since a terminal has shown the answer as it was written.

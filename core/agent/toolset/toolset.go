@@ -86,6 +86,8 @@ func isUsable(s *core.Session, state *policy.State, operation *core.Operation) b
 	switch {
 	case withheld, state.WhollyDenies(operation.Kind), operation.Available != nil && !operation.Available(s):
 		return false
+	case operation.NotInSandbox && s.Sandbox.IsOpen():
+		return false
 	case s.ProposeOnly && !operation.Kind.OnPath() && action.Changes():
 		// Only a change to files can be kept as a proposal.
 		return false
@@ -99,8 +101,7 @@ func (set *Set) Add(name string) bool {
 		return true
 	}
 	operation, err := set.session.Registry.Find(name)
-	state := set.session.Authority()
-	if _, withheld := state.Withholds(name); err != nil || withheld || state.WhollyDenies(operation.Kind) {
+	if err != nil || !isUsable(set.session, set.session.Authority(), operation) {
 		return false
 	}
 	set.Offered = append(set.Offered, Tool{Operation: operation, Params: operation.Params()})

@@ -33,6 +33,8 @@ func ServeChild(args []string) (handled bool, status int) {
 		if err = json.Unmarshal([]byte(args[1]), &s); err == nil {
 			err = s.attempt()
 		}
+	case len(args) == 1 && args[0] == holdFlag:
+		hold()
 	case len(args) == 2 && args[0] == touchFlag:
 		err = os.WriteFile(args[1], nil, 0o600)
 	case len(args) == 3 && args[0] == goCacheFlag:

@@ -130,6 +130,16 @@ func (l layout) mounts(empty, workingFolder string) (mounts []mount, sealed []st
 			mounts = append(mounts, bind("--ro-bind-try", path))
 		}
 	}
+	for _, r := range l.replaced {
+		switch {
+		case r.From == "" && isFolder(r.At):
+			emptied(r.At)
+		case r.Writable:
+			mounts = append(mounts, mount{r.At, []string{"--bind", r.From, r.At}})
+		default:
+			mounts = append(mounts, mount{r.At, []string{"--ro-bind", cmp.Or(r.From, empty), r.At}})
+		}
+	}
 	mounts = append(mounts, rules.links(append([]string{os.Getenv("HOME"), workingFolder}, l.Readable...))...)
 	slices.SortStableFunc(mounts, func(a, b mount) int { return len(a.at) - len(b.at) })
 	return mounts, sealed

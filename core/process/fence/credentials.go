@@ -20,16 +20,20 @@ func credentialsToHide(p *project.Project, names, asked []string) (paths []strin
 	tracked := p.Tracker()
 	for _, name := range names {
 		file := filepath.Join(p.Root, filepath.FromSlash(name))
-		covers := func(pattern string) bool {
-			relative, _ := filepath.Rel(p.Root, pattern)
-			matched, _ := doublestar.Match(filepath.ToSlash(relative), name)
-			return matched || within(file, pattern)
-		}
-		if !slices.ContainsFunc(asked, covers) && !harmless(file, name, tracked) {
+		if !Lists(asked, p.Root, name) && !harmless(file, name, tracked) {
 			paths = append(paths, file)
 		}
 	}
 	return paths
+}
+
+// Lists reports whether the paths and patterns of Needs.Secrets cover a file of the project at root.
+func Lists(secrets []string, root, name string) bool {
+	return slices.ContainsFunc(secrets, func(pattern string) bool {
+		relative, _ := filepath.Rel(root, pattern)
+		matched, _ := doublestar.Match(filepath.ToSlash(relative), name)
+		return matched || within(filepath.Join(root, filepath.FromSlash(name)), pattern)
+	})
 }
 
 // credentialsAround is credentialsToHide for the rest of the repository that a project is part of.
@@ -46,10 +50,11 @@ func credentialsAround(data *store.Folder, p *project.Project, asked []string) [
 // harmless reports whether a file with a credential's name is one that test
 // suites commonly need and that keeps nothing from anyone.
 func harmless(file, name string, tracked func(string) bool) bool {
+	return forTests(strings.ToLower(name)) && tracked(name) || onlyPublic(file, name, tracked)
+}
+
+func onlyPublic(file, name string, tracked func(string) bool) bool {
 	name, spelled := strings.ToLower(name), name
-	if forTests(name) && tracked(spelled) {
-		return true
-	}
 	raw, err := store.ReadLimited(file, 1<<20)
 	content := text.Plain(raw)
 	switch base := path.Base(name); {

@@ -4,6 +4,7 @@
 package fence
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -118,7 +119,7 @@ func (f *Fence) Enclose(cmd *exec.Cmd) (release func(), err error) {
 	if f == nil || f.layout.Project == "" {
 		return func() {}, nil
 	}
-	l, closeCaches, err := f.withCaches(f.layout.caches)
+	l, closeCaches, err := f.withCaches(cmp.Or(f.layout.ownCaches, f.layout.caches))
 	if err != nil {
 		l, closeCaches, err = f.withTemporaryCaches()
 	}

@@ -43,6 +43,11 @@ type layout struct {
 	// layers take the writes to shared caches.
 	layers []layer
 	caches cacheStore
+	// ownCaches and replaced are a sandbox's. See Isolation.
+	ownCaches cacheStore
+	replaced  []Replacement
+	// asked are the paths and patterns that the definition lists under secrets.
+	asked []string
 	// variables point toolchains to the project's own caches.
 	variables []string
 	// repository is the top of the work tree that the project is in, or "".
@@ -69,6 +74,7 @@ func survey(data *store.Folder, p *project.Project, needs Needs) (layout, error)
 		Project: root, Writable: []string{root}, Data: project.Real(data.Path("")), Network: needs.Network,
 		Readable: slices.Concat(needs.Readable, needs.Shown), caches: storeFor(data), repository: p.Repository(), hidesSecrets: needs.Hide != nil,
 	}
+	l.asked = needs.Secrets
 	home, _ := os.UserHomeDir()
 	l.Credentials, l.Agents = realPaths(credentialPaths(home)), realPaths(agentPaths(home))
 	// An evaluation or a demo has a data folder of its own, and the user's holds keys.

@@ -3,7 +3,9 @@ package fence
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"strings"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -39,3 +41,6 @@ func reusesLayers() bool {
 func hasUserAttributes(folder string) bool {
 	return unix.Setxattr(folder, "user.localagent", []byte("y"), 0) == nil
 }
+
+// detach keeps Ctrl+C from a helper that has to outlast the work it interrupts.
+func detach(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} }

@@ -2,6 +2,8 @@
 
 package fence
 
+import "os/exec"
+
 func fileSystems(string, string) string { return "" }
 
 func mountPoints() []string { return nil }
@@ -9,3 +11,5 @@ func mountPoints() []string { return nil }
 func reusesLayers() bool { return false }
 
 func hasUserAttributes(string) bool { return false }
+
+func detach(*exec.Cmd) {}

@@ -42,6 +42,9 @@ func (f *Fence) Mountpoints() []string {
 	}
 	l := f.layout.withInventory()
 	hidden := slices.DeleteFunc(l.hidden(), func(path string) bool { return !exists(path) })
+	for _, r := range l.replaced {
+		hidden = append(hidden, r.At)
+	}
 	return slices.DeleteFunc(slices.Concat(l.Guarded, hidden), func(path string) bool { return !project.Within(path, l.Project) })
 }
 

@@ -65,7 +65,7 @@ function workflowRows({ name, status, steps, rollback }: WorkflowRun): Row[] {
   ];
 }
 
-function deedRows({ changes, commands, checkpoints, refusals }: Deeds): Row[] {
+function deedRows({ changes, commands, checkpoints, refusals, hosts, sandbox }: Deeds): Row[] {
   const rows: Row[] = [];
   for (const { id, status, files, command, unattributed } of changes ?? []) {
     if (status === "applied" || status === "pending") {
@@ -77,6 +77,12 @@ function deedRows({ changes, commands, checkpoints, refusals }: Deeds): Row[] {
   for (const command of commands ?? []) {
     rows.push({ label: "Ran", text: `${command.argv.join(" ")}: ${verdict(command)}` });
     rows.push(...unrecorded(command).map((text) => ({ label: "Changed", text })));
+  }
+  if (hosts?.length) {
+    rows.push({ label: "Network", text: hosts.join(", ") });
+  }
+  if (sandbox && changes?.length) {
+    rows.push({ label: "Verdict", text: `${sandbox.verdict.replace("_", " ")}: ${sandbox.reason}` });
   }
   for (const hash of checkpoints ?? []) {
     rows.push({ label: "Committed", text: hash.slice(0, 12) });

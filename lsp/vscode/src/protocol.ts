@@ -21,12 +21,19 @@ export interface FileDiff extends FileNote {
   hunks?: { new_start: number; lines: string[] }[];
 }
 
+/** What comes with a sandbox's work. */
+export interface Review {
+  verdict: "passed" | "failed" | "not_checked";
+  reason: string;
+}
+
 export interface Preview {
   question: string;
   details?: string[] | null;
   warnings?: string[] | null;
   change?: string;
   files?: FileDiff[] | null;
+  review?: Review;
   /** Who asks, such as "model" or "editor". */
   origin?: string;
 }
@@ -93,6 +100,8 @@ export interface Deeds {
   commands: CommandNote[] | null;
   refusals: { kind: string; target: string; code: string; rule: string }[] | null;
   checkpoints: string[] | null;
+  hosts?: string[];
+  sandbox?: Review;
 }
 
 export interface WorkflowRun {

@@ -66,7 +66,7 @@ function question({ id, preview, choices, outcome, reason }: Entry & { kind: "qu
   const buttons = choices.map((title, choice) => button(choice === 0 ? "" : "secondary", title, () => send({ type: "answer", id, choice })));
   let why: HTMLElement | undefined;
   if (preview.origin === "model" && choices.length > 1) {
-    const { box, no } = refusal(choices.at(-1) ?? "", (typed) => send({ type: "refuse", id, reason: typed }));
+    const { box, no } = refusal(preview.review ? sendingBack : plainRefusal(choices.at(-1) ?? ""), (typed) => send({ type: "refuse", id, reason: typed }));
     buttons.splice(-1, 1, no);
     why = box;
   }
@@ -81,13 +81,26 @@ function question({ id, preview, choices, outcome, reason }: Entry & { kind: "qu
   return card;
 }
 
+/** The words of a refusal: its button without a reason and with one, and its empty box. */
+interface Wording {
+  bare: string;
+  reasoned: string;
+  placeholder: string;
+}
+
+const sendingBack: Wording = { bare: "No, drop it", reasoned: "Send it back", placeholder: "Say what is wrong, and let the model go on" };
+
+function plainRefusal(title: string): Wording {
+  return { bare: title, reasoned: `${title}, with this reason`, placeholder: "No, and tell the model why" };
+}
+
 /** A box for a reason, and the button that refuses with whatever is in it. Enter in the box does too. */
-function refusal(title: string, refuse: (reason: string) => void): { box: HTMLTextAreaElement; no: HTMLButtonElement } {
+function refusal({ bare, reasoned, placeholder }: Wording, refuse: (reason: string) => void): { box: HTMLTextAreaElement; no: HTMLButtonElement } {
   const box = element("textarea", "");
-  const no = button("secondary", title, () => refuse(box.value));
+  const no = button("secondary", bare, () => refuse(box.value));
   box.rows = 1;
-  box.placeholder = box.ariaLabel = "No, and tell the model why";
-  box.addEventListener("input", () => (no.textContent = visibleLine(box.value.trim() === "" ? title : `${title}, with this reason`)));
+  box.placeholder = box.ariaLabel = placeholder;
+  box.addEventListener("input", () => (no.textContent = visibleLine(box.value.trim() === "" ? bare : reasoned)));
   box.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && !event.shiftKey && !event.isComposing) {
       event.preventDefault();

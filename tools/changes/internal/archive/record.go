@@ -12,7 +12,9 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"localagent/core/effects"
 	"localagent/core/project"
+	"localagent/core/workspace"
 )
 
 // MaxFile is the size of the largest file that can be changed or backed up.
@@ -44,6 +46,10 @@ type Change struct {
 	// Unattributed marks what differed after a command ran in place, which may be
 	// someone else's work. It is undone and redone only by its id.
 	Unattributed bool `json:"unattributed,omitempty"`
+	// Review is set on a sandbox's work, which is merged with later edits when it is applied.
+	Review *effects.Review `json:"review,omitempty"`
+	// Checked is the project as it was when that review's verdict was reached.
+	Checked workspace.Snapshot `json:"checked,omitzero"`
 	// Rest is the change that holds what was left out of this one.
 	Rest  string `json:"rest,omitempty"`
 	Files []File `json:"files"`
@@ -79,6 +85,8 @@ type File struct {
 	// Ignored is set when Git ignores the file, and Output when a command only rebuilt it.
 	Ignored bool `json:"ignored,omitempty"`
 	Output  bool `json:"output,omitempty"`
+	// Contested is set when Before is what the person saved while a sandbox's command made After.
+	Contested bool `json:"contested,omitempty"`
 }
 
 // Source is the path that Before belongs to.

@@ -1,0 +1,41 @@
+package agent
+
+import (
+	"localagent/core"
+	"localagent/core/agent/internal/prompts"
+	"localagent/core/agent/toolset"
+	"localagent/core/effects"
+)
+
+// equipForSandbox adds the tools that are safe there, and returns what the model is told of it.
+func equipForSandbox(tools *toolset.Set) string {
+	for _, name := range []string{"delete_file", "move_file"} {
+		tools.Add(name)
+	}
+	if tools.Add(effects.Shell) {
+		return prompts.Get("sandbox.md") + " " + prompts.Get("shell.md")
+	}
+	return prompts.Get("sandbox.md")
+}
+
+// inbox gives the person's messages, and the news that the run has moved into a sandbox.
+func (t *turn) inbox(s *core.Session, tools *toolset.Set) func() []string {
+	told := s.Sandbox.IsOpen()
+	return func() (messages []string) {
+		if !told && s.Sandbox.IsOpen() {
+			told, messages = true, []string{equipForSandbox(tools)}
+			t.saveForSandbox()
+		}
+		if t.task.Inbox != nil {
+			messages = append(messages, t.task.Inbox()...)
+		}
+		return messages
+	}
+}
+
+// saveForSandbox stores the conversation early, so that one which is killed can go on in its sandbox.
+func (t *turn) saveForSandbox() {
+	if s := t.model.Session; s.Sandbox.IsOpen() {
+		_ = t.model.Conversation.Save(s) // the save at the turn's end reports a failure
+	}
+}

@@ -1,0 +1,7 @@
+//go:build !windows
+
+package workspace
+
+import "os"
+
+func makeLink(destination, at string) error { return os.Symlink(destination, at) }

@@ -1,0 +1,71 @@
+//go:build !windows
+
+package golden
+
+import (
+	"strings"
+	"testing"
+)
+
+const editsTwice = `window 100000
+call edit_file {"path":"a.txt","old":"one","new":"two"}
+call write_file {"path":"b.txt","content":"b\n"}
+say Finished.
+`
+
+func TestTheFirstQuestionOffersASandboxAndTheDoorCanSendWorkBack(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, map[string]string{"a.txt": "one\n"})
+	server := d.model(editsTwice + `call edit_file {"path":"a.txt","old":"two","new":"three"}` + "\nsay Finished.")
+	d.run("project", "approve", ".", "--yes")
+	s := d.start("run", "Do it.")
+	s.expect("> Go on in a sandbox")
+	s.press(keyEnter)
+	s.expect("Apply the sandbox's work?")
+	s.expect("No, drop it")
+	if d.read("a.txt") != "one\n" || !strings.Contains(s.text(), "Verdict, not checked") {
+		t.Fatalf("a.txt holds %q, and the screen:\n%s", d.read("a.txt"), s.text())
+	}
+	s.press(keyUp, keyUp, keyUp, keyEnter)
+	s.answer("What is wrong?", "It should say three.")
+	s.expect("Apply the sandbox's work?")
+	s.expect("No, drop it")
+	s.press(keyEnter)
+	s.exits(0)
+	if told := lastSaid(server.Requests()[3]); !strings.HasSuffix(told, "It should say three.") || d.read("a.txt") != "three\n" || d.read("b.txt") != "b\n" {
+		t.Errorf("the model was told %q, and the screen shows:\n%s", told, s.text())
+	}
+	s.waitFor("5 steps")
+	d.run("change", "undo", "--yes")
+	if d.read("a.txt") != "one\n" {
+		t.Errorf("one undo leaves %q", d.read("a.txt"))
+	}
+}
+
+func TestAlwaysInASandboxHoldsForTerminalsAndNotForScripts(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, map[string]string{"a.txt": "one\n"})
+	server := d.model(strings.Repeat(editsTwice, 3))
+	d.run("project", "approve", ".", "--yes")
+	s := d.start("run", "Do it.")
+	s.expect("Always use a sandbox")
+	s.press(keyDown, keyEnter)
+	s.expect("No, drop it")
+	s.press(keyUp, keyEnter)
+	s.exits(3)
+	if listed := d.run("change", "list"); strings.Contains(listed, "pending") || d.read("a.txt") != "one\n" {
+		t.Errorf("the dropped work is there still: %s", listed)
+	}
+
+	s = d.start("run", "Do it.")
+	s.expect("No, drop it")
+	s.press(keyUp, keyUp, keyEnter)
+	s.exits(3)
+	if first := lastSaid(server.Requests()[3]); !strings.Contains(first, "in a sandbox") || !strings.Contains(d.run("change", "list"), "pending") {
+		t.Errorf("the second run began with %q, and shows:\n%s", first, s.text())
+	}
+
+	if receipt := d.run("run", "Do it.", "--allow", "write", "--json"); strings.Contains(receipt, `"sandbox"`) {
+		t.Errorf("a script got a sandbox: %s", receipt)
+	}
+}
