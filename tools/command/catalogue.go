@@ -59,10 +59,19 @@ func detect(p *project.Project) *catalogue {
 	c := &catalogue{project: p, defined: map[string]*definition{}}
 	c.entries = c.list(".")
 	c.detectMake()
+	c.detectPsake()
 	c.detectNode()
 	c.detectGo()
 	c.detectCargo()
 	c.detectDotnet()
+	c.detectMaven()
+	c.detectGradle()
+	// A Python package may be built with CMake, and a C++ project may have Python helpers.
+	if c.has("pyproject.toml", "setup.py") != "" {
+		c.detectPython()
+	}
+	c.detectCMake()
+	c.detectPester()
 	c.detectPython()
 	return c
 }

@@ -39,42 +39,67 @@ func onlyPrograms(t *testing.T, programs ...string) {
 
 func TestCommandsAreDetected(t *testing.T) {
 	const scripts = `{"scripts": {"test": "jest", "fmt:check": "prettier -c .", "//": ["a comment"]}}`
-	venv := ".venv/bin/python"
+	const pwsh = "pwsh -NoProfile -NonInteractive -Command "
+	venv, gradlew := ".venv/bin/python", "sh ./gradlew"
 	if runtime.GOOS == "windows" {
-		venv = ".venv/Scripts/python.exe"
+		venv, gradlew = ".venv/Scripts/python.exe", "./gradlew.bat"
 	}
 	for title, c := range map[string]struct {
 		files      files
 		programs   string
 		name, want string
 	}{
-		"Go":                  {files{"go.mod": ""}, "", test, "go test ./..."},
-		"Go workspace":        {files{"go.work": ""}, "", lint, "go vet work"},
-		"golangci-lint":       {files{"go.mod": "", ".golangci.yml": ""}, "golangci-lint", lint, "golangci-lint run"},
-		"npm":                 {files{"package.json": scripts}, "", formatCheck, "npm run fmt:check"},
-		"npm with a BOM":      {files{"package.json": "\ufeff" + scripts}, "", test, "npm run test"},
-		"npm in UTF-16":       {files{"Package.JSON": asUTF16(scripts)}, "", test, "npm run test"},
-		"npm's placeholder":   {files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, "", test, ""},
-		"pnpm":                {files{"package.json": scripts, "pnpm-lock.yaml": ""}, "", test, "pnpm run test"},
-		"yarn":                {files{"package.json": `{"packageManager": "yarn@4.1.0", "scripts": {"build": "x"}}`}, "", build, "yarn run build"},
-		"bun":                 {files{"package.json": scripts, "bun.lockb": ""}, "", test, "bun run test"},
-		"Cargo":               {files{"Cargo.toml": ""}, "", typecheck, "cargo check"},
-		".NET":                {files{"A.csproj": "", "My App.sln": ""}, "", test, `dotnet test "My App.sln" --nologo`},
-		"Make first":          {files{"go.mod": "", "Makefile": "X := 1\r\nlint test: a\r\n\techo\r\n"}, "make", test, "make test"},
-		"Make is missing":     {files{"go.mod": "", "Makefile": "test:\n"}, "", test, "go test ./..."},
-		"a variable of Make":  {files{"Makefile": "test := 1\n"}, "make", test, ""},
-		"a folder of Make":    {files{"Makefile": "B = build\nall: $(S:.c=.o)\n$(B):\n\tmkdir $@"}, "make", build, "make all"},
-		"unittest":            {files{"test_a.py": ""}, "python", test, "python -m unittest discover"},
-		"unittest in tests":   {files{"tests/a_test.py": ""}, "python", test, "python -m unittest discover -s tests -p *test*.py"},
-		"unittest in package": {files{"tests/test_a.py": "", "tests/__init__.py": ""}, "python", test, "python -m unittest discover"},
-		"pytest":              {files{"test_a.py": ""}, "python pytest", test, "python -m pytest -q --tb=short"},
-		"virtual environment": {files{"test_a.py": "", venv: ""}, "python pytest", test, "./" + venv + " -m unittest discover"},
-		"ruff":                {files{"pyproject.toml": "[tool.ruff.lint]"}, "python", formatCheck, "python -m ruff format --check ."},
-		"override":            {files{"go.mod": "", overridesFile: asUTF16("[Test]\nrun = ['a', 'b c']\n")}, "", test, `a "b c"`},
-		"only a timeout":      {files{"go.mod": "", overridesFile: "[test]\ntimeout = '1h'"}, "", test, "go test ./..."},
-		"bare colon":          {files{overridesFile: "[format:check] # x\nrun = ['a']"}, "", formatCheck, "a"},
-		"quoted colon":        {files{overridesFile: "[\"format:check\"]\nrun = ['a']"}, "", formatCheck, "a"},
-		"dot":                 {files{overridesFile: "\ufeff[ format.check ]\r\nrun = ['a']"}, "", formatCheck, "a"},
+		"Go":                     {files{"go.mod": ""}, "", test, "go test ./..."},
+		"Go workspace":           {files{"go.work": ""}, "", lint, "go vet work"},
+		"golangci-lint":          {files{"go.mod": "", ".golangci.yml": ""}, "golangci-lint", lint, "golangci-lint run"},
+		"npm":                    {files{"package.json": scripts}, "", formatCheck, "npm run fmt:check"},
+		"npm with a BOM":         {files{"package.json": "\ufeff" + scripts}, "", test, "npm run test"},
+		"npm in UTF-16":          {files{"Package.JSON": asUTF16(scripts)}, "", test, "npm run test"},
+		"npm's placeholder":      {files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, "", test, ""},
+		"pnpm":                   {files{"package.json": scripts, "pnpm-lock.yaml": ""}, "", test, "pnpm run test"},
+		"yarn":                   {files{"package.json": `{"packageManager": "yarn@4.1.0", "scripts": {"build": "x"}}`}, "", build, "yarn run build"},
+		"bun":                    {files{"package.json": scripts, "bun.lockb": ""}, "", test, "bun run test"},
+		"Cargo":                  {files{"Cargo.toml": ""}, "", typecheck, "cargo check"},
+		".NET":                   {files{"A.csproj": "", "My App.sln": ""}, "", test, `dotnet test "My App.sln" --nologo`},
+		"Make first":             {files{"go.mod": "", "Makefile": "X := 1\r\nlint test: a\r\n\techo\r\n"}, "make", test, "make test"},
+		"Make is missing":        {files{"go.mod": "", "Makefile": "test:\n"}, "", test, "go test ./..."},
+		"a variable of Make":     {files{"Makefile": "test := 1\n"}, "make", test, ""},
+		"a folder of Make":       {files{"Makefile": "B = build\nall: $(S:.c=.o)\n$(B):\n\tmkdir $@"}, "make", build, "make all"},
+		"unittest":               {files{"test_a.py": ""}, "python", test, "python -m unittest discover"},
+		"unittest in tests":      {files{"tests/a_test.py": ""}, "python", test, "python -m unittest discover -s tests -p *test*.py"},
+		"unittest in package":    {files{"tests/test_a.py": "", "tests/__init__.py": ""}, "python", test, "python -m unittest discover"},
+		"pytest":                 {files{"test_a.py": ""}, "python pytest", test, "python -m pytest -q --tb=short"},
+		"virtual environment":    {files{"test_a.py": "", venv: ""}, "python pytest", test, "./" + venv + " -m unittest discover"},
+		"ruff":                   {files{"pyproject.toml": "[tool.ruff.lint]"}, "python", formatCheck, "python -m ruff format --check ."},
+		"uv":                     {files{"pyproject.toml": "dev = ['pytest']", "uv.lock": ""}, "uv", test, "uv run python -m pytest -q --tb=short"},
+		"uv is missing":          {files{"pyproject.toml": "", "uv.lock": ""}, "python", test, "python -m unittest discover"},
+		"uv's empty environment": {files{"pyproject.toml": "[tool.uv]", venv: ""}, "uv", test, "uv run python -m unittest discover"},
+		"uv's environment": {
+			files{"pyproject.toml": "[tool.uv]", venv: "", ".venv/lib/python3/site-packages/a.dist-info/RECORD": ""},
+			"uv", test, "./" + venv + " -m unittest discover",
+		},
+		"Poetry":           {files{"pyproject.toml": "[tool.poetry]\n[build-system]"}, "poetry uv", build, "poetry build"},
+		"Maven":            {files{"pom.xml": "", "build.gradle": ""}, "mvn", test, "mvn --batch-mode --no-transfer-progress test"},
+		"Maven alone":      {files{"pom.xml": "", "build.gradle": ""}, "mvn", lint, ""},
+		"Maven is missing": {files{"pom.xml": "", "build.gradle": ""}, "", test, "gradle --no-daemon --console=plain test"},
+		"Gradle's wrapper": {files{"gradlew": "", "gradlew.bat": ""}, "gradle", build, gradlew + " --no-daemon --console=plain assemble"},
+		"CMake":            {files{"CMakeLists.txt": "", "build/notes": ""}, "ninja", build, "ctest --build-and-test . cmake-build --build-generator Ninja --build-noclean"},
+		"CMake, configured": {
+			files{"CMakeLists.txt": "", "requirements.txt": "", "out/build/x64/CMakeCache.txt": "CMAKE_GENERATOR_PLATFORM:INTERNAL=\r\n" +
+				"CMAKE_GENERATOR:INTERNAL=Visual Studio 17 2022\r\nCMAKE_CONFIGURATION_TYPES:STRING=Debug;Release\r\n"}, "", test,
+			`ctest -C Debug --build-and-test . out/build/x64 --build-generator "Visual Studio 17 2022" --build-noclean ` +
+				"--test-command ctest -C Debug --output-on-failure --no-tests=error",
+		},
+		"Pester": {files{"Tests/Unit/A.Tests.ps1": "", "psake.ps1": "Task Test { $ENV:BHProjectPath }"}, "pwsh", test, pwsh + `"` + runPester + `"`},
+		"psake": {
+			files{"psakefile.ps1": asUTF16("# task lint\nTask -Name 'Analyze' {}")}, "pwsh", lint,
+			pwsh + `"Invoke-psake ./psakefile.ps1 analyze -nologo; exit [int](!$psake.build_success)"`,
+		},
+		"override":       {files{"go.mod": "", overridesFile: asUTF16("[Test]\nrun = ['a', 'b c']\n")}, "", test, `a "b c"`},
+		"only a timeout": {files{"go.mod": "", overridesFile: "[test]\ntimeout = '1h'"}, "", test, "go test ./..."},
+		"bare colon":     {files{overridesFile: "[format:check] # x\nrun = ['a']"}, "", formatCheck, "a"},
+		"quoted colon":   {files{overridesFile: "[\"format:check\"]\nrun = ['a']"}, "", formatCheck, "a"},
+		"dot":            {files{overridesFile: "\ufeff[ format.check ]\r\nrun = ['a']"}, "", formatCheck, "a"},
 	} {
 		t.Run(title, func(t *testing.T) {
 			onlyPrograms(t, strings.Fields(c.programs)...)

@@ -151,7 +151,7 @@ func (m makefile) names(target string) bool {
 
 func (c *catalogue) detectMake() {
 	source := c.has("GNUmakefile", "Makefile")
-	hasToolchain := c.has("go.mod", "package.json", "Cargo.toml", "pyproject.toml") != ""
+	hasToolchain := c.has("go.mod", "package.json", "Cargo.toml", "pyproject.toml", "pom.xml", "build.gradle", "build.gradle.kts") != ""
 	// Many projects have a Makefile that their Windows users cannot run.
 	if source == "" || hasToolchain && !c.installed("make") {
 		return

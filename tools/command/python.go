@@ -2,6 +2,8 @@ package command
 
 import (
 	"cmp"
+	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"runtime"
@@ -30,15 +32,25 @@ func (c *catalogue) detectPython() {
 		source = path.Join(folder, tests[0])
 	}
 
-	pytest, installed := c.pythonTool(python, "pytest")
+	manager := c.pythonManager(python, settings)
+	var runner []string
+	tool := func(name string) ([]string, bool) { return c.pythonTool(python, name) }
+	if manager != "" {
+		runner, python = []string{manager, "run"}, "python"
+		tool = func(name string) ([]string, bool) {
+			return []string{manager, "run", python, "-m", name}, strings.Contains(settings, name)
+		}
+	}
+
+	pytest, installed := tool("pytest")
 	if installed || configured("pytest", "pytest.ini", "conftest.py") {
 		c.offer(test, source, append(pytest, "-q", "--tb=short")...)
 	} else {
-		c.offer(test, source, unittest(python, folder, tests)...)
+		c.offer(test, source, append(runner, unittest(python, folder, tests)...)...)
 	}
-	offer := func(name, tool string, files []string, args ...string) {
-		if configured(tool, files...) {
-			argv, _ := c.pythonTool(python, tool)
+	offer := func(name, program string, files []string, args ...string) {
+		if configured(program, files...) {
+			argv, _ := tool(program)
 			c.offer(name, source, append(argv, args...)...)
 		}
 	}
@@ -49,9 +61,37 @@ func (c *catalogue) detectPython() {
 	offer(typecheck, "pyright", []string{"pyrightconfig.json"})
 	offer(formatCheck, "black", nil, "--check", ".")
 	offer(formatCheck, "ruff", ruffFiles, "format", "--check", ".")
-	if strings.Contains(settings, "[build-system]") {
+	switch {
+	case !strings.Contains(settings, "[build-system]"):
+	case manager != "":
+		c.offer(build, source, manager, "build")
+	default:
 		c.offer(build, source, python, "-m", "build")
 	}
+}
+
+// pythonManager names the program that knows where the project's environment is, or can make it.
+// An environment in the project needs none, unless it is empty, as after a first run with no network.
+func (c *catalogue) pythonManager(python, settings string) string {
+	if inside, own := strings.CutPrefix(python, "./"); own {
+		venv, _, _ := strings.Cut(inside, "/")
+		for _, packages := range []string{"/lib/*/site-packages", "/Lib/site-packages"} {
+			if found, _ := fs.Glob(os.DirFS(c.path(".")), venv+packages+"/*.dist-info"); found != nil {
+				return ""
+			}
+		}
+	}
+	for _, manager := range []string{"uv", "poetry"} {
+		if c.has(manager+".lock") != "" && c.installed(manager) {
+			return manager
+		}
+	}
+	for _, manager := range []string{"poetry", "uv"} {
+		if strings.Contains(settings, "[tool."+manager) && c.installed(manager) {
+			return manager
+		}
+	}
+	return ""
 }
 
 // pythonTests finds the folder that holds test modules, and lists its Python files.

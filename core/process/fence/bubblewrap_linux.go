@@ -141,6 +141,7 @@ func (l layout) mounts(empty, workingFolder string) (mounts []mount, sealed []st
 		}
 	}
 	mounts = append(mounts, rules.links(append([]string{os.Getenv("HOME"), workingFolder}, l.Readable...))...)
+	mounts = append(mounts, rules.powerShellFolders()...)
 	slices.SortStableFunc(mounts, func(a, b mount) int { return len(a.at) - len(b.at) })
 	return mounts, sealed
 }

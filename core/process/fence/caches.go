@@ -80,7 +80,7 @@ func knownCaches() []cache {
 		{name: "maven", program: "mvn", shared: under(home, ".m2/repository"), prepare: prepareMaven, downloads: true},
 		{
 			name: "gradle", program: "gradle", variables: "GRADLE_USER_HOME", prepare: prepareGradle,
-			shared: under(variableOr("GRADLE_USER_HOME", home, ".gradle"), "caches wrapper daemon native .tmp"),
+			shared: under(variableOr("GRADLE_USER_HOME", home, ".gradle"), "caches wrapper daemon native notifications workers .tmp"),
 		},
 		{name: "deno", program: "deno", shared: []string{variableOr("DENO_DIR", shared, "deno")}, variables: "DENO_DIR", downloads: true},
 		simple("uv", "UV_CACHE_DIR"), simple("node-gyp", "npm_config_devdir"),

@@ -91,7 +91,7 @@ func (f *finder) usualPlaces() {
 	f.show(under(variableOr("CARGO_HOME", home, ".cargo"), "bin config config.toml")...)
 	f.show(under(home, `.local/lib Library/Python .virtualenvs .conda/envs .conda/environments.txt .pyenv/versions .gem .dotnet/tools
 		.gradle/jdks .m2/wrapper .m2/toolchains.xml .jdks .tool-versions .nvm/nvm.sh .nvm/alias .nvm/versions`)...)
-	f.show(under(xdgData, "uv/python uv/tools virtualenvs hatch/env mise/installs gem")...)
+	f.show(under(xdgData, "uv/python uv/tools virtualenvs hatch/env mise/installs gem powershell/Modules")...)
 	f.show(under(cache, "pypoetry/virtualenvs node/corepack ms-playwright Cypress puppeteer")...)
 	f.show(os.Getenv("PLAYWRIGHT_BROWSERS_PATH"), os.Getenv("COREPACK_HOME"))
 	downloadedGo, _ := filepath.Glob(filepath.Join(home, "sdk", "go*"))
@@ -120,7 +120,7 @@ func (f *finder) variable(name, value string) {
 		case name == "PATH":
 			f.programFolder(path)
 		case name == "HOME", name == "CDPATH", strings.HasPrefix(name, "XDG_"), strings.HasSuffix(name, "TMPDIR"):
-		case hasAnySuffix(name, "LIBRARY_PATH PYTHONPATH NODE_PATH CLASSPATH GEM_PATH GEM_HOME PERL5LIB"),
+		case hasAnySuffix(name, "LIBRARY_PATH PYTHONPATH NODE_PATH CLASSPATH GEM_PATH GEM_HOME PERL5LIB PSModulePath"),
 			hasAnySuffix(name, "CPATH INCLUDE_PATH PKG_CONFIG_PATH CMAKE_PREFIX_PATH"),
 			hasAnySuffix(name, "CERT CERTS CERT_FILE CERT_DIR CERTS_FILE CA_BUNDLE CAINFO CAFILE FIND_LINKS"):
 			f.show(path)
