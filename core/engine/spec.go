@@ -76,7 +76,7 @@ func (e *Engine) Prepare(ctx context.Context, spec RunSpec) (_ RunSpec, err erro
 	if err := agent.Admit(ctx, spec.Session); err != nil {
 		return spec, err
 	}
-	s, err := e.Authorize(spec.Session, spec.Authority)
+	s, err := e.authorize(spec.Session, spec.Authority, spec.Sandbox)
 	if err != nil {
 		return spec, err
 	}
@@ -98,6 +98,10 @@ func (e *Engine) Prepare(ctx context.Context, spec RunSpec) (_ RunSpec, err erro
 
 // Authorize returns a copy of a session that is in a run and has the authority.
 func (e *Engine) Authorize(given *core.Session, authority Authority) (*core.Session, error) {
+	return e.authorize(given, authority, false)
+}
+
+func (e *Engine) authorize(given *core.Session, authority Authority, inSandbox bool) (*core.Session, error) {
 	s := *given
 	if authority.ReadOnly {
 		s.Narrowing = append(slices.Clip(s.Narrowing), profile.ReadOnly())
@@ -112,8 +116,9 @@ func (e *Engine) Authorize(given *core.Session, authority Authority) (*core.Sess
 		} else if err != nil {
 			return nil, err
 		}
-		if len(parsed) > 0 && parsed[0].Kind == policy.Web && lacksWebRule(s.Authority()) {
-			s.Notice("--allow %s grants nothing: the web is off. Turn it on with: localagent policy add confirm web", spec)
+		if len(parsed) > 0 && parsed[0].Kind == policy.Web && !inSandbox && lacksWebRule(s.Authority()) {
+			s.Notice("--allow %s grants nothing: the web is off, except to a sandbox's commands. "+
+				"Turn it on with: localagent policy add confirm web", spec)
 		}
 		for _, grant := range parsed {
 			grant.ID = "--allow"

@@ -32,6 +32,8 @@ type outcome struct {
 	// reverted are the files that it may not change in a sandbox, and wrongCode is why it may not have run that sandbox's code.
 	reverted  []string
 	wrongCode string
+	// network says which hosts it could not reach from a sandbox, and why.
+	network []string
 }
 
 func (o *outcome) verdict() string {
@@ -79,6 +81,9 @@ func (o *outcome) ForModel() string {
 	}
 	if o.wrongCode != "" {
 		summary += " It may have run the code as it was before your edits, since " + o.wrongCode + "."
+	}
+	for _, problem := range o.network {
+		summary += "\nNetwork: " + problem
 	}
 	if o.Name == effects.Shell {
 		return strings.TrimSpace(strings.TrimSpace(summary+"\n"+shellOutput(o.Output, o.ExitCode != 0)) + "\n" + o.fenced)

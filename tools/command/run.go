@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"strings"
+	"time"
 
 	"localagent/core"
 	"localagent/core/effects"
@@ -30,6 +31,8 @@ type invocation struct {
 	scripts  []script
 	recorder *changes.Recorder
 	fence    *fence.Fence
+	// paused is nil unless the command can be held up by a question.
+	paused func() time.Duration
 	// check names the project command that this is, if it is one.
 	check string
 	// undefined is why there is no definition. It is reported only after the
@@ -171,7 +174,7 @@ func (v *invocation) run(ctx context.Context, pm core.Permit, f *fence.Fence) (*
 	decoder := text.NewStream(output.add)
 	exit, err := process.Run(ctx, pm, process.Spec{
 		Action: v.action, Argv: v.argv, Dir: v.workingFolder(), Files: s.Project.Dir(), Env: v.environment(), Timeout: v.timeout,
-		Stdout: decoder, Combined: true, Fence: f,
+		Stdout: decoder, Combined: true, Fence: f, Paused: v.paused,
 	})
 	if !exit.Started {
 		return nil, err

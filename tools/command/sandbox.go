@@ -28,7 +28,7 @@ func (v *invocation) executeInSandbox(ctx context.Context, pm core.Permit) (core
 	var result *outcome
 	writes, unchecked := changes.RunInSandbox(ctx, s, changes.SandboxCommand{
 		Fence: v.fence, Secrets: v.needs.Secrets, Replaced: replaced, IsCheck: v.check != "",
-		Run: func(ctx context.Context, f *fence.Fence) { result, err = v.run(ctx, pm, f) },
+		Run: func(ctx context.Context, f *fence.Fence) { result, err = v.runWithProxy(ctx, pm, f) },
 	})
 	if result == nil {
 		return nil, cmp.Or(unchecked, err)

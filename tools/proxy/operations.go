@@ -54,9 +54,6 @@ func (p *Proxy) decide(host, port string) (*wire.Link, error) {
 			err = fault.Within(err, "%s leads to a private address.", host)
 		}
 	}
-	if fault.Is(err, fault.Declined) {
-		err = fault.From(err).WithHint("Do without it.")
-	}
 	if err != nil {
 		return nil, err
 	}

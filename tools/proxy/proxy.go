@@ -6,8 +6,8 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
@@ -43,11 +43,13 @@ type Proxy struct {
 	ended bool
 }
 
-// decision is what became of one host. It may be read once done is closed.
+// decision is what became of one host. Its link and err may be read once done is closed.
 type decision struct {
 	done chan struct{}
 	link *wire.Link
 	err  error
+	// late is set when a connection, or the command, ended before the decision came.
+	late atomic.Bool
 }
 
 // Start makes the proxy for a command. All connections end with ctx, which should be that of the command's operation.
@@ -67,21 +69,14 @@ func (p *Proxy) Fence(f *fence.Fence) *fence.Fence { return f.WithProxy(p) }
 // Paused is how long the person has been asked about hosts so far. It fits process.Spec.Paused.
 func (p *Proxy) Paused() time.Duration { return p.questions.duration() }
 
-// Used reports whether the command has asked for any host.
-func (p *Proxy) Used() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return len(p.hosts) > 0
-}
-
 // AwaitAnswers is for a command that failed. It may have tired of waiting for the
 // person, so the questions that are still open stay so until they are answered.
 func (p *Proxy) AwaitAnswers() {
-	open := p.end()
+	p.end()
 	p.deciding.Wait()
-	for host, d := range open {
-		if d.err == nil && p.Paused() > 0 {
-			p.note(host, fault.New(fault.Failed, "%s was allowed only after the command had ended.", host).WithHint("Run it again."))
+	for host, d := range p.hosts {
+		if d.late.Load() && d.err == nil && p.Paused() > 0 {
+			p.note(host, fault.New(fault.Failed, "%s is allowed now, but the command did not wait for that, so run it again.", host))
 		}
 	}
 }
@@ -98,40 +93,32 @@ func (p *Proxy) Close() {
 	}
 }
 
-// end returns the hosts that are still being decided.
-func (p *Proxy) end() map[string]*decision {
+func (p *Proxy) end() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.ended = true
-	open := map[string]*decision{}
-	for host, d := range p.hosts {
+	for _, d := range p.hosts {
 		select {
 		case <-d.done:
 		default:
-			open[host] = d
+			d.late.Store(true)
 		}
 	}
-	return open
 }
 
-// Problems says in a line each which hosts were refused or could not be reached, and why. A
+// Problems says which hosts were refused or could not be reached, and why, without secrets. A
 // program seldom passes that on, since all it learns of a refused tunnel is the status.
-func (p *Proxy) Problems() (lines []string) {
-	const mostLines = 10
+func (p *Proxy) Problems() (problems []*fault.Error) {
+	const mostProblems = 10
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, host := range slices.Sorted(maps.Keys(p.problems)) {
-		if len(lines) == mostLines {
-			return append(lines, "More hosts failed. The audit log names those that were refused.")
+		if len(problems) == mostProblems {
+			return append(problems, fault.New(fault.Failed, "%d more hosts were refused or not reached.", len(p.problems)-mostProblems))
 		}
-		lines = append(lines, p.explain(p.problems[host]))
+		problems = append(problems, p.session.Masked(p.problems[host]))
 	}
-	return lines
-}
-
-func (p *Proxy) explain(err error) string {
-	why := p.session.Masked(err)
-	return strings.TrimSpace(why.Message + " " + why.Hint)
+	return problems
 }
 
 func (p *Proxy) note(host string, err error) {
@@ -154,6 +141,7 @@ func (p *Proxy) admit(ctx context.Context, written, port string) (*wire.Link, er
 	case <-d.done:
 		return d.link, d.err
 	case <-ctx.Done():
+		d.late.Store(true)
 		return nil, context.Cause(ctx)
 	}
 }

@@ -113,6 +113,13 @@ func (b *bench) command(ctx context.Context) command {
 	return command{p, b.t, listener.Addr().String()}
 }
 
+func (c command) explained() (lines []string) {
+	for _, problem := range c.Problems() {
+		lines = append(lines, strings.TrimSpace(problem.Message+" "+problem.Hint))
+	}
+	return lines
+}
+
 func (c command) open(request string) net.Conn {
 	connection, err := net.Dial("tcp", c.address)
 	if err != nil {
@@ -173,7 +180,7 @@ func TestAYesHoldsForTheRunOnEveryPort(t *testing.T) {
 	b.equal("questions", b.questions(), "registry.test?", "git.test, port 22?")
 	b.equal("dialled", b.dialled, publicAddress+":443", publicAddress+":8080", publicAddress+":80", publicAddress+":22")
 	b.equal("hosts", b.Run.Effects().Hosts, "registry.test", "git.test")
-	b.equal("problems", first.Problems())
+	b.equal("problems", first.explained())
 	if !b.Run.Tainted() {
 		t.Error("the run is not tainted")
 	}
@@ -186,8 +193,8 @@ func TestANoIsRememberedAndNothingIsLookedUp(t *testing.T) {
 	b.contains(first.get("http://a.test/"), " 403 ", "said no")
 	b.contains(first.connect("a.test:443"), " 403 ")
 	b.contains(second.connect("a.test:443"), " 403 ")
-	b.contains(strings.Join(first.Problems(), "\n"), "a.test", "use the mirror")
-	b.contains(strings.Join(second.Problems(), "\n"), "said no to: web a.test")
+	b.contains(strings.Join(first.explained(), "\n"), "a.test", "use the mirror")
+	b.contains(strings.Join(second.explained(), "\n"), "said no to: web a.test")
 	b.equal("questions", b.questions(), "a.test?")
 	b.equal("lookups", b.lookups)
 	b.equal("hosts", b.Run.Effects().Hosts)
@@ -216,7 +223,9 @@ func TestRulesAndGrantsDecideWithoutAQuestion(t *testing.T) {
 			if c.change != nil {
 				c.change(b)
 			}
-			b.contains(b.command(t.Context()).get("http://a.test/"), c.want)
+			command := b.command(t.Context())
+			reply := command.get("http://a.test/")
+			b.contains(reply+strings.Join(command.explained(), ""), c.want)
 			b.equal("questions", b.questions())
 			if c.want != " 200 " {
 				b.equal("lookups", b.lookups)
@@ -268,7 +277,7 @@ func TestPrivateAddressesNeedARuleThatNamesThem(t *testing.T) {
 		b.contains(c.get("http://"+host+"/"), " 403 ")
 	}
 	b.equal("dialled", b.dialled)
-	b.contains(strings.Join(c.Problems(), "\n"), "inner.test leads to a private address", "policy add confirm web 10.0.0.6")
+	b.contains(strings.Join(c.explained(), "\n"), "inner.test leads to a private address", "policy add confirm web 10.0.0.6")
 	for host := range strings.FieldsSeq("10.0.0.5 mirror.test mixed.test") {
 		b.contains(c.connect(host+":443"), "inside /inner")
 	}
@@ -296,7 +305,7 @@ func TestFailuresAndBadRequestsAreExplained(t *testing.T) {
 		b.contains(reply, " 400 ")
 	}
 	b.equal("lookups", b.lookups, "gone.test", "closed.test")
-	b.contains(strings.Join(c.Problems(), "\n"), "gone.test could not be looked up", "closed.test could not be reached", "holds a secret")
+	b.contains(strings.Join(c.explained(), "\n"), "gone.test could not be looked up", "closed.test could not be reached", "holds a secret")
 }
 
 func TestOneCommandGetsALimitedNumberOfHosts(t *testing.T) {
@@ -306,7 +315,7 @@ func TestOneCommandGetsALimitedNumberOfHosts(t *testing.T) {
 		b.contains(c.get(fmt.Sprintf("http://h%d.test/", i)), "Denied")
 	}
 	b.contains(c.get("http://more.test/"), "at most 100 hosts")
-	if problems := c.Problems(); len(problems) != 11 {
+	if problems := c.explained(); len(problems) != 11 {
 		t.Errorf("got %q", problems)
 	}
 }
@@ -356,7 +365,7 @@ func TestAQuestionOutlastsAFailedCommandAndIsWithdrawnByClose(t *testing.T) {
 	passed.open("CONNECT a.test:443 HTTP/1.1\r\n\r\n")
 	<-person.asked
 	passed.Close()
-	b.equal("problems", passed.Problems())
+	b.equal("problems", passed.explained())
 
 	failed := b.command(t.Context())
 	connection := failed.open("CONNECT a.test:443 HTTP/1.1\r\n\r\n")
@@ -371,7 +380,7 @@ func TestAQuestionOutlastsAFailedCommandAndIsWithdrawnByClose(t *testing.T) {
 		close(person.answer)
 	}()
 	failed.AwaitAnswers()
-	b.equal("problems", failed.Problems(), "a.test was allowed only after the command had ended. Run it again.")
+	b.equal("problems", failed.explained(), "a.test is allowed now, but the command did not wait for that, so run it again.")
 }
 
 func TestThisMachinesServersAreForwardedOnlyUnderARule(t *testing.T) {

@@ -59,7 +59,7 @@ func (p *Proxy) refuse(w http.ResponseWriter, err error) {
 	if fault.From(err).Code == fault.Failed {
 		status = http.StatusBadGateway
 	}
-	http.Error(w, "localagent: "+p.explain(err), status)
+	http.Error(w, "localagent: "+p.session.Masked(err).Message, status)
 }
 
 // fail reports a host that was allowed and could not be reached, unless the program gave up first.

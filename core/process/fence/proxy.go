@@ -65,6 +65,11 @@ func proxyEnvironment(env []string) []string {
 		"GRADLE_OPTS="+strings.TrimSpace(lastValue(env, "GRADLE_OPTS")+" "+java),
 		"MAVEN_OPTS="+strings.TrimSpace(lastValue(env, "MAVEN_OPTS")+" "+java+" -Daether.connector.http.useSystemProperties=true"))
 
+	// After an install, pyenv's pip rewrites pyenv's shims, and fails since they are read-only. Bash takes this function instead.
+	if strings.Contains(lastValue(env, "PATH"), "pyenv") {
+		env = append(env, "BASH_FUNC_pyenv-rehash%%=() { :; }")
+	}
+
 	// Git's own setting wins over the variables, and Cargo reads it too.
 	setsProxy := func(file string) bool { return gitValues(file, "proxy") != nil }
 	if slices.ContainsFunc(withIncludes(append(personalGitSettings(), "/etc/gitconfig")), setsProxy) {
@@ -88,27 +93,16 @@ func isProxySetting(name string) bool {
 // withRegistryVariables takes the user names and passwords out of the variables that name a registry. It
 // brings back, without them, those that the program did not inherit because of a password.
 func withRegistryVariables(env []string) (kept []string) {
-	redacted := func(entry string) []string {
-		entry = withoutLogin(entry)
-		name, value, _ := strings.Cut(entry, "=")
-		if mask.SecretName(name) || looksSecret(value) {
-			return nil
-		}
-		return []string{entry}
-	}
-	own := os.Environ()
-	for _, entry := range own {
+	own := slices.DeleteFunc(os.Environ(), func(entry string) bool { return !namesRegistry(entry) })
+	for _, entry := range append(own, env...) {
 		if namesRegistry(entry) {
-			kept = append(kept, redacted(entry)...)
+			entry = withoutLogin(entry)
+			name, value, _ := strings.Cut(entry, "=")
+			if mask.SecretName(name) || looksSecret(value) {
+				continue
+			}
 		}
-	}
-	for _, entry := range env {
-		// One that would not have been inherited is here because the command's definition lists it under secrets.
-		if !namesRegistry(entry) || slices.Contains(own, entry) && (passwordInAddress().MatchString(entry) || redacted(entry) == nil) {
-			kept = append(kept, entry)
-		} else {
-			kept = append(kept, redacted(entry)...)
-		}
+		kept = append(kept, entry)
 	}
 	return kept
 }

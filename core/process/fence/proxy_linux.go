@@ -1,6 +1,7 @@
 package fence
 
 import (
+	"errors"
 	"net"
 	"net/netip"
 	"os"
@@ -59,7 +60,7 @@ func expectListeners(cmd *exec.Cmd, proxy Proxy, next func()) (_ *handover, rele
 func receiveListener(socket int) net.Listener {
 	control := make([]byte, unix.CmsgSpace(4))
 	size, err := 0, error(unix.EINTR)
-	for err == unix.EINTR {
+	for errors.Is(err, unix.EINTR) {
 		_, size, _, _, err = unix.Recvmsg(socket, make([]byte, 1), control, unix.MSG_CMSG_CLOEXEC)
 	}
 	if err != nil {

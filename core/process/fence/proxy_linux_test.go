@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"localagent/core/process/fence"
 	"localagent/core/testbed"
 )
 
@@ -70,7 +69,7 @@ func TestAProgramReachesOnlyTheProxyAndWhatItForwards(t *testing.T) {
 func TestAProxiedProgramSeesRegistriesAndCertificatesButNoTokens(t *testing.T) {
 	s := bubblewrapSite(t)
 	const certificate = "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----\n"
-	home := s.newHome(files{
+	s.newHome(files{
 		".npmrc": "-> dotfiles/npmrc", "dotfiles/npmrc": "\ufeffregistry=https://npm.test/\r\n//npm.test/:_authToken=hunter2\r\ncafile=~/ca.pem\r\n",
 		"ca.pem": certificate, "both.pem": "-----BEGIN PRIVATE KEY-----\nhunter2\n" + certificate,
 		".config/pip/pip.conf": "[global]\nindex-url = https://me:hunter2@pip.test/\nclient-cert = ~/both.pem\n",
@@ -90,9 +89,5 @@ func TestAProxiedProgramSeesRegistriesAndCertificatesButNoTokens(t *testing.T) {
 	}
 	if strings.Contains(got, "hunter2") {
 		t.Errorf("a token is shown: %s", got)
-	}
-	s.needs.Secrets = []string{fence.Resolve(home+"/.npmrc", s.root)}
-	if got := s.proxied("cat ~/dotfiles/npmrc"); !strings.Contains(got, "hunter2") {
-		t.Errorf("a file under secrets is not shown whole: %s", got)
 	}
 }

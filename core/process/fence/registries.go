@@ -57,7 +57,7 @@ func (l layout) withRegistrySettings() layout {
 		}
 		path := project.Real(named)
 		raw, err := store.ReadLimited(path, 1<<20)
-		if err != nil || within(path, l.Project) || withinAny(path, l.Granted) {
+		if err != nil || within(path, l.Project) {
 			continue
 		}
 		l.standIns = append(l.standIns, standIn{path, format(r, text.Plain(raw))})
@@ -83,8 +83,7 @@ var (
 	secretKey = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)token|passw|secret|credential|username|auth([^o]|ori|$)|(^|[-_:.]|api)key(file)?$|^otp$`)
 	})
-	loginInAddress    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^/\s]*@`) })
-	passwordInAddress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^/\s]*:[^/\s]*@`) })
+	loginInAddress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^/\s]*@`) })
 )
 
 func withoutLogin(value string) string { return loginInAddress().ReplaceAllString(value, "://") }

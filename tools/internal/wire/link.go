@@ -141,8 +141,8 @@ func askToConnect(connection net.Conn, user *url.Userinfo, address string) error
 	if err := request.Write(connection); err != nil {
 		return err
 	}
-	// The body is the tunnel itself, so it is neither read nor closed here.
-	response, err := http.ReadResponse(bufio.NewReader(byteByByte{io.LimitReader(connection, maxHeader)}), request) //nolint:bodyclose
+	header := bufio.NewReader(byteByByte{io.LimitReader(connection, maxHeader)})
+	response, err := http.ReadResponse(header, request) //nolint:bodyclose // the body is the tunnel itself
 	if err != nil {
 		return fault.New(fault.Failed, "it did not answer in HTTP")
 	}
