@@ -64,13 +64,36 @@ func init() {
 	panic(unix.Exec(os.Args[0], os.Args, os.Environ()))
 }
 
+// lockChildlessThread ties the caller to a thread that has no child process. The tracer waits
+// for any child of its thread, so it would otherwise take the exit status of another test's.
+func lockChildlessThread() (unlock func()) {
+	found := make(chan struct{})
+	defer close(found)
+	for {
+		runtime.LockOSThread()
+		err := unix.Waitid(unix.P_ALL, 0, nil, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WALL|unix.WNOTHREAD, nil)
+		if errors.Is(err, unix.ECHILD) {
+			return runtime.UnlockOSThread
+		}
+		runtime.UnlockOSThread()
+		// Each round keeps one more thread busy, as a rule this one, until the caller is given a fit one.
+		taken := make(chan struct{})
+		go func() {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			close(taken)
+			<-found
+		}()
+		<-taken
+	}
+}
+
 // trace runs the real binary, and holds it before each system call that would
 // alter a file or wait for the disk, until decide has answered. It returns the
 // exit status, which is -1 after a kill.
 func trace(t *testing.T, command *exec.Cmd, decide func(point int, waits bool) fate) int {
 	// Only the thread that started a process may trace it.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
+	defer lockChildlessThread()()
 	command.Path, command.Env = "/proc/self/exe", append(command.Env, launcherVariable+"=1")
 	command.SysProcAttr = &syscall.SysProcAttr{Ptrace: true, Setpgid: true}
 	if err := command.Start(); err != nil {
@@ -136,4 +159,17 @@ func touchesFile(thread int, call *unix.PtraceRegs) bool {
 	}
 	name, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", thread, call.Rdi))
 	return call.Rdi > 2 && strings.HasPrefix(name, "/")
+}
+
+func TestTheTracerLeavesOtherProcessesAlone(t *testing.T) {
+	for range 5 {
+		other := exec.Command(binary, "--version")
+		if err := other.Start(); err != nil {
+			t.Fatal(err)
+		}
+		trace(t, exec.Command(binary, "--version"), func(int, bool) fate { return proceed })
+		if err := other.Wait(); err != nil {
+			t.Fatal(err)
+		}
+	}
 }
