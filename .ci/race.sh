@@ -10,8 +10,11 @@
   status=0
   # These start no goroutine, or test a binary that they build, and are slow under the detector.
   left_out='/golden|/commands$|/policy$|/core/(diff|text|profile|rules|process/fence|agent/internal)|/tools/(internal|git)'
+  # So are these tests, which feed much text to one goroutine.
+  sequential='TestAFailureIsFoundAmongAnyAmount|TestWhatAModelGetsOfAFailureIsBounded|TestRandomSearchesFind|TestGeneratedKeys'
+  sequential+='|TestAMistakeNamesItsLineAndTheFileIsLeftAlone|TestRandomChangesLeaveTheIndex|TestNoRecordWithATrace'
   # shellcheck disable=SC2046 # a list of packages
-  go test -race -vet=off -count=1 -skip "$bulk" $(go list ./... | grep -Ev "$left_out") || status=$?
+  go test -race -vet=off -count=1 -skip "$bulk|$sequential" $(go list ./... | grep -Ev "$left_out") || status=$?
   concurrent='Editor|TheServerAndItsChildren|MCP|Served|Inspect|Chat|Paused|Cancel|OnATerminal|SubAgents'
   transcripts='TestTranscripts/^(run_main_job|delegate_|web_|command_processes|workflow_fix|file_reading|memory_in_runs)'
   # The detector cannot start under the memory cap of the tests of oversized input.

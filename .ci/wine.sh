@@ -93,8 +93,14 @@ reap_stuck_exits() {
   await_desktop
   reap_stuck_exits 9>&- &
   reaper=$!
+  # A program is slow to start under Wine. These start many, to check what is decided or
+  # said to a model, which no code for Windows takes part in.
+  portable='TestStoredGrantsStayAside|TestAWorkflowsOwnGrantsAreSetAside|TestARedirectSpendsNoStoredGrant|TestFlagsThatNarrowARun'
+  portable+='|TestTheCoordinatorsResearcher|TestTheFirstRequestIsSmall|TestALongRunIsCompacted|TestARunEndsOnLackOfProgress'
+  portable+='|TestARunSucceedsWhenNoFailure|TestAbandonedQuestions|TestAnythingButAYesRefuses|TestSkillsPastALimit'
+  portable+='|TestTranscripts/^(eval_selftest|delegate_|run_steering|run_small_models|run_long_files|run_repeats|memory_in_runs)'
   # LOCALAGENT_TEST_DESKTOP lets tests open windows and replace the clipboard.
   # shellcheck disable=SC2086 # WINE_TESTS is a list of packages and flags
   LOCALAGENT_TEST_BINARY='C:\localagent\localagent.exe' LOCALAGENT_TEST_DESKTOP=1 \
-    go test -vet=off -count=1 -timeout 15m -exec "$fixed_addresses" ${WINE_TESTS:--skip $bulk ./...}
+    go test -vet=off -count=1 -timeout 15m -exec "$fixed_addresses" ${WINE_TESTS:--skip $bulk|$portable ./...}
 )
