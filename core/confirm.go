@@ -51,6 +51,10 @@ func (e *execution) confirm(ctx context.Context, chosen func(policy.Action) bool
 		e.recordOutcome(ctx, 0, fault.New(fault.Declined, "It goes on in a sandbox."))
 		return errStartAgain
 	}
+	if e.preview.Review != nil && e.answer.Reason != "" {
+		// Work that is sent back comes again, so the receipt does not list it as not done.
+		return e.refuse(ctx, e.declined(asked))
+	}
 	return e.refuse(ctx, e.declined(asked), asked...)
 }
 

@@ -36,6 +36,9 @@ func TestTheFirstQuestionOffersASandboxAndTheDoorCanSendWorkBack(t *testing.T) {
 		t.Errorf("the model was told %q, and the screen shows:\n%s", told, s.text())
 	}
 	s.waitFor("5 steps")
+	if strings.Contains(s.text(), "Not done") {
+		t.Errorf("the receipt lists what was done in the end as refused:\n%s", s.text())
+	}
 	d.run("change", "undo", "--yes")
 	if d.read("a.txt") != "one\n" {
 		t.Errorf("one undo leaves %q", d.read("a.txt"))

@@ -1,10 +1,14 @@
 package agent
 
 import (
+	"slices"
+	"strings"
+
 	"localagent/core"
 	"localagent/core/agent/internal/prompts"
 	"localagent/core/agent/toolset"
 	"localagent/core/effects"
+	"localagent/core/model"
 )
 
 // equipForSandbox adds the tools that are safe there, and returns what the model is told of it.
@@ -16,6 +20,18 @@ func equipForSandbox(tools *toolset.Set) string {
 		return prompts.Get("sandbox.md") + " " + prompts.Get("shell.md")
 	}
 	return prompts.Get("sandbox.md")
+}
+
+// sandboxOpening is what a turn in a sandbox starts with. It leaves out what the model has been told before.
+func (t *turn) sandboxOpening(tools *toolset.Set) (parts []string) {
+	about := equipForSandbox(tools)
+	if !slices.ContainsFunc(t.model.Conversation.Context(), func(m model.Message) bool { return strings.Contains(m.Content, about) }) {
+		parts = append(parts, about)
+	}
+	if t.task.News != "" {
+		parts = append(parts, t.task.News)
+	}
+	return parts
 }
 
 // inbox gives the person's messages, and the news that the run has moved into a sandbox.

@@ -227,7 +227,7 @@ func (t *turn) opening(ctx context.Context, s *core.Session, tools *toolset.Set,
 		parts = append(parts, t.todo.Resume(t.task.Plan)...)
 	}
 	if s.Sandbox.IsOpen() {
-		parts = append(parts, strings.TrimSpace(equipForSandbox(tools)+"\n"+t.task.News))
+		parts = append(parts, t.sandboxOpening(tools)...)
 	}
 	if len(parts) == 0 {
 		return t.briefing.Task, nil

@@ -174,10 +174,15 @@ const Shell = "shell"
 // ChangedFiles is the Doubt about a command that rewrote what it was to check.
 const ChangedFiles = "changed files itself"
 
-// Line is the command in one line.
+// Line is the command in one line. A long shell text is cut.
 func (n CommandNote) Line() string {
 	if n.Name == Shell {
-		return text.EscapeLine(n.Argv[len(n.Argv)-1])
+		const longest = 200
+		line := []rune(text.EscapeLine(n.Argv[len(n.Argv)-1]))
+		if len(line) > longest {
+			return string(line[:longest]) + " [...]"
+		}
+		return string(line)
 	}
 	return strings.Join(n.Argv, " ")
 }
@@ -187,6 +192,9 @@ func (n CommandNote) Ending() string {
 	switch {
 	case n.TimedOut:
 		return "timed out"
+	case n.Name == Shell && n.Check == "":
+		// A pipe hides a failure, so this is no pass.
+		return fmt.Sprintf("ended with status %d", n.ExitCode)
 	case n.ExitCode != 0:
 		return fmt.Sprintf("failed with status %d", n.ExitCode)
 	}

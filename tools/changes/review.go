@@ -109,7 +109,7 @@ func describeForPerson(review *effects.Review) (details, warnings []string) {
 		commands, details = commands[more:], append(details, "Ran "+present.Counted(more, "earlier command")+", and then:")
 	}
 	for _, command := range commands {
-		details = append(details, fmt.Sprintf("Ran %.200s: %s", command.Command, command.Ending))
+		details = append(details, fmt.Sprintf("Ran %s: %s", command.Command, command.Ending))
 	}
 	if review.Ignored != nil {
 		details = append(details, "Ignored, so left in the sandbox: "+first(pathsShown, review.Ignored))
