@@ -147,3 +147,17 @@ func TestAStagedCheckpointTakesTheIndexAsItIs(t *testing.T) {
 	f.want(leftOut(got.LeftOut), []string{".env", "env.txt"})
 	f.want(f.index(), index)
 }
+
+func TestAnEditInsideASubmoduleShows(t *testing.T) {
+	t.Parallel()
+	f := newRepository(t, files{"a.txt": "1\n"})
+	f.git("submodule", "add", "-q", newRepository(t, files{"s.txt": "1\n"}).root, "lib/sub")
+	f.commitAll()
+	f.want(f.status().Clean, true)
+	f.write(files{"a.txt": "2\n", "lib/sub/s.txt": "2\n"})
+	f.want(f.status().Files[1], statusFile{Path: "lib/sub/s.txt", Unstaged: "modified", LeftOut: "it is in the submodule lib/sub"})
+	f.want(leftOut(f.diff("lib").LeftOut), []string{"lib/sub/s.txt"})
+	f.want(leftOut(f.diff("a.txt").LeftOut), []string(nil))
+	f.want(leftOut(f.checkpoint().LeftOut), []string{"lib/sub/s.txt"})
+	f.want(f.lastCommit(), "M\ta.txt")
+}

@@ -35,6 +35,11 @@ func (r *repository) changes(ctx context.Context, within scope) (*state, []omiss
 			return nil, nil, err
 		}
 	}
+	nested, err := r.inSubmodules(ctx, within.folder)
+	if err != nil {
+		return nil, nil, err
+	}
+	found.entries = append(found.entries, nested...)
 	found.conflicts = slices.ContainsFunc(found.entries, func(e *entry) bool { return e.conflicted })
 	if err := r.narrow(found, within); err != nil {
 		return nil, nil, err

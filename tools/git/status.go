@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -50,13 +51,18 @@ func readStatus(ctx context.Context, s *core.Session, pm core.Permit) (core.Resu
 	if err != nil {
 		return nil, err
 	}
+	nested, err := r.inSubmodules(ctx, ".")
+	if err != nil {
+		return nil, err
+	}
+	found.entries = append(found.entries, nested...)
 	result := statusResult{
 		Branch: found.branch, Detached: found.branch == "", Head: found.head, Upstream: found.upstream, Ahead: found.ahead, Behind: found.behind,
 		InProgress: r.inProgress(), Files: []statusFile{}, Truncated: len(found.entries) > maxFiles,
 	}
 	found.entries = found.entries[:min(len(found.entries), maxFiles)]
 	for _, e := range found.entries {
-		e.leftOut = r.readRefusal(e)
+		e.leftOut = cmp.Or(r.readRefusal(e), e.leftOut)
 		if e.movedFrom != "" && r.unreadable(e.movedFrom) != "" {
 			e.leftOut = "it was moved from " + r.unreadable(e.movedFrom)
 		}
