@@ -94,5 +94,6 @@ func sandboxEnvironment(s *core.Session) []string {
 	if s.Sandbox.Elsewhere() {
 		return elsewhereEnvironment(s.Project)
 	}
-	return []string{"GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0"} // nobody is there to type
+	// Nobody is there to type. And the fork is a mount, above which Git would not look for the repository.
+	return []string{"GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0", "GIT_DISCOVERY_ACROSS_FILESYSTEM=1"}
 }
