@@ -109,7 +109,8 @@ func newReviewResult(changes git.Changes) reviewResult {
 func (r reviewResult) Text() string {
 	var out strings.Builder
 	for _, f := range r.Findings {
-		fmt.Fprintf(&out, "%s:%d: %s: %s\n    %s\n\n", text.EscapeLine(f.Path), f.Line, f.Severity, text.OneLine(f.Problem), text.Head(f.Code, 200))
+		fmt.Fprintf(&out, "%s:%d: %s: %s\n", text.EscapeLine(f.Path), f.Line, f.Severity, text.OneLine(f.Problem))
+		fmt.Fprintf(&out, "    %s\n\n", text.Head(f.Code, 200))
 	}
 	switch {
 	case len(r.Files) == 0:

@@ -44,7 +44,8 @@ func (r *repository) inSubmodules(ctx context.Context, target string) (entries [
 			entries = append(entries, e)
 		}
 	}
-	return slices.DeleteFunc(entries, func(e *entry) bool { return target != "." && !strings.HasPrefix(path.Clean(e.target)+"/", target+"/") }), nil
+	elsewhere := func(e *entry) bool { return target != "." && !strings.HasPrefix(path.Clean(e.target)+"/", target+"/") }
+	return slices.DeleteFunc(entries, elsewhere), nil
 }
 
 func (r *repository) projectPath(absolute string) string {
