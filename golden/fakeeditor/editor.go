@@ -97,7 +97,8 @@ func (e *Editor) serve(request Message) any {
 	switch request.Method {
 	case "window/showMessageRequest":
 		var question Question
-		if _ = json.Unmarshal(request.Params, &question); person == nil {
+		_ = json.Unmarshal(request.Params, &question)
+		if person == nil {
 			return Object{"title": "Yes"}
 		} else if title := person(question); title != "" && reason != nil {
 			return Object{"title": title, "reason": reason}

@@ -232,7 +232,8 @@ func argumentList(args json.RawMessage) *node {
 			break
 		}
 		words := string(value)
-		if _ = json.Unmarshal(value, &words); list == nil {
+		_ = json.Unmarshal(value, &words)
+		if list == nil {
 			list = el("dl.pairs.arguments")
 		}
 		list.Add(el("dt", name), el("dd", words))

@@ -22,7 +22,8 @@ type Progress struct {
 // Step begins a step, or returns the error that ends a run which has been idle for too long.
 func (p *Progress) Step() error {
 	if p.idle >= maxIdleSteps {
-		return fault.Reached(fault.ProgressBound, "The run made no progress: its last %d steps changed no file and found nothing new.", p.idle).
+		return fault.Reached(fault.ProgressBound,
+			"The run made no progress: its last %d steps changed no file and found nothing new.", p.idle).
 			WithHint("Say what to try next with --continue, or set --max-steps to let it go on regardless.")
 	}
 	p.idle++

@@ -30,7 +30,9 @@ type issued struct {
 
 // Issue makes a permit that is valid until revoke is called.
 func Issue(state *policy.State, actions []policy.Action) (p Permit, revoke func()) {
-	p = Permit{issued: &issued{cleared: make(map[policy.Action]bool, len(actions)), readRules: map[string]bool{}, described: map[string]bool{}, state: state}}
+	p = Permit{issued: &issued{
+		cleared: make(map[policy.Action]bool, len(actions)), readRules: map[string]bool{}, described: map[string]bool{}, state: state,
+	}}
 	for _, action := range actions {
 		if action.Opaque {
 			p.issued.described[action.Target] = true

@@ -135,7 +135,8 @@ func idOf(body []byte) jsonrpc2.ID {
 		ID            any
 		Result, Error json.RawMessage
 	}
-	if _ = json.Unmarshal(body, &message); message.Result != nil || message.Error != nil {
+	_ = json.Unmarshal(body, &message)
+	if message.Result != nil || message.Error != nil {
 		return jsonrpc2.ID{} // the id of an answer is the server's own
 	}
 	switch id := message.ID.(type) {

@@ -74,7 +74,8 @@ func (o *Provider) list(ctx context.Context, p core.Permit, request transport.Re
 	entries := make([]entry, len(listing.Data))
 	for i, raw := range listing.Data {
 		// Servers give one name different types; such a field stays zero.
-		if _ = json.Unmarshal(raw, &entries[i]); entries[i].ID == "" {
+		_ = json.Unmarshal(raw, &entries[i])
+		if entries[i].ID == "" {
 			return nil, o.client.WrongServerError()
 		}
 	}
