@@ -163,7 +163,7 @@ func (s *Sandbox) follow(name string, ours, theirs *Entry, update Update) (clash
 	base, unknown := s.ledger.base(name), s.ledger.get(name).Unknown
 	baseDigest, ourDigest, theirDigest := digestOf(base), digestOf(ours), digestOf(theirs)
 	switch {
-	case ourDigest == theirDigest && ourDigest == baseDigest:
+	case ourDigest == baseDigest && theirDigest == baseDigest:
 		return nil, nil
 	case ourDigest == theirDigest:
 		return nil, s.ledger.rebase(name, theirs)

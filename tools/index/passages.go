@@ -59,7 +59,8 @@ func (c *content) spans() (spans []span) {
 			owners[line] = d
 		}
 	}
-	for start, end := 1, 1; start < len(owners); start = end + 1 {
+	var end int
+	for start := 1; start < len(owners); start = end + 1 {
 		for end = start; end+1 < len(owners) && owners[end+1] == owners[start]; {
 			end++
 		}
