@@ -19,9 +19,9 @@ const (
 // Operations are the two decisions that a connection can need.
 func Operations() []core.Operation {
 	return []core.Operation{
-		core.Define(core.Spec{Name: connectOperation, Summary: "Let a program in a sandbox connect to a host.", Internal: true}, describeConnect),
+		core.Define(core.Spec{Name: connectOperation, Summary: "Let a sandbox connect to a host.", Internal: true}, describeConnect),
 		core.Define(core.Spec{
-			Name: privateOperation, Summary: "Let a program in a sandbox connect to the private address that a name leads to.", Internal: true,
+			Name: privateOperation, Summary: "Let a sandbox connect to the private address that a name leads to.", Internal: true,
 		}, describePrivate),
 	}
 }

@@ -153,7 +153,8 @@ func (p *Proxy) decisionFor(written, port string) (*decision, error) {
 	}
 	// A lookup alone would hand the name to whoever owns the domain.
 	if p.session.Mask.Reveals(written) {
-		return nil, fault.New(fault.Denied, "Denied: a host's name holds a secret, so it was not looked up.").WithHint("No rule changes this.")
+		return nil, fault.New(fault.Denied, "Denied: a host's name holds a secret, so it was not looked up.").
+			WithHint("No rule changes this.")
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

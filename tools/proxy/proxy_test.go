@@ -209,7 +209,7 @@ func TestRulesAndGrantsDecideWithoutAQuestion(t *testing.T) {
 		"allowed": {rule: "allow *.test", want: " 200 "},
 		"denied":  {rule: "deny *", want: "(rule deny:web:*)"},
 		"granted": {want: " 200 ", change: func(b *bench) {
-			b.Run.Grant(policy.Grant{Kind: policy.Web, Target: "a.test", Project: b.Project.Root})
+			b.Run.Grant(policy.GrantFor(policy.Action{Kind: policy.Web, Target: "a.test"}, b.Project.Place()))
 		}},
 		"unattended": {want: "--allow web:a.test", change: func(b *bench) { b.Confirmer = core.Unattended{} }},
 		"read-only":  {rule: "allow a.test", want: "(rule read-only)", change: func(b *bench) { b.Narrowing = []policy.Layer{profile.ReadOnly()} }},

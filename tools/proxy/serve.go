@@ -33,7 +33,7 @@ func (p *Proxy) handle(w http.ResponseWriter, r *http.Request) {
 	usual := map[string]string{"http": "80", "https": "443"}[r.URL.Scheme]
 	number, err := strconv.ParseUint(cmp.Or(r.URL.Port(), usual), 10, 16)
 	if err != nil || number == 0 || usual == "" && r.Method != http.MethodConnect {
-		http.Error(w, "This is localagent's proxy. It takes CONNECT HOST:PORT, and requests with a whole http address.", http.StatusBadRequest)
+		http.Error(w, "localagent's proxy takes CONNECT HOST:PORT, or a whole http address.", http.StatusBadRequest)
 		return
 	}
 	port := strconv.FormatUint(number, 10)

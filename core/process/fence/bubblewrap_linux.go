@@ -65,6 +65,7 @@ func underBubblewrap(program string, cmd *exec.Cmd, l layout) (release func(), e
 		args = append(args, "--unshare-net")
 	}
 	args = append(args, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
+	l.replaced = append(l.scratchCaches(), l.replaced...)
 	mounts, sealed := l.mounts(empty, cmd.Dir)
 	standIns, err := l.standInMounts()
 	if err != nil {

@@ -10,6 +10,8 @@ import (
 	"strconv"
 
 	"golang.org/x/sys/unix"
+
+	"localagent/core/project"
 )
 
 // handover tells the entrance to listen in the program's network namespace, and to send the listeners
@@ -120,4 +122,23 @@ func (l layout) standInMounts() (mounts []mount, err error) {
 		mounts = append(mounts, mount{s.path, []string{"--ro-bind", file, s.path}})
 	}
 	return mounts, nil
+}
+
+// scratchCaches are for a program that was installed through the proxy, such as pnpm or uv. It has no cache
+// that the fence knows of, and would fail in the read-only home folder. They last for one command.
+func (l layout) scratchCaches() (replaced []Replacement) {
+	if l.proxy == nil {
+		return nil
+	}
+	home, _ := os.UserHomeDir()
+	rules := l.rules()
+	folders := map[string]string{"XDG_CACHE_HOME": ".cache", "XDG_DATA_HOME": ".local/share", "XDG_STATE_HOME": ".local/state"}
+	for name, usual := range folders {
+		at, scratch := project.Real(variableOr(name, home, usual)), filepath.Join(filepath.Dir(l.Temp), name)
+		above := rules.at(at)
+		if above.Access == private && above.Path != at && os.Mkdir(scratch, 0o700) == nil {
+			replaced = append(replaced, Replacement{At: at, From: scratch, Writable: true})
+		}
+	}
+	return replaced
 }

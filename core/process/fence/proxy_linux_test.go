@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"os"
 	"strings"
 	"testing"
 
@@ -89,5 +90,15 @@ func TestAProxiedProgramSeesRegistriesAndCertificatesButNoTokens(t *testing.T) {
 	}
 	if strings.Contains(got, "hunter2") {
 		t.Errorf("a token is shown: %s", got)
+	}
+}
+
+func TestAProgramThatWasJustInstalledHasACacheOfItsOwn(t *testing.T) {
+	s := bubblewrapSite(t)
+	home := s.newHome(files{".cache/other/notes": "mine", ".cache/ms-playwright/browser": "shared", ".local/share/keyrings/key": "mine"})
+	got := s.proxied(`cd && mkdir .cache/new .local/share/new .local/state/new && cat .cache/ms-playwright/browser &&
+		! test -e .cache/other && ! test -e .local/share/keyrings/key && ! touch .cache/ms-playwright/new .profile 2>/dev/null`)
+	if _, err := os.Stat(home + "/.cache/new"); got != "shared" || err == nil {
+		t.Errorf("got %q; looking for its cache in the real home folder gave %v", got, err)
 	}
 }

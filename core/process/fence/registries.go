@@ -102,7 +102,8 @@ func (r *redactor) noteCertificates(written string) {
 	}
 	path := from("", written)
 	raw, _ := store.ReadLimited(path, 4<<20)
-	if content := string(raw); strings.HasSuffix(strings.TrimSpace(content), "CERTIFICATE-----") && !strings.Contains(content, "PRIVATE KEY") {
+	content := strings.TrimSpace(string(raw))
+	if strings.Contains(content, "CERTIFICATE-----") && !strings.Contains(content, "PRIVATE KEY") {
 		r.certificates = append(r.certificates, path)
 	}
 }
