@@ -13,7 +13,6 @@ import (
 	"localagent/core/agent/internal/arguments"
 	"localagent/core/agent/toolset"
 	"localagent/core/agent/window"
-	"localagent/core/effects"
 	"localagent/core/fault"
 	"localagent/core/model"
 	"localagent/core/trail"
@@ -139,7 +138,9 @@ type paged interface {
 
 func (l *loop) perform(ctx context.Context, group []*step) error {
 	var batch core.Batch
+	var calls []model.Call
 	for _, s := range group {
+		calls = append(calls, s.call)
 		batch.Calls = append(batch.Calls, core.Call{Name: s.call.Name, Args: json.RawMessage(s.call.Arguments)})
 		shown := json.RawMessage(arguments.Map(s.call.Arguments, l.session.Mask.Text))
 		l.session.Emit(core.Event{Type: core.EventCall, Tool: s.call.Name, Args: shown})
@@ -156,7 +157,9 @@ func (l *loop) perform(ctx context.Context, group []*step) error {
 	if pages, ok := result.(paged); ok && err == nil {
 		first.result = pages.Within(func(text string) bool { return window.Tokens(text) <= l.model.Window.ResultRoom() })
 	}
-	l.noteProgress(group, before, err)
+	if first.tool.Kind != policy.Todo {
+		l.progress.Note(calls, first.result, err, before, l.session.Run.Effects())
+	}
 	if l.tally.Edits() > edits {
 		l.guards.Reset()
 	}
@@ -178,27 +181,6 @@ func (l *loop) perform(ctx context.Context, group []*step) error {
 	}
 	first.result = l.guide.Called(ctx, first.call, first.result, result, err)
 	return err
-}
-
-// noteProgress passes on what a group of calls did or found. A call that failed found nothing, but a person's no may carry a reason.
-func (l *loop) noteProgress(group []*step, before effects.Effects, err error) {
-	first, after := group[0], l.session.Run.Effects()
-	calledToChange := slices.ContainsFunc(after.MCP[len(before.MCP):], func(call effects.MCPNote) bool {
-		return !call.ReadOnly && !call.Failed
-	})
-	switch {
-	case first.tool.Kind == policy.Todo:
-	case len(after.Commands) > len(before.Commands), calledToChange:
-		l.progress.Ran(first.call, first.result)
-	case err == nil && len(after.Changes) > len(before.Changes):
-		var calls []model.Call
-		for _, s := range group {
-			calls = append(calls, s.call)
-		}
-		l.progress.Changed(calls)
-	case err == nil, fault.Is(err, fault.Declined):
-		l.progress.Learnt(first.result)
-	}
 }
 
 // do runs an operation for the model, and reports how it went.

@@ -2,9 +2,11 @@ package guard
 
 import (
 	"crypto/sha256"
+	"slices"
 	"strings"
 	"unicode"
 
+	"localagent/core/effects"
 	"localagent/core/fault"
 	"localagent/core/model"
 )
@@ -33,23 +35,28 @@ func (p *Progress) Step() error {
 // Reset gives the run its full allowance again.
 func (p *Progress) Reset() { p.idle = 0 }
 
-// Changed notes calls that changed something. Making the same change again, as after taking it back, does not count.
-func (p *Progress) Changed(calls []model.Call) {
-	var fact strings.Builder
+// Note takes in calls that were made as one, with their result and the run's effects before and after them.
+func (p *Progress) Note(calls []model.Call, result string, err error, before, after effects.Effects) {
+	var made strings.Builder
 	for _, call := range calls {
-		fact.WriteString(key(call))
+		made.WriteString(key(call))
 	}
-	p.Learnt(fact.String())
+	acted := slices.ContainsFunc(after.MCP[len(before.MCP):], func(call effects.MCPNote) bool { return !call.ReadOnly && !call.Failed })
+	switch {
+	case acted || len(after.Commands) > len(before.Commands):
+		// Output is compared without digits, since timings differ each time.
+		p.learn(made.String() + strings.Join(strings.FieldsFunc(result, unicode.IsDigit), ""))
+	case err == nil && len(after.Changes) > len(before.Changes):
+		// Making the same change again, as after taking it back, is nothing new.
+		p.learn(made.String())
+	case err == nil, fault.Is(err, fault.Declined):
+		// A call that failed found nothing, but a person's no may carry a reason.
+		p.learn(result)
+	}
 }
 
-// Ran notes a command, or an MCP tool that acts. Its output is compared without digits, since timings differ each time.
-func (p *Progress) Ran(call model.Call, output string) {
-	p.Learnt(key(call) + strings.Join(strings.FieldsFunc(output, unicode.IsDigit), ""))
-}
-
-// Learnt notes a result that the model was given.
-func (p *Progress) Learnt(result string) {
-	digest := sha256.Sum256([]byte(result))
+func (p *Progress) learn(fact string) {
+	digest := sha256.Sum256([]byte(fact))
 	if p.known[digest] {
 		return
 	}
