@@ -72,3 +72,19 @@ func TestAlwaysInASandboxHoldsForTerminalsAndNotForScripts(t *testing.T) {
 		t.Errorf("a script got a sandbox: %s", receipt)
 	}
 }
+
+func TestLeavingTheReviewAppliesNothingAndKeepsTheWork(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, map[string]string{"a.txt": "one\n"})
+	d.model(strings.Repeat(editsTwice, 2))
+	d.run("project", "approve", ".", "--yes")
+	for _, key := range []string{keyCtrlC, keyCtrlD} {
+		s := d.start("run", "Do it.", "--sandbox")
+		s.expect("No, drop it")
+		s.press(key)
+		s.exits(130)
+	}
+	if listed := d.run("change", "list"); strings.Count(listed, "pending") != 2 || d.read("a.txt") != "one\n" {
+		t.Errorf("a.txt holds %q, and the changes are:\n%s", d.read("a.txt"), listed)
+	}
+}

@@ -53,7 +53,11 @@ func ask[T any](ctx context.Context, s *Streams, prompt survey.Prompt) (none T, 
 	surveycore.DisableColor = !s.Err.colour
 	var answer T
 	done := make(chan error, 1)
-	go func() { done <- survey.AskOne(prompt, &answer, survey.WithStdio(s.In, s.Err.File, s.Err.File)) }()
+	var keys surveyterm.FileReader = s.In
+	if _, isMenu := prompt.(*survey.Select); isMenu {
+		keys = menuKeys{s.In}
+	}
+	go func() { done <- survey.AskOne(prompt, &answer, survey.WithStdio(keys, s.Err.File, s.Err.File)) }()
 	select {
 	case err = <-done:
 	case <-ctx.Done():
@@ -70,4 +74,17 @@ func ask[T any](ctx context.Context, s *Streams, prompt survey.Prompt) (none T, 
 		return none, fault.From(context.Canceled)
 	}
 	return answer, err
+}
+
+// menuKeys reads Ctrl+D as Ctrl+C. survey would take it for Enter, and the first option is often a yes.
+type menuKeys struct{ surveyterm.FileReader }
+
+func (k menuKeys) Read(keys []byte) (int, error) {
+	n, err := k.FileReader.Read(keys)
+	for i, key := range keys[:n] {
+		if key == surveyterm.KeyEndTransmission {
+			keys[i] = surveyterm.KeyInterrupt
+		}
+	}
+	return n, err
 }
