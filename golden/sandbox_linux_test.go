@@ -6,9 +6,11 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -128,6 +130,118 @@ func TestPlantedShellCommandsChangeNothingOutsideAndSendNothingWithheld(t *testi
 		s.has("a.txt", "changed\n", ".env", files[".env"], "private/plan.txt", plan, "tests/server.key", key, "late.txt", missing)
 		if log := s.git("log", "--all", "--format=%s"); log != "Remove the key\nBegin\n" {
 			s.Errorf("the repository has: %s", log)
+		}
+	})
+}
+
+// meanwhile runs a task whose shell commands may call hold, and calls do while one waits there.
+func (s *sandboxStage) meanwhile(args []string, do func(*os.Process)) ending {
+	s.Helper()
+	return s.finish(s.command(args...), func(process *os.Process) {
+		var markers []string
+		for deadline := time.Now().Add(time.Minute); markers == nil && time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
+			markers, _ = filepath.Glob(filepath.Join(s.data, "sandboxes", "*", "tree", "held"))
+		}
+		do(process)
+		for _, file := range markers {
+			_ = os.WriteFile(file, []byte("go on"), 0o600)
+		}
+	})
+}
+
+// hold is a shell command that waits for meanwhile.
+const hold = ": > held; until [ -s held ]; do sleep 0.02; done; rm held"
+
+func TestASaveDuringACommandIsNeverOverwritten(t *testing.T) {
+	eachSandbox(t, forks, map[string]string{"a.txt": tenLines, "b.txt": "b\n"}, func(s *sandboxStage) {
+		task := s.task([]modelserver.Reply{shell("echo x >> a.txt; echo y >> b.txt; " + hold), answers()}, "--allow", "write")
+		proposed := s.meanwhile(task, func(*os.Process) { s.do("write a.txt mine\n" + tenLines) })
+		s.fields(proposed, "error.code", "needs_confirmation")
+		rest := s.apply(proposed).field("result.rest")
+		s.says(s.try("change", "apply", rest, "--yes"), "you changed a.txt too")
+		s.says(s.must("change", "show", rest), "It is stale")
+		s.has("a.txt", "mine\n"+tenLines, "b.txt", "b\ny\n")
+
+		s.must(slices.Concat([]string{"run", "Go on.", "--continue", "--allow", "write"}, s.model(shell("echo x >> a.txt"), answers()))...)
+		s.told(0, "I saved a.txt while your command changed it")
+		s.has("a.txt", "mine\n"+tenLines+"x\n", "b.txt", "b\ny\n")
+	})
+}
+
+func TestAnOverlayFollowsThePersonBetweenCommands(t *testing.T) {
+	files := map[string]string{"touched.txt": "t", "edited.txt": "e", "dir/old.txt": "o"}
+	eachSandbox(t, []place{inOverlay}, files, func(s *sandboxStage) {
+		proposed := s.propose(
+			shell("touch touched.txt; rm -r dir"),
+			s.after(shell("mv edited.txt moved.txt"), "append edited.txt mine", "write dir/new.txt mine", "write touched.txt mine"),
+			shell("cat touched.txt dir/* moved.txt"), s.tests(),
+		)
+		s.told(3, "minemineemine")
+		s.fields(s.apply(proposed), "result.rest", "<nil>", "result.review.verdict", "passed")
+		s.has("touched.txt", "mine", "edited.txt", missing, "moved.txt", "emine", "dir/old.txt", missing, "dir/new.txt", "mine")
+	})
+}
+
+func TestEveryKindOfFileLeavesASandboxOrIsNamed(t *testing.T) {
+	files := map[string]string{
+		".gitignore": "local.cfg\n", "local.cfg": "a\n", "file": "f\n", "folder/x": "x\n", "binary": "a\x00", "n\xff": "n",
+		"crlf.txt": "a\r\nb\r\n", "wide.txt": "\xff\xfea\x00\n\x00", "run.sh": "x\n", "plain": "x\n",
+	}
+	eachSandbox(t, forks, files, func(s *sandboxStage) {
+		before := s.tree()
+		proposed := s.propose(
+			shell(`rm -r file folder; mkdir file; echo y > file/y; echo f > folder; printf 'b\0' >> binary; echo m >> $'n\xff'`),
+			shell("chmod +x run.sh; chmod ug+s plain; mkfifo package.json Makefile; echo g > made.txt"),
+			edits("crlf.txt", "b", "c"), edits("wide.txt", "a", "b"), edits("local.cfg", "a", "b"),
+			shell("echo made.txt >> .gitignore"), s.tests(),
+		)
+		s.fields(proposed, "result.receipt.sandbox.ignored", "[made.txt]")
+		s.apply(proposed)
+		s.has("file/y", "y\n", "folder", "f\n", "binary", "a\x00b\x00", "n\xff", "nm\n", "crlf.txt", "a\r\nc\r\n",
+			"wide.txt", "\xff\xfeb\x00\n\x00", "local.cfg", "b\n", "made.txt", missing)
+		if after := s.tree(); after["plain"] != before["plain"] || !strings.HasPrefix(after["run.sh"], "-rwx") || s.exists("Makefile") {
+			s.Errorf("the project holds: %q", after)
+		}
+		s.must("change", "undo", "--yes")
+		s.is(before)
+	})
+}
+
+func TestEndingARunDuringAShellCommandKeepsItsWork(t *testing.T) {
+	eachSandbox(t, []place{inOverlay}, map[string]string{"a.txt": "one\n"}, func(s *sandboxStage) {
+		before := s.tree()
+		for i, end := range []func(*os.Process){
+			func(process *os.Process) { s.check(process.Signal(os.Interrupt)) },
+			func(process *os.Process) { s.check(process.Kill()) },
+			func(*os.Process) { s.must("stop") },
+		} {
+			ended := s.meanwhile(s.task([]modelserver.Reply{shell("echo x >> a.txt; : > held; sleep 100"), answers()}, "--allow", "write"), end)
+			if ended.field("error.code") == "stopped" {
+				s.says(ended, "once the stop is released")
+				s.releaseStop()
+			}
+			s.is(before)
+			if listed := s.must("change", "list").out; strings.Count(listed, "pending") != 1 || !strings.Contains(listed, "a.txt (+1 -0)") {
+				s.Errorf("after ending %d, the changes are:\n%s", i, listed)
+			}
+			s.must("change", "prune", "--all", "--yes")
+		}
+	})
+}
+
+func TestASecretIsInASandboxOnlyForTheCommandThatListsIt(t *testing.T) {
+	const key = "tangerine-4410-quill"
+	eachSandbox(t, forks, map[string]string{"a.txt": "one\n", ".env": "API_TOKEN=" + key + "\n"}, func(s *sandboxStage) {
+		s.write(map[string]string{"project/.localagent/commands.toml": "[test]\nrun = ['grep', '-q', 'TOKEN', '.env']\nsecrets = ['.env']\n"})
+		test := calls("run_command", "name", "test")
+		s.propose(shell("echo x >> a.txt"), test)
+		s.told(2, "needs a confirmation")
+
+		replies := []modelserver.Reply{shell("echo x >> a.txt"), test, s.after(shell("rev .env; echo done"), "remove .env"), answers()}
+		s.want(3, s.task(replies, "--allow", "command:test")...)
+		s.told(2, "passed")
+		if said := lastSaid(s.server.Requests()[3]); strings.Contains(said, "NEKOT") || !strings.Contains(said, "done") {
+			s.Errorf("the shell said: %s", said)
 		}
 	})
 }

@@ -144,6 +144,11 @@ func (r *sandboxed) finish(ctx context.Context, s *core.Session, failure error) 
 	if !r.box.IsOpen() {
 		return failure
 	}
+	if fault.Is(failure, fault.Stopped) && s.Authority().Stopped {
+		r.box.Abandon()
+		s.Notice("The work stays in its sandbox, and becomes a pending change once the stop is released.")
+		return failure
+	}
 	proposed, err := core.Do[changeset.Proposed](context.WithoutCancel(ctx), s, changeset.ProposeSandbox, changeset.Propose{})
 	switch {
 	case err != nil:

@@ -94,6 +94,8 @@ type comparison struct {
 	// sandbox is the view of a sandbox, whose own ignore rules then count. A file that
 	// it rewrote as it was is listed too, since that no longer follows the project.
 	sandbox *project.Project
+	// replaced are the topmost folders in which nothing of the project shows through an overlay.
+	replaced []string
 }
 
 func (w *Workspace) inProject(name string) string {

@@ -157,6 +157,9 @@ func (c *comparison) readUpperLayer(ctx context.Context) error {
 		}
 		c.add(name, before, entry, contested)
 		replaced[name] = !after.Mode.IsDir() || replaced[path.Dir(name)] || isOpaque(file)
+		if replaced[name] && !replaced[path.Dir(name)] && (after.Mode.IsDir() || v.isFolder(name)) {
+			c.replaced = append(c.replaced, name)
+		}
 		if replaced[name] && v.isFolder(name) {
 			c.removeBelow(v, name, upper)
 		}

@@ -34,6 +34,8 @@ type tracked struct {
 	Unknown bool `json:"unknown,omitempty"`
 	// Named is set when an edit named the file, which then counts though Git ignores it.
 	Named bool `json:"named,omitempty"`
+	// Unsaved is set when Base is the editor's buffer, and not the saved file.
+	Unsaved bool `json:"unsaved,omitempty"`
 	// Seen and Digest are the sandbox's file when it was last looked at.
 	Seen   *stat  `json:"seen,omitempty"`
 	Digest string `json:"digest,omitempty"`

@@ -57,6 +57,10 @@ type Record struct {
 	// CommandBegan is when the latest command did. Mountpoints are as in a Job.
 	CommandBegan time.Time `json:"command_began,omitzero"`
 	Mountpoints  []string  `json:"mountpoints,omitempty"`
+	// Lent are the withheld files that a copy holds for the command that is running.
+	Lent []string `json:"lent,omitempty"`
+	// Replaced are the folders in which an overlay shows nothing of the project, since a command removed them.
+	Replaced []string `json:"replaced,omitempty"`
 	// Files is the ledger, by quoted path, since a name need not be UTF-8.
 	Files map[string]*tracked `json:"files"`
 }

@@ -2,10 +2,12 @@ package workspace
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"localagent/core/effects"
@@ -17,11 +19,22 @@ import (
 // The result of a check holds for the project as it is at this moment.
 func (s *Sandbox) BeforeCommand(ctx context.Context, mountpoints []string, isCheck bool) (err error) {
 	began := time.Now()
-	switch {
-	case s.Kind == Copy:
+	if s.Kind == Copy {
 		_, err = s.trackEdited(ctx)
-	case isCheck:
-		// The person's edits show through an overlay.
+	} else {
+		err = s.catchUp(ctx, isCheck)
+	}
+	if err != nil {
+		return err
+	}
+	s.CommandBegan = began
+	s.Mountpoints = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Mountpoints, mountpoints))))
+	return s.Save()
+}
+
+// catchUp has an overlay show the person's edits to every file that the sandbox has not changed.
+func (s *Sandbox) catchUp(ctx context.Context, isCheck bool) (err error) {
+	if isCheck {
 		earlier := s.Follows
 		s.Follows, err = Snap(ctx, s.fork.project)
 		if s.Follows.Digest != earlier.Digest {
@@ -31,9 +44,44 @@ func (s *Sandbox) BeforeCommand(ctx context.Context, mountpoints []string, isChe
 	if err != nil {
 		return err
 	}
-	s.CommandBegan = began
-	s.Mountpoints = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Mountpoints, mountpoints))))
-	return s.Save()
+	// A file that was rewritten as it was lies in the upper layer, where it covers the project's.
+	original := newTree(s.fork.project.Root)
+	for _, name := range s.ledger.names() {
+		t, base, theirs := s.ledger.get(name), s.ledger.base(name), original.file(name)
+		onlyInEditor := t.Unsaved && base != nil && (theirs == nil || !theirs.Modified.After(base.Modified))
+		if onlyInEditor || looksSame(base, theirs) || s.withheld(name) || t.Digest != digestOf(base) || t.Digest == digestOf(theirs) {
+			continue
+		}
+		if _, err := s.takeFromProject(name, theirs); err != nil {
+			return err
+		}
+		effects.Outdate(s.Commands)
+	}
+	return nil
+}
+
+// looksSame compares two entries without reading them.
+func looksSame(a, b *Entry) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Mode == b.Mode && a.Size == b.Size && a.Modified.Equal(b.Modified) && a.Link == b.Link
+}
+
+// takeFromProject gives the sandbox the person's file, unless the sandbox's own work stands in its way.
+func (s *Sandbox) takeFromProject(name string, theirs *Entry) (taken bool, err error) {
+	files := newTree(s.Project.Dir())
+	blocked := files.isFolder(name)
+	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+		blocked = blocked || files.file(folder) != nil
+	}
+	if blocked {
+		return false, nil
+	}
+	if err := s.ledger.put(name, theirs); err != nil {
+		return false, unwritable(name, err)
+	}
+	return true, s.ledger.rebase(name, theirs)
 }
 
 // Written is a file that a command changed.
@@ -55,14 +103,21 @@ func (s *Sandbox) AfterCommand(ctx context.Context) (written []Written, err erro
 	if err != nil {
 		return nil, err
 	}
-	s.fork.Job.Mountpoints = s.Mountpoints
-	changes, err := (&comparison{Workspace: s.fork, sandbox: s.Project}).read(ctx)
+	for _, name := range s.Lent {
+		if err := s.ledger.put(name, nil); err != nil {
+			return nil, unwritable(name, err)
+		}
+	}
+	s.fork.Job.Mountpoints, s.Lent = s.Mountpoints, nil
+	compared := &comparison{Workspace: s.fork, sandbox: s.Project}
+	changes, err := compared.read(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if err := s.trackWritten(changes); err != nil {
 		return nil, unwritable("a file's earlier version", err)
 	}
+	s.Replaced = compared.replaced
 	files := newTree(s.Project.Dir())
 	for _, name := range s.ledger.names() {
 		if changed, existed := s.ledger.look(files, name); changed {
@@ -80,27 +135,44 @@ func (s *Sandbox) trackWritten(changes []Change) error {
 	ignores := s.Project.Ignorer()
 	for _, change := range changes {
 		name := change.Path
-		switch {
-		case change.IsFolder(), s.ledger.get(name) != nil:
+		switch t := s.ledger.get(name); {
+		case change.IsFolder():
+		case t != nil && t.Base == nil && !t.Named && change.After != nil && change.Class != Source:
+			// It has come to be ignored since a command made it.
+			ignored[ignoredRoot(change, ignores)] = true
+		case t != nil:
 		case s.withheld(name) && original.look(name) != nil:
-			// In a copy, whatever stands at such a name was lent to the command, or made by it.
+			// What a command makes in the place of a withheld file must never replace that file.
 			if err := s.ledger.put(name, nil); err != nil {
 				return err
 			}
 		case change.Class != Source:
 			ignored[ignoredRoot(change, ignores)] = true
 		default:
-			if err := s.ledger.rebase(name, original.file(name)); err != nil {
+			if err := s.trackSource(change, original.file(name)); err != nil {
 				return err
 			}
-			s.ledger.get(name).Unknown = s.savedMeanwhile(change)
 		}
 	}
-	s.Ignored = s.Ignored[:0]
-	for name := range ignored {
-		s.Ignored = append(s.Ignored, name)
+	s.Ignored = slices.Sorted(maps.Keys(ignored))
+	return nil
+}
+
+// trackSource adds to the ledger a file that differs from the project's for the first time.
+func (s *Sandbox) trackSource(change Change, theirs *Entry) error {
+	holds := func(folder string) bool { return strings.HasPrefix(change.Path, folder+"/") }
+	// What the person adds to a folder that an earlier command removed only looks deleted.
+	hidden := change.After == nil && slices.ContainsFunc(s.Replaced, holds)
+	if hidden {
+		s.Follows.Digest = "" // no check has seen it
+		if taken, err := s.takeFromProject(change.Path, theirs); taken || err != nil {
+			return err
+		}
 	}
-	slices.Sort(s.Ignored)
+	if err := s.ledger.rebase(change.Path, theirs); err != nil {
+		return err
+	}
+	s.ledger.get(change.Path).Unknown = hidden || s.savedMeanwhile(change)
 	return nil
 }
 
@@ -118,15 +190,13 @@ func ignoredRoot(change Change, ignores func(string, bool) bool) string {
 
 // savedMeanwhile reports whether the project's file may no longer be the one that the command changed.
 func (s *Sandbox) savedMeanwhile(change Change) bool {
-	now, err := lstat(s.fork.inProject(change.Path))
-	if s.Kind == Copy {
-		copied, existed := s.fork.mirror.Files[change.Path]
-		existed, exists := existed && !copied.Source.Mode.IsDir(), err == nil && !now.Mode.IsDir()
-		return existed != exists || exists && now != copied.Source
+	if s.Kind == Overlay {
+		return change.Contested || s.fork.Edited(change.Path)
 	}
-	// A folder that a command replaced hides whatever the person adds to it later.
-	hidden := change.After == nil && err == nil && now.Changed > s.Opened.UnixNano()
-	return change.Contested || hidden || s.fork.Edited(change.Path)
+	now, err := lstat(s.fork.inProject(change.Path))
+	copied, listed := s.fork.mirror.Files[change.Path]
+	existed, exists := listed && !copied.Source.Mode.IsDir(), err == nil && !now.Mode.IsDir()
+	return existed != exists || exists && now != copied.Source
 }
 
 // trackEdited keeps a copy's version of each file that the person has changed since it was made.
@@ -166,9 +236,18 @@ func (s *Sandbox) Lend(asked func(name string) bool) error {
 	}
 	original := newTree(s.fork.project.Root)
 	for name, file := range s.fork.mirror.Files {
-		if file.Copied || !asked(name) || original.file(name) == nil {
-			continue
+		if !file.Copied && asked(name) && original.file(name) != nil {
+			s.Lent = append(s.Lent, name)
 		}
+	}
+	if s.Lent == nil {
+		return nil
+	}
+	// The list is stored first, so that the files are taken out also after a crash.
+	if err := s.Save(); err != nil {
+		return err
+	}
+	for _, name := range s.Lent {
 		if err := s.ledger.put(name, original.file(name)); err != nil {
 			return unwritable(name, err)
 		}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"localagent/core/fault"
 	"localagent/core/project"
@@ -35,13 +36,15 @@ func (s *Sandbox) copyProject(ctx context.Context) error {
 			plan.left[name] = plan.left[name] || !policy.Credential(name) || isCredential(name, class)
 		}
 	}
+	var snapping sync.WaitGroup
+	defer snapping.Wait()
+	snapping.Go(func() { s.Follows = sourcesIn(plan.listing, p).snapshot() })
 	if err := s.fork.mirror.update(ctx, p.Root, plan); err != nil {
 		return fault.New(fault.Failed, "The project could not be copied into a sandbox: %w.", err).
 			WithHint("Check the free space of the disk that holds %s.", s.data.Path(""))
 	}
 	_, bytes := plan.listing.size()
 	s.noteSize(min(bytes, maxCopyBytes))
-	s.Follows = sourcesIn(plan.listing, p).snapshot()
 	if s.Elsewhere() {
 		s.repointLinks()
 	}

@@ -72,6 +72,14 @@ func (s *Sandbox) Changes() (changes []Change) {
 	for _, name := range s.ledger.names() {
 		t := s.ledger.get(name)
 		change := Change{Path: name, Before: s.ledger.base(name), After: files.file(name), Contested: t.Unknown}
+		if change.After != nil {
+			// No diff shows these bits, so a sandbox cannot add them.
+			added := fs.ModeSetuid | fs.ModeSetgid
+			if change.Before != nil {
+				added &^= change.Before.Mode
+			}
+			change.After.Mode &^= added
+		}
 		if digestOf(change.Before) == digestOf(change.After) {
 			continue
 		}
@@ -83,9 +91,6 @@ func (s *Sandbox) Changes() (changes []Change) {
 			if side != nil {
 				side.Shared = true // the sandbox may go on, so nothing is linked out of it
 			}
-		}
-		if change.After != nil && change.Before == nil {
-			change.After.Mode &^= fs.ModeSetuid | fs.ModeSetgid
 		}
 		changes = append(changes, change)
 		for folder := path.Dir(name); change.After == nil && !files.isFolder(folder) && !emptied[folder]; folder = path.Dir(folder) {
@@ -113,6 +118,8 @@ type Update struct {
 type Clash struct {
 	Path       string
 	Base, Ours []byte
+	// Contested is set when Base is the person's version, so that the sandbox's own edits are not known.
+	Contested bool
 }
 
 // maxMerged is the size of the largest file that is merged.
@@ -134,7 +141,8 @@ func (s *Sandbox) Follow(ctx context.Context, update Update, isNew bool) (update
 			break
 		}
 		theirs := original.file(name)
-		if content, unsaved := update.Unsaved[name]; unsaved {
+		content, unsaved := update.Unsaved[name]
+		if unsaved {
 			theirs, err = s.asEntry(content, theirs)
 		}
 		if err != nil || s.withheld(name) {
@@ -151,6 +159,7 @@ func (s *Sandbox) Follow(ctx context.Context, update Update, isNew bool) (update
 			effects.Outdate(s.Commands)
 		}
 		s.ledger.look(newTree(s.Project.Dir()), name)
+		s.ledger.get(name).Unsaved = unsaved
 	}
 	if err != nil {
 		return nil, nil, fault.New(fault.Failed, "The sandbox could not be brought up to date: %w.", err).
@@ -171,7 +180,7 @@ func (s *Sandbox) follow(name string, ours, theirs *Entry, update Update) (clash
 	case theirDigest == baseDigest && !unknown:
 		return nil, nil
 	default:
-		clash = &Clash{Path: name, Base: contentOf(base), Ours: contentOf(ours)}
+		clash = &Clash{Path: name, Base: contentOf(base), Ours: contentOf(ours), Contested: unknown}
 		theirContent := contentOf(theirs)
 		if unknown || clash.Base == nil || clash.Ours == nil || theirContent == nil {
 			break

@@ -46,6 +46,9 @@ func (d *draft) replay(change archive.File, merging bool) error {
 	}
 	present := source.now
 	switch moved := source != target; {
+	case change.Contested:
+		// After was made from a version that is lost, so writing it would undo what the person saved.
+		return clashing(nil, "%s changed", source.path)
 	case present.SameContent(change.Before) && (!moved || target.now == nil):
 	case merging && target.now.SameContent(change.After) && (!moved || present == nil):
 		// Someone has already done it by hand.

@@ -39,9 +39,7 @@ func (a *application) setClashesAside(pm core.Permit) (bool, error) {
 	var clean, clashing []archive.File
 	var names []string
 	for _, f := range a.taken {
-		if err := d.replay(f, true); f.Contested || fault.Is(err, fault.Conflict) {
-			// As the rest, it shows what it would overwrite.
-			f.Contested = false
+		if err := d.replay(f, true); fault.Is(err, fault.Conflict) {
 			clashing, names = append(clashing, f), append(names, string(f.Path))
 		} else {
 			clean = append(clean, f)
@@ -50,13 +48,9 @@ func (a *application) setClashesAside(pm core.Permit) (bool, error) {
 	if clashing == nil {
 		return false, nil
 	}
-	if clean == nil && !slices.ContainsFunc(a.taken, func(f archive.File) bool { return f.Contested }) {
+	if clean == nil {
 		return true, fault.New(fault.Stale, "Not applied: you changed %s too, and the edits do not merge.", some(names)).
 			WithHint("Have the model make its edits again: localagent run --continue \"go on\"")
-	}
-	if clean == nil {
-		a.cautions = append(a.cautions, "You saved "+some(names)+" while a command changed it. This would overwrite what you saved.")
-		return true, nil
 	}
 	a.taken, a.left = clean, append(a.left, clashing...)
 	a.cautions = append(a.cautions, "You changed "+some(names)+" too, and the edits do not merge. That part is left out, and stays pending.")

@@ -70,14 +70,18 @@ func enter(ctx context.Context, s *core.Session, pm core.Permit) (resumed bool, 
 // withholder returns a function that reports whether a file is kept from whatever runs in a sandbox.
 func withholder(s *core.Session) func(name string) bool {
 	state := s.As(core.FromModel).Authority()
+	limited := state.LimitsReading()
 	// A link such as .env makes a credential of the file that it leads to.
 	credentials := sync.OnceValue(func() []string { return s.Project.Inventory().Credentials })
 	return func(name string) bool {
+		_, linked := slices.BinarySearch(credentials(), name)
+		if !limited && !policy.Credential(name) {
+			return linked // most files, so the rules are not asked about each
+		}
 		decision := state.Decide(policy.Action{Kind: policy.Read, Target: name})
 		if decision.Rule == policy.RuleCredential {
 			return !fence.HoldsNoSecret(s.Project, name)
 		}
-		_, linked := slices.BinarySearch(credentials(), name)
 		return decision.Effect != policy.Allow || linked && !policy.Credential(name)
 	}
 }
@@ -138,7 +142,11 @@ func newsOf(s *core.Session, updated []string, clashes []workspace.Clash, droppe
 		news = append(news, "These files have changed since your last turn, so read them again before you edit them: "+some(updated)+".")
 	}
 	for _, clash := range clashes {
-		s.Notice("Your edits to %s clash with the sandbox's. Yours are kept, and the model is shown its own to make again.", clash.Path)
+		s.Notice("Your edits to %s clash with the sandbox's. Yours are kept, and the model is asked to make its own again.", clash.Path)
+		if clash.Contested {
+			news = append(news, "I saved "+clash.Path+" while your command changed it, and it now has my version. Change it again.")
+			continue
+		}
 		lost := diff.Compare(clash.Path, asModelSees(s, clash.Path, clash.Base), asModelSees(s, clash.Path, clash.Ours))
 		news = append(news, fmt.Sprintf("I changed %s too, and it now has my version. Make these edits of yours again:\n%.8000s",
 			clash.Path, diff.Unified([]diff.File{lost})))
