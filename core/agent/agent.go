@@ -17,6 +17,7 @@ import (
 	"localagent/core/agent/budget"
 	"localagent/core/agent/delegation"
 	"localagent/core/agent/receipt"
+	"localagent/core/agent/retrieval"
 	"localagent/core/agent/todo"
 	"localagent/core/agent/window"
 	"localagent/core/fault"
@@ -126,7 +127,7 @@ func Admit(ctx context.Context, s *core.Session) error {
 		return nil
 	}
 	// The pipeline words the refusal, and records it.
-	_, err := s.Do(ctx, briefing.ListOperation, struct{}{})
+	_, err := s.Do(ctx, retrieval.SearchOperation, retrieval.Query{PathsOnly: true})
 	return err
 }
 

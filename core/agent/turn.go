@@ -207,11 +207,11 @@ func (t *turn) opening(ctx context.Context, s *core.Session, tools *toolset.Set,
 	naming := t.task.Text
 	if t.model.Bare {
 		naming = ""
-	} else if len(t.model.Conversation.Messages) == 0 && t.files.Readable(".") {
-		t.briefing.ListFiles(ctx, s)
+	} else {
+		t.briefing.Survey(ctx, t.files, t.model, tools, t.task.Text)
 	}
-	if t.briefing.FileList != "" {
-		parts = append(parts, t.briefing.FileList)
+	if t.briefing.Map != "" {
+		parts = append(parts, t.briefing.Map)
 	}
 	attached, err := t.files.AttachToTask(ctx, t.task.Files, naming)
 	if err != nil {

@@ -36,7 +36,7 @@ func (s shown) holds(places []place) (count int) {
 }
 
 var (
-	fileHeader = regexp.MustCompile(`(?m)^(?:File|Part of) (.+?)(?:, lines \d+-\d+)?:\n`)
+	fileHeader = regexp.MustCompile(`(?m)^(?:File|Part of) (.+?)(?:, lines (\d+)-\d+)?:\n`)
 	numbered   = regexp.MustCompile(`^(\d+)\|`)
 )
 
@@ -54,10 +54,12 @@ func shownIn(message string, linesOf func(path string) []string) shown {
 	bodies := fileHeader.Split(message, -1)[1:]
 	for i, header := range fileHeader.FindAllStringSubmatch(message, -1) {
 		path := header[1]
-		if body, fenced := strings.CutPrefix(bodies[i], "```\n"); fenced {
-			body, _, _ = strings.Cut(strings.TrimSuffix(body, "\n"), "\n```")
+		if fence, body, _ := strings.Cut(bodies[i], "\n"); strings.HasPrefix(fence, "```") {
+			body, _, _ = strings.Cut(strings.TrimSuffix(body, "\n"), "\n"+fence)
 			part := strings.Split(body, "\n")
-			for offset, first := 0, indexOf(linesOf(path), part); first >= 0 && offset < len(part); offset++ {
+			// A file may have the same lines twice.
+			claimed, _ := strconv.Atoi(header[2])
+			for offset, first := 0, indexOf(linesOf(path), part, max(claimed-1, 0)); first >= 0 && offset < len(part); offset++ {
 				found[line{path, first + offset + 1}] = true
 			}
 			continue
@@ -73,11 +75,11 @@ func shownIn(message string, linesOf func(path string) []string) shown {
 }
 
 // indexOf finds lines whatever their indentation. A line with a masked secret matches any.
-func indexOf(lines, part []string) int {
+func indexOf(lines, part []string, from int) int {
 	alike := func(a, b string) bool {
 		return strings.Contains(b, "[secret:") || strings.TrimSpace(strings.TrimPrefix(a, "\ufeff")) == strings.TrimSpace(b)
 	}
-	for i := 0; i+len(part) <= len(lines); i++ {
+	for i := from; i+len(part) <= len(lines); i++ {
 		if slices.EqualFunc(lines[i:i+len(part)], part, alike) {
 			return i
 		}

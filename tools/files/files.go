@@ -31,12 +31,6 @@ func Operations() []core.Operation {
 		core.Define(tool("list_files", "List the files in a folder."), list),
 		core.Define(tool("read_file", "Read a file, with line numbers."), read),
 		core.Define(tool("search_text", "Find the lines that match a text or regular expression."), search),
-		core.Define(core.Spec{
-			Name: "project.outline", Summary: "Name a few files at the top of the project.", Kind: policy.Read, Internal: true,
-		}, projectOverview),
-		core.Define(core.Spec{
-			Name: "project.related", Summary: "Rank the files that some words point at.", Kind: policy.Read, Internal: true,
-		}, related),
 	}
 }
 

@@ -42,8 +42,19 @@ func Operations(embedder Embedder) []core.Operation {
 }
 
 func (e Embedder) retrieve(_ context.Context, s *core.Session, q retrieval.Query) (*core.Plan, error) {
-	return core.Simple(policy.Read, ".", func(ctx context.Context, p core.Permit) (core.Result, error) {
-		found, _, err := e.search(ctx, newReader(s, p), q)
-		return found, err
-	}), nil
+	plan := core.Simple(policy.Read, ".", func(ctx context.Context, p core.Permit) (core.Result, error) {
+		r := newReader(s, p)
+		if !q.PathsOnly {
+			found, _, err := e.search(ctx, r, q)
+			return found, err
+		}
+		c, err := r.list(ctx)
+		if err != nil {
+			return nil, err
+		}
+		drawn, all := r.projectMap(c, nil, nil, q.MapBytes)
+		return retrieval.Found{Map: drawn, Files: all}, nil
+	})
+	plan.NamesOnly = q.PathsOnly
+	return plan, nil
 }

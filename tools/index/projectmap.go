@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// A map gives the definitions of at most so many files, and so many of each.
-	mostMapped      = 12
-	mostMappedNames = 8
+	// A map gives the definitions of at most so many files, in about so many bytes for each.
+	mostMapped  = 12
+	mappedBytes = 100
 )
 
 // projectMap describes the project in so many bytes: every file if they fit in half of that, and else what
@@ -104,9 +104,10 @@ func mapped(ranked []*rankedFile, passages []*rankedPassage) (files []*rankedFil
 
 // namesOf lists a file's functions and types: those with the best passages, and then the outermost.
 func (r *reader) namesOf(f *rankedFile, passages []*rankedPassage) (names []string) {
+	size := 0
 	add := func(d outline.Definition) {
-		if len(names) < mostMappedNames && d.Kind != outline.Value && !slices.Contains(names, d.FullName()) {
-			names = append(names, d.FullName())
+		if size < mappedBytes && d.Kind != outline.Value && !slices.Contains(names, d.FullName()) {
+			names, size = append(names, d.FullName()), size+len(d.FullName())+len(", ")
 		}
 	}
 	for _, p := range passages {

@@ -28,6 +28,8 @@ type clue struct {
 // query is what a text says about where to look.
 type query struct {
 	clues []clue
+	// firstWords counts the words of the first line, but for stop words.
+	firstWords int
 	// position finds a term's clue.
 	position map[term]int
 	// mentions are the words that could be files, by their last part in lower case.
@@ -56,6 +58,9 @@ func parseQuery(text string) *query {
 			if isData(word) || isIssueNumber || len(terms) == 0 {
 				previous = ""
 				continue
+			}
+			if weight == 1 {
+				q.firstWords++
 			}
 			for i, t := range terms {
 				q.add(hashed(t), weight, i == len(terms)-1 && spelledAsCode(line, start, end))
@@ -153,7 +158,11 @@ func (q *query) pointsAt(target string) (named bool, lines []int) {
 	return named, lines
 }
 
-// says reports whether the query's first line has one of some words.
-func (q *query) says(words ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return q.clue(hashed(rank.Stem(word))).weight >= 1 })
+// isAbout is 1 if a short first line has one of some words, and less the more else that line says.
+func (q *query) isAbout(words ...string) float64 {
+	const short = 4
+	if !slices.ContainsFunc(words, func(word string) bool { return q.clue(hashed(rank.Stem(word))).weight >= 1 }) {
+		return 0
+	}
+	return min(short/float64(max(q.firstWords, 1)), 1)
 }

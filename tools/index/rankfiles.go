@@ -74,14 +74,12 @@ func rankFiles(files []file, q *query, v *vocabulary) []*rankedFile {
 	for _, signal := range []int{hasWords, definesName, nameHasWords, folderHasWords} {
 		scaleToBest(ranked, func(f *rankedFile) *float64 { return &f.evidence[signal] })
 	}
-	asksFor := map[role]bool{test: q.says("test", "spec"), document: q.says("readme", "doc", "documentation", "changelog")}
+	asksFor := map[role]float64{test: q.isAbout("test", "spec"), document: q.isAbout("readme", "doc", "documentation", "changelog")}
 	for _, f := range ranked {
 		if f.role != source {
 			f.evidence[isTest+int(f.role-test)] = 1
 		}
-		if asksFor[f.role] {
-			f.evidence[isAskedFor] = 1
-		}
+		f.evidence[isAskedFor] = asksFor[f.role]
 		f.evidence[fileLength] = math.Log(float64(max(f.length, shortFile)))
 		f.score = weighted(f.evidence[:], fileWeights[:])
 	}

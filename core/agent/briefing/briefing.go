@@ -1,5 +1,5 @@
 // Package briefing gathers what a model is told before it starts: instructions,
-// the project's files and notes, skills and memory.
+// the project's map and notes, skills and memory.
 package briefing
 
 import (
@@ -9,6 +9,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/agent/backend"
+	"localagent/core/agent/dialect"
 	"localagent/core/agent/internal/prompts"
 	"localagent/core/agent/receipt"
 	"localagent/core/agent/retrieval"
@@ -23,9 +24,11 @@ type Briefing struct {
 	Instructions, SystemPrompt string
 	// Task is masked, and survives every compaction.
 	Task string
-	// FileList names the project's files. Files is set when it names them all.
-	FileList string
-	Files    []string
+	// Map outlines the project. Files is set when it names them all.
+	Map   string
+	Files []string
+	// Passages are those that the task is probably about, best first.
+	Passages []retrieval.Passage
 	// Notes are those from memory that go with the task.
 	Notes []receipt.NoteUse
 }
@@ -47,23 +50,24 @@ func (b *Briefing) Instruct(ctx context.Context, s *core.Session, m *backend.Mod
 	b.Instructions = s.Mask.Text(text + profile + projectNotes(ctx, s, &m.Window) + skillIndex(ctx, s, &m.Window) + last)
 }
 
-// fileList is the result of the operation that names the project's files.
-type fileList interface {
-	core.Result
-	// All is nil when the list was cut.
-	All() []string
-}
+// mapBytes keeps the map within the first request's budget.
+const mapBytes = 1000
 
-// ListFiles adds the list of the project's files.
-func (b *Briefing) ListFiles(ctx context.Context, s *core.Session) {
-	result, err := s.Do(ctx, ListOperation, struct{}{})
-	if list, ok := result.(fileList); ok && err == nil && list.Text() != "" {
-		b.FileList, b.Files = "Project files: "+list.Text(), list.All()
+// Survey searches the project for a task. At the start of a conversation it adds a map of the project.
+// A model that cannot read files is told only their names.
+func (b *Briefing) Survey(ctx context.Context, files *retrieval.Files, m *backend.Caller, tools *toolset.Set, task string) {
+	q := retrieval.Query{Text: task, ByMeaning: true, PathsOnly: !tools.Reaches(toolset.Read)}
+	if len(m.Conversation.Messages) == 0 {
+		q.MapBytes = min(mapBytes, m.Window.Size/4)
+	} else if m.Dialect != dialect.JSON {
+		return // It has what it found before, and can search for more.
 	}
+	found := files.Search(ctx, q)
+	if found.Map != "" {
+		b.Map, b.Files = "Project files: "+found.Map, found.Files
+	}
+	b.Passages = found.Passages
 }
-
-// ListOperation names the project's files.
-const ListOperation = "project.outline"
 
 // projectNotes is the project's AGENTS.md, read under the policy like any file.
 func projectNotes(ctx context.Context, s *core.Session, w *window.Window) string {

@@ -2,14 +2,9 @@ package retrieval
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
-	"localagent/core"
-	"localagent/core/agent/toolset"
 	"localagent/core/agent/window"
-	"localagent/core/relevance"
 )
 
 const (
@@ -19,25 +14,11 @@ const (
 	MostLookups = 100
 	// GatheredTokens is small, since every file that is beside the point misleads a small model.
 	GatheredTokens = 1500
-	// excerptLines are shown of a file that does not fit whole.
-	excerptLines = 30
+	// FoundBytes is how much of the project a model that calls tools by itself gets with its task.
+	FoundBytes = 8000
+	// readmeLines are shown of a README that does not fit whole.
+	readmeLines = 30
 )
-
-// Ranker ranks the project's files for some clues.
-type Ranker interface {
-	Retrieve(context.Context, relevance.Clues) relevance.Leads
-}
-
-type keywordSearch struct{ session *core.Session }
-
-func (k keywordSearch) Retrieve(ctx context.Context, clues relevance.Clues) relevance.Leads {
-	if len(clues.Words) == 0 {
-		return nil
-	}
-	result, _ := k.session.Do(ctx, "project.related", clues)
-	leads, _ := result.(relevance.Leads)
-	return leads
-}
 
 // AttachToTask reads the files given with a task and those that its text names,
 // which saves the model a round trip for each.
@@ -85,48 +66,15 @@ func (f *Files) AttachWithin(ctx context.Context, target string, room int) strin
 	return ""
 }
 
-// Leads are the related files that are still to be attached.
-func (f *Files) Leads(ctx context.Context, clues relevance.Clues) relevance.Leads {
-	return slices.DeleteFunc(f.Retriever.Retrieve(ctx, clues),
-		func(lead relevance.Lead) bool { return f.Attached[lead.Path] || !f.Readable(lead.Path) })
-}
-
-// AttachLead gives a file whole if it fits, and else the lines around the lead and
-// around its word's last use: what is defined in one place is often listed in another.
-func (f *Files) AttachLead(ctx context.Context, lead relevance.Lead, room int) string {
-	if file := f.AttachWithin(ctx, lead.Path, room); file != "" {
-		return file
-	}
-	first := max(lead.Line-excerptLines/6, 1)
-	part := f.attachLines(ctx, lead.Path, first, first+excerptLines, room)
-	if from := max(lead.Last-excerptLines/3, first+excerptLines+1); part != "" && lead.Last >= from {
-		earlier := f.Text[lead.Path]
-		if later := f.attachLines(ctx, lead.Path, from, lead.Last+excerptLines/10, room-window.Tokens(part)); later != "" {
-			part, f.Text[lead.Path] = part+"\n\n"+later, earlier+"\n"+f.Text[lead.Path]
-		}
-	}
-	if part != "" {
-		f.Shown = append(f.Shown, Shown{Path: lead.Path, Text: part, Partial: true})
-	}
-	return part
-}
-
-func (f *Files) attachLines(ctx context.Context, path string, first, last, room int) string {
-	result, err := f.session.Do(ctx, toolset.Read, map[string]any{"path": path, "start_line": first, "end_line": last})
-	if err != nil || window.Tokens(result.Text()) > room {
-		return ""
-	}
-	f.Paging = true
-	f.Note(path, result)
-	return fmt.Sprintf("Part of %s:\n%s", path, strings.TrimSuffix(result.Text(), "\n"))
-}
-
 // AttachReadme gives the README, or its start.
 func (f *Files) AttachReadme(ctx context.Context, room int) string {
 	for _, stem := range []string{"README", "readme", "Readme"} {
 		for _, ending := range []string{".md", ".markdown", ".rst", ".txt", ""} {
 			if name := stem + ending; f.session.Project.HasFile(name) && f.Readable(name) {
-				return f.AttachLead(ctx, relevance.Lead{Path: f.Target(name)}, room)
+				if whole := f.AttachWithin(ctx, f.Target(name), room); whole != "" {
+					return whole
+				}
+				return f.attachStretches(ctx, f.Target(name), []Lines{{1, readmeLines}}, room)
 			}
 		}
 	}

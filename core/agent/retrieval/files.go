@@ -25,7 +25,7 @@ type Files struct {
 	Shown   []Shown
 	// Paging is set once a file was shown in part, so that line numbers are worth asking for.
 	Paging    bool
-	Retriever Ranker
+	Retriever Retriever
 
 	session *core.Session
 	window  *window.Window
@@ -49,7 +49,7 @@ type Excerpt interface {
 func New(s *core.Session, w *window.Window) *Files {
 	return &Files{
 		Attached: map[string]bool{}, Text: map[string]string{}, Partial: map[string]bool{},
-		Retriever: keywordSearch{s}, session: s, window: w,
+		Retriever: projectIndex{s}, session: s, window: w,
 	}
 }
 

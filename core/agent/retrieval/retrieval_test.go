@@ -3,13 +3,13 @@ package retrieval
 import (
 	"context"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"localagent/core"
 	"localagent/core/agent/window"
-	"localagent/core/relevance"
 	"localagent/core/testbed"
 )
 
@@ -42,17 +42,31 @@ func TestAFailureNamesALineOrWhatWasTested(t *testing.T) {
 	}
 }
 
-type fixedLeads relevance.Leads
+type fixedPassages []Passage
 
-func (l fixedLeads) Retrieve(context.Context, relevance.Clues) relevance.Leads {
-	return slices.Clone(relevance.Leads(l))
+func (p fixedPassages) Retrieve(context.Context, Query) (Found, error) {
+	return Found{Passages: slices.Clone(p)}, nil
 }
 
-func TestLeadsLeaveOutWhatIsAttachedOrWithheld(t *testing.T) {
+func TestASearchLeavesOutWhatIsWithheld(t *testing.T) {
 	s, _ := testbed.Session(t, nil, nil)
 	f := New(s.As(core.FromModel), new(window.New(4096, 0)))
-	f.Retriever, f.Attached["a.go"] = fixedLeads{{Path: "a.go"}, {Path: ".env"}, {Path: "b.go"}}, true
-	if got := f.Leads(t.Context(), relevance.Clues{}); len(got) != 1 || got[0].Path != "b.go" {
+	f.Retriever = fixedPassages{{Path: ".env"}, {Path: "b.go"}}
+	if got := f.Search(t.Context(), Query{}).Text(); got != "b.go" {
 		t.Error(got)
+	}
+}
+
+func TestPassagesAreChosenWithinTheBudget(t *testing.T) {
+	passage := func(path string, start, size, fileSize int) Passage {
+		return Passage{Path: path, Lines: Lines{start, start + 9}, Text: strings.Repeat("x", size), FileSize: fileSize, Score: 1}
+	}
+	got := choose([]Passage{
+		passage("a.go", 21, 300, 9000), passage("huge.go", 1, 3000, 9000), passage("short.go", 5, 30, 150),
+		passage("a.go", 10, 300, 9000), passage("a.go", 50, 300, 9000), passage("third.go", 1, 300, 9000), passage("a.go", 90, 330, 9000),
+	}, Budget{Tokens: 450, Files: 2, WholeTokens: 100})
+	got["a.go"] = joined(got["a.go"])
+	if diff := cmp.Diff(map[string][]Lines{"a.go": {{10, 30}, {50, 59}}, "short.go": nil}, got); diff != "" {
+		t.Error(diff)
 	}
 }

@@ -3,6 +3,8 @@ package retrieval
 import (
 	"context"
 	"strings"
+
+	"localagent/core"
 )
 
 // SearchOperation takes a Query and gives a Found.
@@ -13,14 +15,24 @@ type Retriever interface {
 	Retrieve(context.Context, Query) (Found, error)
 }
 
+// projectIndex is the Retriever of tools/index, which is reached through the pipeline.
+type projectIndex struct{ session *core.Session }
+
+func (i projectIndex) Retrieve(ctx context.Context, q Query) (Found, error) {
+	return core.Do[Found](ctx, i.session, SearchOperation, q)
+}
+
 // Query is what to look for.
 type Query struct {
 	// Text is a task or a command's output, in any language. Paths and stack traces in it count.
 	Text string
-	// Names, if set, asks only for what has one of these names: a definition or a file.
+	// Names, unless nil, asks only for the definitions and files that have one of these names,
+	// or one that Text spells as code or that a test in it calls.
 	Names []string
 	// MapBytes is the room for a map of the project. With 0 there is none.
 	MapBytes int
+	// PathsOnly opens no file. The map then names no definitions, and there are no passages.
+	PathsOnly bool
 	// ByMeaning also asks the embedding model, if one is configured.
 	ByMeaning bool
 }

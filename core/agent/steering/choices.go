@@ -168,11 +168,12 @@ func (s *Steering) composable(path string) bool {
 	return focused || s.rewritable(path)
 }
 
+const mostRewrittenTokens = 800
+
 // rewritable reports whether the model can be trusted to write a file whole.
 func (s *Steering) rewritable(path string) bool {
-	const mostTokens = 800
 	content, seen := s.Files.Text[path]
 	// With no way to quote, a long file has to be written whole too.
-	short := strings.Count(content, "\n") <= editing.MostRewritten && window.Tokens(content) <= mostTokens || !s.Tools.Offers(toolset.Edit)
+	short := strings.Count(content, "\n") <= editing.MostRewritten && window.Tokens(content) <= mostRewrittenTokens || !s.Tools.Offers(toolset.Edit)
 	return seen && short && s.Tools.Offers(toolset.Write) && !s.Files.Partial[path] && !strings.Contains(content, "```") && window.Tokens(content) <= s.Model.Window.Reply
 }

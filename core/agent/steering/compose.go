@@ -158,8 +158,8 @@ func (s composer) plainRequest(rewritten, order string) model.Request {
 		}
 		current = append(current, file.Text+"\n\n", strings.TrimLeft(now+"\n\n", "\n"), file.Text, now)
 	}
-	if s.Model.Small && len(s.Files.Shown) > 0 && s.Briefing.FileList != "" {
-		current = append(current, s.Briefing.FileList+"\n\n", "")
+	if s.Model.Small && len(s.Files.Shown) > 0 && s.Briefing.Map != "" {
+		current = append(current, s.Briefing.Map+"\n\n", "")
 	}
 	update := strings.NewReplacer(current...)
 	messages := []model.Message{{Role: model.System, Content: strings.Replace(s.Briefing.Instructions, s.Briefing.SystemPrompt, prompts.Get("plain.md"), 1)}}

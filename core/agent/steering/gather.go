@@ -2,14 +2,15 @@ package steering
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strings"
 
 	"localagent/core/agent/dialect"
 	"localagent/core/agent/internal/prompts"
 	"localagent/core/agent/retrieval"
+	"localagent/core/agent/toolset"
 	"localagent/core/agent/window"
-	"localagent/core/relevance"
 )
 
 const (
@@ -17,29 +18,38 @@ const (
 	mostBlamed   = 3
 )
 
-// gather attaches the files that a task is probably about, since the smallest
-// models do not look for them, or look in places that do not exist.
+// budget is for passages in so many tokens. Every file that is beside the point misleads a
+// model that is held to a schema, and it edits best what it has whole.
+func (s *Steering) budget(tokens int) retrieval.Budget {
+	if s.Model.Dialect == dialect.JSON {
+		return retrieval.Budget{Tokens: tokens, Files: max(mostGathered-len(s.Files.Text), 0), WholeTokens: mostRewrittenTokens, LeastScore: 0.03}
+	}
+	return retrieval.Budget{Tokens: tokens, Files: math.MaxInt, WholeTokens: mostRewrittenTokens / 2, LeastScore: 0.003}
+}
+
+// gather attaches the code that a task is probably about. That saves a larger model some
+// steps; the smallest do not look for it, or look in places that do not exist.
 func (s *Steering) gather(ctx context.Context) (files []string) {
-	if s.Model.Dialect != dialect.JSON || s.failing != "" || !s.Files.Readable(".") {
-		return nil
+	led := s.Model.Dialect == dialect.JSON
+	room := retrieval.FoundBytes / 3
+	if led {
+		room = retrieval.GatheredTokens
 	}
-	room := min(retrieval.GatheredTokens, s.Model.Window.ResultRoom())
-	for _, content := range s.Files.Text {
-		room -= window.Tokens(content)
+	room = min(room, s.Model.Window.ResultRoom())
+	for _, file := range s.Files.Shown {
+		room -= window.Tokens(file.Text)
 	}
-	take := func(leads relevance.Leads) {
-		for _, lead := range leads {
-			if len(s.Files.Text) >= mostGathered || lead.Score < leads[0].Score/3 {
-				break
-			}
-			// Beside a long file, one with fewer of the words is mostly prose that mentions them.
-			if s.Files.Partial[leads[0].Path] && lead.Found < leads[0].Found {
-				continue
-			}
-			if file := s.Files.AttachLead(ctx, lead, room); file != "" {
-				files, room = append(files, file), room-window.Tokens(file)
-			}
+	take := func(passages []retrieval.Passage) {
+		for _, file := range s.Files.AttachPassages(ctx, passages, s.budget(room)) {
+			files, room = append(files, file), room-window.Tokens(file)
 		}
+	}
+	if !led {
+		take(s.Briefing.Passages)
+		return files
+	}
+	if s.failing != "" || !s.Files.Readable(".") {
+		return nil
 	}
 	if len(s.Files.Text) == 0 && s.aim != toChange && aboutTheProject(s.Task.Text) {
 		if readme := s.Files.AttachReadme(ctx, room); readme != "" {
@@ -47,10 +57,8 @@ func (s *Steering) gather(ctx context.Context) (files []string) {
 		}
 	}
 	if len(s.Files.Text) == 0 {
-		leads := s.Files.Leads(ctx, relevance.Clues{Words: retrieval.CluesIn(s.Task.Text)})
-		if take(leads); len(leads) > 1 && leads[0].Score > 1.2*leads[1].Score {
-			s.likeliest = leads[0].Path
-		}
+		take(s.Briefing.Passages)
+		s.likeliest = clearlyBest(s.Briefing.Passages)
 	}
 	// An answer often lies in what those files call. A change rarely does.
 	if s.aim != toChange {
@@ -58,15 +66,27 @@ func (s *Steering) gather(ctx context.Context) (files []string) {
 		for _, path := range s.Files.Paths() {
 			shown.WriteString(s.Files.Text[path] + "\n")
 		}
-		take(s.Files.Leads(ctx, relevance.Clues{Words: retrieval.NamesIn(shown.String()), Defining: true}))
+		if names := retrieval.NamesIn(shown.String()); names != nil {
+			take(s.Files.Search(ctx, retrieval.Query{Names: names}).Passages)
+		}
 	}
 	// A small model heeds most what it read last.
 	slices.Reverse(files)
 	return files
 }
 
+// clearlyBest is the best passage's file, if there are others and all are far less likely.
+func clearlyBest(passages []retrieval.Passage) string {
+	const farLess = 0.25
+	other := slices.IndexFunc(passages, func(p retrieval.Passage) bool { return p.Path != passages[0].Path })
+	if other < 0 || passages[other].Score > farLess {
+		return ""
+	}
+	return passages[0].Path
+}
+
 // attachNamedIn follows a failure with the files that it points at and, for a
-// test, the code beside it. Of one that does not fit, only a small model gets a part.
+// test, the code beside it. Where none of that fits whole, the model gets parts.
 func (s *Steering) attachNamedIn(ctx context.Context, failure string) (files string) {
 	if s.Model.Bare {
 		return ""
@@ -91,6 +111,14 @@ func (s *Steering) attachNamedIn(ctx context.Context, failure string) (files str
 			s.suspects = append(s.suspects, name)
 		}
 	}
+	if s.Model.Dialect != dialect.JSON && s.suspects == nil && s.Tools.Reaches(toolset.Read) {
+		// Unlike a task, a failure is mostly words that are beside the point.
+		budget := s.budget(room - window.Tokens(files))
+		budget.LeastScore = 0.1
+		for _, file := range s.Files.AttachPassages(ctx, s.Files.Search(ctx, retrieval.Query{Text: failure}).Passages, budget) {
+			files += "\n\n" + file
+		}
+	}
 	if s.Model.Dialect == dialect.JSON && s.suspects != nil {
 		files += "\n\n" + prompts.Get("suspects.md", "files", strings.Join(s.suspects, " or "))
 	}
@@ -101,12 +129,11 @@ func (s *Steering) attachNamedIn(ctx context.Context, failure string) (files str
 // into the code when they see both. With no code named, it looks for what failed.
 func (s *Steering) codeUnderTest(ctx context.Context, names []string, failure string) []string {
 	code := slices.DeleteFunc(slices.Clone(names), retrieval.IsTest)
-	if len(code) == 0 && s.Files.Readable(".") {
-		for _, lead := range s.Files.Leads(ctx, relevance.Clues{Words: slices.Concat(retrieval.NamesIn(failure), retrieval.SubjectsOfTests(failure)), Defining: true}) {
-			if !retrieval.IsTest(lead.Path) && len(code) < mostBlamed {
-				code = append(code, lead.Path)
-			}
-		}
+	if len(code) == 0 {
+		wanted := append([]string{}, slices.Concat(retrieval.NamesIn(failure), retrieval.SubjectsOfTests(failure))...)
+		found := s.Files.Search(ctx, retrieval.Query{Text: failure, Names: wanted}).Passages
+		code = retrieval.PathsOf(slices.DeleteFunc(found, func(p retrieval.Passage) bool { return p.Test || s.Files.Attached[p.Path] }))
+		code = code[:min(len(code), mostBlamed)]
 	}
 	if len(code) == 0 {
 		return names

@@ -13,7 +13,6 @@ import (
 	"localagent/core/agent/internal/words"
 	"localagent/core/agent/retrieval"
 	"localagent/core/agent/window"
-	"localagent/core/relevance"
 )
 
 // renaming is a definition of a long file that has its new name, while other parts
@@ -126,17 +125,21 @@ func (s *Steering) filesWithOldName(ctx context.Context, before, after string) (
 			gone = append(gone, word)
 		}
 	}
-	if len(gone) == 0 || !s.Files.Readable(".") {
+	if len(gone) == 0 {
 		return nil, ""
 	}
-	for _, lead := range s.Files.Retriever.Retrieve(ctx, relevance.Clues{Words: strings.Fields(strings.ToLower(strings.Join(gone, " ")))}) {
-		if _, seen := s.Files.Text[lead.Path]; !seen && s.Files.Readable(lead.Path) {
-			if file := s.Files.AttachWithin(ctx, lead.Path, retrieval.GatheredTokens-window.Tokens(files)); file != "" {
+	holdsName := func(text string) bool {
+		return slices.ContainsFunc(gone, func(word string) bool { return has(text, word) })
+	}
+	found := s.Files.Search(ctx, retrieval.Query{Text: strings.Join(gone, " ")}).Passages
+	for _, path := range retrieval.PathsOf(slices.DeleteFunc(found, func(p retrieval.Passage) bool { return !holdsName(p.Text) })) {
+		if !s.Files.Has(path) {
+			if file := s.Files.AttachWithin(ctx, path, retrieval.GatheredTokens-window.Tokens(files)); file != "" {
 				files += "\n\n" + file
 			}
 		}
-		if slices.ContainsFunc(gone, func(word string) bool { return has(s.Files.Text[lead.Path], word) }) {
-			targets = append(targets, lead.Path)
+		if holdsName(s.Files.Text[path]) {
+			targets = append(targets, path)
 		}
 	}
 	return targets, files
