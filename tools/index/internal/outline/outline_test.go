@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -69,20 +70,35 @@ func FuzzDefinitionsNestWithinTheFile(f *testing.F) {
 	for pair := range slices.Chunk(samples(f), 2) {
 		f.Add(string(pair[0].Data))
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		for ending := range strings.FieldsSeq("md go py ts cs java rs cpp ps1 rb sh kt") {
-			around := []Definition{{End: strings.Count(text, "\n") + 1}}
-			for _, d := range Of("a."+ending, text).Definitions {
-				if d.Depth >= len(around) {
-					t.Fatalf("%s: %+v has no parent", ending, d)
-				}
-				parent := around[d.Depth]
-				overlaps := len(around) > d.Depth+1 && around[d.Depth+1].End >= d.Start
-				if overlaps || d.Start <= parent.Line || d.Start > d.Line || d.Line > d.End || d.End > parent.End {
-					t.Fatalf("%s: %+v within %+v", ending, d, around)
-				}
-				around = append(around[:d.Depth+1], d)
-			}
+	f.Fuzz(checkNesting)
+}
+
+func TestDefinitionsNestInFilesThatWereCutAndSpliced(t *testing.T) {
+	random, files := rand.New(rand.NewPCG(1, 2)), samples(t)
+	for range 2000 {
+		var text strings.Builder
+		for range 4 {
+			source := files[2*random.IntN(len(files)/2)].Data
+			start := random.IntN(len(source))
+			text.Write(source[start:min(start+random.IntN(80), len(source))])
 		}
-	})
+		checkNesting(t, text.String())
+	}
+}
+
+func checkNesting(t *testing.T, text string) {
+	for ending := range strings.FieldsSeq("md go py ts cs java rs cpp ps1 rb sh kt") {
+		around := []Definition{{End: strings.Count(text, "\n") + 1}}
+		for _, d := range Of("a."+ending, text).Definitions {
+			if d.Depth >= len(around) {
+				t.Fatalf("%s: %+v has no parent", ending, d)
+			}
+			parent := around[d.Depth]
+			overlaps := len(around) > d.Depth+1 && around[d.Depth+1].End >= d.Start
+			if overlaps || d.Start <= parent.Line || d.Start > d.Line || d.Line > d.End || d.End > parent.End {
+				t.Fatalf("%s: %+v within %+v", ending, d, around)
+			}
+			around = append(around[:d.Depth+1], d)
+		}
+	}
 }
