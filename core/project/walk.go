@@ -3,12 +3,10 @@ package project
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"localagent/core/internal/permit"
@@ -21,7 +19,7 @@ import (
 func (p *Project) Walk(
 	ctx context.Context, pm permit.Permit, folder string, visit func(target string, entry fs.DirEntry) error,
 ) (withheld int, err error) {
-	return p.walk(ctx, folder, walker{permit: pm, visit: visit, list: readFolder})
+	return p.walk(ctx, folder, walker{permit: pm, visit: visit})
 }
 
 // Lister lists one folder at a time, for a caller that goes level by level. It remembers the ignore
@@ -39,14 +37,7 @@ func (p *Project) Lister(pm permit.Permit) *Lister {
 
 // List is Walk without entering any folder.
 func (l *Lister) List(ctx context.Context, folder string, visit func(target string, entry fs.DirEntry) error) (withheld int, err error) {
-	return l.project.walk(ctx, folder, walker{permit: l.permit, visit: visit, list: readFolder, shown: l.shown})
-}
-
-// Sample is List at a fixed cost. In a folder with over a thousand entries it sees only the first that
-// the system returns.
-func (l *Lister) Sample(ctx context.Context, folder string, visit func(target string, entry fs.DirEntry) error) error {
-	_, err := l.project.walk(ctx, folder, walker{permit: l.permit, visit: visit, list: sampleFolder, shown: l.shown})
-	return err
+	return l.project.walk(ctx, folder, walker{permit: l.permit, visit: visit, shown: l.shown})
 }
 
 func (p *Project) walk(ctx context.Context, folder string, w walker) (withheld int, err error) {
@@ -72,7 +63,6 @@ func (p *Project) walk(ctx context.Context, folder string, w walker) (withheld i
 type walker struct {
 	permit   permit.Permit
 	visit    func(string, fs.DirEntry) error
-	list     func(*os.Root) ([]fs.DirEntry, error)
 	withheld int
 	// shown, if set, receives each folder's ignore rules, and the folder is not entered.
 	shown map[string]ignoreRules
@@ -82,7 +72,7 @@ func (w *walker) walk(ctx context.Context, dir *os.Root, folder string, rules ig
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	entries, err := w.list(dir)
+	entries, err := readFolder(dir)
 	if err != nil {
 		w.withheld++
 		return nil
@@ -125,28 +115,5 @@ func (w *walker) enter(ctx context.Context, parent *os.Root, target string, rule
 // readFolder lists by path, since a listing through os.Root stats every entry.
 // Only names come of it: whatever is then opened goes through the root.
 func readFolder(dir *os.Root) ([]fs.DirEntry, error) { return os.ReadDir(dir.Name()) }
-
-func sampleFolder(dir *os.Root) ([]fs.DirEntry, error) {
-	const most = 1000
-	listing, err := os.OpenFile(dir.Name(), readFlags, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer listing.Close()
-	entries, err := listing.ReadDir(most)
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	if len(entries) == most {
-		// The ignore file and .git must be seen even if they are not among the first entries.
-		for _, name := range []string{ignoreFile, ".git"} {
-			if info, err := dir.Lstat(name); err == nil {
-				entries = append(entries, fs.FileInfoToDirEntry(info))
-			}
-		}
-	}
-	slices.SortFunc(entries, byName)
-	return slices.CompactFunc(entries, func(a, b fs.DirEntry) bool { return byName(a, b) == 0 }), err
-}
 
 func byName(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) }
