@@ -38,10 +38,15 @@ func (f *Files) Search(ctx context.Context, q Query) Found {
 	}
 	withheld := map[string]bool{}
 	for _, path := range PathsOf(found.Passages) {
-		withheld[path] = !f.Readable(path)
+		withheld[path] = isInstructions(path) || !f.Readable(path)
 	}
 	found.Passages = slices.DeleteFunc(found.Passages, func(p Passage) bool { return withheld[p.Path] })
 	return found
+}
+
+// isInstructions picks out the project's notes, skills and profiles, which reach a model in their own ways.
+func isInstructions(path string) bool {
+	return strings.EqualFold(path, "AGENTS.md") || strings.HasPrefix(strings.ToLower(path), ".localagent/")
 }
 
 // AttachPassages gives the passages that are worth most for their size, as one text for each file, the best file first.
