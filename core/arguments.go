@@ -22,6 +22,8 @@ type Param struct {
 	IsPath   bool   `json:"is_path,omitempty"`
 	// Items is the type of an array's items.
 	Items string `json:"items,omitempty"`
+	// Advanced keeps it from a small model.
+	Advanced bool `json:"-"`
 	// Schema is the whole of it, for an operation from DefineBySchema.
 	Schema json.RawMessage `json:"schema,omitempty"`
 }
@@ -36,8 +38,10 @@ func (o *Operation) Params() []Param {
 	for field := range o.args.Fields() {
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if name != "" && name != "-" {
-			params = append(params,
-				Param{name, schemaType(field.Type), field.Tag.Get("help"), options == "", field.Tag.Get("is") == "path", itemType(field.Type), nil})
+			params = append(params, Param{
+				Name: name, Type: schemaType(field.Type), Help: field.Tag.Get("help"), Required: options == "",
+				IsPath: field.Tag.Get("is") == "path", Items: itemType(field.Type), Advanced: field.Tag.Get("for") == "large",
+			})
 		}
 	}
 	return params

@@ -70,7 +70,8 @@ type Operation struct {
 
 // Define makes an operation from the function that describes it. The fields of
 // A are its arguments: a json tag names one, omitempty makes it optional, a help
-// tag explains it, and is:"path" marks a path in the project.
+// tag explains it, is:"path" marks a path in the project, and for:"large" keeps
+// it from a small model.
 //
 // describe opens nothing but the product's own records and the project's
 // definition files. It only turns arguments into a Plan.

@@ -83,6 +83,7 @@ var internalBounds = map[string]string{
 	"core/project/scan.go":                    "maxScanners",
 	"providers/internal/ollama/stream.go":     "maxRepeats",
 	"tools/changes/moves.go":                  "maxMovePairs",
+	"tools/internal/edit/replace.go":          "maxReplaced",
 	"tools/files/internal/grep/automaton.go":  "maxStates maxWide maxPlaces",
 	"tools/files/internal/grep/needle.go":     "maxNeedleLength",
 	"tools/files/internal/grep/required.go":   "maxLiterals",

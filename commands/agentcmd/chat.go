@@ -74,14 +74,6 @@ func (ch *chat) step(do func(context.Context) error) error {
 }
 
 func (ch *chat) begin(ctx context.Context) (err error) {
-	if err := checkFlags(ch.Call); err != nil {
-		return err
-	}
-	if state := ch.Session.Authority(); ch.Streams.Interactive() && !state.Approved {
-		if _, err := ch.Session.Do(ctx, "project.approve", nil); err != nil {
-			return err
-		}
-	}
 	ch.spec, err = prepare(ctx, ch.Call)
 	if err != nil {
 		return err

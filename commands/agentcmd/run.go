@@ -20,9 +20,9 @@ import (
 // Run defines "localagent run".
 func Run() cmd.Command {
 	return cmd.Command{
-		Name: "run", Summary: "Give the agent a task. A task of - is read from standard input.", Args: "TASK...",
+		Name: "run", Summary: "Give the agent a task. Piped text comes with it, and a task of - is read from there.", Args: "TASK...",
 		Example: "run \"make the failing test pass\"\nrun --sandbox \"upgrade the parser\"\nrun \"fix the parser\" --file parser.go --verify test --allow write --allow command:test",
-		Flags:   slices.Concat(cmd.AgentFlags(), cmd.AuthorityFlags(), []cli.Flag{sandboxFlag(), verifyFlag(), cmd.EventsFlag()}),
+		Flags:   slices.Concat(cmd.AgentFlags(), cmd.AuthorityFlags(), []cli.Flag{sandboxFlag(), verifyFlag(), noStdinFlag(), cmd.EventsFlag()}),
 		Run:     func(ctx context.Context, c *cmd.Call) (core.Result, error) { return runTask(ctx, c, false) },
 	}
 }
@@ -32,13 +32,17 @@ func Plan() cmd.Command {
 	return cmd.Command{
 		Name: "plan", Summary: "Ask for the steps, files and risks of a task. Nothing is changed or run.", Args: "TASK...",
 		Example: `plan "move the cache to Redis"`,
-		Flags:   slices.Concat(cmd.AgentFlags(), []cli.Flag{cmd.AllowFlag(), cmd.EventsFlag()}),
+		Flags:   slices.Concat(cmd.AgentFlags(), []cli.Flag{cmd.AllowFlag(), noStdinFlag(), cmd.EventsFlag()}),
 		Run:     func(ctx context.Context, c *cmd.Call) (core.Result, error) { return runTask(ctx, c, true) },
 	}
 }
 
 func verifyFlag() cli.Flag {
 	return &cli.StringFlag{Name: "verify", Usage: "run the project command `NAME` after the edits, and give failures back to the model"}
+}
+
+func noStdinFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "no-stdin", Usage: "leave standard input alone, as in a loop that reads it"}
 }
 
 func sandboxFlag() cli.Flag {
@@ -56,11 +60,14 @@ func runTask(ctx context.Context, c *cmd.Call, plan bool) (core.Result, error) {
 	}
 	spec.Text, spec.Plan = strings.Join(c.Args, " "), plan
 	if spec.Text == "-" {
-		raw, err := c.ReadStdin(ctx, agent.MaxTask)
-		if err != nil {
-			return nil, err
-		}
+		var raw []byte
+		raw, err = c.ReadStdin(ctx, agent.MaxTask)
 		spec.Text = text.Plain(raw)
+	} else {
+		spec.Input, err = pipedText(ctx, c)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return runTurn(ctx, c, spec)
 }
@@ -78,6 +85,11 @@ func prepare(ctx context.Context, c *cmd.Call) (engine.RunSpec, error) {
 	}
 	if err := checkFlags(c); err != nil {
 		return spec, err
+	}
+	if state := c.Session.Authority(); c.Streams.Interactive() && !state.Approved && !state.Stopped && state.Broken == "" {
+		if _, err := c.Session.Do(ctx, "project.approve", nil); err != nil {
+			return spec, err
+		}
 	}
 	spec, err := c.Engine().Prepare(ctx, spec)
 	c.Session = spec.Session

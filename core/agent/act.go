@@ -176,7 +176,7 @@ func (l *loop) perform(ctx context.Context, group []*step) error {
 	if first.tool.JoinedBy != "" {
 		l.guards.EditRefused(err)
 	}
-	if name == toolset.RunCommand && arguments.Text(first.call, "name") == l.check.command {
+	if name == toolset.RunCommand && arguments.Text(first.call, "name") == l.check.command && arguments.Text(first.call, "filter") == "" {
 		l.noteVerdict(result, err)
 	}
 	first.result = l.guide.Called(ctx, first.call, first.result, result, err)

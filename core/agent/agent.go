@@ -72,6 +72,8 @@ type Opener func(context.Context, *core.Session, Overrides) (*Agent, error)
 // Task is one thing to do.
 type Task struct {
 	Text string
+	// Input is piped text. It is data, so no file that it names is attached.
+	Input string
 	// Files are attached to the task, as are those that its text names.
 	Files []string
 	// Lines, if set, are the first and last that the person selected in the first of Files.

@@ -13,7 +13,7 @@ import (
 
 // equipForSandbox adds the tools that are safe there, and returns what the model is told of it.
 func equipForSandbox(tools *toolset.Set) string {
-	for _, name := range []string{"delete_file", "move_file"} {
+	for _, name := range []string{toolset.Delete, toolset.Move} {
 		tools.Add(name)
 	}
 	if tools.Add(effects.Shell) {

@@ -16,7 +16,9 @@ import (
 	"localagent/core/agent/budget"
 	"localagent/core/agent/citation"
 	"localagent/core/agent/delegation"
+	"localagent/core/agent/dialect"
 	"localagent/core/agent/guard"
+	"localagent/core/agent/internal/prompts"
 	"localagent/core/agent/receipt"
 	"localagent/core/agent/retrieval"
 	"localagent/core/agent/steering"
@@ -163,7 +165,9 @@ func (t *turn) modelSession() *core.Session {
 func (t *turn) tools(s *core.Session) *toolset.Set {
 	c, remembering := t.model.Conversation, steering.AsksToRemember(t.task.Text)
 	tools := toolset.New(s, &t.model.Window, c)
-	if t.model.Small {
+	// A model that is held to a schema pays for every choice, as a small one does.
+	lean := t.model.Small || t.model.Dialect == dialect.JSON
+	if lean {
 		tools.DropAdvanced()
 	}
 	switch {
@@ -173,6 +177,11 @@ func (t *turn) tools(s *core.Session) *toolset.Set {
 		tools.Index(suggestTool)
 	default:
 		tools.Index()
+	}
+	for _, name := range []string{toolset.Delete, toolset.Move} {
+		if !lean && !tools.Reaches(name) {
+			tools.Add(name)
+		}
 	}
 	// A sub-agent's task is a model's words, which turn no tool on.
 	suggests := s.Agent == "" && !t.model.Bare && (remembering || c.Suggests)
@@ -222,12 +231,20 @@ func (t *turn) opening(ctx context.Context, s *core.Session, tools *toolset.Set,
 	if window.Tokens(t.briefing.Task) > t.model.Window.Size {
 		return "", t.model.Window.TaskTooLong()
 	}
+	input := prompts.Piped(s.Mask.Text(t.task.Input))
+	if size := window.Tokens(input); t.task.Input != "" && size > t.model.Window.Room()*3/4 {
+		return "", fault.New(fault.TooLarge, "The piped text is about %d tokens, too much for the model's context of %d.", size, t.model.Window.Size).
+			WithHint("Pipe less, or raise --context.")
+	}
 	parts = append(parts, t.briefing.RecallNotes(ctx, t.model)...)
 	if tools.Offers(todo.Tool) {
 		parts = append(parts, t.todo.Resume(t.task.Plan)...)
 	}
 	if s.Sandbox.IsOpen() {
 		parts = append(parts, t.sandboxOpening(tools)...)
+	}
+	if t.task.Input != "" {
+		parts = append(parts, input)
 	}
 	if len(parts) == 0 {
 		return t.briefing.Task, nil

@@ -164,6 +164,8 @@ type CommandNote struct {
 	Writes
 	// Check names the project command whose result this is. It is empty for any other program.
 	Check string `json:"check,omitempty"`
+	// Filter is set when only some of the tests ran.
+	Filter string `json:"filter,omitempty"`
 	// Doubt says why the result does not stand for the files as they are now.
 	Doubt string `json:"doubt,omitempty"`
 }

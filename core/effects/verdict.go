@@ -2,6 +2,7 @@ package effects
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -25,9 +26,16 @@ func Judge(commands []CommandNote, check string) (_ Verdict, reason string) {
 	for _, command := range slices.Backward(commands) {
 		name := command.Check
 		switch {
-		case name == "" || judged[name]:
+		case name == "" || judged[name] || judged[name+" "+command.Filter]:
 			continue
-		case command.Doubt != "" && name == check:
+		case command.Filter != "" && (command.ExitCode == 0 || command.Doubt != ""):
+			// Some tests can fail the verdict, and only all of them can pass it.
+			if len(judged) == 0 && command.Doubt == "" {
+				reason = fmt.Sprintf("the tests of %q passed, and the others did not run on these files", command.Filter)
+			}
+			judged[name+" "+command.Filter] = true
+			continue
+		case command.Doubt != "" && name == check && len(judged) == 0:
 			reason = "the " + name + " command " + command.Doubt
 		case command.Doubt != "":
 		case command.ExitCode != 0:

@@ -39,7 +39,7 @@ func (p Proposal) askers() ([]asker, error) {
 	case err != nil:
 		return nil, err
 	case p.Old != nil:
-		return []asker{editArgs{p.Path, *p.Old, *p.New}}, nil
+		return []asker{editArgs{Path: p.Path, Old: *p.Old, New: *p.New}}, nil
 	case p.Content != nil:
 		return []asker{writeArgs{p.Path, *p.Content}}, nil
 	case len(*p.Patch) > MaxPatch:

@@ -71,6 +71,8 @@ func about(name string, err error) error {
 func (a editArgs) request(s *core.Session) (request, error) {
 	return rewriting(s, a.Path, []string{a.Old, a.New}, func(d *draft, f *file, raw []byte, sent []string) (edit.Result, error) {
 		switch {
+		case f.now != nil && a.ReplaceAll && a.Old != "":
+			return d.editor(f).ReplaceAll(raw, sent[0], sent[1])
 		case f.now != nil:
 			return d.editor(f).Replace(raw, sent[0], sent[1])
 		case a.Old == "":

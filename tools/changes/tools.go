@@ -15,6 +15,8 @@ type editArgs struct {
 	Path string `json:"path" is:"path"`
 	Old  string `json:"old" help:"exact text, occurring once"`
 	New  string `json:"new"`
+	// ReplaceAll lets Old occur any number of times.
+	ReplaceAll bool `json:"replace_all,omitempty" for:"large"`
 }
 
 type writeArgs struct {

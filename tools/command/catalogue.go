@@ -36,6 +36,8 @@ type definition struct {
 	needs   fence.Needs
 	// secrets are the files and the variables that it is given, as they were written.
 	secrets []string
+	// env holds NAME=VALUE entries that it needs.
+	env []string
 }
 
 // catalogue is the commands of one project.
@@ -44,6 +46,8 @@ type catalogue struct {
 	// entries are the names in the project's root.
 	entries []string
 	defined map[string]*definition
+	// passedOver were detected too, after another of their name.
+	passedOver []*definition
 	// unread is why a manifest could not be used. It matters only when a name is missing.
 	unread error
 }
@@ -78,8 +82,11 @@ func detect(p *project.Project) *catalogue {
 
 // offer defines a name unless it is defined already.
 func (c *catalogue) offer(name, source string, argv ...string) {
+	d := &definition{name: name, argv: argv, source: source, timeout: defaultTimeout}
 	if c.defined[name] == nil {
-		c.defined[name] = &definition{name: name, argv: argv, source: source, timeout: defaultTimeout}
+		c.defined[name] = d
+	} else {
+		c.passedOver = append(c.passedOver, d)
 	}
 }
 

@@ -134,7 +134,7 @@ func TestAMistakeInTheOverridesNamesItsLineAndTheCure(t *testing.T) {
 		"test = ['go', 'test']":                 "A command is a table",
 	} {
 		s, _ := testbed.Session(t, Operations(), files{overridesFile: content})
-		_, err := s.Do(t.Context(), "run_command", runArgs{test})
+		_, err := s.Do(t.Context(), "run_command", runArgs{Name: test})
 		if !fault.Is(err, fault.Config) || !strings.Contains(err.Error()+" "+fault.From(err).Hint, want) {
 			t.Errorf("%q: got %#v", content, err)
 		}

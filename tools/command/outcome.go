@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"localagent/core/effects"
+	"localagent/core/present"
 	"localagent/core/process/fence"
 )
 
@@ -16,10 +17,12 @@ type outcome struct {
 	ExitCode int      `json:"exit_code"`
 	TimedOut bool     `json:"timed_out"`
 	// Reason is why a program that reported success counts as failed.
-	Reason    string  `json:"reason,omitempty"`
-	Seconds   float64 `json:"seconds"`
-	Output    string  `json:"output"`
-	Truncated bool    `json:"truncated"`
+	Reason  string  `json:"reason,omitempty"`
+	Seconds float64 `json:"seconds"`
+	// Tests is how many ran under a filter, where the runner says.
+	Tests     *int   `json:"tests,omitempty"`
+	Output    string `json:"output"`
+	Truncated bool   `json:"truncated"`
 	effects.Writes
 	Confinement fence.Report `json:"confinement"`
 	// Unsaved are the open documents whose edits the command could not see.
@@ -37,6 +40,13 @@ type outcome struct {
 }
 
 func (o *outcome) verdict() string {
+	if o.Tests == nil || o.Reason != "" {
+		return o.ending()
+	}
+	return o.ending() + "; " + present.Counted(*o.Tests, "test") + " ran"
+}
+
+func (o *outcome) ending() string {
 	switch {
 	case o.interrupted:
 		return "was stopped"

@@ -14,9 +14,6 @@ import (
 )
 
 func (c *catalogue) detectPython() {
-	if len(c.defined) == len(names()) {
-		return
-	}
 	folder, tests := c.pythonTests()
 	source := c.has("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt")
 	if source == "" && len(tests) == 0 {

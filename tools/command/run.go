@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +20,8 @@ import (
 )
 
 type runArgs struct {
-	Name string `json:"name"`
+	Name   string `json:"name"`
+	Filter string `json:"filter,omitempty" for:"large" help:"only the tests of this file or name"`
 }
 
 // invocation is one command on its way through the pipeline.
@@ -33,6 +35,9 @@ type invocation struct {
 	fence    *fence.Fence
 	// paused is nil unless the command can be held up by a question.
 	paused func() time.Duration
+	// filter is empty, and runner nil, unless only some tests are to run.
+	filter string
+	runner *runner
 	// check names the project command that this is, if it is one.
 	check string
 	// undefined is why there is no definition. It is reported only after the
@@ -45,7 +50,10 @@ func describeRun(_ context.Context, s *core.Session, args runArgs) (*core.Plan, 
 	if err != nil {
 		return nil, err
 	}
-	v := resolve(s, name)
+	if args.Filter != "" && name != test {
+		return nil, fault.New(fault.Invalid, "Only the test command takes a filter.").WithHint("Run %s without one.", name)
+	}
+	v := resolve(s, name, strings.TrimSpace(args.Filter))
 	return v.planned(v.action), nil
 }
 
@@ -54,18 +62,40 @@ func (v *invocation) planned(actions ...policy.Action) *core.Plan {
 	return v.plan
 }
 
-func resolve(s *core.Session, name string) *invocation {
-	v := &invocation{session: s, check: name, action: policy.Action{Kind: policy.Command, Target: name}}
+func resolve(s *core.Session, name, given string) *invocation {
+	v := &invocation{session: s, check: name, filter: given, action: policy.Action{Kind: policy.Command, Target: name}}
 	c, err := load(s.Project)
-	if err == nil {
+	if err == nil && given == "" {
 		v.definition, err = c.find(name)
+	} else if err == nil {
+		v.definition, err = c.filterable()
 	}
-	v.undefined = err
 	if err == nil {
 		v.scripts, v.action.Definition = c.traceScripts(v.definition)
+		if whole := c.defined[name]; whole != v.definition && len(v.scripts) == 0 {
+			// A stand-in that runs no script of the project does less than the command, so the same grant covers it.
+			_, v.action.Definition = c.traceScripts(whole)
+		}
 		v.action.Contained = isContained(s, v.definition)
 	}
+	// A grant is for the definition, whatever value the filter has.
+	if err == nil && given != "" {
+		err = v.applyFilter(c)
+	}
+	v.undefined = err
 	return v
+}
+
+func (v *invocation) applyFilter(c *catalogue) error {
+	f, err := parseFilter(v.session, v.filter)
+	if err != nil {
+		return err
+	}
+	narrowed, runner, err := c.narrow(v.definition, f)
+	if err == nil {
+		v.definition, v.runner = narrowed, runner
+	}
+	return err
 }
 
 func (v *invocation) prepare(ctx context.Context, pm core.Permit) (_ *core.Preview, err error) {
@@ -106,7 +136,7 @@ func (v *invocation) prepare(ctx context.Context, pm core.Permit) (_ *core.Previ
 }
 
 func (v *invocation) recheck(ctx context.Context, _ core.Permit) error {
-	if v.action.Kind == policy.Command && resolve(v.session, v.name).action != v.action {
+	if v.action.Kind == policy.Command && resolve(v.session, v.name, v.filter).action != v.action {
 		return fault.New(fault.Stale, "Not run: the %s command changed after it was shown.", v.name).WithHint("Ask for it again.")
 	}
 	now, err := v.confine(ctx)
@@ -163,7 +193,7 @@ func (v *invocation) execute(ctx context.Context, pm core.Permit) (core.Result, 
 func (v *invocation) noteOf(result *outcome) effects.CommandNote {
 	return effects.CommandNote{
 		Name: v.name, Argv: result.Argv, ExitCode: result.ExitCode, TimedOut: result.TimedOut, Seconds: result.Seconds,
-		Confinement: &result.Confinement, Writes: result.Writes, Check: v.check,
+		Confinement: &result.Confinement, Writes: result.Writes, Check: v.check, Filter: v.filter,
 	}
 }
 
@@ -190,9 +220,10 @@ func (v *invocation) run(ctx context.Context, pm core.Permit, f *fence.Fence) (*
 	}
 	kept, truncated := output.text()
 	result.Output, result.Truncated = s.Mask.Text(kept), truncated
+	v.countTests(result, kept)
 	if result.ExitCode == 0 {
 		// Receipts and scripts go by the status, so it must not say that all is well.
-		result.Reason = v.failureDespiteSuccess(kept)
+		result.Reason = cmp.Or(result.Reason, v.failureDespiteSuccess(kept))
 		if result.Reason != "" || exit.TimedOut || err != nil {
 			result.ExitCode = 1
 		}
@@ -234,5 +265,5 @@ func (v *invocation) environment() []string {
 	if v.name == effects.Shell || v.name == test && isPackageManager(v.argv[0]) {
 		env = append(env, "CI=true") // or some test runners watch for ever
 	}
-	return append(env, v.neededVariables()...)
+	return slices.Concat(env, v.env, v.neededVariables())
 }

@@ -44,7 +44,7 @@ func playing(role, more string) files {
 }
 
 func runNamed(ctx context.Context, s *core.Session, name string) (*outcome, error) {
-	result, err := s.Do(ctx, "run_command", runArgs{name})
+	result, err := s.Do(ctx, "run_command", runArgs{Name: name})
 	ran, _ := result.(*outcome)
 	return ran, err
 }

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,4 +27,19 @@ func (v *invocation) failureDespiteSuccess(output string) string {
 		}
 	}
 	return ""
+}
+
+// countTests says how many tests a filter let run. A pass with none would prove nothing, so it is a failure.
+func (v *invocation) countTests(result *outcome, output string) {
+	if v.runner == nil || result.Truncated {
+		return
+	}
+	count := v.runner.count(output)
+	if count >= 0 {
+		result.Tests = &count
+	}
+	// Of a failure with no test, only the output can say whether the filter or the build was at fault.
+	if count == 0 && result.ExitCode == 0 {
+		result.Reason = fmt.Sprintf("no test matches the filter %q", v.filter)
+	}
 }

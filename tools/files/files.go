@@ -20,6 +20,7 @@ const (
 	maxMatches    = 200
 	maxMatchText  = 300
 	maxPattern    = 2000
+	maxContext    = 20
 )
 
 // Operations returns the package's operations.

@@ -14,6 +14,7 @@ import (
 
 type listArgs struct {
 	Path string `json:"path,omitempty" is:"path" help:"default: the whole project"`
+	Glob string `json:"glob,omitempty" for:"large" help:"such as *.go"`
 }
 
 // Listing is the result of list_files.
@@ -46,6 +47,10 @@ func (l Listing) Text() string {
 
 func list(_ context.Context, s *core.Session, args listArgs) (*core.Plan, error) {
 	action := s.Project.Named(policy.Read, args.Path)
+	only, err := newGlob(args.Glob, action.Target)
+	if err != nil {
+		return nil, err
+	}
 	return &core.Plan{Actions: []policy.Action{action}, Execute: func(ctx context.Context, p core.Permit) (core.Result, error) {
 		info, err := s.Project.Stat(p, action.Target)
 		if err != nil {
@@ -56,8 +61,27 @@ func list(_ context.Context, s *core.Session, args listArgs) (*core.Plan, error)
 			result.add(s, p, action.Target)
 			return &result, nil
 		}
+		if only.pattern != "" {
+			return &result, result.fillMatching(ctx, s, p, only)
+		}
 		return &result, result.fill(ctx, s, p)
 	}}, nil
+}
+
+func (l *Listing) fillMatching(ctx context.Context, s *core.Session, p core.Permit, only glob) error {
+	withheld, err := s.Project.Walk(ctx, p, l.Path, func(target string, entry fs.DirEntry) error {
+		if entry.IsDir() || !only.matches(target) {
+			return nil
+		}
+		l.Truncated = len(l.Files) == maxEntries
+		if l.Truncated {
+			return fs.SkipAll
+		}
+		l.add(s, p, target)
+		return nil
+	})
+	l.Withheld += withheld
+	return err
 }
 
 // fill goes level by level, so that a cut listing shows the project's shape

@@ -20,12 +20,17 @@ import (
 type searchArgs struct {
 	Pattern string `json:"pattern"`
 	Path    string `json:"path,omitempty" is:"path" help:"default: the whole project"`
+	Glob    string `json:"glob,omitempty" for:"large" help:"such as *.go"`
+	Context int    `json:"context,omitempty" for:"large" help:"lines around each match"`
 }
 
 type match struct {
 	Path string `json:"path"`
 	Line int    `json:"line"`
 	Text string `json:"text"`
+	// Before and After are the lines around it that no other match shows.
+	Before []string `json:"before,omitempty"`
+	After  []string `json:"after,omitempty"`
 }
 
 type searchResult struct {
@@ -39,7 +44,13 @@ type searchResult struct {
 func (f searchResult) Text() string {
 	var page strings.Builder
 	for _, m := range f.Matches {
+		for i, line := range m.Before {
+			fmt.Fprintf(&page, "%s-%d- %s\n", shownPath(m.Path), m.Line-len(m.Before)+i, line)
+		}
 		fmt.Fprintf(&page, "%s:%d: %s\n", shownPath(m.Path), m.Line, m.Text)
+		for i, line := range m.After {
+			fmt.Fprintf(&page, "%s-%d- %s\n", shownPath(m.Path), m.Line+1+i, line)
+		}
 	}
 	if len(f.Matches) == 0 {
 		page.WriteString("No matches.\n")
@@ -62,8 +73,14 @@ func search(_ context.Context, s *core.Session, args searchArgs) (*core.Plan, er
 	case strings.Contains(args.Pattern, "\n"):
 		return nil, fault.New(fault.Usage, "The pattern has a line break, and search looks at single lines.").
 			WithHint("Look for one of its lines.")
+	case args.Context < 0 || args.Context > maxContext:
+		return nil, fault.New(fault.Usage, "The context is from 0 to %d lines.", maxContext).WithHint("Read the file to see more.")
 	}
 	action := s.Project.Named(policy.Read, args.Path)
+	only, err := newGlob(args.Glob, action.Target)
+	if err != nil {
+		return nil, err
+	}
 	return &core.Plan{Actions: []policy.Action{action}, Execute: func(ctx context.Context, p core.Permit) (core.Result, error) {
 		info, err := s.Project.Stat(p, action.Target)
 		if err != nil {
@@ -72,7 +89,7 @@ func search(_ context.Context, s *core.Session, args searchArgs) (*core.Plan, er
 		pattern, result := grep.Compile(args.Pattern), searchResult{Matches: []match{}}
 		normal, word := normalPattern(args.Pattern), longestWord(args.Pattern)
 		newSearcher := func() func(string, project.Opener) fileMatches {
-			one := &searcher{session: s, permit: p, matcher: pattern.Matcher(), word: word}
+			one := &searcher{session: s, permit: p, matcher: pattern.Matcher(), word: word, only: only, context: args.Context}
 			if normal != nil {
 				one.normal = normal.Matcher()
 			}

@@ -56,7 +56,7 @@ func naiveSearch(t *testing.T, s *core.Session, typed string) searchResult {
 			for i, line := range slices.Collect(strings.Lines(text.Plain(raw))) {
 				line = strings.TrimSuffix(line, "\n")
 				if !text.IsBinary(raw) && (strings.Contains(line, typed) || expression.MatchString(line)) {
-					want.Matches = append(want.Matches, match{target, i + 1, line})
+					want.Matches = append(want.Matches, match{Path: target, Line: i + 1, Text: line})
 				}
 			}
 			want.Truncated = len(want.Matches) > maxMatches

@@ -37,11 +37,16 @@ type searcher struct {
 	// normal, if set, is tried as well, on the text as text.Normal spells it.
 	normal *grep.Matcher
 	// word, if set, spares that second try in the files that lack it.
-	word   *grep.Pattern
-	buffer []byte
+	word    *grep.Pattern
+	only    glob
+	context int
+	buffer  []byte
 }
 
 func (s *searcher) file(target string, open project.Opener) (result fileMatches) {
+	if !s.only.matches(target) {
+		return result
+	}
 	var content []byte
 	if s.session.Project.Buffered(target) {
 		content, _, result.err = s.session.Project.ReadCurrent(s.permit, target, maxFile)
@@ -58,9 +63,33 @@ func (s *searcher) file(target string, open project.Opener) (result fileMatches)
 	result.matches = s.lines(target, content)
 	if len(result.matches) > 0 && !s.session.Origin.Person() {
 		// Matching the masked text keeps a model from guessing a secret letter by letter.
-		result.matches = s.lines(target, []byte(maskedText(s.session, target, string(content))))
+		content = []byte(maskedText(s.session, target, string(content)))
+		result.matches = s.lines(target, content)
+	}
+	if len(result.matches) > 0 && s.context > 0 {
+		addContext(result.matches, strings.Split(strings.TrimSuffix(string(content), "\n"), "\n"), s.context)
 	}
 	return result
+}
+
+// addContext gives each line around the matches to one of them, so that none is shown twice.
+func addContext(matches []match, lines []string, context int) {
+	between := func(first, last int) (shown []string) {
+		for _, line := range lines[first-1 : max(last, first-1)] {
+			shown = append(shown, truncateLine(line, maxMatchText))
+		}
+		return shown
+	}
+	shown := 0
+	for i := range matches {
+		line, next := min(matches[i].Line, len(lines)), len(lines)+1
+		if i+1 < len(matches) {
+			next = matches[i+1].Line
+		}
+		matches[i].Before = between(min(max(line-context, shown+1), line), line-1)
+		shown = min(line+context, next-1, len(lines))
+		matches[i].After = between(line+1, shown)
+	}
 }
 
 // absent is grep's Absent, except for a file that may spell the pattern another way.
@@ -126,7 +155,7 @@ func (s *searcher) lines(target string, content []byte) []match {
 
 func matching(matcher *grep.Matcher, target string, content []byte) (matches []match) {
 	for line := range matcher.Lines(content) {
-		matches = append(matches, match{target, line.Number, excerptAround(line.Text, line.At)})
+		matches = append(matches, match{Path: target, Line: line.Number, Text: excerptAround(line.Text, line.At)})
 		if len(matches) > maxMatches {
 			break
 		}

@@ -23,6 +23,8 @@ const (
 	List       = "list_files"
 	Edit       = "edit_file"
 	Write      = "write_file"
+	Delete     = "delete_file"
+	Move       = "move_file"
 	RunCommand = "run_command"
 	LoadTools  = "load_tools"
 )
@@ -112,6 +114,9 @@ func (set *Set) Add(name string) bool {
 func (set *Set) DropAdvanced() {
 	state := set.session.Authority()
 	set.Offered = slices.DeleteFunc(set.Offered, func(t Tool) bool { return t.Advanced && !state.Lists(t.Name) })
+	for i := range set.Offered {
+		set.Offered[i].Params = slices.DeleteFunc(slices.Clone(set.Offered[i].Params), func(p core.Param) bool { return p.Advanced })
+	}
 }
 
 // Offers reports whether a tool is in the schema.

@@ -4,10 +4,13 @@
 package edit
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"localagent/core/fault"
+	"localagent/core/present"
+	"localagent/core/store"
 	"localagent/core/text"
 )
 
@@ -63,6 +66,59 @@ func (e Editor) Replace(raw []byte, old, replacement string) (Result, error) {
 	}
 	edited, err := doc.Splice(spans)
 	return Result{Bytes: edited, Notes: slices.Concat(found.notes, escaped, tabbed)}, err
+}
+
+// ReplaceAll puts replacement in every place where old occurs exactly. With so many places at stake, it forgives no difference.
+func (e Editor) ReplaceAll(raw []byte, old, replacement string) (Result, error) {
+	doc, err := text.Decode(raw)
+	if err != nil {
+		return Result{}, err
+	}
+	content := doc.Text()
+	old, replacement = withLF(content, old), withLF(content, replacement)
+	var starts []int
+	inWords := 0
+	for from := 0; ; {
+		at := strings.Index(content[from:], old)
+		if at < 0 {
+			break
+		}
+		at += from
+		if e.ForModel && (splitsWord(content, at) || splitsWord(content, at+len(old))) {
+			inWords, from = inWords+1, at+1
+		} else {
+			starts, from = append(starts, at), at+len(old)
+		}
+	}
+	if len(starts) < 2 || old == replacement {
+		result, err := e.Replace(raw, old, replacement)
+		result.Notes = append(result.Notes, leftInWords(inWords)...)
+		return result, err
+	}
+	if err := e.refuseOmission(content, old, replacement, droppedByEdit); err != nil {
+		return Result{}, err
+	}
+	if len(content)+len(starts)*len(replacement) > maxReplaced {
+		return Result{}, store.TooLarge("The result", maxReplaced)
+	}
+	var spans []text.Span
+	for _, start := range starts {
+		span, _ := e.escapedForNotebook(content, text.Span{Start: start, End: start + len(old), New: replacement})
+		spans = append(spans, span)
+	}
+	edited, err := doc.Splice(spans)
+	notes := append([]string{fmt.Sprintf("It was replaced in %d places.", len(starts))}, leftInWords(inWords)...)
+	return Result{Bytes: edited, Notes: notes}, err
+}
+
+// maxReplaced keeps a long replacement for a short, common text from filling the memory.
+const maxReplaced = 32 << 20
+
+func leftInWords(count int) []string {
+	if count == 0 {
+		return nil
+	}
+	return []string{"It also occurs inside longer words, in " + present.Counted(count, "place") + "; those were left alone."}
 }
 
 // withLF converts the line endings of sent to those of content. content has CR LF only where the file

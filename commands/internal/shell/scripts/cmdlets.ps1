@@ -4,26 +4,31 @@
 function Invoke-LocalAgent {
     <#
     .SYNOPSIS
-    Gives the agent a task, and returns its answer and receipt. Piped lines make one task.
+    Gives the agent a task, and returns its answer and receipt. Piped text comes with the task, or is the task.
     .EXAMPLE
     Invoke-LocalAgent 'make the failing test pass' -Allow write:src, command:test -Verify test
     #>
     [CmdletBinding(SupportsShouldProcess, PositionalBinding = $false)]
     param(
-        [Parameter(Mandatory, Position = 0, ValueFromPipeline)] [AllowEmptyString()] [string] $Task,
+        [Parameter(Position = 0)] [string] $Task,
+        [Parameter(ValueFromPipeline)] [psobject] $InputObject,
         [string[]] $Allow, [string[]] $File, [string] $Verify, [string] $Profile,
         [string] $Provider, [string] $BaseUrl, [string] $Model, [int] $MaxSteps, [string] $Timeout,
-        [switch] $ReadOnly, [switch] $Preview, [switch] $Todo, [switch] $Continue, [string] $Conversation, [string] $Project
+        [switch] $Sandbox, [switch] $ReadOnly, [switch] $Preview, [switch] $Todo, [switch] $Continue, [string] $Conversation, [string] $Project
     )
-    begin { $lines = [System.Collections.Generic.List[string]]::new() }
-    process { $lines.Add($Task) }
+    begin { $items = [System.Collections.Generic.List[psobject]]::new() }
+    process { if ($null -ne $InputObject) { $items.Add($InputObject) } }
     end {
-        $text = $lines -join "`n"
+        # Lines stay as they are. Other objects read as they would on the screen.
+        $piped = if ($items | Where-Object { $_ -isnot [string] } | Select-Object -First 1) { $items | Out-String -Width 4096 } else { $items -join "`n" }
+        $text = $Task
+        if (-not $text) { $text, $piped = $piped, '' }
         if (-not (Test-Wanted $PSCmdlet "Give the agent the task: $text")) { return }
-        $words = @('run') + @(ConvertTo-Flag $PSCmdlet Allow, File, Verify, Profile, Provider, BaseUrl, Model, MaxSteps, Timeout, ReadOnly, Preview, Todo, Continue, Conversation)
+        $words = @('run') + @(ConvertTo-Flag $PSCmdlet Allow, File, Verify, Profile, Provider, BaseUrl, Model, MaxSteps, Timeout, Sandbox, ReadOnly, Preview, Todo, Continue, Conversation)
         # A command line on Windows holds 32,767 characters, and quoting may double a text.
-        if ($text.Length -gt 12000 -or $text -eq '-') { Invoke-Program $PSCmdlet Run ($words + '-') -Text $text }
-        else { Invoke-Program $PSCmdlet Run ($words + '--' + $text) }
+        if ($text.Length -gt 12000 -or $text -eq '-') { Invoke-Program $PSCmdlet Run ($words + '-') -Text "$text`n`n$piped" }
+        elseif ($piped) { Invoke-Program $PSCmdlet Run ($words + '--' + $text) -Text $piped }
+        else { Invoke-Program $PSCmdlet Run ($words + '--no-stdin' + '--' + $text) }
     }
 }
 

@@ -47,3 +47,12 @@ func Lines(path string, first, last int, content string) string {
 func Part(path, content string) string {
 	return fmt.Sprintf("Part of %s:\n```\n%s\n```", path, strings.TrimSuffix(content, "\n"))
 }
+
+// Piped shows text that came with the task, in a code block that nothing in it can end.
+func Piped(content string) string {
+	fence := "```"
+	for strings.Contains(content, fence) {
+		fence += fence
+	}
+	return "Piped input:\n" + fence + "\n" + strings.TrimRight(content, "\n") + "\n" + fence
+}

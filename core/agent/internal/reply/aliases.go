@@ -67,6 +67,10 @@ func isAlias(folded, param string) bool {
 		return oneOf(folded, "contents", "text", "filetext", "filecontent", "filecontents", "newcontent", "code", "data", "body")
 	case "name":
 		return oneOf(folded, "command", "cmd", "commandname", "script")
+	case "filter":
+		return oneOf(folded, "test", "testname", "testfile", "file", "path", "pattern", "target")
+	case "glob":
+		return oneOf(folded, "include", "filepattern", "globpattern")
 	case "from":
 		return oneOf(folded, "source", "src", "sourcepath", "oldpath", "frompath", "oldname", "path")
 	case "to":
@@ -81,8 +85,12 @@ func isAlias(folded, param string) bool {
 // would make it do something other than what the model asked for.
 func changesMeaning(tool, folded string, given value) bool {
 	setting := fold(given.text)
-	if onlyReads(tool) || tool == "run_command" || given.kind == null {
+	if onlyReads(tool) || given.kind == null {
 		return false
+	}
+	if tool == "run_command" {
+		// Anything else is meant to run less than the whole command.
+		return setting != "" && !oneOf(folded, "reason", "description", "explanation", "thought") || len(given.members) > 0
 	}
 	switch folded {
 	case "append", "prepend", "insert", "replaceall", "all", "global", "allowmultiple", "regex", "isregex", "useregex",
