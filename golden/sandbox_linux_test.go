@@ -245,3 +245,17 @@ func TestASecretIsInASandboxOnlyForTheCommandThatListsIt(t *testing.T) {
 		}
 	})
 }
+
+func TestARunGoesOnAfterItsShellHasFilledTheDisk(t *testing.T) {
+	t.Parallel()
+	work := onOwnDisk(t)
+	if work == "" {
+		return
+	}
+	mountDisk(t, work, 0)
+	s := &sandboxStage{commandStage: newCommandStage(t, work, inCopy, map[string]string{"a.txt": "one\n"})}
+	proposed := s.propose(edits("a.txt", "one", "two"), shell("cat /dev/zero > big"), shell("rm big"))
+	s.told(2, "No space left")
+	s.apply(proposed)
+	s.has("a.txt", "two\n", "big", missing)
+}

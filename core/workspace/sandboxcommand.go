@@ -263,7 +263,7 @@ var ErrFull = fault.New(fault.TooLarge, "The sandbox holds more than its limit o
 // limit. done ends the watch, and reports whether it is past the limit now.
 func (s *Sandbox) Watch(ctx context.Context) (_ context.Context, done func() (full bool)) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	ended := make(chan struct{})
+	ended, release := make(chan struct{}), s.reserveSpace()
 	go func() {
 		defer close(ended)
 		// Measuring takes at most a tenth of one processor.
@@ -283,10 +283,25 @@ func (s *Sandbox) Watch(ctx context.Context) (_ context.Context, done func() (fu
 	return ctx, func() bool {
 		cancel(nil)
 		<-ended
+		release()
 		size := s.measure(context.WithoutCancel(ctx))
 		s.noteSize(size)
 		return size > MaxSandboxBytes
 	}
+}
+
+// reservedBytes is enough for the records of a few steps.
+const reservedBytes = 2 << 20
+
+// reserveSpace holds some of the disk until release. After a command that fills
+// the disk, the run can then still keep its records and delete what was written.
+func (s *Sandbox) reserveSpace() (release func()) {
+	file := s.fork.path("reserve")
+	release = func() { _ = os.Remove(file) }
+	if err := os.WriteFile(file, make([]byte, reservedBytes), 0o600); err != nil {
+		release() // the command needs what little is left
+	}
+	return release
 }
 
 func (s *Sandbox) measure(ctx context.Context) int64 {
