@@ -102,7 +102,7 @@ func (d desktop) findPersonal(w definition) (*preparedAction, error) {
 	if err != nil {
 		return nil, fault.From(err).WithHint("Correct run in %s.", d.session.Data.Path(personalFile))
 	}
-	if approved, _ := d.session.Project.Approved(); approved && d.inProject(path) {
+	if approved, _ := d.session.Project.Approval().Holds(); approved && d.inProject(path) {
 		return nil, fault.New(fault.Denied, "%s lies in the project, where a model could change it.", path).
 			WithHint("Move it elsewhere, or make it a command in .localagent/commands.toml.")
 	}

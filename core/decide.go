@@ -18,7 +18,7 @@ func (s *Session) Authority() *policy.State {
 	var narrowing policy.Layer
 	var userErr, approvalErr, projectErr error
 	state.User, userErr = rules.User(s.Data)
-	state.Approved, approvalErr = s.Project.Approved()
+	state.Approved, approvalErr = s.Project.Approval().Holds()
 	if state.Approved {
 		narrowing, projectErr = rules.OfProject(s.Project)
 	}

@@ -129,7 +129,7 @@ func TestAlwaysIsStoredForThatTargetOnly(t *testing.T) {
 	d.model(editThenTest)
 	s := d.start("run", "task")
 	s.expect("Always, in this project: write order.toml")
-	s.press("a", keyEnter)
+	s.press("always,", keyEnter)
 	s.expect("Always, in this project: command test")
 	s.press(keyCtrlC)
 	s.exits(130)

@@ -16,38 +16,44 @@ import (
 
 const approvalFile = "approval.toml"
 
-// Approval records that a person has allowed work in a folder.
-type Approval struct {
+// ApprovalRecord says that a person has allowed work in a folder.
+type ApprovalRecord struct {
 	Version  int       `toml:"version" json:"-"`
 	Root     string    `toml:"root" json:"root"`
 	Approved time.Time `toml:"approved" json:"approved"`
 }
 
-// Approved reports whether the project may be worked in.
-func (p *Project) Approved() (bool, error) {
-	var approval Approval
-	source, err := p.data.ReloadTOML(p.Stored(approvalFile), &approval)
-	if err != nil || !source.Exists || canonical(approval.Root) != canonical(p.Root) {
+// Approval is whether a person has allowed work in one project.
+type Approval struct{ project *Project }
+
+// Approval returns the project's.
+func (p *Project) Approval() Approval { return Approval{p} }
+
+// Holds reports whether the project may be worked in.
+func (a Approval) Holds() (bool, error) {
+	var approval ApprovalRecord
+	source, err := a.project.data.ReloadTOML(a.project.Stored(approvalFile), &approval)
+	if err != nil || !source.Exists || canonical(approval.Root) != canonical(a.project.Root) {
 		return false, err
 	}
 	// The data folder may have been moved into the project since.
-	err = p.apartFromData()
+	err = a.apartFromData()
 	return err == nil, err
 }
 
-// Approve records the approval.
-func (p *Project) Approve(pm permit.Permit, now time.Time) error {
-	if err := pm.Require(policy.ProjectApprove, p.Root); err != nil {
+// Record stores the approval.
+func (a Approval) Record(pm permit.Permit, now time.Time) error {
+	if err := pm.Require(policy.ProjectApprove, a.project.Root); err != nil {
 		return err
 	}
-	if approved, err := p.Approved(); approved || err != nil {
+	if approved, err := a.Holds(); approved || err != nil {
 		return err
 	}
-	content, err := store.EncodeTOML(Approval{store.Version, p.Root, now.UTC().Truncate(time.Second)})
+	content, err := store.EncodeTOML(ApprovalRecord{store.Version, a.project.Root, now.UTC().Truncate(time.Second)})
 	if err != nil {
 		return err
 	}
-	return p.data.Write(p.Stored(approvalFile), []byte(content))
+	return a.project.data.Write(a.project.Stored(approvalFile), []byte(content))
 }
 
 // Revoke withdraws the approval of a folder, which need not exist any more. Its
@@ -66,14 +72,14 @@ func Revoke(pm permit.Permit, data *store.Folder, root string) error {
 
 // Approvals lists the approved folders by path. It calls skipped for each approval that cannot be
 // read; such an approval has no effect.
-func Approvals(data *store.Folder, skipped func(error)) ([]Approval, error) {
+func Approvals(data *store.Folder, skipped func(error)) ([]ApprovalRecord, error) {
 	entries, err := data.List("projects")
-	approvals := []Approval{}
+	approvals := []ApprovalRecord{}
 	for _, entry := range entries {
 		if !entry.IsDir() {
 			continue
 		}
-		var approval Approval
+		var approval ApprovalRecord
 		source, err := store.LoadTOML(data.Path("projects/"+entry.Name()+"/"+approvalFile), &approval)
 		if err != nil {
 			skipped(err)
@@ -81,35 +87,36 @@ func Approvals(data *store.Folder, skipped func(error)) ([]Approval, error) {
 			approvals = append(approvals, approval)
 		}
 	}
-	slices.SortFunc(approvals, func(a, b Approval) int { return strings.Compare(a.Root, b.Root) })
+	slices.SortFunc(approvals, func(a, b ApprovalRecord) int { return strings.Compare(a.Root, b.Root) })
 	return approvals, err
 }
 
-// Approvable says why the folder can never be a project, if it cannot.
-func (p *Project) Approvable() error {
+// Possible says why the folder can never be a project, if it cannot.
+func (a Approval) Possible() error {
 	home, _ := os.UserHomeDir()
 	reason := ""
 	switch {
-	case filepath.Dir(p.Root) == p.Root:
+	case filepath.Dir(a.project.Root) == a.project.Root:
 		reason = "is the root of a drive, so everything on it would be in reach"
-	case home != "" && canonical(realPath(home)) == canonical(p.Root):
+	case home != "" && canonical(realPath(home)) == canonical(a.project.Root):
 		reason = "is your home folder, which holds your keys, mail and browser data"
-	case home != "" && Within(realPath(home), p.Root):
+	case home != "" && Within(realPath(home), a.project.Root):
 		reason = "holds your home folder, with your keys, mail and browser data"
-	case systemFolder(p.Root):
+	case systemFolder(a.project.Root):
 		reason = "is a system folder"
-	case policy.Credential(filepath.ToSlash(p.Root)+"/file") || policy.Protected(filepath.Base(p.Root)):
+	case policy.Credential(filepath.ToSlash(a.project.Root)+"/file") || policy.Protected(filepath.Base(a.project.Root)):
 		reason = "is a folder for credentials or configuration"
 	default:
-		return p.apartFromData()
+		return a.apartFromData()
 	}
-	return fault.New(fault.Denied, "Not approved: %s %s.", p.Root, reason).
+	return fault.New(fault.Denied, "Not approved: %s %s.", a.project.Root, reason).
 		WithHint("Approve the folder of one project instead.")
 }
 
-func (p *Project) apartFromData() error {
-	if data := realPath(p.data.Path("")); Within(data, p.Root) || Within(p.Root, data) {
-		return fault.New(fault.Denied, "The project %s and the data folder %s overlap, so a change could rewrite the policy.", p.Root, data).
+func (a Approval) apartFromData() error {
+	if data := realPath(a.project.data.Path("")); Within(data, a.project.Root) || Within(a.project.Root, data) {
+		return fault.New(fault.Denied, "The project %s and the data folder %s overlap, so a change could rewrite the policy.",
+			a.project.Root, data).
 			WithHint("Point LOCALAGENT_HOME outside the project.")
 	}
 	return nil
@@ -131,8 +138,8 @@ func systemFolder(root string) bool {
 		slices.ContainsFunc(exact, func(folder string) bool { return folder != "" && canonical(root) == canonical(realPath(folder)) })
 }
 
-// ApprovalPaths returns the file that holds the approval, and the folder in which
+// Paths returns the file that holds the approval, and the folder in which
 // the project's own folder appears when it is first approved.
-func (p *Project) ApprovalPaths() (file, folder string) {
-	return p.data.Path(p.Stored(approvalFile)), p.data.Path("projects")
+func (a Approval) Paths() (file, folder string) {
+	return a.project.data.Path(a.project.Stored(approvalFile)), a.project.data.Path("projects")
 }

@@ -37,24 +37,30 @@ type BufferEdit struct{ Path, Before, After string }
 // Attach makes ReadCurrent see an editor's buffers. Call it before any other use.
 func (p *Project) Attach(editor Editor) { p.editor = editor }
 
-// seesBuffers is false in a sandbox, which took the buffers in when it opened.
-func (p *Project) seesBuffers() bool { return p.editor != nil && p.shown() == nil }
+// Buffers are the documents of one project that an editor has open.
+type Buffers struct{ project *Project }
 
-// Buffered reports whether a target is open in an editor. A document whose file
+// Buffers returns the project's. Without an editor there are none.
+func (p *Project) Buffers() Buffers { return Buffers{p} }
+
+// seen is false in a sandbox, which took the buffers in when it opened.
+func (b Buffers) seen() bool { return b.project.editor != nil && b.project.shown() == nil }
+
+// Has reports whether a target is open in an editor. A document whose file
 // was deleted does not count.
-func (p *Project) Buffered(target string) bool {
-	if !p.seesBuffers() {
+func (b Buffers) Has(target string) bool {
+	if !b.seen() {
 		return false
 	}
-	buffer, open := p.editor.Buffer(p.absolute(target))
-	return open && (buffer.New || p.HasFile(target))
+	buffer, open := b.project.editor.Buffer(b.project.absolute(target))
+	return open && (buffer.New || b.project.HasFile(target))
 }
 
 // ReadCurrent is ReadFile as the person sees the file: an open document gives the
 // bytes that saving it would. info is nil for one that is not yet a file.
 func (p *Project) ReadCurrent(pm permit.Permit, target string, limit int64) ([]byte, fs.FileInfo, error) {
 	saved, info, err := p.ReadFile(pm, target, limit)
-	if !p.seesBuffers() {
+	if !p.Buffers().seen() {
 		return saved, info, err
 	}
 	buffer, open := p.editor.Buffer(p.absolute(target))
@@ -94,12 +100,12 @@ func encodeLikeFile(saved []byte, buffer string) []byte {
 
 // Unsaved lists the project's open documents that differ from their files, as
 // far as the permit lets it look.
-func (p *Project) Unsaved(pm permit.Permit) (targets []string) {
-	if !p.seesBuffers() {
+func (b Buffers) Unsaved(pm permit.Permit) (targets []string) {
+	if !b.seen() {
 		return nil
 	}
-	for _, path := range p.editor.Paths() {
-		if target := p.relative(path); !policy.Outside(target) && p.IsUnsaved(pm, target) {
+	for _, path := range b.project.editor.Paths() {
+		if target := b.project.relative(path); !policy.Outside(target) && b.IsUnsaved(pm, target) {
 			targets = append(targets, target)
 		}
 	}
@@ -108,27 +114,27 @@ func (p *Project) Unsaved(pm permit.Permit) (targets []string) {
 }
 
 // IsUnsaved reports whether a target is open, and differs from its file.
-func (p *Project) IsUnsaved(pm permit.Permit, target string) bool {
+func (b Buffers) IsUnsaved(pm permit.Permit, target string) bool {
 	const largest = 64 << 20
-	if !p.Buffered(target) {
+	if !b.Has(target) {
 		return false
 	}
-	buffer, _ := p.editor.Buffer(p.absolute(target))
-	saved, _, err := p.ReadFile(pm, target, largest)
+	buffer, _ := b.project.editor.Buffer(b.project.absolute(target))
+	saved, _, err := b.project.ReadFile(pm, target, largest)
 	if err != nil {
 		return fault.Is(err, fault.NotFound)
 	}
 	return !text.IsBinary(saved) && text.Plain(saved) != buffer.Text
 }
 
-// EditBuffers changes open documents, and not their files. The paths are targets.
-func (p *Project) EditBuffers(ctx context.Context, pm permit.Permit, edits []BufferEdit) error {
+// Edit changes open documents, and not their files. The paths are targets.
+func (b Buffers) Edit(ctx context.Context, pm permit.Permit, edits []BufferEdit) error {
 	edits = slices.Clone(edits)
 	for i, edit := range edits {
 		if err := pm.Require(policy.Write, edit.Path); err != nil {
 			return err
 		}
-		edits[i].Path = p.absolute(edit.Path)
+		edits[i].Path = b.project.absolute(edit.Path)
 	}
-	return p.editor.Edit(ctx, edits)
+	return b.project.editor.Edit(ctx, edits)
 }

@@ -49,7 +49,7 @@ func TestABufferReadsAsSavingItWould(t *testing.T) {
 		if got, _, _ := p.ReadFile(permit, "a.txt", 100); string(got) != c.saved {
 			t.Errorf("The file reads %q.", got)
 		}
-		if unsaved := p.Unsaved(permit); (unsaved != nil) != (c.want != c.saved) {
+		if unsaved := p.Buffers().Unsaved(permit); (unsaved != nil) != (c.want != c.saved) {
 			t.Errorf("%q with %q: unsaved are %v", c.saved, c.buffer, unsaved)
 		}
 	}
@@ -64,7 +64,7 @@ func TestABufferIsGuardedLikeItsFile(t *testing.T) {
 	if _, _, err := p.ReadCurrent(reading, "a.txt", 2); !fault.Is(err, fault.TooLarge) {
 		t.Errorf("Past the limit: %v", err)
 	}
-	if p.EditBuffers(t.Context(), reading, []project.BufferEdit{{Path: "a.txt"}}) == nil {
+	if p.Buffers().Edit(t.Context(), reading, []project.BufferEdit{{Path: "a.txt"}}) == nil {
 		t.Error("A permit to read let it be edited.")
 	}
 	if _, _, err := withBuffer(t, nil, project.Buffer{Text: "gone"}).ReadCurrent(reading, "a.txt", 100); !fault.Is(err, fault.NotFound) {

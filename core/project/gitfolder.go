@@ -25,7 +25,7 @@ func findGitFolder(p *Project) string {
 }
 
 // inGitFolder gives a target its name below .git, if it has a second one there.
-func (p *Project) inGitFolder(target string) (string, bool) {
+func inGitFolder(p *Project, target string) (string, bool) {
 	folder := p.gitFolder()
 	if folder == "" || len(target) < len(folder) || !strings.HasPrefix(canonical(target)+"/", canonical(folder)+"/") {
 		return "", false

@@ -33,7 +33,7 @@ func (c *listingCache) inventoryAt(depth mask.Depth) Inventory {
 			found.Repositories = append(found.Repositories, folder+"/.git")
 		}
 		for _, name := range listed.credentials {
-			if target, ok := c.project.credentialTarget(path.Join(folder, name)); ok && !policy.Outside(target) {
+			if target, ok := credentialTarget(c.project, path.Join(folder, name)); ok && !policy.Outside(target) {
 				found.Credentials = append(found.Credentials, target)
 			}
 		}
@@ -45,7 +45,7 @@ func (c *listingCache) inventoryAt(depth mask.Depth) Inventory {
 }
 
 // credentialTarget follows a credential's name to the file or folder that holds the keys.
-func (p *Project) credentialTarget(name string) (string, bool) {
+func credentialTarget(p *Project, name string) (string, bool) {
 	target := p.Action(policy.Read, name).Target
 	if target == "." || target != name && policy.Example(path.Base(target)) || p.Place().DeniesUnresolved(target) {
 		return "", false

@@ -22,7 +22,7 @@ func (p *Project) Action(kind policy.Kind, name string) policy.Action {
 		}
 		action.Target = target
 	}
-	if name, ok := p.inGitFolder(action.Target); ok && !policy.Credential(action.Via) {
+	if name, ok := inGitFolder(p, action.Target); ok && !policy.Credential(action.Via) {
 		action.Via = name
 	}
 	return action

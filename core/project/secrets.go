@@ -56,7 +56,7 @@ type stamp struct {
 func (s *secrets) Update(m *mask.Masker, depth mask.Depth) {
 	p := s.project
 	if !s.approved {
-		s.approved, _ = p.Approved()
+		s.approved, _ = p.Approval().Holds()
 	}
 	s.loadFingerprints(m)
 	if !s.approved {
@@ -81,7 +81,7 @@ func (s *secrets) learnCredential(m *mask.Masker, name string) {
 		return
 	}
 	if !info.Mode().IsRegular() {
-		target, ok := s.project.credentialTarget(name)
+		target, ok := credentialTarget(s.project, name)
 		if !ok {
 			return
 		}

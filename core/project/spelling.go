@@ -19,7 +19,7 @@ func (p *Project) Named(kind policy.Kind, name string) policy.Action {
 	}
 	spelt := "."
 	for part := range strings.SplitSeq(action.Target, "/") {
-		spelt = path.Join(spelt, p.spelling(spelt, part))
+		spelt = path.Join(spelt, spelling(p, spelt, part))
 	}
 	if spelt == action.Target {
 		return action
@@ -28,7 +28,7 @@ func (p *Project) Named(kind policy.Kind, name string) policy.Action {
 }
 
 // spelling is a name as a folder spells it.
-func (p *Project) spelling(folder, name string) string {
+func spelling(p *Project, folder, name string) string {
 	if _, err := os.Lstat(p.Location(path.Join(folder, name))); err == nil {
 		return name
 	}

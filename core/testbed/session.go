@@ -54,7 +54,7 @@ func Session(t testing.TB, operations []core.Operation, files map[string]string)
 		t.Fatal(err)
 	}
 	t.Cleanup(p.Close)
-	if err := p.Approve(Permit(t, policy.Action{Kind: policy.ProjectApprove, Target: p.Root}), time.Now()); err != nil {
+	if err := p.Approval().Record(Permit(t, policy.Action{Kind: policy.ProjectApprove, Target: p.Root}), time.Now()); err != nil {
 		t.Fatal(err)
 	}
 	WriteFiles(t, p.Root, files)

@@ -49,13 +49,13 @@ func approveProject(_ context.Context, s *core.Session, args folderArgs) (*core.
 		return nil, err
 	}
 	plan := core.Simple(policy.ProjectApprove, folder.Root, func(_ context.Context, p core.Permit) (core.Result, error) {
-		if err := folder.Approve(p, s.Now()); err != nil {
+		if err := folder.Approval().Record(p, s.Now()); err != nil {
 			return nil, err
 		}
 		return ProjectState{Root: folder.Root, Approved: true, sentence: "Approved " + folder.Root}, nil
 	})
 	plan.Prepare = func(context.Context, core.Permit) (*core.Preview, error) {
-		if err := folder.Approvable(); err != nil {
+		if err := folder.Approval().Possible(); err != nil {
 			return nil, err
 		}
 		return &core.Preview{Question: "Approve " + folder.Root + "?", Details: []string{
@@ -116,7 +116,7 @@ func listProjects(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, e
 
 func projectStatus(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return core.Simple(policy.Status, "projects", func(context.Context, core.Permit) (core.Result, error) {
-		approved, err := s.Project.Approved()
+		approved, err := s.Project.Approval().Holds()
 		state := ProjectState{Root: s.Project.Root, Approved: approved, Stopped: stop.Read(s.Data).Engaged, Data: s.Data.Path("")}
 		rows := [][]string{{"Project:", state.Root}, {"Approved:", "yes"}, {"Data folder:", state.Data}}
 		if !approved {

@@ -51,7 +51,7 @@ func archiveOf(s *core.Session) *archive.Archive { return archive.Open(s.Data, s
 // Watched names the files and folders in which a change to the project's records or
 // to its approval shows, for a front end that keeps its display current.
 func Watched(s *core.Session) (files, folders []string) {
-	approval, projects := s.Project.ApprovalPaths()
+	approval, projects := s.Project.Approval().Paths()
 	return []string{approval}, append([]string{projects}, archiveOf(s).Folders()...)
 }
 

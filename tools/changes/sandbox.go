@@ -88,7 +88,7 @@ func withholder(s *core.Session) func(name string) bool {
 
 func unsavedBuffers(s *core.Session, pm core.Permit) map[string][]byte {
 	buffers := map[string][]byte{}
-	for _, name := range s.Project.Unsaved(pm) {
+	for _, name := range s.Project.Buffers().Unsaved(pm) {
 		if content, _, err := s.Project.ReadCurrent(pm, name, MaxFile); err == nil {
 			buffers[name] = content
 		} else {

@@ -125,7 +125,7 @@ func (v *invocation) prepare(ctx context.Context, pm core.Permit) (_ *core.Previ
 	if risk, mustAsk := v.recorder.Risk(); risk != "" {
 		shown.Warnings, v.plan.AlwaysConfirm = []string{risk}, mustAsk
 	}
-	if unsaved := v.session.Project.Unsaved(pm); unsaved != nil {
+	if unsaved := v.session.Project.Buffers().Unsaved(pm); unsaved != nil {
 		shown.Warnings = append(shown.Warnings,
 			"The command sees the files on disk, without the unsaved edits to "+strings.Join(unsaved, ", ")+". Save first.")
 		// Under a grant, a run would otherwise judge its own edits by files that lack them.
@@ -157,7 +157,7 @@ func (v *invocation) execute(ctx context.Context, pm core.Permit) (core.Result, 
 	}
 	var result *outcome
 	var err error
-	unsaved := v.session.Project.Unsaved(pm)
+	unsaved := v.session.Project.Buffers().Unsaved(pm)
 	writes, notRun := v.recorder.Record(ctx, pm, changes.Command{
 		Name: v.name, Action: v.action, Fence: v.fence, Repeatable: !v.needs.Network && len(v.needs.Writable) == 0,
 		Run: func(f *fence.Fence) string {

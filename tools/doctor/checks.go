@@ -76,12 +76,12 @@ func checkStop(_ context.Context, s *core.Session) finding {
 }
 
 func checkProject(_ context.Context, s *core.Session) finding {
-	switch approved, err := s.Project.Approved(); {
+	switch approved, err := s.Project.Approval().Holds(); {
 	case err != nil:
 		return failure(err)
 	case approved:
 		return passed("%s is approved.", s.Project.Root)
-	case s.Project.Approvable() != nil:
+	case s.Project.Approval().Possible() != nil:
 		return warning(s.Project.Root+" cannot be a project.", "Go to a project's folder, then run: localagent project approve .")
 	}
 	return warning(s.Project.Root+" is not approved.", "To work in it: localagent project approve .")

@@ -48,7 +48,7 @@ func (s *searcher) file(target string, open project.Opener) (result fileMatches)
 		return result
 	}
 	var content []byte
-	if s.session.Project.Buffered(target) {
+	if s.session.Project.Buffers().Has(target) {
 		content, _, result.err = s.session.Project.ReadCurrent(s.permit, target, maxFile)
 		result.tooLarge = fault.Is(result.err, fault.TooLarge)
 	} else {

@@ -86,7 +86,7 @@ func (c *checkpoint) prepare(ctx context.Context, pm core.Permit) (_ *core.Previ
 		return nil, err
 	}
 	leftOut := omissionLines(c.shown.leftOut)
-	if unsaved := c.session.Project.Unsaved(pm); unsaved != nil {
+	if unsaved := c.session.Project.Buffers().Unsaved(pm); unsaved != nil {
 		leftOut = append(leftOut, "The unsaved edits to "+strings.Join(unsaved, ", ")+" are left out.")
 	}
 	if len(c.shown.files) == 0 {

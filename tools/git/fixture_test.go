@@ -72,7 +72,7 @@ func (f *fixture) workIn(folder string) {
 	p, err := project.At(f.session.Data, folder)
 	f.must(err)
 	f.Cleanup(p.Close)
-	f.must(p.Approve(testbed.Permit(f, policy.Action{Kind: policy.ProjectApprove, Target: p.Root}), f.session.Now()))
+	f.must(p.Approval().Record(testbed.Permit(f, policy.Action{Kind: policy.ProjectApprove, Target: p.Root}), f.session.Now()))
 	f.session.Project = p
 }
 

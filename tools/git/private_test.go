@@ -355,7 +355,7 @@ func BenchmarkPrivateCopy(b *testing.B) {
 	p, err := project.Find(s.Data, os.Getenv("LOCALAGENT_BENCH_REPOSITORY"))
 	if err == nil {
 		s.Project = p
-		err = p.Approve(testbed.Permit(b, policy.Action{Kind: policy.ProjectApprove, Target: p.Root}), s.Now())
+		err = p.Approval().Record(testbed.Permit(b, policy.Action{Kind: policy.ProjectApprove, Target: p.Root}), s.Now())
 	}
 	if err != nil {
 		b.Fatal(err)

@@ -144,7 +144,7 @@ func (r *reader) list(ctx context.Context) (c *catalog, err error) {
 		if info, err := entries[i].Info(); err == nil {
 			f := &c.files[i]
 			f.stamp = stamp{info.Size(), info.ModTime().UnixNano(), changeTime(info)}
-			f.storable = settled(f.modified) && settled(f.changed) && f.size <= maxFileSize && !r.session.Project.Buffered(f.path)
+			f.storable = settled(f.modified) && settled(f.changed) && f.size <= maxFileSize && !r.session.Project.Buffers().Has(f.path)
 		}
 	})
 	total := int64(0)

@@ -16,7 +16,7 @@ func (j *Journal) Divert(p *project.Project, permit core.Permit, content func(ha
 	var onDisk []Step
 	for _, step := range j.Steps {
 		name := string(step.Path)
-		if step.Before == nil || !p.Buffered(name) {
+		if step.Before == nil || !p.Buffers().Has(name) {
 			onDisk = append(onDisk, step)
 			continue
 		}
@@ -26,7 +26,7 @@ func (j *Journal) Divert(p *project.Project, permit core.Permit, content func(ha
 			return err
 		case edit != nil:
 			j.edits = append(j.edits, *edit)
-		case p.IsUnsaved(permit, name):
+		case p.Buffers().IsUnsaved(permit, name):
 			return fault.New(fault.Conflict, "%s has unsaved edits, and this would replace, move or delete the file itself.", name).
 				WithHint("Save it in the editor first.")
 		default:
@@ -63,7 +63,7 @@ func (r *run) editAndRecord(ctx context.Context) error {
 		return r.record()
 	}
 	ctx = context.WithoutCancel(ctx)
-	if err := r.session.Project.EditBuffers(ctx, r.permit, r.edits); err != nil {
+	if err := r.session.Project.Buffers().Edit(ctx, r.permit, r.edits); err != nil {
 		return err
 	}
 	err := r.record()
@@ -72,7 +72,7 @@ func (r *run) editAndRecord(ctx context.Context) error {
 		for _, edit := range r.edits {
 			back = append(back, project.BufferEdit{Path: edit.Path, Before: edit.After, After: edit.Before})
 		}
-		if err := r.session.Project.EditBuffers(ctx, r.permit, back); err != nil {
+		if err := r.session.Project.Buffers().Edit(ctx, r.permit, back); err != nil {
 			r.session.Notice("The edits to open documents remain; take them back with the editor's undo. %v", err)
 		}
 	}
