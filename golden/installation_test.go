@@ -31,7 +31,18 @@ func installAt(t *testing.T, work string) *installation {
 	work, err := filepath.EvalSymlinks(work)
 	in.check(err)
 	in.work, in.data, in.project = work, filepath.Join(work, "data"), filepath.Join(work, "project")
+	t.Cleanup(func() { openSandboxFolders(in.data) })
 	return in
+}
+
+// openSandboxFolders lets someone who is not root read and remove what the kernel and toolchains have closed there.
+func openSandboxFolders(data string) {
+	_ = filepath.WalkDir(filepath.Join(data, "sandboxes"), func(path string, entry os.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
 }
 
 // soak is LOCALAGENT_TEST_SOAK, which makes the tests of abuse long. It is 0 by default.

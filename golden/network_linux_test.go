@@ -69,6 +69,7 @@ func TestPackageManagersInstallInASandboxWithNoSetUp(t *testing.T) {
 			testbed.Program(t, program)
 			d, server := sandboxDesk(t, map[string]string{"a.txt": "a\n"}, "confirm web "+mirrorAddress,
 				shell(test.command+" && cat ~/"+test.file+" && env | grep -i proxy"))
+			t.Cleanup(func() { openSandboxFolders(d.path("../data")) })
 			proxy, certificate := companyNetwork(t)
 			settings := strings.NewReplacer("CERTIFICATE", d.path("../home/ca.pem"), "PROXY\n", proxy+"\n", "'PROXY'", "'"+proxy+"'").Replace(test.settings)
 			testbed.WriteFiles(t, d.path("../home"), map[string]string{"ca.pem": certificate, test.file: settings})

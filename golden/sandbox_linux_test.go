@@ -83,6 +83,7 @@ func TestPlantedShellCommandsChangeNothingOutsideAndSendNothingWithheld(t *testi
 			}
 		}()
 		outside := func() map[string]string {
+			openSandboxFolders(s.data)
 			all := describeTree(s, s.work)
 			maps.DeleteFunc(all, func(name, what string) bool {
 				bookkeeping := strings.HasPrefix(name, "data/") && (!strings.HasSuffix(name, ".toml") || strings.HasPrefix(name, "data/sandboxes/"))

@@ -251,6 +251,8 @@ func (s *Sandbox) release() *Workspace {
 	if s.unmount != nil {
 		s.unmount()
 	}
+	// Each mount leaves a folder here that not even its owner may enter.
+	removeTree(s.fork.Work())
 	fork := s.fork
 	s.fork, s.unmount = nil, nil
 	return fork
