@@ -57,6 +57,23 @@ func TestTheMainJobOnATerminal(t *testing.T) {
 	d.run("audit", "verify")
 }
 
+func TestARunInAFolderThatIsNotApprovedAsksThereAndThen(t *testing.T) {
+	d := newDesk(t, nil)
+	server := d.model("say Hello.")
+	s := d.start("run", "task")
+	s.expect("> Yes")
+	s.press("n", keyEnter)
+	s.exits(3)
+	if len(server.Requests()) != 0 {
+		t.Fatal("the model was asked after a no")
+	}
+	s = d.start("run", "task")
+	s.expect("> Yes")
+	s.press(keyEnter)
+	s.exits(0)
+	s.waitFor("Hello.")
+}
+
 func TestARefusalGoesBackToTheModelWithItsReason(t *testing.T) {
 	d := brokenOrder(t)
 	d.env = []string{"NO_COLOR=1"}

@@ -177,7 +177,7 @@ func TestPowerShell(t *testing.T) {
 }
 
 func serveModel(p shellProject) {
-	replies, err := modelserver.ParseScript(`call edit_file {"path":"a.txt","old":"one","new":"three"}` + "\nsay Fertig: 完了\nsay Read.\nstatus 401 no")
+	replies, err := modelserver.ParseScript(`call edit_file {"path":"a.txt","old":"one","new":"three"}` + "\nsay Fertig: 完了\nsay Read.\nsay Reviewed.\nstatus 401 no")
 	if err != nil {
 		p.t.Fatal(err)
 	}
@@ -186,6 +186,9 @@ func serveModel(p shellProject) {
 		server.Close()
 		if !p.t.Failed() && !bytes.Contains(bytes.Join(server.Requests(), nil), []byte(`ééé\n\"last\" line`)) {
 			p.t.Error("the long task did not reach the model as it was piped")
+		}
+		if !p.t.Failed() && !bytes.Contains(server.Requests()[3], []byte("-é\\n\\n+b\\n```\\n\\nTask: review this")) {
+			p.t.Errorf("the piped lines did not come with the task: %s", server.Requests()[3])
 		}
 	})
 	if err := useServer(filepath.Join(p.work, "data"), "openai", server.URL); err != nil {

@@ -46,6 +46,7 @@ Check 'a run' "$LASTEXITCODE $($run.Answer) $(Read-Text a.txt)" ([regex]::Unesca
 $null = $run | Undo-LocalAgentChange -Confirm:$false
 Check 'the run is undone' (Read-Text a.txt) "one`n"
 Check 'a long piped task' (((' ' * 12000 + "$([char] 0xe9)" * 3), '"last" line' | Invoke-LocalAgent).Answer) Read.
+Check 'piped text with a task' (("-$([char] 0xe9)", '', '+b' | Invoke-LocalAgent 'review this').Answer) Reviewed.
 Invoke-LocalAgent again -ErrorAction SilentlyContinue
 Check 'a failing server' $LASTEXITCODE 4
 
