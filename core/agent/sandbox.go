@@ -1,10 +1,12 @@
 package agent
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"localagent/core"
+	"localagent/core/agent/briefing"
 	"localagent/core/agent/internal/prompts"
 	"localagent/core/agent/toolset"
 	"localagent/core/effects"
@@ -34,12 +36,13 @@ func (t *turn) sandboxOpening(tools *toolset.Set) (parts []string) {
 	return parts
 }
 
-// inbox gives the person's messages, and the news that the run has moved into a sandbox.
-func (t *turn) inbox(s *core.Session, tools *toolset.Set) func() []string {
+// inbox gives the person's messages, the notes of the folders that the model has entered, and the news that it is now in a sandbox.
+func (t *turn) inbox(ctx context.Context, s *core.Session, tools *toolset.Set) func() []string {
 	told := s.Sandbox.IsOpen()
 	return func() (messages []string) {
+		messages = t.briefing.FolderNotes(ctx, s, t.model, briefing.PathsInLastCalls(t.model.Conversation))
 		if !told && s.Sandbox.IsOpen() {
-			told, messages = true, []string{equipForSandbox(tools)}
+			told, messages = true, append(messages, equipForSandbox(tools))
 			t.saveForSandbox()
 		}
 		if t.task.Inbox != nil {

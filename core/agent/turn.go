@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -87,7 +88,7 @@ func (t *turn) begin(ctx context.Context) (context.Context, *loop, error) {
 	})
 	l := &loop{
 		session: s, model: t.model, tools: tools, guide: guide, briefing: &t.briefing, tally: t.tally, guards: guard.New(),
-		inbox: t.inbox(s, tools), check: verification{command: t.task.Verify},
+		inbox: t.inbox(ctx, s, tools), check: verification{command: t.task.Verify},
 	}
 	t.instruct(ctx, s, tools)
 	opening, err := t.opening(ctx, s, tools, guide)
@@ -227,6 +228,7 @@ func (t *turn) opening(ctx context.Context, s *core.Session, tools *toolset.Set,
 		return "", err
 	}
 	parts = append(parts, guide.Begin(ctx, attached)...)
+	parts = append(parts, t.briefing.FolderNotes(ctx, s, t.model, slices.Collect(maps.Keys(t.files.Attached)))...)
 	t.briefing.Task = s.Mask.Text(t.task.Text)
 	if window.Tokens(t.briefing.Task) > t.model.Window.Size {
 		return "", t.model.Window.TaskTooLong()

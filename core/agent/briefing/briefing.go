@@ -5,7 +5,6 @@ package briefing
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"localagent/core"
 	"localagent/core/agent/backend"
@@ -14,7 +13,6 @@ import (
 	"localagent/core/agent/receipt"
 	"localagent/core/agent/retrieval"
 	"localagent/core/agent/toolset"
-	"localagent/core/agent/window"
 )
 
 // Briefing is what a model is told before it starts. Nothing that changes from
@@ -31,6 +29,8 @@ type Briefing struct {
 	Passages []retrieval.Passage
 	// Notes are those from memory that go with the task.
 	Notes []receipt.NoteUse
+	// unread are the files of instructions that were empty or could not be read.
+	unread []string
 }
 
 // Instruct writes the instructions. profile comes before the project's notes and the skills, and last after them.
@@ -67,26 +67,4 @@ func (b *Briefing) Survey(ctx context.Context, files *retrieval.Files, m *backen
 		b.Map, b.Files = "Project files: "+found.Map, found.Files
 	}
 	b.Passages = found.Passages
-}
-
-// projectNotes is the project's AGENTS.md, read under the policy like any file.
-func projectNotes(ctx context.Context, s *core.Session, w *window.Window) string {
-	for _, name := range []string{"AGENTS.md", "agents.md", "Agents.md", "AGENTS.MD"} {
-		if !s.Project.HasFile(name) {
-			continue
-		}
-		result, err := s.Do(ctx, toolset.Read, map[string]any{"path": name})
-		plain, ok := result.(retrieval.Excerpt)
-		if err != nil || !ok {
-			s.Notice("%s was left out: %v", name, err)
-			return ""
-		}
-		notes := window.Clip(plain.Plain(), w.Size/4)
-		if notes != plain.Plain() {
-			s.Notice("%s was cut to a quarter of the model's context.", name)
-		}
-		s.Seen.Shown("\n" + notes)
-		return "\n\nThe project's own notes (AGENTS.md):\n" + strings.TrimSpace(notes)
-	}
-	return ""
 }

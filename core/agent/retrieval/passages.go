@@ -46,7 +46,8 @@ func (f *Files) Search(ctx context.Context, q Query) Found {
 
 // isInstructions picks out the project's notes, skills and profiles, which reach a model in their own ways.
 func isInstructions(path string) bool {
-	return strings.EqualFold(path, "AGENTS.md") || strings.HasPrefix(strings.ToLower(path), ".localagent/")
+	path = "/" + strings.ToLower(path)
+	return strings.HasSuffix(path, "/agents.md") || strings.HasSuffix(path, "/claude.md") || strings.HasPrefix(path, "/.localagent/")
 }
 
 // AttachPassages gives the passages that are worth most for their size, as one text for each file, the best file first.
