@@ -81,7 +81,10 @@ func TestLeavingTheReviewAppliesNothingAndKeepsTheWork(t *testing.T) {
 	for _, key := range []string{keyCtrlC, keyCtrlD} {
 		s := d.start("run", "Do it.", "--sandbox")
 		s.expect("No, drop it")
-		s.press(key)
+		// The menu is drawn before the terminal is made raw, and until then Ctrl+D is no key.
+		s.press(keyDown)
+		s.expect("No, drop it")
+		s.press(keyUp, key)
 		s.exits(130)
 	}
 	if listed := d.run("change", "list"); strings.Count(listed, "pending") != 2 || d.read("a.txt") != "one\n" {
