@@ -3,6 +3,7 @@
 package golden
 
 import (
+	"os"
 	"strings"
 	"testing"
 )
@@ -89,5 +90,38 @@ func TestLeavingTheReviewAppliesNothingAndKeepsTheWork(t *testing.T) {
 	}
 	if listed := d.run("change", "list"); strings.Count(listed, "pending") != 2 || d.read("a.txt") != "one\n" {
 		t.Errorf("a.txt holds %q, and the changes are:\n%s", d.read("a.txt"), listed)
+	}
+}
+
+func TestAPartOrAnEditOfTheWorkHasNoVerdictAndTheRestGoesOn(t *testing.T) {
+	needBubblewrap(t)
+	t.Parallel()
+	d := newDesk(t, map[string]string{"a.txt": "one\n", ".localagent/commands.toml": "[test]\nrun = ['true']\n"})
+	d.check(os.WriteFile(d.path("../editor"), []byte("#!/bin/sh\necho mine >> \"$1\"\n"), 0o755))
+	d.env = []string{"EDITOR=" + d.path("../editor")}
+	d.model(editsTwice + "say Nothing more.")
+	d.run("project", "approve", ".", "--yes")
+	s := d.start("run", "Do it.", "--sandbox", "--verify", "test")
+	s.expect("Verdict, passed")
+	s.expect("No, drop it")
+	s.press("p", keyEnter)
+	s.expect("Leave it")
+	s.press(keyEnter)
+	s.expect("b.txt (added")
+	s.expect("Leave it")
+	s.press("l", keyEnter)
+	s.exits(0)
+	s.waitFor("not checked: the test command passed, but on other files")
+
+	s = d.start("run", "Go on.", "--continue", "--verify", "test")
+	s.expect("Verdict, passed")
+	s.expect("No, drop it")
+	s.press("e", keyEnter)
+	s.expect("go back")
+	s.press(keyEnter)
+	s.exits(0)
+	s.waitFor("not checked: the test command passed, but on other files")
+	if d.read("a.txt") != "two\n" || d.read("b.txt") != "b\nmine\n" || strings.Contains(d.run("change", "list"), "pending") {
+		t.Errorf("the files hold %q and %q, and the changes are:\n%s", d.read("a.txt"), d.read("b.txt"), d.run("change", "list"))
 	}
 }
