@@ -62,6 +62,9 @@ func (b *Briefing) FolderNotes(ctx context.Context, s *core.Session, m *backend.
 	var folders []string
 	for _, name := range paths {
 		target := s.Project.Action(policy.Read, name).Target
+		if s.Project.HasFile(target) {
+			target = path.Dir(target)
+		}
 		for folder := target; !policy.Outside(target) && folder != "."; folder = path.Dir(folder) {
 			folders = append(folders, folder)
 		}

@@ -35,7 +35,7 @@ async function expect(code, name, args) {
 const ok = (name, args) => expect(undefined, name, args);
 
 const tools = Object.fromEntries((await client.listTools()).tools.map((tool) => [tool.name, tool]));
-assert.deepEqual(Object.keys(tools.edit_file.inputSchema.properties), ["path", "old", "new"]);
+assert.deepEqual(Object.keys(tools.edit_file.inputSchema.properties), ["path", "old", "new", "replace_all"]);
 assert.deepEqual(tools.run_command.inputSchema.properties.name.enum, ["test", "build"]);
 assert.equal(tools.read_file.annotations.readOnlyHint, true);
 assert.equal(tools.change_apply.annotations.destructiveHint, true);

@@ -60,7 +60,7 @@ export class Workbench {
   }
 
   async confirm(text: string | RegExp): Promise<void> {
-    await this.question(text).locator(".buttons button").first().click();
+    await this.question(text).getByRole("button", { name: "Yes", exact: true }).click();
   }
 
   /** A row of the tree of changes. */
