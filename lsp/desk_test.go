@@ -19,6 +19,7 @@ import (
 	"localagent/tools/authority"
 	"localagent/tools/changes"
 	"localagent/tools/files"
+	"localagent/tools/index"
 )
 
 type object = fakeeditor.Object
@@ -35,7 +36,7 @@ type desk struct {
 // connect starts a server that has not been initialised.
 func connect(t *testing.T, start map[string]string, script string, options fakeeditor.Options) *desk {
 	t.Parallel()
-	registry := slices.Concat(files.Operations(), changes.Operations(), authority.Operations(), model.Operations())
+	registry := slices.Concat(files.Operations(), index.Operations(nil), changes.Operations(), authority.Operations(), model.Operations())
 	terminal, _ := testbed.Session(t, registry, start)
 	replies, err := modelserver.ParseScript(script)
 	if err != nil {
