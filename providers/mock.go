@@ -69,7 +69,7 @@ func (m mock) next(request model.Request) (model.Message, error) {
 }
 
 func (mock) Describe(_ context.Context, _ core.Permit, name string) (model.Info, error) {
-	return model.Info{Name: name, Tools: new(true)}, nil
+	return model.Info{Name: name, Tools: new(true), Vision: new(false)}, nil
 }
 
 func (mock) Models(context.Context, core.Permit) ([]model.Info, error) {

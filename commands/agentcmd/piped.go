@@ -8,6 +8,7 @@ import (
 	"localagent/commands/internal/cmd"
 	"localagent/core/agent"
 	"localagent/core/fault"
+	"localagent/core/picture"
 	"localagent/core/store"
 	"localagent/core/text"
 )
@@ -15,10 +16,25 @@ import (
 // maxSilence is how long a pipe is waited on before its first byte. Many programs leave one open that they never write to.
 const maxSilence = 3 * time.Second
 
-// pipedText returns what was piped or redirected into the command.
-func pipedText(ctx context.Context, c *cmd.Call) (string, error) {
+// addPiped gives a task the text or the image that was piped or redirected into the command.
+func addPiped(ctx context.Context, c *cmd.Call, task *agent.Task) error {
+	raw, err := readPiped(ctx, c)
+	switch {
+	case err != nil:
+		return err
+	case picture.Begins(raw):
+		task.Images = append(task.Images, picture.File{Name: "standard input", Data: raw})
+	case text.IsBinary(raw):
+		return fault.New(fault.Invalid, "Standard input is not text.").WithHint("Pipe text or an image, or add --no-stdin to leave it alone.")
+	default:
+		task.Input = text.Plain(raw)
+	}
+	return nil
+}
+
+func readPiped(ctx context.Context, c *cmd.Call) ([]byte, error) {
 	if c.Flags.Bool("no-stdin") || c.Streams.InIsTerminal() {
-		return "", nil
+		return nil, nil
 	}
 	type reading struct {
 		raw []byte
@@ -33,18 +49,19 @@ func pipedText(ctx context.Context, c *cmd.Call) (string, error) {
 			done <- reading{} // empty, or closed as a service's is
 			return
 		}
-		raw, err := store.ReadAtMost(input, "Standard input", agent.MaxTask)
+		limit := int64(agent.MaxTask)
+		if start, _ := input.Peek(picture.SignatureLength); picture.Begins(start) {
+			limit = picture.MaxFile
+		}
+		raw, err := store.ReadAtMost(input, "Standard input", limit)
 		done <- reading{raw, err}
 	}()
 	for patience := time.After(maxSilence); ; {
 		select {
 		case got := <-done:
-			if got.err == nil && text.IsBinary(got.raw) {
-				got.err = fault.New(fault.Invalid, "Standard input is not text.").WithHint("Pipe text, or add --no-stdin to leave it alone.")
-			}
-			return text.Plain(got.raw), got.err
+			return got.raw, got.err
 		case <-ctx.Done():
-			return "", context.Cause(ctx)
+			return nil, context.Cause(ctx)
 		case <-patience:
 		}
 		select {
@@ -52,7 +69,7 @@ func pipedText(ctx context.Context, c *cmd.Call) (string, error) {
 			c.Session.Notice("Waiting for the rest of standard input.")
 		default:
 			c.Session.Notice("Standard input stayed silent for %s, so the task goes on without it. Add --no-stdin to skip the wait.", maxSilence)
-			return "", nil
+			return nil, nil
 		}
 	}
 }

@@ -64,7 +64,7 @@ func runTask(ctx context.Context, c *cmd.Call, plan bool) (core.Result, error) {
 		raw, err = c.ReadStdin(ctx, agent.MaxTask)
 		spec.Text = text.Plain(raw)
 	} else {
-		spec.Input, err = pipedText(ctx, c)
+		err = addPiped(ctx, c, &spec.Task)
 	}
 	if err != nil {
 		return nil, err
@@ -76,7 +76,7 @@ func runTask(ctx context.Context, c *cmd.Call, plan bool) (core.Result, error) {
 func prepare(ctx context.Context, c *cmd.Call) (engine.RunSpec, error) {
 	spec := engine.RunSpec{
 		Session: c.Session, Authority: c.Authority(), Overrides: c.Overrides(), Bare: c.Flags.Bool("bare"),
-		Task:         agent.Task{Verify: c.Flags.String("verify"), Todo: c.Flags.Bool("todo")},
+		Task:         agent.Task{Folder: c.Dir, Verify: c.Flags.String("verify"), Todo: c.Flags.Bool("todo")},
 		Conversation: c.Flags.String("conversation"), Continue: c.Flags.Bool("continue"),
 	}
 	spec.Sandbox, spec.OffersSandbox = c.Flags.Bool("sandbox"), c.Streams.Interactive()

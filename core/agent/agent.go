@@ -23,6 +23,7 @@ import (
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/model"
+	"localagent/core/picture"
 	"localagent/core/profile"
 	"localagent/core/settings"
 	"localagent/core/trail"
@@ -76,6 +77,10 @@ type Task struct {
 	Input string
 	// Files are attached to the task, as are those that its text names.
 	Files []string
+	// Folder is the person's current one, where a name in Text is looked for first. It may be empty.
+	Folder string
+	// Images were pasted or piped, and are in no file of the project.
+	Images []picture.File
 	// Lines, if set, are the first and last that the person selected in the first of Files.
 	Lines [2]int
 	// Verify names a project command that must pass in the end.
@@ -118,9 +123,9 @@ func (o *Outcome) AddCost(earlier *Outcome) {
 	o.Receipt.Steps, o.Receipt.PromptTokens, o.Receipt.ReplyTokens = total.Steps, total.PromptTokens, total.ReplyTokens
 }
 
-// Operations returns the tools that act on the run that calls them. Each run binds its own.
+// Operations returns what a run itself needs. Each run binds its own to-do list and sub-agents.
 func Operations() []core.Operation {
-	return []core.Operation{todo.Operation(nil), delegation.Operation(nil)}
+	return []core.Operation{todo.Operation(nil), delegation.Operation(nil), retrieval.ImageOperation()}
 }
 
 // Admit says why no run can start, before any model server is looked for.

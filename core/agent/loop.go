@@ -51,6 +51,7 @@ type loop struct {
 	guards   *guard.Memory
 	progress guard.Progress
 	inbox    func() []string
+	images   func() []model.Image
 	check    verification
 
 	answer string
@@ -108,7 +109,7 @@ func (l *loop) beginStep() error {
 func (l *loop) readInbox() bool {
 	messages := l.inbox()
 	if len(messages) > 0 {
-		l.say(model.Message{Role: model.User, Content: strings.Join(messages, "\n\n")})
+		l.say(model.Message{Role: model.User, Content: strings.Join(messages, "\n\n"), Images: l.images()})
 		l.guards.Reset()
 		l.progress.Reset()
 		l.guide.Replied()

@@ -46,7 +46,7 @@ func (t *turn) inbox(ctx context.Context, s *core.Session, tools *toolset.Set) f
 			t.saveForSandbox()
 		}
 		if t.task.Inbox != nil {
-			messages = append(messages, t.task.Inbox()...)
+			messages = append(messages, t.withAttachments(ctx, t.task.Inbox())...)
 		}
 		return messages
 	}

@@ -52,6 +52,8 @@ type turn struct {
 	files     *retrieval.Files
 	todo      todo.Keeper
 	delegator delegation.Delegator
+	// images wait for the message that they go with.
+	images []model.Image
 }
 
 func newTurn(a *Agent, s *core.Session, conversation *history.Conversation, task Task) *turn {
@@ -88,7 +90,7 @@ func (t *turn) begin(ctx context.Context) (context.Context, *loop, error) {
 	})
 	l := &loop{
 		session: s, model: t.model, tools: tools, guide: guide, briefing: &t.briefing, tally: t.tally, guards: guard.New(),
-		inbox: t.inbox(ctx, s, tools), check: verification{command: t.task.Verify},
+		inbox: t.inbox(ctx, s, tools), images: t.takeImages, check: verification{command: t.task.Verify},
 	}
 	t.instruct(ctx, s, tools)
 	opening, err := t.opening(ctx, s, tools, guide)
@@ -97,7 +99,8 @@ func (t *turn) begin(ctx context.Context) (context.Context, *loop, error) {
 	}
 	c := t.model.Conversation
 	c.CloseTurn()
-	l.say(model.Message{Role: model.User, Content: opening})
+	l.say(model.Message{Role: model.User, Content: opening, Images: t.takeImages()})
+	c.LoadImages(s)
 	title, _, _ := strings.Cut(t.briefing.Task, "\n")
 	c.Title, c.Model, c.Runs = cmp.Or(c.Title, fmt.Sprintf("%.80s", title)), t.model.Client.Model, slices.Compact(append(c.Runs, s.RunID()))
 	t.saveForSandbox()
@@ -214,16 +217,13 @@ func (t *turn) instruct(ctx context.Context, s *core.Session, tools *toolset.Set
 // opening is the task's message: files, notes and open steps, and then the task itself.
 func (t *turn) opening(ctx context.Context, s *core.Session, tools *toolset.Set, guide *steering.Steering) (string, error) {
 	var parts []string
-	naming := t.task.Text
-	if t.model.Bare {
-		naming = ""
-	} else {
+	if !t.model.Bare {
 		t.briefing.Survey(ctx, t.files, t.model, tools, t.task.Text)
 	}
 	if t.briefing.Map != "" {
 		parts = append(parts, t.briefing.Map)
 	}
-	attached, err := t.files.AttachToTask(ctx, t.task.Files, naming)
+	attached, err := t.attach(ctx, t.task)
 	if err != nil {
 		return "", err
 	}

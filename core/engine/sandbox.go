@@ -212,7 +212,7 @@ func (r *sandboxed) run(ctx context.Context, worker *agent.Agent, task agent.Tas
 			return outcome, r.leave(ctx, err)
 		}
 		earlier, task.Text, task.Files, task.Lines, task.News = outcome, r.feedback, nil, [2]int{}, news
-		task.Input = ""
+		task.Input, task.Images = "", nil
 	}
 }
 

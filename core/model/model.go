@@ -41,6 +41,8 @@ type Message struct {
 	Role    Role   `json:"role"`
 	Content string `json:"content"`
 	Calls   []Call `json:"calls,omitempty"`
+	// Images come before the text of a user's message.
+	Images []Image `json:"images,omitempty"`
 	// CallID and ToolName say which call a tool message answers.
 	CallID   string `json:"call_id,omitempty"`
 	ToolName string `json:"tool_name,omitempty"`
@@ -143,6 +145,8 @@ type Info struct {
 	Parameters int64 `json:"parameters,omitempty"`
 	// Thinks is nil when the server does not say whether the model can reason before it answers.
 	Thinks *bool `json:"-"`
+	// Vision is nil when the server does not say whether the model can see images.
+	Vision *bool `json:"-"`
 	// MaxOutput is the most tokens that a request may ask for, or 0.
 	MaxOutput int `json:"-"`
 	// Own are the settings that the model was made or served with.

@@ -103,6 +103,16 @@ func (p *Project) HasFile(name string) bool {
 	return err == nil && isRegularFile(info.Mode())
 }
 
+// HasFolder is HasFile for a folder.
+func (p *Project) HasFolder(name string) bool {
+	target := p.Action(policy.Read, name).Target
+	if policy.Outside(target) {
+		return false
+	}
+	info, err := os.Lstat(p.Location(target))
+	return err == nil && info.IsDir()
+}
+
 // Definition reads a file that defines the project, such as its policy or its
 // package.json, before there is a decision to make. The path must stay inside
 // the project and away from credentials. What it returns is never for a model.

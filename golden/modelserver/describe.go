@@ -11,6 +11,9 @@ func (s *Server) describe(routes *http.ServeMux) {
 	if s.noTools {
 		capabilities = capabilities[:1]
 	}
+	if s.vision {
+		capabilities = append(capabilities, "vision")
+	}
 	fixed("POST /api/show", object{
 		"capabilities": capabilities,
 		"model_info":   object{"general.architecture": "llama", "llama.context_length": s.window},

@@ -32,6 +32,8 @@ type Reply struct {
 	// that offers tools is refused, and uses up no reply.
 	Window  int
 	NoTools bool
+	// Vision is a setting too: the server says that the model can see.
+	Vision bool
 }
 
 // Call is a tool call. Its arguments are sent as written, valid or not.
@@ -57,6 +59,7 @@ type Call struct{ Name, Arguments string }
 //
 //	window N
 //	notools
+//	vision
 func ParseScript(text string) ([]Reply, error) {
 	var parser parser
 	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
@@ -72,6 +75,7 @@ func ParseScript(text string) ([]Reply, error) {
 		return nil, errors.New("the script has no reply")
 	}
 	parser.replies[0].Window, parser.replies[0].NoTools = parser.window, parser.noTools
+	parser.replies[0].Vision = parser.vision
 	return parser.replies, nil
 }
 
@@ -79,11 +83,12 @@ type parser struct {
 	replies []Reply
 	window  int
 	noTools bool
+	vision  bool
 }
 
 func (p *parser) line(verb, rest string) error {
 	switch verb {
-	case "overflow", "hang", "notools", "cut", "stall", "length":
+	case "overflow", "hang", "notools", "vision", "cut", "stall", "length":
 		if rest != "" {
 			return errors.New("nothing may follow it")
 		}
@@ -110,6 +115,8 @@ func (p *parser) line(verb, rest string) error {
 		}
 	case "notools":
 		p.noTools = true
+	case "vision":
+		p.vision = true
 	case "and", "think", "length", "cut", "stall":
 		return p.modify(verb, rest)
 	default:

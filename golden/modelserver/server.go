@@ -29,6 +29,7 @@ type Server struct {
 	script  []Reply
 	window  int
 	noTools bool
+	vision  bool
 
 	mutex    sync.Mutex
 	played   int
@@ -56,6 +57,7 @@ func Start(script []Reply) *Server {
 	}
 	for _, reply := range script {
 		s.window, s.noTools = cmp.Or(reply.Window, s.window), s.noTools || reply.NoTools
+		s.vision = s.vision || reply.Vision
 	}
 	routes := http.NewServeMux()
 	routes.Handle("POST /v1/chat/completions", s.chat(completions{}))

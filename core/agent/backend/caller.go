@@ -67,7 +67,7 @@ func (c *Caller) chat(ctx context.Context, s *core.Session, request model.Reques
 	c.tellOfLoweredLimits(s)
 	sent := c.withThinking(request)
 	for {
-		got, err := c.Client.Chat(ctx, s, sent, show)
+		got, err := c.send(ctx, s, sent, show)
 		if err != nil {
 			return got, err
 		}

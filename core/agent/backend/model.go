@@ -37,6 +37,8 @@ type Model struct {
 	thinking thinking
 	// toldLimits is set once the person knows that a limit of theirs had to be lowered.
 	toldLimits bool
+	// toldNoVision names the model of which the person knows that it gets no images.
+	toldNoVision string
 }
 
 // Learn finds out the model's window and how it can call tools, once.

@@ -5,6 +5,7 @@ package dialect
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"localagent/core/agent/guard"
@@ -106,21 +107,21 @@ func (d Dialect) spelledOut(messages []model.Message) (plain []model.Message) {
 		case model.Assistant:
 			content = d.written(message)
 		}
-		plain = JoinTurn(plain, role, content)
+		plain = JoinTurn(plain, role, content, message.Images...)
 	}
 	return plain
 }
 
 // JoinTurn adds to the last turn if it has the same speaker.
-func JoinTurn(turns []model.Message, role model.Role, content string) []model.Message {
+func JoinTurn(turns []model.Message, role model.Role, content string, images ...model.Image) []model.Message {
 	last := len(turns) - 1
 	if last < 0 || turns[last].Role != role {
-		return append(turns, model.Message{Role: role, Content: content})
+		return append(turns, model.Message{Role: role, Content: content, Images: images})
 	}
 	if earlier := turns[last].Content; earlier != "" {
 		content = strings.TrimRight(earlier, "\n") + "\n\n" + content
 	}
-	turns[last].Content = content
+	turns[last].Content, turns[last].Images = content, slices.Concat(turns[last].Images, images)
 	return turns
 }
 

@@ -2,7 +2,6 @@ package retrieval
 
 import (
 	"context"
-	"slices"
 
 	"localagent/core/agent/window"
 )
@@ -19,22 +18,6 @@ const (
 	// readmeLines are shown of a README that does not fit whole.
 	readmeLines = 30
 )
-
-// AttachToTask reads the files given with a task and those that its text names,
-// which saves the model a round trip for each.
-func (f *Files) AttachToTask(ctx context.Context, given []string, task string) (files []string, err error) {
-	names := slices.Concat(given, f.Existing(PathsIn(task), MostNamed))
-	for i, name := range names {
-		file, err := f.attach(ctx, name, f.window.ResultRoom()/len(names))
-		if err != nil && i < len(given) {
-			return nil, err
-		}
-		if file != "" {
-			files = append(files, file)
-		}
-	}
-	return files, nil
-}
 
 // attach gives a whole file without line numbers, which small models copy into edits.
 func (f *Files) attach(ctx context.Context, name string, budget int) (string, error) {

@@ -41,6 +41,7 @@ type Shown struct {
 
 // Excerpt is the result of a read.
 type Excerpt interface {
+	core.Result
 	Plain() string
 	Whole() bool
 }

@@ -170,7 +170,7 @@ func (s composer) plainRequest(rewritten, order string) model.Request {
 		case message.Role == model.Tool:
 			messages = dialect.JoinTurn(messages, model.User, "Result of "+message.ToolName+":\n"+update.Replace(message.Content))
 		case len(message.Calls) == 0:
-			messages = dialect.JoinTurn(messages, message.Role, update.Replace(strings.TrimSuffix(message.Content, "Task: "+s.Briefing.Task)))
+			messages = dialect.JoinTurn(messages, message.Role, update.Replace(strings.TrimSuffix(message.Content, "Task: "+s.Briefing.Task)), message.Images...)
 		}
 	}
 	request := s.Model.Request()

@@ -42,6 +42,7 @@ func (c Compactor) Fit(ctx context.Context, size func() int) (older bool, err er
 	}
 	fixed := size() - MessageTokens(messages)
 	c.dropResults(messages[:newest])
+	c.dropEarlierImages(messages)
 	c.Conversation.Working = messages
 	if newest > 0 && size() > (c.Window.Room()+fixed)/2 {
 		summary, err := c.summarise(ctx, messages[:newest])
@@ -50,7 +51,11 @@ func (c Compactor) Fit(ctx context.Context, size func() int) (older bool, err er
 		}
 		// The task ends its message, which is how squeeze knows it.
 		task, rest := "Task: "+c.Task, messages[newest:]
+		for _, message := range messages[:newest] {
+			summary.Images = append(summary.Images, message.Images...)
+		}
 		if rest[0].Role == model.User {
+			summary.Images = append(summary.Images, rest[0].Images...)
 			if rest[0].Content != c.Task {
 				task = rest[0].Content // with its files and notes
 			}
@@ -100,6 +105,17 @@ func (c Compactor) truncateLargest(size func() int) error {
 		return c.Window.TaskTooLong()
 	}
 	return nil
+}
+
+// dropEarlierImages keeps only the images of the present task, which the model cannot fetch again.
+func (c Compactor) dropEarlierImages(messages []model.Message) {
+	earlier := false
+	for i, message := range slices.Backward(messages) {
+		if earlier {
+			messages[i] = message.WithoutImages("to save space")
+		}
+		earlier = earlier || message.Role == model.User && strings.HasSuffix(message.Content, c.Task)
+	}
 }
 
 func (c Compactor) dropResults(messages []model.Message) {

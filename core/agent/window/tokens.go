@@ -29,11 +29,20 @@ func Tokens(text string) int {
 	return (ascii+2)/3 + others
 }
 
+// ImageTokens estimates images as Claude and Qwen count them. Models that give every image one size start at 256.
+func ImageTokens(images []model.Image) (total int) {
+	const pixelsPerToken, least = 750, 256
+	for _, image := range images {
+		total += max(image.Width*image.Height/pixelsPerToken, least)
+	}
+	return total
+}
+
 // MessageTokens estimates messages, with their framing.
 func MessageTokens(messages []model.Message) (total int) {
 	const framing = 6
 	for _, message := range messages {
-		total += framing + Tokens(message.Content) + Tokens(message.Reasoning)
+		total += framing + Tokens(message.Content) + Tokens(message.Reasoning) + ImageTokens(message.Images)
 		for _, call := range message.Calls {
 			total += framing + Tokens(call.Name) + Tokens(call.Arguments)
 		}

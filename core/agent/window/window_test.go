@@ -50,3 +50,23 @@ func TestACompactedConversationFitsAndKeepsItsTaskAndNewestStep(t *testing.T) {
 		}
 	}
 }
+
+func TestImagesCountAndOnlyThoseOfThePresentTaskSurviveCompaction(t *testing.T) {
+	w, conversation := New(4096, 0), &history.Conversation{}
+	for _, task := range []string{"earlier", "present"} {
+		conversation.Add(model.Message{Role: model.User, Content: task, Images: []model.Image{{Name: task, Width: 1500, Height: 800}}})
+		conversation.Add(model.Message{Role: model.Assistant, Content: "Looking."})
+	}
+	size := func() int { return MessageTokens(conversation.Context()) }
+	if size() <= w.Room() {
+		t.Fatalf("two images count as %d tokens", size())
+	}
+	_, err := Compactor{
+		Window: &w, Conversation: conversation, Task: "present", Keep: func([]model.Message) int { return -1 }, Reminder: func() string { return "" },
+		Ask: func(context.Context, string, string, int) (string, error) { return "It looked.", nil },
+	}.Fit(t.Context(), size)
+	kept := conversation.Context()[0].Images
+	if err != nil || size() > w.Room() || len(kept) != 1 || kept[0].Name != "present" || len(conversation.Messages[0].Images) != 1 {
+		t.Fatalf("%v: %+v", err, conversation)
+	}
+}

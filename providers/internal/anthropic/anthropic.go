@@ -107,6 +107,9 @@ type entry struct {
 		Thinking struct {
 			Supported *bool `json:"supported"`
 		} `json:"thinking"`
+		Images struct {
+			Supported *bool `json:"supported"`
+		} `json:"image_input"`
 	} `json:"capabilities"`
 }
 
@@ -121,6 +124,7 @@ func (a *Provider) Describe(ctx context.Context, p core.Permit, name string) (mo
 		return model.Info{}, err
 	}
 	info := model.Info{Name: name, Window: found.Window, MaxOutput: found.MaxOutput, Thinks: found.Capabilities.Thinking.Supported}
+	info.Vision = found.Capabilities.Images.Supported
 	a.described.Store(name, info)
 	return info, nil
 }

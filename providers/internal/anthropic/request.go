@@ -68,6 +68,8 @@ type block struct {
 	Type string `json:"type"`
 	Text string `json:"text,omitempty"`
 
+	Source *imageSource `json:"source,omitempty"`
+
 	ID    string          `json:"id,omitempty"`
 	Name  string          `json:"name,omitempty"`
 	Input json.RawMessage `json:"input,omitempty"`
@@ -78,6 +80,12 @@ type block struct {
 	Thinking  *string `json:"thinking,omitempty"`
 	Signature string  `json:"signature,omitempty"`
 	Data      string  `json:"data,omitempty"`
+}
+
+type imageSource struct {
+	Type      string `json:"type"`
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
 }
 
 // opaque is the signed reasoning that must come back ahead of a message's calls.
@@ -124,6 +132,9 @@ func blocks(turn model.Message) []block {
 	var kept opaque
 	_ = json.Unmarshal(turn.Opaque, &kept) // Another kind of provider may have left it.
 	content := kept.Thinking
+	for _, image := range turn.Images {
+		content = append(content, block{Type: "image", Source: &imageSource{"base64", image.MediaType, image.Data}})
+	}
 	// The API refuses blank text, and a message with nothing in it.
 	if strings.TrimSpace(turn.Content) != "" {
 		content = append(content, block{Type: "text", Text: turn.Content})

@@ -45,6 +45,7 @@ func (e entry) info(name string) model.Info {
 	if len(e.Capabilities) > 0 {
 		info.Tools = new(slices.Contains(e.Capabilities, "tools"))
 		info.Thinks = new(slices.Contains(e.Capabilities, "thinking"))
+		info.Vision = new(slices.Contains(e.Capabilities, "vision"))
 	}
 	for line := range strings.Lines(e.Parameters) {
 		name, value, _ := strings.Cut(line, " ")

@@ -82,6 +82,7 @@ type options struct {
 type message struct {
 	Role     model.Role `json:"role"`
 	Content  string     `json:"content"`
+	Images   [][]byte   `json:"images,omitempty"`
 	Thinking string     `json:"thinking,omitempty"`
 	Calls    []call     `json:"tool_calls,omitempty"`
 	ToolName string     `json:"tool_name,omitempty"`
@@ -102,6 +103,9 @@ func encode(request model.Request) chatRequest {
 	messages := make([]message, len(request.Messages))
 	for i, turn := range request.Messages {
 		messages[i] = message{Role: turn.Role, Content: turn.Content, Thinking: turn.Reasoning, ToolName: turn.ToolName, CallID: turn.CallID}
+		for _, image := range turn.Images {
+			messages[i].Images = append(messages[i].Images, image.Data)
+		}
 		for _, made := range turn.Calls {
 			messages[i].Calls = append(messages[i].Calls, call{made.ID, function{made.Name, wire.Object(made.Arguments)}})
 		}

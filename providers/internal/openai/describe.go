@@ -103,6 +103,9 @@ func (o *Provider) props(ctx context.Context, p core.Permit, name string) (model
 		Template struct {
 			Tools *bool `json:"supports_tools"`
 		} `json:"chat_template_caps"`
+		Modalities struct {
+			Vision *bool `json:"vision"`
+		} `json:"modalities"`
 	}
 	request := transport.Request{Path: "/props", Root: true, Retry: transport.WhileLoading}
 	err := o.client.Fetch(ctx, p, request, &props)
@@ -110,7 +113,7 @@ func (o *Provider) props(ctx context.Context, p core.Permit, name string) (model
 		request.Query, request.Loads = "model="+url.QueryEscape(name), true
 		err = o.client.Fetch(ctx, p, request, &props)
 	}
-	info := model.Info{Window: cmp.Or(props.Settings.Window, props.Window), Tools: props.Template.Tools}
+	info := model.Info{Window: cmp.Or(props.Settings.Window, props.Window), Tools: props.Template.Tools, Vision: props.Modalities.Vision}
 	info.Own.MaxTokens = max(props.Settings.Params.MaxTokens, 0)
 	// The server has no field for this. A template that never speaks of reasoning leaves it open, since a model may reason unasked.
 	for _, sign := range []string{"enable_thinking", "think>", "[THINK]", "reasoning_content", "reasoning_effort"} {
@@ -134,7 +137,8 @@ func (o *Provider) lmStudio(ctx context.Context, p core.Permit, name string) (mo
 				} `json:"config"`
 			} `json:"loaded_instances"`
 			Capabilities struct {
-				Tools *bool `json:"trained_for_tool_use"`
+				Tools  *bool `json:"trained_for_tool_use"`
+				Vision *bool `json:"vision"`
 			} `json:"capabilities"`
 		} `json:"models"`
 	}
@@ -148,11 +152,11 @@ func (o *Provider) lmStudio(ctx context.Context, p core.Permit, name string) (mo
 	for _, listed := range listing.Models {
 		for _, instance := range listed.Instances {
 			if instance.ID == name || listed.Key == name && info.Window == 0 {
-				info = model.Info{Window: instance.Config.Window, Tools: listed.Capabilities.Tools}
+				info = model.Info{Window: instance.Config.Window, Tools: listed.Capabilities.Tools, Vision: listed.Capabilities.Vision}
 			}
 		}
 		if listed.Key == name {
-			info.Tools = listed.Capabilities.Tools
+			info.Tools, info.Vision = listed.Capabilities.Tools, listed.Capabilities.Vision
 		}
 	}
 	return info, err

@@ -24,6 +24,10 @@ type entry struct {
 	TopProvider   struct {
 		MaxOutput int `json:"max_completion_tokens"`
 	} `json:"top_provider"`
+	// OpenRouter and llama.cpp.
+	Architecture struct {
+		Inputs []string `json:"input_modalities"`
+	} `json:"architecture"`
 	// LM Studio's older list.
 	Type         string   `json:"type"`
 	Loaded       int      `json:"loaded_context_length"`
@@ -43,6 +47,11 @@ func (e entry) info() model.Info {
 		info.Tools, info.Thinks = new(slices.Contains(e.Parameters, "tools")), new(slices.Contains(e.Parameters, "reasoning"))
 	} else if slices.Contains(e.Capabilities, "tool_use") {
 		info.Tools = new(true)
+	}
+	if len(e.Architecture.Inputs) > 0 {
+		info.Vision = new(slices.Contains(e.Architecture.Inputs, "image"))
+	} else if e.Type == "llm" || e.Type == "vlm" {
+		info.Vision = new(e.Type == "vlm")
 	}
 	return info
 }

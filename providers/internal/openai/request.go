@@ -35,7 +35,7 @@ type namedSchema struct {
 
 type message struct {
 	Role    model.Role `json:"role"`
-	Content string     `json:"content"`
+	Content any        `json:"content"`
 	Calls   []call     `json:"tool_calls,omitempty"`
 	CallID  string     `json:"tool_call_id,omitempty"`
 	// Servers know the reasoning by one of two names.
@@ -79,10 +79,30 @@ func unpack(packed json.RawMessage) (o opaque) {
 	return o
 }
 
+type contentPart struct {
+	Type  string `json:"type"`
+	Text  string `json:"text,omitempty"`
+	Image struct {
+		URL string `json:"url"`
+	} `json:"image_url,omitzero"`
+}
+
+// contentOf is a plain string unless there are images, since some servers take nothing else.
+func contentOf(turn model.Message) any {
+	if len(turn.Images) == 0 {
+		return turn.Content
+	}
+	parts := make([]contentPart, len(turn.Images))
+	for i, image := range turn.Images {
+		parts[i].Type, parts[i].Image.URL = "image_url", image.URL()
+	}
+	return append(parts, contentPart{Type: "text", Text: turn.Content})
+}
+
 func encode(request model.Request, dialect Dialect) chatRequest {
 	body := chatRequest{Model: request.Model, Stream: true, Tools: wire.Tools(request.Tools), Messages: make([]message, len(request.Messages))}
 	for i, turn := range request.Messages {
-		body.Messages[i] = message{Role: turn.Role, Content: turn.Content, CallID: turn.CallID, opaque: unpack(turn.Opaque)}
+		body.Messages[i] = message{Role: turn.Role, Content: contentOf(turn), CallID: turn.CallID, opaque: unpack(turn.Opaque)}
 		switch {
 		case dialect.wantsReasoning && turn.Role == model.Assistant:
 			// Such a server refuses an empty one too, and reasoning is not stored with a conversation.

@@ -23,7 +23,7 @@ type responseRequest struct {
 		Format responseFormat `json:"format"`
 	} `json:"text,omitzero"`
 	Tools []responseTool `json:"tools,omitempty"`
-	Input []item         `json:"input"`
+	Input []any          `json:"input"`
 }
 
 type responseFormat struct {
@@ -58,6 +58,20 @@ type item struct {
 	Encrypted string          `json:"encrypted_content,omitempty"`
 }
 
+// imageMessage is a user's message with images.
+type imageMessage struct {
+	Type    string      `json:"type"`
+	Role    model.Role  `json:"role"`
+	Content []inputPart `json:"content"`
+}
+
+type inputPart struct {
+	Type   string `json:"type"`
+	Text   string `json:"text,omitempty"`
+	URL    string `json:"image_url,omitempty"`
+	Detail string `json:"detail,omitempty"`
+}
+
 // responseState is what the Responses API wants back with an earlier reply.
 type responseState struct {
 	Reasoning []item `json:"reasoning_items,omitempty"`
@@ -82,9 +96,23 @@ func encodeResponse(request model.Request, dialect Dialect) responseRequest {
 		body.Tools = append(body.Tools, responseTool{Type: tool.Type, ToolSchema: tool.Function})
 	}
 	for _, turn := range request.Messages {
-		body.Input = append(body.Input, itemsOf(turn)...)
+		if len(turn.Images) > 0 {
+			body.Input = append(body.Input, imageMessageOf(turn))
+			continue
+		}
+		for _, next := range itemsOf(turn) {
+			body.Input = append(body.Input, next)
+		}
 	}
 	return body
+}
+
+func imageMessageOf(turn model.Message) imageMessage {
+	var parts []inputPart
+	for _, image := range turn.Images {
+		parts = append(parts, inputPart{Type: "input_image", URL: image.URL(), Detail: "auto"})
+	}
+	return imageMessage{"message", turn.Role, append(parts, inputPart{Type: "input_text", Text: turn.Content})}
 }
 
 func itemsOf(turn model.Message) []item {

@@ -37,6 +37,9 @@ func (c *Client) refusalError(refusal *wire.Refusal, request Request, header htt
 	case refusal.NoTools():
 		return fault.New(fault.ModelRequestFailed, "%s cannot take tools%s%w", c.subject(), said, silentCause{&model.NoTools{}}).
 			WithHint("Use --tool-mode json, or a model that supports tools.")
+	case refusal.NoImages():
+		return fault.New(fault.ModelRequestFailed, "%s cannot take images%s%w", c.subject(), said, silentCause{&model.NoImages{}}).
+			WithHint("Use a model that can see.")
 	case refusal.BadCall():
 		return fault.New(fault.ModelRequestFailed, "%s could not parse the model's tool call%s%w",
 			c.subject(), said, silentCause{&model.BadCall{}}).

@@ -125,6 +125,13 @@ func (r *Refusal) NoTools() bool {
 		"tool calling is not supported", "function calling is not", "unsupported param: tools", "argument supplied: tools")
 }
 
+// NoImages reports whether the model or server cannot take images at all.
+func (r *Refusal) NoImages() bool {
+	return r.Mentions("image input is not supported", "not support image", "that support image input", "image_url is only supported",
+		"not a multimodal model", "not support multimodal", "at most 0 image", "unknown variant `image_url`", "required for image input",
+		"not support vision", "content must be a string")
+}
+
 // BadCall reports whether the server could not parse a call that the model wrote.
 func (r *Refusal) BadCall() bool {
 	return r.Mentions("parsing tool call", "parse tool call", "tool call parsing", "failed to parse input at pos", "tool_use_failed",
@@ -174,7 +181,7 @@ func (r *Refusal) OutOfCredit() bool {
 
 // Transient reports whether the same request may succeed a little later.
 func (r *Refusal) Transient() bool {
-	if r.Overflow() || r.NoTools() || r.BadCall() || r.BadGrammar() || r.OutOfCredit() || r.UnknownModel() {
+	if r.Overflow() || r.NoTools() || r.NoImages() || r.BadCall() || r.BadGrammar() || r.OutOfCredit() || r.UnknownModel() {
 		return false
 	}
 	return r.Status == 408 || r.Status == 429 || r.Status >= 500 && r.Status != 501 ||
