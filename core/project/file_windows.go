@@ -19,11 +19,21 @@ func finalPath(path string) (string, error) {
 	return filepath.EvalSymlinks(path)
 }
 
-func pathOfHandle(path string) (string, error) {
-	if !strings.HasPrefix(path, `\\`) && len(path) >= windows.MAX_PATH {
+// widePath spells an absolute path of any length for the Windows API.
+func widePath(path string) (*uint16, error) {
+	share, isShare := strings.CutPrefix(path, `\\`)
+	switch {
+	case len(path) < windows.MAX_PATH, strings.HasPrefix(path, `\\?\`):
+	case isShare:
+		path = `\\?\UNC\` + share
+	default:
 		path = `\\?\` + path
 	}
-	name, err := windows.UTF16PtrFromString(path)
+	return windows.UTF16PtrFromString(path)
+}
+
+func pathOfHandle(path string) (string, error) {
+	name, err := widePath(path)
 	if err != nil {
 		return "", err
 	}

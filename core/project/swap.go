@@ -115,6 +115,19 @@ func (s Swap) SetAside() error {
 	})
 }
 
+// Replace sets the target aside and places Incoming in one step, which keeps what a rename would lose. Only
+// Windows has such a step, for ordinary files. Where it reports false, nothing was done.
+func (s Swap) Replace() (replaced bool, err error) {
+	if runtime.GOOS != "windows" {
+		return false, nil
+	}
+	err = s.do(func(root *os.Root, target string) error {
+		replaced, err = replaceFile(root, target, s.name(Incoming), s.name(Outgoing))
+		return err
+	})
+	return replaced, err
+}
+
 // Place makes a spare the target. Folders above it are made, and empty ones in
 // its way are removed.
 func (s Swap) Place(spare Spare) error {

@@ -154,6 +154,7 @@ func (r *run) advance(i int) error {
 		return nil
 	}
 	stale := fault.New(fault.Stale, "%s changed while the %s was being written.", step.Path, r.Verb).WithHint("Look at the file, then try again.")
+	placed := false
 	found, err := r.view.Look(string(step.Path))
 	switch {
 	case err != nil:
@@ -163,13 +164,18 @@ func (r *run) advance(i int) error {
 			return stale
 		}
 	case found.Holds(step.Before):
-		if err = swap.Discard(project.Outgoing); err == nil {
+		err = swap.Discard(project.Outgoing)
+		// An opaque version is known by its time, which copying streams to it could change.
+		if err == nil && step.After != nil && !step.After.IsOpaque() {
+			placed, err = swap.Replace()
+		}
+		if err == nil && !placed {
 			err = swap.SetAside()
 		}
 	case !found.Holds(nil) || !swap.Has(project.Outgoing):
 		return stale
 	}
-	if err == nil && step.After != nil {
+	if err == nil && step.After != nil && !placed {
 		err = swap.Place(project.Incoming)
 	}
 	// Whatever was written since the look is now in the spare, and goes back with it.
