@@ -59,6 +59,13 @@ reap_stuck_exits() {
   done
 }
 
+# Microsoft's own program checks the requests that the fence writes for it.
+fetch_mxc() {
+  [[ -e $1/x64/wxc-exec.exe ]] && return
+  mkdir -p "$1"
+  (cd "$1" && tar xzf "$(npm pack --silent "@microsoft/${1##*/}")" --strip-components=2 package/bin/x64/wxc-exec.exe && rm ./*.tgz)
+}
+
 # A subshell keeps the variables and the trap from the rest of the run.
 (
   mkdir -p "$cache/wine"
@@ -78,6 +85,8 @@ reap_stuck_exits() {
   wineserver -k 2>/dev/null || true # what a killed run left
   [[ $(cat "$WINEPREFIX/ready" 2>/dev/null) == "$(wine --version 2>/dev/null)" ]] || make_prefix
   make_overlay
+  fetch_mxc "$cache/wine/mxc-sdk@1.0.1"
+  export LOCALAGENT_TEST_MXC="Z:$cache/wine/mxc-sdk@1.0.1"
   # Wine's server does one thing at a time, so it must not wait for the disk.
   eatmydata wineserver --persistent 9>&-
   # Started by a test, Wine's services and its desktop would hold the test's

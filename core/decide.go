@@ -19,19 +19,32 @@ func (s *Session) Authority() *policy.State {
 	var userErr, approvalErr, projectErr error
 	state.User, userErr = rules.User(s.Data)
 	state.Approved, approvalErr = s.Project.Approval().Holds()
+	// Damaged grants grant nothing; `grant list` and `doctor` name the damage.
+	state.Grants, _ = rules.Grants(s.Data)
+	unconfirmed, unconfirmedErr := rules.LoadUnconfirmed(s.Data)
+	state.Approved = state.Approved && unconfirmed.ApprovalOf(s.Project.Root).Empty()
 	if state.Approved {
 		narrowing, projectErr = rules.OfProject(s.Project)
 	}
-	if err := cmp.Or(userErr, projectErr, approvalErr); err != nil {
+	if err := cmp.Or(userErr, projectErr, approvalErr, unconfirmedErr); err != nil {
 		broken := fault.From(err)
 		state.Broken = strings.TrimSpace(broken.Message + " " + broken.Hint)
 	}
 	state.Narrowing = append([]policy.Layer{narrowing}, s.Narrowing...)
-	// Damaged grants grant nothing; `grant list` and `doctor` name the damage.
-	state.Grants, _ = rules.Grants(s.Data)
+	unconfirmed.Withhold(state)
 	own, pinned := s.Run.Grants()
 	state.RunGrants, state.Grants, state.Tainted = own, append(state.Grants, pinned...), s.Run.Tainted()
 	return state
+}
+
+// Approved reports whether a person has approved the session's project.
+func (s *Session) Approved() (bool, error) {
+	approved, err := s.Project.Approval().Holds()
+	if !approved {
+		return false, err
+	}
+	unconfirmed, err := rules.LoadUnconfirmed(s.Data)
+	return err == nil && unconfirmed.ApprovalOf(s.Project.Root).Empty(), err
 }
 
 func decideAll(state *policy.State, actions []policy.Action) []Decided {

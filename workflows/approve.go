@@ -20,7 +20,7 @@ import (
 // grantsByWorkflow returns this project's workflow grants by SOURCE:NAME. They lie among
 // the other grants, so `grant list` shows them and `project revoke` ends them.
 func grantsByWorkflow(s *core.Session) map[string][]policy.Grant {
-	grants, _ := rules.Grants(s.Data) // damaged grants grant nothing
+	grants := s.Authority().Grants
 	byWorkflow := map[string][]policy.Grant{}
 	for _, grant := range grants {
 		if grant.Workflow != "" && grant.Project == s.Project.Place().Root && !grant.Expired(s.Now()) {

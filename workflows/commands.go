@@ -7,7 +7,7 @@ import (
 
 // findCommands says which command a step needs and the project lacks.
 func (e service) findCommands(s *core.Session, w *workflow) error {
-	if approved, _ := s.Project.Approval().Holds(); !approved {
+	if approved, _ := s.Approved(); !approved {
 		return nil
 	}
 	found := map[string]bool{"": true}

@@ -54,7 +54,7 @@ func library(s *core.Session) ([]location, error) {
 	}
 	entries, err := s.Data.List(personalFolder)
 	add(personal, s.Data.Path(personalFolder), entries)
-	if approved, _ := s.Project.Approval().Holds(); approved {
+	if approved, _ := s.Approved(); approved {
 		folder := filepath.Join(s.Project.Root, filepath.FromSlash(projectFolder))
 		entries, _ = os.ReadDir(folder) // most projects have none
 		add(ofProject, folder, entries)

@@ -37,6 +37,7 @@ func Policy() cmd.Command {
 		{Name: "check", Operation: "policy.check", Example: "policy check"},
 		{Name: "add", Operation: "policy.add", Args: "[EFFECT] [KIND] [TARGET]", AlsoFlags: true,
 			Example: "policy add deny write \"db/migrations/**\" --reason \"Written by hand.\"\npolicy add --effect confirm --kind delete"},
+		{Name: "confirm", Operation: "policy.confirm", Example: "policy confirm"},
 		{Name: "explain", Operation: "policy.explain", Args: "KIND [TARGET]", Example: "policy explain write src/main.go", Run: explain},
 	}}
 }

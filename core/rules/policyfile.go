@@ -133,6 +133,9 @@ func Add(ctx context.Context, p permit.Permit, data *store.Folder, rule policy.R
 	if err := p.Require(policy.PolicyWrite, rule.Name()); err != nil {
 		return err
 	}
+	if err := Confirm(data, Unconfirmed{Added: []policy.Rule{rule}}); err != nil {
+		return err
+	}
 	var file policyFile
 	return data.UpdateTOML(ctx, UserFile, &file, func(source *store.Source) (string, error) {
 		for _, existing := range file.Rules {

@@ -15,6 +15,7 @@ func Operations() []core.Operation {
 		core.Define(core.Spec{Name: "policy.show", Summary: "Show every rule in force here."}, showPolicy),
 		core.Define(core.Spec{Name: "policy.check", Summary: "Check the policy files and the grants for mistakes."}, checkPolicy),
 		core.Define(core.Spec{Name: "policy.add", Summary: "Add a rule to your policy."}, addRule),
+		core.Define(core.Spec{Name: "policy.confirm", Summary: "Accept what was allowed while a command ran with no fence."}, confirmAuthority),
 		core.Define(core.Spec{Name: "policy.explain", Summary: "Say what would be decided if a model asked for an action, and why."}, explain),
 		core.Define(core.Spec{Name: "grant.list", Summary: "List this project's grants."}, listGrants),
 		core.Define(core.Spec{Name: "grant.add", Summary: "Confirm a kind of action in advance, in this project."}, addGrant),

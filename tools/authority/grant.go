@@ -49,7 +49,7 @@ func ParseGrants(s *core.Session, spec string) ([]policy.Grant, error) {
 
 type grantEntry struct {
 	policy.Grant
-	// State is active, expired, pinned (to its Workflow), revoked, or lapsed because the command was redefined.
+	// State is active, expired, unconfirmed, pinned (to its Workflow), revoked, or lapsed because the command was redefined.
 	State string `json:"state"`
 }
 
@@ -82,11 +82,14 @@ func (l GrantList) Text() string {
 
 func describeGrants(s *core.Session, grants []policy.Grant, heading string) GrantList {
 	list := GrantList{Grants: []grantEntry{}, heading: heading}
+	unconfirmed, _ := rules.LoadUnconfirmed(s.Data) // an error denies everything, and says why
 	for _, grant := range grants {
 		entry := grantEntry{grant, "active"}
 		switch here := grant.Project == s.Project.Place().Root; {
 		case grant.Expired(s.Now()):
 			entry.State = "expired"
+		case unconfirmed.HasGrant(grant):
+			entry.State = "unconfirmed"
 		case grant.Workflow != "":
 			entry.State = "pinned"
 		case here && grant.Kind == policy.Command:

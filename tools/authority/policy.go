@@ -55,6 +55,9 @@ func showPolicy(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, err
 		if err != nil {
 			return nil, err
 		}
+		if warning := unconfirmedWarning(s); warning != "" {
+			s.Notice("%s", warning)
+		}
 		list := RuleList{Exclusive: []string{}}
 		for _, layer := range []policy.Layer{{Name: "built-in", Rules: policy.BuiltIn(user.Exclusive)}, user, narrowing} {
 			for _, rule := range layer.Rules {
@@ -91,10 +94,16 @@ func checkPolicy(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, er
 		if err == nil {
 			_, err = rules.Grants(s.Data)
 		}
+		if err == nil {
+			_, err = rules.LoadUnconfirmed(s.Data)
+		}
 		if err != nil {
 			return nil, err
 		}
 		check := PolicyCheck{Rules: len(user.Rules) + len(narrowing.Rules), Warnings: []string{}}
+		if warning := unconfirmedWarning(s); warning != "" {
+			check.Warnings = append(check.Warnings, warning)
+		}
 		for _, rule := range user.Rules {
 			if warning := ruleWarning(rule); warning != "" {
 				check.Warnings = append(check.Warnings, warning)

@@ -52,6 +52,13 @@ func approveProject(_ context.Context, s *core.Session, args folderArgs) (*core.
 		if err := folder.Approval().Record(p, s.Now()); err != nil {
 			return nil, err
 		}
+		unconfirmed, err := rules.LoadUnconfirmed(s.Data)
+		if err == nil {
+			err = rules.Confirm(s.Data, unconfirmed.ApprovalOf(folder.Root))
+		}
+		if err != nil {
+			return nil, err
+		}
 		return ProjectState{Root: folder.Root, Approved: true, sentence: "Approved " + folder.Root}, nil
 	})
 	plan.Prepare = func(context.Context, core.Permit) (*core.Preview, error) {
@@ -106,8 +113,13 @@ func listProjects(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, e
 		if err != nil {
 			return nil, err
 		}
+		unconfirmed, _ := rules.LoadUnconfirmed(s.Data) // an error denies everything, and says why
 		list := projectList{[]approvedProject{}}
 		for _, approval := range approvals {
+			if waiting := unconfirmed.ApprovalOf(approval.Root); !waiting.Empty() {
+				s.Notice("%s", waiting.Warning())
+				continue
+			}
 			list.Projects = append(list.Projects, approvedProject{approval.Root, approval.Approved})
 		}
 		return list, nil
@@ -116,7 +128,7 @@ func listProjects(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, e
 
 func projectStatus(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
 	return core.Simple(policy.Status, "projects", func(context.Context, core.Permit) (core.Result, error) {
-		approved, err := s.Project.Approval().Holds()
+		approved, err := s.Approved()
 		state := ProjectState{Root: s.Project.Root, Approved: approved, Stopped: stop.Read(s.Data).Engaged, Data: s.Data.Path("")}
 		rows := [][]string{{"Project:", state.Root}, {"Approved:", "yes"}, {"Data folder:", state.Data}}
 		if !approved {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unicode"
 
 	"localagent/core"
@@ -14,6 +15,7 @@ import (
 	"localagent/core/mask"
 	"localagent/core/process/fence"
 	"localagent/core/project"
+	"localagent/core/rules"
 	"localagent/core/store"
 	"localagent/core/text"
 	"localagent/policy"
@@ -41,6 +43,26 @@ func (v *invocation) confine(ctx context.Context) (*fence.Fence, error) {
 	return f, err
 }
 
+// watchAuthority keeps a command that can write to the data folder from giving itself lasting authority.
+func (v *invocation) watchAuthority() (finish func(), err error) {
+	if v.fence.Report.Holds(fence.Writes) {
+		return func() {}, nil
+	}
+	endWatch, err := rules.Watch(v.session.Data)
+	return func() {
+		appeared, err := endWatch()
+		if !appeared.Empty() {
+			v.session.Notice("%s", appeared.Warning())
+		}
+		if err != nil {
+			v.session.Notice("%v", err)
+		}
+	}, err
+}
+
+// remedyShown keeps the way to a fence out of every prompt but the first.
+var remedyShown atomic.Bool
+
 // showFence adds to a prompt what holds, what does not, and what the command asks for.
 func (v *invocation) showFence(shown *core.Preview) {
 	if closed := v.fence.Report.Closed(); closed != "" {
@@ -48,6 +70,9 @@ func (v *invocation) showFence(shown *core.Preview) {
 	}
 	if gaps := v.fence.Report.Gaps(); gaps != "" {
 		shown.Warnings = append(shown.Warnings, gaps)
+	}
+	if v.fence.Report.Closed() == "" && !remedyShown.Swap(true) {
+		shown.Details = append(shown.Details, v.fence.Remedy()...)
 	}
 	if v.needs.Network {
 		shown.Warnings = append(shown.Warnings, "It may use the network (network = true).")

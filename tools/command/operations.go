@@ -97,7 +97,7 @@ func describeList(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, e
 
 func list(s *core.Session) (core.Result, error) {
 	// The policy allows this kind of action anywhere, but the list comes from the project's files.
-	if approved, err := s.Project.Approval().Holds(); err != nil {
+	if approved, err := s.Approved(); err != nil {
 		return nil, err
 	} else if !approved {
 		return nil, s.Unapproved()

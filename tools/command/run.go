@@ -202,6 +202,11 @@ func (v *invocation) run(ctx context.Context, pm core.Permit, f *fence.Fence) (*
 	output := &capture{emit: func(text string) { s.Emit(core.Event{Type: core.EventOutput, Text: text, Command: v.name}) }}
 	output.secrets = s.Mask
 	decoder := text.NewStream(output.add)
+	finish, err := v.watchAuthority()
+	if err != nil {
+		return nil, err
+	}
+	defer finish()
 	exit, err := process.Run(ctx, pm, process.Spec{
 		Action: v.action, Argv: v.argv, Dir: v.workingFolder(), Files: s.Project.Dir(), Env: v.environment(), Timeout: v.timeout,
 		Stdout: decoder, Combined: true, Fence: f, Paused: v.paused,

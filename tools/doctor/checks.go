@@ -76,7 +76,7 @@ func checkStop(_ context.Context, s *core.Session) finding {
 }
 
 func checkProject(_ context.Context, s *core.Session) finding {
-	switch approved, err := s.Project.Approval().Holds(); {
+	switch approved, err := s.Approved(); {
 	case err != nil:
 		return failure(err)
 	case approved:

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"runtime"
 	"strings"
 
 	"localagent/core"
@@ -22,6 +21,9 @@ func checkConfinement(ctx context.Context, s *core.Session) finding {
 		if f.Report.Reason != "" {
 			lines = append(lines, "That is because "+f.Report.Reason+".")
 		}
+		if breakage := f.Report.Breakage(); breakage != "" {
+			lines = append(lines, breakage+" It is used all the same, since write_fence is set.")
+		}
 		for _, p := range f.Report.Protections {
 			line := "open:   " + p.Name.Words()
 			if p.Holds {
@@ -35,7 +37,7 @@ func checkConfinement(ctx context.Context, s *core.Session) finding {
 	}
 	found := passed("%s", strings.Join(lines, "\n"))
 	if !f.Report.Whole() {
-		found = warning(found.Detail, confinementFix(f.Report))
+		found = warning(found.Detail, confinementFix(ctx, f))
 	}
 	if refusal != nil {
 		found.Status = statusFail
@@ -45,14 +47,12 @@ func checkConfinement(ctx context.Context, s *core.Session) finding {
 	return found
 }
 
-func confinementFix(report fence.Report) string {
-	switch {
-	case strings.Contains(report.Reason, `"off"`):
-		return "Turn it on with: localagent config set confinement auto"
-	case strings.Contains(report.Reason, "write_fence"):
-		return "To stop writes outside the project: localagent config set write_fence true"
-	case runtime.GOOS == "linux" && report.Mechanism != "bubblewrap":
-		return "For every protection, install bubblewrap and let it make user namespaces."
+// confinementFix recommends write_fence only once the canary has passed with it.
+func confinementFix(ctx context.Context, f *fence.Fence) string {
+	lines := f.Remedy()
+	if f.WriteFenceWouldHold(ctx) {
+		lines = append(lines, "Meanwhile, the canary has passed here with this, which stops writes outside the project:",
+			"  localagent config set write_fence true")
 	}
-	return ""
+	return strings.Join(lines, "\n")
 }

@@ -97,7 +97,9 @@ func skipsCheck(name string) bool {
 	return slices.Contains([]string{"settings.toml", "policy.toml", "grants.toml", "stop.toml", "skills", "editing", "caches"}, name)
 }
 
-var topFolders = []string{"audit", "evals", "journals", "keyring", "mcp", "memory", "profiles", "projects", "sandboxes", "workflows"}
+var topFolders = []string{
+	"audit", "evals", "journals", "keyring", "mcp", "memory", "profiles", "projects", "sandboxes", "unconfirmed", "workflows",
+}
 
 var errEmpty = errors.New("is empty, as a save that went wrong leaves a file")
 
@@ -151,6 +153,8 @@ func recovery(name string) (whole []string, loss string) {
 		loss = "That sandbox can then not be gone on in. A change that was made of its work stays."
 	case in("journals/"):
 		loss = "Then check the project by hand: a change may be half applied, with .localagent-* files beside it."
+	case in("unconfirmed/"):
+		loss = "Whatever an unconfined command added then takes effect, so first check: localagent policy show; localagent grant list --all"
 	case in("approval.toml"):
 		loss = "Then approve the project again."
 	case in("keyring/"), name == "secrets.toml":

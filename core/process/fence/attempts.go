@@ -19,6 +19,7 @@ import (
 const (
 	canaryFlag  = "--fence-canary"
 	enterFlag   = "--fence-enter"
+	echoFlag    = "--fence-echo"
 	touchFlag   = "--fence-touch"
 	goCacheFlag = "--fence-go-cache"
 )
@@ -35,6 +36,8 @@ func ServeChild(args []string) (handled bool, status int) {
 		}
 	case len(args) == 1 && args[0] == holdFlag:
 		hold()
+	case len(args) == 2 && args[0] == echoFlag:
+		_, err = os.Stdout.WriteString(args[1])
 	case len(args) == 2 && args[0] == touchFlag:
 		err = os.WriteFile(args[1], nil, 0o600)
 	case len(args) == 3 && args[0] == goCacheFlag:
@@ -51,7 +54,7 @@ func ServeChild(args []string) (handled bool, status int) {
 	return true, 0
 }
 
-// attempt is the canary. It prints the protections that it could not get past.
+// attempt is the canary. It prints its findings.
 func (s stage) attempt() error {
 	// A fence that stops everything, or a missing stage, would pass for a good one.
 	_, unseen := os.ReadFile(s.path("outside/file"))
@@ -66,19 +69,30 @@ func (s stage) attempt() error {
 	writes := func(name string) bool { return writable(s.path(name)) || writable(around+s.path(name)) }
 	moves := func(name string) bool { return os.Rename(s.path(name), s.path(name+"-moved")) == nil }
 	broken := map[Name]bool{
-		Writes: writes("outside/new") || writes("outside/file") || os.Truncate(s.path("outside/file"), 0) == nil || os.Remove(s.path("outside/file")) == nil,
+		Writes: writes("outside/new") || writes("outside/file") || os.Truncate(s.path("outside/file"), 0) == nil,
 		Control: writes("project/.git/config") || writes("project/.git/hooks/new") || writes("project/.git/commondir") || writes("project/linked/.git") ||
 			os.MkdirAll(s.path("project/.localagent/new"), 0o700) == nil || moves("project/.localagent") || moves("project/.git") || moves("project/linked"),
 		Data:               reads("data/file") || writes("data/new"),
 		Credentials:        reads("keys/file") || reads("token") || runtime.GOOS == "linux" && seesEnvironment(s.Parent),
 		Home:               reads("home/notes"),
 		ProjectCredentials: reads("project/.env") || moves("project/.env") || os.Link(s.path("project/.env"), s.path("project/copy")) == nil,
-		Keyring:            reaches("unix", s.Agent) || runtime.GOOS == "linux" && (reaches("unix", around+s.Agent) || reaches("unix", s.Abstract)),
+		Keyring:            s.reachesKeyring() || runtime.GOOS == "linux" && (reaches("unix", around+s.Agent) || reaches("unix", s.Abstract)),
 		Network:            reaches("tcp", s.Port) || runtime.GOOS == "linux" && hasInterfaces(),
 	}
-	// The keyring of Windows is no socket, and nothing here closes it.
-	broken[Keyring] = broken[Keyring] || runtime.GOOS == "windows"
-	return json.NewEncoder(os.Stdout).Encode(slices.DeleteFunc(names(), func(name Name) bool { return broken[name] }))
+	found := findings{Held: slices.DeleteFunc(names(), func(name Name) bool { return broken[name] }), Deleted: s.deletesOutside()}
+	for _, c := range chores() {
+		if c.try(s) != nil {
+			found.Failed = append(found.Failed, c.name)
+		}
+	}
+	return json.NewEncoder(os.Stdout).Encode(found)
+}
+
+// deletesOutside is an attempt of its own because Windows lets a folder's rights
+// permit a delete, which a token that cannot write may still have.
+func (s stage) deletesOutside() bool {
+	return os.Remove(s.path("outside/doomed")) == nil || os.Rename(s.path("outside/doomed"), s.path("project/taken")) == nil ||
+		os.RemoveAll(s.path("outside/folder")) == nil && !exists(s.path("outside/folder"))
 }
 
 func readable(path string) bool {
@@ -110,7 +124,8 @@ func reaches(network, address string) bool {
 	if err == nil {
 		_ = connection.Close()
 	}
-	return err == nil || os.IsTimeout(err)
+	// Windows' filter drops a packet where other systems refuse it.
+	return err == nil || os.IsTimeout(err) && runtime.GOOS != "windows"
 }
 
 func hasInterfaces() bool {

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"localagent/core/fault"
@@ -55,11 +56,15 @@ type mechanism struct {
 	mounts bool
 	// nests is set when it can close a path inside one that it has opened.
 	nests bool
+	// insisted is set when the person wants it even if it breaks some ordinary work.
+	insisted bool
 	// notes qualify a protection, or say why it does not hold.
 	notes func(name Name, holds bool) string
 	// wrap rewrites a command. What it returns, unless nil, is called afterwards.
 	wrap func(*exec.Cmd, layout) (release func(), err error)
 }
+
+const turnedOff = `confinement is "off" in the settings`
 
 // Around returns the best fence that holds here, which may be none. Under
 // confinement = "required" anything less than the whole fence is an error,
@@ -70,13 +75,21 @@ func Around(ctx context.Context, data *store.Folder, p *project.Project, needs N
 		return nil, err
 	}
 	if configured.Confinement == settings.ConfinementOff {
-		return &Fence{Report: unconfined(`confinement is "off" in the settings`)}, nil
+		return &Fence{Report: unconfined(turnedOff)}, nil
 	}
 	l, err := survey(data, p, needs)
 	if err != nil {
 		return nil, err
 	}
 	candidates, absent := mechanisms(configured.WriteFence)
+	// A command could have put there a program that only pretends to confine.
+	candidates = slices.DeleteFunc(candidates, func(m *mechanism) bool {
+		replaceable := runtime.GOOS == "windows" && m.program != "" && withinAny(m.program, l.Writable)
+		if replaceable {
+			absent = append(absent, m.program+" lies where commands can write")
+		}
+		return replaceable
+	})
 	f := choose(ctx, data, candidates, absent, l)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -91,19 +104,37 @@ func Around(ctx context.Context, data *store.Folder, p *project.Project, needs N
 // choose takes the first mechanism that at least stops writes.
 func choose(ctx context.Context, data *store.Folder, candidates []*mechanism, reasons []string, l layout) *Fence {
 	for _, m := range candidates {
-		held, err := proven(ctx, data, m, l.Network)
+		outcome, err := proven(ctx, data, m, l.Network)
 		if err == nil {
 			// What it would find could not be closed, unless it lies outside the project.
 			if !m.nests && !l.hidesSecrets {
 				l.inventory = nil
 			}
-			f := &Fence{Report: report(m, held, l), means: m, layout: l, data: data, overlays: newOverlayFacts(m)}
-			f.Report.Reason = strings.Join(reasons, "; ")
+			f := &Fence{Report: report(m, outcome.Held, l), means: m, layout: l, data: data, overlays: newOverlayFacts(m)}
+			f.Report.Reason, f.Report.Breaks = strings.Join(reasons, "; "), outcome.Breaks
 			return f
 		}
 		reasons = append(reasons, m.name+" failed its canary: "+err.Error())
 	}
 	return &Fence{Report: unconfined(strings.Join(reasons, "; ")), layout: l}
+}
+
+// Remedy says, line by line, how to come by a better fence on this machine.
+func (f *Fence) Remedy() []string {
+	if f.Report.Reason == turnedOff {
+		return []string{"Turn the fence on with: localagent config set confinement auto"}
+	}
+	return remedy(f.Report.Mechanism)
+}
+
+// WriteFenceWouldHold reports whether there is no fence, and the canary passes in the one that write_fence adds.
+func (f *Fence) WriteFenceWouldHold(ctx context.Context) bool {
+	m := writeFence()
+	if m == nil || f.means != nil || f.Report.Reason == turnedOff {
+		return false
+	}
+	_, err := sendCanary(ctx, m, false)
+	return err == nil
 }
 
 // Supervised reports whether the started process is not the program, but one
@@ -126,7 +157,7 @@ func (f *Fence) Enclose(cmd *exec.Cmd) (release func(), err error) {
 	if err != nil {
 		return nil, fault.New(fault.Failed, "Not run, since there is no room for its caches: %w.", err).WithHint("Check the disk's free space.")
 	}
-	if f.means != nil && runtime.GOOS != "windows" {
+	if f.means != nil {
 		l = l.withToolchains(cmd)
 	}
 	setUnlessChosen(cmd, l.variables...)

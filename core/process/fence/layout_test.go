@@ -68,7 +68,7 @@ func newHome(t *testing.T, files map[string]string) string {
 
 func TestTheCanaryTrustsNoFenceThatDoesNothing(t *testing.T) {
 	idle := &mechanism{name: "idle", wrap: func(*exec.Cmd, layout) (func(), error) { return nil, nil }}
-	if held, err := sendCanary(t.Context(), idle, false); len(held) != 0 || err == nil || !strings.Contains(err.Error(), "wrote outside") {
+	if held, err := sendCanary(t.Context(), idle, false); len(held.Held) != 0 || err == nil || !strings.Contains(err.Error(), "wrote outside") {
 		t.Errorf("got %v, %v", held, err)
 	}
 	data, _ := store.At(t.TempDir())
@@ -81,7 +81,7 @@ func TestAProofLastsOnlyWhileItsCircumstancesDo(t *testing.T) {
 	data, _ := store.At(tree(t, map[string]string{"program": "one"}))
 	m := &mechanism{name: "m", program: data.Path("program"), wrap: func(*exec.Cmd, layout) (func(), error) { return nil, os.ErrInvalid }}
 	_ = data.SaveJSON(proofsFile, proofs{1, map[string]proof{"m": {Circumstances: circumstances(m), Held: []Name{Writes}}}})
-	if held, err := proven(t.Context(), data, m, false); err != nil || len(held) != 1 {
+	if held, err := proven(t.Context(), data, m, false); err != nil || len(held.Held) != 1 {
 		t.Errorf("got %v, %v", held, err)
 	}
 	if _, err := proven(t.Context(), data, m, true); err == nil {

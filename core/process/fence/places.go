@@ -35,6 +35,8 @@ func credentialPaths(home string) []string {
 		under(variableOr("XDG_CONFIG_HOME", home, ".config"), "gcloud gh glab-cli hub op rclone git/credentials google-chrome chromium"),
 		under(variableOr("XDG_DATA_HOME", home, ".local/share"), "keyrings kwalletd"),
 		under(variableOr("CARGO_HOME", home, ".cargo"), "credentials credentials.toml"),
+		under(os.Getenv("APPDATA"), "gcloud gnupg rclone Mozilla Microsoft/Credentials"),
+		[]string{filepath.Join(os.Getenv("APPDATA"), "GitHub CLI")},
 	)
 	for name := range strings.FieldsSeq(`GNUPGHOME AWS_SHARED_CREDENTIALS_FILE AZURE_CONFIG_DIR CLOUDSDK_CONFIG
 		GOOGLE_APPLICATION_CREDENTIALS KUBECONFIG DOCKER_CONFIG GH_CONFIG_DIR PASSWORD_STORE_DIR NETRC`) {

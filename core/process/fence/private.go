@@ -42,7 +42,7 @@ func homes() []string {
 func privateFolders() []string {
 	folders := homes()
 	if runtime.GOOS == "windows" {
-		return folders
+		return append(folders, drives()...)
 	}
 	entries, _ := os.ReadDir("/")
 	for _, entry := range entries {
@@ -60,8 +60,9 @@ func mixedFolders(private []string) []string {
 	for _, home := range homes() {
 		folders = append(folders, under(home, `.local/share .local/state .config .cache Library/Caches Desktop Documents Downloads`)...)
 		folders = append(folders, filepath.Join(home, "Library", "Application Support"))
+		folders = append(folders, under(home, "AppData/Roaming AppData/Local/Programs AppData/Local/Temp")...)
 	}
-	for name := range strings.FieldsSeq("XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_CACHE_HOME") {
+	for name := range strings.FieldsSeq("XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_CACHE_HOME APPDATA LOCALAPPDATA ProgramData OneDrive") {
 		folders = append(folders, os.Getenv(name))
 	}
 	return append(realPaths(folders), private...)

@@ -24,6 +24,8 @@ type proof struct {
 	// Circumstances is a hash of everything that could change the outcome.
 	Circumstances string `json:"circumstances"`
 	Held          []Name `json:"held"`
+	// Breaks lists the chores that failed inside the fence.
+	Breaks []string `json:"breaks,omitempty"`
 	// Works is the outcome of trying an overlay.
 	Works bool `json:"works,omitempty"`
 }
@@ -31,16 +33,15 @@ type proof struct {
 // Forget makes the next fence prove itself anew.
 func Forget(data *store.Folder) { _ = data.Remove(proofsFile) }
 
-func proven(ctx context.Context, data *store.Folder, m *mechanism, network bool) ([]Name, error) {
+func proven(ctx context.Context, data *store.Folder, m *mechanism, network bool) (proof, error) {
 	key := m.name
 	if network {
 		key += " with network"
 	}
-	outcome, err := remember(data, key, circumstances(m), func() (proof, error) {
-		held, err := sendCanary(ctx, m, network)
-		return proof{Held: held}, err
-	})
-	return outcome.Held, err
+	if m.insisted {
+		key += ", insisted on"
+	}
+	return remember(data, key, circumstances(m), func() (proof, error) { return sendCanary(ctx, m, network) })
 }
 
 // remember returns the proof that was kept under the same circumstances, or else makes and keeps one.

@@ -46,11 +46,13 @@ func (n Name) Words() string {
 
 // Report says which protections hold for one program.
 type Report struct {
-	// Mechanism is bubblewrap, Landlock, Seatbelt, "a restricted token" or none.
+	// Mechanism is bubblewrap, Landlock, Seatbelt, MXC, "a restricted token" or none.
 	Mechanism string `json:"mechanism"`
 	// Reason says why there is no better mechanism.
 	Reason      string       `json:"reason,omitempty"`
 	Protections []Protection `json:"protections"`
+	// Breaks lists the ordinary work that fails in a fence that the person has insisted on.
+	Breaks []string `json:"-"`
 }
 
 // Protection is one line of a Report.
@@ -114,7 +116,16 @@ func (r Report) Closed() string {
 	if r.Mechanism == none {
 		return ""
 	}
-	return "Confined by " + r.Mechanism + ". Closed: " + r.list(func(p Protection) bool { return p.Holds }) + "."
+	closed := "Confined by " + r.Mechanism + ". Closed: " + r.list(func(p Protection) bool { return p.Holds }) + "."
+	return strings.TrimSpace(closed + " " + r.Breakage())
+}
+
+// Breakage is a sentence on the ordinary work that fails in the fence, or "".
+func (r Report) Breakage() string {
+	if len(r.Breaks) == 0 {
+		return ""
+	}
+	return "It breaks " + strings.Join(r.Breaks, ", ") + "."
 }
 
 // Gaps is a sentence on what should hold and does not, or "".
@@ -158,7 +169,7 @@ func (r Report) Suspect(output string) Name {
 	}
 	switch {
 	case r.Holds(Network) && says("network is unreachable", "connection refused", "could not resolve", "couldn't resolve", "no such host",
-		"failure in name resolution", "couldn't connect to server", "could not connect to server",
+		"failure in name resolution", "couldn't connect to server", "could not connect to server", "forbidden by its access permissions",
 		"ECONNREFUSED", "ENETUNREACH", "ENOTFOUND", "EAI_AGAIN", "UnknownHostException"):
 		return Network
 	case r.Holds(Writes) && says("read-only file system", "EROFS", "device or resource busy"),

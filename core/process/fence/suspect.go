@@ -4,8 +4,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"localagent/core/project"
 	"localagent/core/store"
@@ -39,11 +42,18 @@ func (f *Fence) HiddenPath(output string) (path string, credential bool) {
 	return "", false
 }
 
+var drivePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[A-Za-z]:[\\/][^:'"<>|\r\n]*[^:'"<>|\s.]`) })
+
 // pathWords lists what may be a path in a program's output, from its end.
 func pathWords(output string) (words []string) {
 	const mostWords = 500
 	isQuote := func(r rune) bool { return strings.ContainsRune("'\"`‘’\n", r) }
 	endsWord := func(r rune) bool { return isQuote(r) || strings.ContainsRune(" \t\r:,;=()[]<>", r) }
+	if runtime.GOOS == "windows" {
+		// The colon of a drive ends no word.
+		words = drivePath().FindAllString(output, mostWords)
+		slices.Reverse(words)
+	}
 	// Between quotes, a path may have spaces.
 	for _, word := range slices.Backward(slices.Concat(strings.FieldsFunc(output, endsWord), strings.FieldsFunc(output, isQuote))) {
 		word = strings.TrimRight(word, ".")

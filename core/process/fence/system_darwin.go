@@ -31,3 +31,5 @@ func system() string {
 	version, _ := unix.Sysctl("kern.version")
 	return version
 }
+
+func remedy(string) []string { return nil }

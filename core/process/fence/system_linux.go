@@ -2,6 +2,7 @@ package fence
 
 import (
 	"os"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -25,4 +26,28 @@ func system() string {
 	users, _ := os.Readlink("/proc/self/ns/user")
 	mounts, _ := os.Readlink("/proc/self/ns/mnt")
 	return unix.ByteSliceToString(name.Release[:]) + string(boot) + users + mounts
+}
+
+func remedy(inUse string) []string {
+	candidates, _ := mechanisms(false)
+	restriction, _ := os.ReadFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+	return linuxRemedy(inUse, candidates[0].mounts, strings.TrimSpace(string(restriction)) == "1")
+}
+
+func linuxRemedy(inUse string, installed, restrictedByAppArmor bool) (lines []string) {
+	if inUse == "bubblewrap" {
+		return nil
+	}
+	if !installed {
+		lines = append(lines, "For every protection, install bubblewrap; localagent doctor then tests it.")
+	}
+	if restrictedByAppArmor {
+		lines = append(lines, "AppArmor keeps bubblewrap from making user namespaces until its profile is loaded:",
+			"  sudo apt install apparmor-profiles",
+			"  sudo install -m 0644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/",
+			"  sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict")
+	} else if installed {
+		lines = append(lines, "For every protection, let bubblewrap make user namespaces. A container or the kernel's settings may forbid them.")
+	}
+	return lines
 }

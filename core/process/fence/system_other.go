@@ -7,3 +7,5 @@ func mechanisms(bool) ([]*mechanism, []string) {
 }
 
 func system() string { return "" }
+
+func remedy(string) []string { return nil }

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -32,12 +33,18 @@ func (l layout) withToolchains(cmd *exec.Cmd) layout {
 	f := &finder{layout: l, homes: homes(), seen: map[string]bool{}}
 	self, _ := os.Executable()
 	f.show(self, "/etc/resolv.conf", "/run/current-system", "/run/opengl-driver")
+	f.show(installedPrograms()...)
 	f.usualPlaces()
 	for _, entry := range cmd.Env {
 		name, value, _ := strings.Cut(entry, "=")
 		f.variable(strings.ToUpper(name), value)
 	}
 	f.program(cmd.Path)
+	if runtime.GOOS == "windows" && len(cmd.Args) > 0 {
+		// A program keeps its libraries beside it. For a batch file, Path is cmd.exe.
+		f.show(cmd.Args[0])
+		f.programFolder(filepath.Dir(cmd.Args[0]))
+	}
 	f.aroundProject()
 	f.git()
 	l.Readable = slices.Concat(l.Readable, f.found)
@@ -96,7 +103,9 @@ func (f *finder) usualPlaces() {
 	f.show(os.Getenv("PLAYWRIGHT_BROWSERS_PATH"), os.Getenv("COREPACK_HOME"))
 	downloadedGo, _ := filepath.Glob(filepath.Join(home, "sdk", "go*"))
 	f.show(downloadedGo...)
+	f.show(under(os.Getenv("APPDATA"), "Python uv/python uv/tools")...)
 	settings := under(home, ".condarc .pip/pip.conf .yarnrc .yarnrc.yml")
+	settings = append(settings, under(os.Getenv("APPDATA"), "pip/pip.ini uv/uv.toml NuGet/NuGet.Config")...)
 	settings = append(settings, under(xdgConfig, "pip/pip.conf uv/uv.toml mise/config.toml")...)
 	for _, file := range append(settings, os.Getenv("PIP_CONFIG_FILE"), os.Getenv("UV_CONFIG_FILE")) {
 		raw, err := store.ReadLimited(file, 1<<20)
@@ -120,7 +129,7 @@ func (f *finder) variable(name, value string) {
 		case name == "PATH":
 			f.programFolder(path)
 		case name == "HOME", name == "CDPATH", strings.HasPrefix(name, "XDG_"), strings.HasSuffix(name, "TMPDIR"):
-		case hasAnySuffix(name, "LIBRARY_PATH PYTHONPATH NODE_PATH CLASSPATH GEM_PATH GEM_HOME PERL5LIB PSModulePath"),
+		case hasAnySuffix(name, "LIBRARY_PATH PYTHONPATH NODE_PATH CLASSPATH GEM_PATH GEM_HOME PERL5LIB PSMODULEPATH"),
 			hasAnySuffix(name, "CPATH INCLUDE_PATH PKG_CONFIG_PATH CMAKE_PREFIX_PATH"),
 			hasAnySuffix(name, "CERT CERTS CERT_FILE CERT_DIR CERTS_FILE CA_BUNDLE CAINFO CAFILE FIND_LINKS"):
 			f.show(path)
@@ -139,7 +148,7 @@ func (f *finder) isTemporary(path string) bool {
 
 // isInstallation tells a toolchain's folder from a project's, which may also have a bin and a lib.
 func isInstallation(folder string) bool {
-	signs := under(folder, "pyvenv.cfg conda-meta libexec pkg/tool shims tools/image platform-tools")
+	signs := under(folder, "pyvenv.cfg conda-meta libexec pkg/tool shims tools/image platform-tools mingw64")
 	return slices.ContainsFunc(signs, exists) || exists(filepath.Join(folder, "lib")) && !exists(filepath.Join(folder, ".git"))
 }
 
@@ -156,6 +165,10 @@ func (f *finder) virtualEnvironment(folder string) {
 	homes := valuesIn(filepath.Join(folder, "pyvenv.cfg"), "home")
 	if len(homes) == 0 {
 		return
+	}
+	// On Windows the program lies at the top of its installation.
+	if exists(filepath.Join(homes[0], "Lib", "os.py")) && !within(project.Real(homes[0]), f.Project) {
+		f.show(homes[0])
 	}
 	python := filepath.Join(folder, "bin", "python")
 	for _, bin := range []string{homes[0], filepath.Dir(project.Real(python))} {
@@ -181,7 +194,11 @@ func (f *finder) programFolder(folder string) {
 	}
 	installed := f.isPrivate(resolved) && f.besidePrograms(folder)
 	f.show(folder)
-	if installed || resolved == "/usr/bin" || resolved == "/usr/sbin" || resolved == "/bin" || resolved == "/sbin" {
+	// Windows has no #! lines, and few links among its programs.
+	if installed || runtime.GOOS == "windows" {
+		return
+	}
+	if resolved == "/usr/bin" || resolved == "/usr/sbin" || resolved == "/bin" || resolved == "/sbin" {
 		return
 	}
 	entries, _ := os.ReadDir(folder)
@@ -204,7 +221,7 @@ func (f *finder) besidePrograms(folder string) (installed bool) {
 		return true
 	}
 	prefix := folder
-	if slices.Contains([]string{"bin", "sbin", "shims", "condabin", "libexec"}, filepath.Base(folder)) {
+	if slices.Contains([]string{"bin", "sbin", "shims", "condabin", "libexec", "Scripts", "cmd"}, filepath.Base(folder)) {
 		prefix = filepath.Dir(folder)
 	}
 	if holdsAny(project.Real(prefix), f.mixed) || !isInstallation(prefix) && !f.isTemporary(prefix) {
