@@ -260,3 +260,19 @@ func TestARefusedCallKeepsItsSessionAndPointsToTheArguments(t *testing.T) {
 		t.Errorf("got %+v", fault.From(err))
 	}
 }
+
+func TestALongIDInAResultIsExact(t *testing.T) {
+	const exact = `{"id":1234567890123456789}`
+	for kind, body := range map[string]string{"application/json": "%s", "text/event-stream": "event: message\ndata: %s\n\n"} {
+		r := newRemote(t, func(w http.ResponseWriter, _ *http.Request, m message) bool {
+			if m.Method == "tools/call" {
+				w.Header().Set("Content-Type", kind)
+				fmt.Fprintf(w, body, strings.TrimSpace(reply(m.ID, `{"_meta":{"structuredContent":1},"content":[],"structuredContent": `+exact+`}`)))
+			}
+			return m.Method == "tools/call"
+		}).approved()
+		if got := r.must("mcp_s_act", nil).(answer); got.Content != exact || string(got.Structured) != exact {
+			t.Errorf("%s: %s", kind, got.Content)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"localagent/core"
+	"localagent/core/agent/internal/reply"
 	"localagent/core/text"
 )
 
@@ -43,6 +44,29 @@ func shapeOf(param core.Param) (o *shape) {
 	return o
 }
 
+// types lists the types that a value may have. It is nil if it may have any.
+func (o *shape) types() (names []string) {
+	if o.Type != nil {
+		return strings.Fields(strings.Trim(fmt.Sprint(o.Type), "[]"))
+	}
+	for _, option := range o.AnyOf {
+		some := option.types()
+		if some == nil {
+			return nil
+		}
+		names = append(names, some...)
+	}
+	return names
+}
+
+func replyParam(param core.Param) reply.Param {
+	described := reply.Param{Name: param.Name, Type: param.Type, Required: param.Required}
+	if param.Type == "" {
+		described.Types = shapeOf(param).types()
+	}
+	return described
+}
+
 // String writes the shape in a few words, as in [{old: string, new?: string}, ...].
 func (o *shape) String() string {
 	var parts []string
@@ -65,7 +89,7 @@ func (o *shape) String() string {
 			parts = append(parts, option.String())
 		}
 	case o.Type != nil:
-		parts = strings.Fields(strings.Trim(fmt.Sprint(o.Type), "[]"))
+		parts = o.types()
 	}
 	return cmp.Or(strings.Join(parts, "|"), "any")
 }

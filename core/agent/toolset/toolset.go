@@ -193,7 +193,7 @@ func Shapes(tools []Tool) (shapes []reply.Tool) {
 	for _, tool := range tools {
 		shape := reply.Tool{Name: tool.Name, Foreign: tool.isExternal()}
 		for _, param := range tool.Params {
-			shape.Params = append(shape.Params, reply.Param{Name: param.Name, Type: param.Type, Required: param.Required})
+			shape.Params = append(shape.Params, replyParam(param))
 		}
 		shapes = append(shapes, shape)
 	}

@@ -3,6 +3,7 @@ package arguments
 
 import (
 	"encoding/json"
+	"strings"
 
 	"localagent/core/model"
 	"localagent/core/text"
@@ -25,7 +26,9 @@ func JSON(value any) string {
 // Map rewrites the text values in a call's arguments, at any depth.
 func Map(arguments string, rewrite func(string) string) string {
 	var values map[string]any
-	if json.Unmarshal([]byte(arguments), &values) != nil {
+	decoder := json.NewDecoder(strings.NewReader(arguments))
+	decoder.UseNumber() // or a long id would be rounded
+	if !json.Valid([]byte(arguments)) || decoder.Decode(&values) != nil {
 		return rewrite(arguments)
 	}
 	changed := false

@@ -1,6 +1,7 @@
 package reply
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -18,6 +19,9 @@ func (p Param) convert(v value) (value, bool) {
 	if p.Type == "string" {
 		return text(v.text), v.kind != array && v.kind != object
 	}
+	if v.kind == str && len(p.Types) > 0 && !slices.Contains(p.Types, "string") {
+		return p.convertToAny(v), true
+	}
 	if !oneOf(p.Type, "integer", "number", "boolean", "array", "object") {
 		return v, true
 	}
@@ -31,6 +35,9 @@ func (p Param) convert(v value) (value, bool) {
 	switch p.Type {
 	case "integer":
 		whole, fraction, _ := strings.Cut(v.text, ".")
+		if id, err := strconv.ParseUint(whole, 10, 64); err == nil && fraction == "" {
+			return value{kind: number, text: strconv.FormatUint(id, 10)}, true
+		}
 		n, err := strconv.ParseInt(whole, 10, 64)
 		return value{kind: number, text: strconv.FormatInt(n, 10)}, err == nil && strings.Trim(fraction, "0") == ""
 	case "number":
@@ -42,6 +49,20 @@ func (p Param) convert(v value) (value, bool) {
 		return v, v.kind == array
 	}
 	return v, v.kind == object
+}
+
+// convertToAny reads text, which is all that a call in tags can give, as the first of the types that it fits.
+func (p Param) convertToAny(v value) value {
+	if slices.Contains(p.Types, "null") && oneOf(strings.TrimSpace(v.text), "", "null", "None") {
+		return value{kind: null}
+	}
+	// A boolean comes last, since 1 would pass for one.
+	for _, name := range []string{"integer", "number", "array", "object", "boolean"} {
+		if converted, ok := (Param{Type: name}).convert(v); ok && slices.Contains(p.Types, name) {
+			return converted
+		}
+	}
+	return v
 }
 
 // withBackslashes reads "src\new.go" and "\bword\b" as the model wrote them.

@@ -1,6 +1,10 @@
 package reply
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
 
 // SplitReasoning separates the text in think, thinking and reasoning tags from
 // the answer, and trims both. All that precedes a lone closing tag is
@@ -38,12 +42,34 @@ func (s *scanner) reasoningTag() tokenKind {
 		}
 		s.mentioned = true
 	case s.take("</think>", "</thinking>", "</reasoning>", "[/THINK]"):
-		if !s.isMention(start, s.pos) || !s.mentioned && !s.startsWith(" tag", `"`, "'", ".", ",", ")") {
+		if !s.mentionsCloser(start, s.pos) {
 			return loneCloserToken
 		}
 	}
 	s.pos = start
 	return proseToken
+}
+
+// mentionsCloser reports whether a closing tag is a word of a sentence. One that ends
+// reasoning stands on a line of its own, after a sentence's end, or before another's start.
+func (s *scanner) mentionsCloser(start, end int) bool {
+	before, _ := utf8.DecodeLastRuneInString(s.text[:start])
+	earlier, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(s.text[:start], " "))
+	after := s.byteAt(end)
+	inSentence := unicode.IsLetter(earlier) || strings.ContainsRune(",:-/", earlier)
+	switch {
+	case before == ' ' && after == ' ' && s.mentioned:
+		return true
+	case after == ' ' && (start == 0 || unicode.IsSpace(before)):
+		next := rune(s.byteAt(end + 1))
+		return next >= 'a' && next <= 'z' || inSentence && (next >= utf8.RuneSelf || !unicode.IsUpper(next) && next != '{' && next != '<')
+	case before == ' ':
+		return inSentence && (after == 0 || after >= utf8.RuneSelf || among(after, ".,;:!?)\"'\r\n"))
+	case strings.ContainsRune(`"'(/*_“‘「（`, before):
+		return after >= utf8.RuneSelf || among(after, " .,;:)\"'*_")
+	}
+	// Chinese and Japanese put no space around it.
+	return unicode.In(before, unicode.Han, unicode.Hiragana, unicode.Katakana) && after >= utf8.RuneSelf
 }
 
 // inReasoning passes over inline code and whole JSON objects, which may quote

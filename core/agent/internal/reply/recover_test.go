@@ -8,7 +8,7 @@ import (
 )
 
 func testTools() []Tool {
-	need := func(name string) Param { return Param{name, "string", true} }
+	need := func(name string) Param { return Param{Name: name, Type: "string", Required: true} }
 	path := Param{Name: "path", Type: "string"}
 	return []Tool{
 		{Name: "read_file", Params: []Param{need("path"), {Name: "start_line", Type: "integer"}, {Name: "end_line", Type: "integer"}}},
@@ -213,6 +213,23 @@ func TestReasoningIsSplitFromTheAnswer(t *testing.T) {
 	} {
 		if answer, reasoning := SplitReasoning(c.text); answer != c.answer || reasoning != c.reasoning {
 			t.Errorf("SplitReasoning(%q) = %q, %q", c.text, answer, reasoning)
+		}
+	}
+}
+
+func TestAnAnswerThatMentionsTheClosingTagIsWhole(t *testing.T) {
+	for _, text := range []string{
+		"The parser drops all before </think> in the reply.", "Use </think> to end it.", "It ends with </think>\nThen comes the answer.",
+		"The tag is </think>", "Tags:\n- </think>: the end", "First.\n</think> closes it.", "It is **</think>** here.", `Split at "</think>" first.`,
+		"模型输出</think>之后才是答案。", "它以 </think> 结束。", "Did it print </think>?",
+	} {
+		if answer, _ := SplitReasoning(text); answer != text {
+			t.Errorf("%q became %q", text, answer)
+		}
+	}
+	for _, thought := range []string{"So be it.</think>", "Done.\n</think>\n\n", "想好了。</think>", `It says "no"</think>`, "Right. </think>\n"} {
+		if answer, _ := SplitReasoning(thought + "yes"); answer != "yes" {
+			t.Errorf("%q left %q", thought, answer)
 		}
 	}
 }

@@ -19,7 +19,9 @@ type Param struct {
 	Name string
 	// Type is a JSON Schema type, such as string, integer or boolean. An
 	// argument with no type is passed on as it is.
-	Type     string
+	Type string
+	// Types are those of an argument that has no one Type but may have several, such as integer and null.
+	Types    []string
 	Required bool
 }
 

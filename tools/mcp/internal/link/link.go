@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -39,7 +40,9 @@ type Link struct {
 	ended func()
 	// awaitExit gives the server a moment to exit by itself.
 	awaitExit func()
-	received  atomic.Int64
+	// received is all that the server has sent since the last request began.
+	received []byte
+	mu       sync.Mutex
 	// gotBadRequest is set by HTTP 400, whose error may name no request.
 	gotBadRequest atomic.Bool
 	stderr        logTail
@@ -74,7 +77,7 @@ func (l *Link) request(ctx context.Context, send func(context.Context) error) er
 // exchange runs one exchange. If ctx ends first, it calls leave and closes the link. Only closing
 // unblocks a write to a server that has stopped reading, and surely stops its work.
 func (l *Link) exchange(ctx context.Context, leave func(), send func(context.Context) error) error {
-	l.received.Store(0)
+	l.takeReceived()
 	stay := context.AfterFunc(ctx, func() {
 		leave()
 		l.end(context.Cause(ctx))
@@ -139,12 +142,23 @@ func (l *Link) Close() {
 	}
 }
 
-// count ends a link that floods.
-func (l *Link) count(bytes int) error {
-	if l.received.Add(int64(bytes)) > maxBytes {
+// receive keeps what the server sends, and ends a link that floods.
+func (l *Link) receive(piece []byte) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.received)+len(piece) > maxBytes {
 		l.end(fmt.Errorf("it sent more than %d MiB", maxBytes>>20))
+	} else {
+		l.received = append(l.received, piece...)
 	}
 	return context.Cause(l.life)
+}
+
+func (l *Link) takeReceived() (received []byte) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	received, l.received = l.received, nil
+	return received
 }
 
 // meteredReader is a stream that counts against its link's bound.
@@ -155,7 +169,7 @@ type meteredReader struct {
 
 func (m meteredReader) Read(into []byte) (int, error) {
 	n, err := m.ReadCloser.Read(into)
-	if flood := m.link.count(n); flood != nil {
+	if flood := m.link.receive(into[:n]); flood != nil {
 		return 0, flood
 	}
 	return n, err

@@ -77,7 +77,7 @@ type stdoutReader struct {
 }
 
 func (m *stdoutReader) Write(piece []byte) (int, error) {
-	if err := m.link.count(len(piece)); err != nil {
+	if err := m.link.receive(piece); err != nil {
 		return 0, err
 	}
 	for part := range bytes.Lines(piece) {

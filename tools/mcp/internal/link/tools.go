@@ -56,5 +56,8 @@ func (l *Link) Call(ctx context.Context, tool string, arguments json.RawMessage)
 	if err == nil && result.NeedsInput() {
 		return nil, errors.New("it asked for input, which localagent never gives a server")
 	}
+	if received := l.takeReceived(); err == nil && result.StructuredContent != nil {
+		result.StructuredContent = withExactNumbers(result.StructuredContent, received)
+	}
 	return result, err
 }
