@@ -13,6 +13,7 @@ import (
 	"localagent/commands/internal/cmd"
 	"localagent/commands/internal/terminal"
 	"localagent/core"
+	"localagent/core/document"
 	"localagent/core/fault"
 	"localagent/core/process/fence"
 	"localagent/core/secret"
@@ -41,6 +42,9 @@ func runProgram(ctx context.Context, root cmd.Command, args []string, process Pr
 		return status
 	}
 	if handled, status := secret.ServeChild(args); handled {
+		return status
+	}
+	if handled, status := document.ServeChild(args); handled {
 		return status
 	}
 	prepareRuntime()

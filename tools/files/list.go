@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"localagent/core"
+	"localagent/core/document"
 	"localagent/core/text"
 	"localagent/policy"
 )
@@ -134,7 +135,7 @@ func (l *Listing) add(s *core.Session, p core.Permit, name string) {
 	}
 	defer file.Close()
 	start := make([]byte, sniffLength)
-	if n, _ := file.Read(start); text.IsBinary(start[:n]) {
+	if n, _ := file.Read(start); text.IsBinary(start[:n]) && document.Kind(target, start[:n]) == "" {
 		l.Binary++
 		return
 	}

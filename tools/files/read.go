@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"localagent/core"
+	"localagent/core/document"
 	"localagent/core/fault"
 	"localagent/core/seen"
 	"localagent/core/text"
@@ -63,9 +64,13 @@ func read(_ context.Context, s *core.Session, args readArgs) (*core.Plan, error)
 		if err != nil {
 			return nil, notFoundError(ctx, s, p, action.Target, err)
 		}
+		raw, err = document.AsText(ctx, p, action.Target, raw)
+		if err != nil {
+			return nil, err
+		}
 		document, err := text.Decode(raw)
 		if err != nil {
-			return nil, fault.New(fault.Invalid, "%s is a binary file.", action.Target).WithHint("Only text can be read.")
+			return nil, fault.New(fault.Invalid, "%s is a binary file.", action.Target).WithHint("Only text and PDF files can be read.")
 		}
 		result := excerpt{Path: action.Target, StartLine: max(args.StartLine, 1), Encoding: document.Encoding()}
 		content := maskedText(s, action.Target, document.Text())
