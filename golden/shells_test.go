@@ -177,7 +177,7 @@ func TestPowerShell(t *testing.T) {
 }
 
 func serveModel(p shellProject) {
-	replies, err := modelserver.ParseScript(`call edit_file {"path":"a.txt","old":"one","new":"three"}` + "\nsay Fertig: 完了\nsay Read.\nsay Reviewed.\nstatus 401 no")
+	replies, err := modelserver.ParseScript(`call edit_file {"path":"a.txt","old":"one","new":"three"}` + "\nsay Fertig: 完了\nsay Read.\nsay Reviewed.\nsay {\"bugs\": 2}\nstatus 401 no")
 	if err != nil {
 		p.t.Fatal(err)
 	}

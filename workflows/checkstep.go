@@ -31,6 +31,9 @@ func (c *checker) checkStep(key string, step *recipeStep) {
 	if _, err := regexp.Compile(step.Expect.Matches); err != nil {
 		c.mistake(key+".expect.matches", "This is no regular expression: "+err.Error()+".", "Correct it, or use contains.")
 	}
+	if _, err := step.schema(); err != nil {
+		c.mistake(key+".output_schema", err.Error(), fault.From(err).Hint)
+	}
 	if step.Checkpoint {
 		c.checkListed(key+".checkpoint", "git_checkpoint")
 	}
@@ -70,6 +73,7 @@ func (c *checker) checkFit(key string, step *recipeStep) {
 		{"profile", "an agent step", step.Profile != "" && step.Agent == ""},
 		{"files", "an agent step", step.Files != nil && step.Agent == ""},
 		{"verify", "an agent step that edits", step.Verify != "" && (step.Agent == "" || step.Plan || step.ReadOnly || step.Preview)},
+		{"output_schema", "an agent step that is no plan", step.OutputSchema != "" && (step.Agent == "" || step.Plan)},
 		{"todo", "an agent step", step.Todo && step.Agent == ""},
 		{"plan", "an agent step", step.Plan && step.Agent == ""},
 		{"sandbox", "an agent step that edits", step.Sandbox && (step.Agent == "" || step.Plan || step.ReadOnly || step.Preview)},

@@ -3,6 +3,8 @@ package workflows
 import (
 	"reflect"
 
+	schemas "localagent/core/agent/output"
+
 	"localagent/core/profile"
 )
 
@@ -61,12 +63,22 @@ type recipeStep struct {
 	Sandbox  bool   `toml:"sandbox" help:"have the model work in a sandbox, so that only its finished work reaches the project"`
 	Preview  bool   `toml:"preview" help:"have the model's changes proposed, and never applied"`
 
+	OutputSchema string `toml:"output_schema" help:"a JSON schema, as text, that this agent step's answer must be valid against"`
+
 	When       string      `toml:"when" help:"always, previous-succeeded (the default) or previous-failed"`
 	IfDefined  bool        `toml:"if_defined" help:"skip this run_command step where the project has no such command"`
 	Checkpoint bool        `toml:"checkpoint" help:"commit the work tree before this step"`
 	Retries    int         `toml:"retries" help:"how often to try again after a failure, 0 to 3; a refusal is never retried"`
 	Timeout    string      `toml:"timeout" help:"the longest time for one try, such as 5m; time at a prompt is not counted"`
 	Expect     expectation `toml:"expect" help:"what the result must be like for the step to pass"`
+}
+
+// schema is nil for a step that has none.
+func (s recipeStep) schema() (*schemas.Schema, error) {
+	if s.OutputSchema == "" {
+		return nil, nil
+	}
+	return schemas.ParseSchema("output_schema", []byte(s.OutputSchema))
 }
 
 // expectation is what a step's result must be like.

@@ -12,6 +12,7 @@ import (
 	"localagent/commands/internal/terminal"
 	"localagent/core"
 	"localagent/core/agent"
+	"localagent/core/agent/output"
 	"localagent/core/engine"
 	"localagent/core/fault"
 	"localagent/core/text"
@@ -22,8 +23,9 @@ func Run() cmd.Command {
 	return cmd.Command{
 		Name: "run", Summary: "Give the agent a task. Piped text comes with it, and a task of - is read from there.", Args: "TASK...",
 		Example: "run \"make the failing test pass\"\nrun --sandbox \"upgrade the parser\"\nrun \"fix the parser\" --file parser.go --verify test --allow write --allow command:test",
-		Flags:   slices.Concat(cmd.AgentFlags(), cmd.AuthorityFlags(), []cli.Flag{sandboxFlag(), verifyFlag(), noStdinFlag(), cmd.EventsFlag()}),
-		Run:     func(ctx context.Context, c *cmd.Call) (core.Result, error) { return runTask(ctx, c, false) },
+		Flags: slices.Concat(cmd.AgentFlags(), cmd.AuthorityFlags(),
+			[]cli.Flag{sandboxFlag(), verifyFlag(), schemaFlag(), noStdinFlag(), cmd.EventsFlag()}),
+		Run: func(ctx context.Context, c *cmd.Call) (core.Result, error) { return runTask(ctx, c, false) },
 	}
 }
 
@@ -41,6 +43,26 @@ func verifyFlag() cli.Flag {
 	return &cli.StringFlag{Name: "verify", Usage: "run the project command `NAME` after the edits, and give failures back to the model"}
 }
 
+func schemaFlag() cli.Flag {
+	return &cli.StringFlag{Name: "output-schema", Usage: "have the answer be JSON that is valid against the schema in `PATH`, or fail"}
+}
+
+// outputSchema reads the file that --output-schema names. It is nil without the flag.
+func outputSchema(ctx context.Context, c *cmd.Call) (*output.Schema, error) {
+	name := c.Flags.String("output-schema")
+	switch {
+	case !c.Flags.IsSet("output-schema"):
+		return nil, nil
+	case name == "":
+		return nil, fault.New(fault.Usage, "--output-schema is empty.").WithHint("Name a file with a JSON schema, or leave it out.")
+	}
+	raw, err := c.ReadInput(ctx, name, output.MaxSchema)
+	if err != nil {
+		return nil, err
+	}
+	return output.ParseSchema(name, raw)
+}
+
 func noStdinFlag() cli.Flag {
 	return &cli.BoolFlag{Name: "no-stdin", Usage: "leave standard input alone, as in a loop that reads it"}
 }
@@ -55,6 +77,10 @@ func runTask(ctx context.Context, c *cmd.Call, plan bool) (core.Result, error) {
 		c.Session.Observe = c.PrintEvent
 	}
 	spec, err := prepare(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	spec.OutputSchema, err = outputSchema(ctx, c)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +141,7 @@ func checkFlags(c *cmd.Call) error {
 // runTurn runs one task, showing the reply while it is written.
 func runTurn(ctx context.Context, c *cmd.Call, spec engine.RunSpec) (core.Result, error) {
 	// Only on a terminal do the model's remarks along the way share a stream with its answer.
-	streamed := c.Streams.Out.IsTerminal && !c.JSON && !c.Events
+	streamed := c.Streams.Out.IsTerminal && !c.JSON && !c.Events && spec.OutputSchema == nil
 	c.Progress.Output = c.Streams.Err
 	if streamed {
 		c.Progress.Prose = c.Streams.Out
@@ -129,7 +155,9 @@ func runTurn(ctx context.Context, c *cmd.Call, spec engine.RunSpec) (core.Result
 	if outcome == nil {
 		return nil, err
 	}
-	return runResult{outcome, streamed}, err
+	// A script reads standard output, so an answer that does not fit its schema is kept from there.
+	misfit := spec.OutputSchema != nil && outcome.Output == nil
+	return runResult{outcome, streamed || misfit}, err
 }
 
 type runResult struct {

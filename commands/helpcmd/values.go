@@ -92,7 +92,8 @@ func valueCandidates(ctx context.Context, c *cmd.Call, l *cmd.Line, name string)
 		return shell.Words, presets
 	case group == "project", name == "tasks", name == "exercises", name == "writable", name == "readable":
 		return shell.Folders, nil
-	case slices.Contains([]string{"path", "file", "only", "patch", "target", "html", "output"}, name), group == "change" && name == "from":
+	case slices.Contains([]string{"path", "file", "only", "patch", "target", "html", "output", "output-schema"}, name),
+		group == "change" && name == "from":
 		return shell.Files, nil
 	}
 	return shell.Words, nil

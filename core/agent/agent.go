@@ -8,6 +8,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"localagent/core/agent/briefing"
 	"localagent/core/agent/budget"
 	"localagent/core/agent/delegation"
+	"localagent/core/agent/output"
 	"localagent/core/agent/receipt"
 	"localagent/core/agent/retrieval"
 	"localagent/core/agent/todo"
@@ -85,6 +87,8 @@ type Task struct {
 	Lines [2]int
 	// Verify names a project command that must pass in the end.
 	Verify string
+	// OutputSchema, if set, is what the answer must fit.
+	OutputSchema *output.Schema
 	// Plan asks for steps, files and risks, and allows reading only.
 	Plan bool
 	// Todo offers the to-do list, also where no profile or rule turns it on.
@@ -101,6 +105,8 @@ type Task struct {
 // Outcome is the result of a run.
 type Outcome struct {
 	Answer string `json:"answer"`
+	// Output is the answer as JSON, if the task has a schema and the answer fits it.
+	Output json.RawMessage `json:"output,omitempty"`
 	// Changes are the ids of the changes that were applied or are pending.
 	Changes      []string        `json:"changes"`
 	Receipt      receipt.Receipt `json:"receipt"`
@@ -155,6 +161,10 @@ func (a *Agent) Run(ctx context.Context, s *core.Session, conversation *history.
 		return nil, err
 	}
 	err = l.run(timed)
+	var structured json.RawMessage
+	if err == nil && task.OutputSchema != nil {
+		structured, err = l.conform(timed, task.OutputSchema)
+	}
 	if task.Finish != nil {
 		err = task.Finish(ctx, t.model.Session, err)
 	}
@@ -162,6 +172,10 @@ func (a *Agent) Run(ctx context.Context, s *core.Session, conversation *history.
 		err = s.Masked(err)
 	}
 	outcome := t.outcome(l.answer, err)
+	if structured != nil {
+		// The check of quotations may have marked the answer, which would spoil the JSON.
+		outcome.Answer, outcome.Output = string(structured), structured
+	}
 	recorder.End(outcome.Receipt.Ended, outcome.Answer, outcome.Receipt, err)
 	t.save(timed, outcome.Receipt)
 	return outcome, err

@@ -248,6 +248,9 @@ func (t *turn) opening(ctx context.Context, s *core.Session, tools *toolset.Set,
 	if t.task.Input != "" {
 		parts = append(parts, input)
 	}
+	if schema := t.task.OutputSchema; schema != nil {
+		parts = append(parts, prompts.Get("schema.md", "schema", string(schema.JSON)))
+	}
 	if len(parts) == 0 {
 		return t.briefing.Task, nil
 	}

@@ -74,6 +74,7 @@ const (
 	TokenBound    Bound = "tokens"
 	TimeBound     Bound = "time"
 	ContextBound  Bound = "context"
+	SchemaBound   Bound = "schema"
 )
 
 // Reached makes the error for a limit that has been reached.

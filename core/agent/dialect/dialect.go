@@ -54,6 +54,11 @@ func (d Dialect) Fill(request *model.Request, instructions string, messages []mo
 	request.Messages = append([]model.Message{{Role: model.System, Content: instructions}}, messages...)
 }
 
+// WithoutTools gives the messages of a request that offers none. Some servers refuse earlier calls in one.
+func WithoutTools(instructions string, messages []model.Message) []model.Message {
+	return append([]model.Message{{Role: model.System, Content: instructions}}, Text.spelledOut(messages)...)
+}
+
 // AsWritten takes a reply as the server gave it, with no repair.
 func AsWritten(got model.Reply) Reply {
 	said := Reply{Calls: got.Message.Calls, Opaque: got.Message.Opaque, Reasoning: got.Message.Reasoning}

@@ -93,7 +93,9 @@ func (a *attacher) withMentions(wanted []mention) []mention {
 		}
 	}
 	for _, m := range mentions {
-		earlier := slices.IndexFunc(wanted, func(other mention) bool { return other.target == m.target && (other.lines == m.lines || !m.marked) })
+		earlier := slices.IndexFunc(wanted, func(other mention) bool {
+			return other.target == m.target && (other.lines == m.lines || !m.marked)
+		})
 		switch {
 		case m.target == "":
 			missing = append(missing, "@"+m.name)
@@ -180,7 +182,8 @@ func (a *attacher) addFile(ctx context.Context, m mention, budget int) error {
 // addLines gives as many of the lines as fit, from the first.
 func (a *attacher) addLines(ctx context.Context, m mention, budget int) error {
 	f := a.files
-	read, err := core.Do[Excerpt](ctx, f.session, toolset.Read, map[string]any{"path": m.path, "start_line": m.lines.Start, "end_line": m.lines.End})
+	args := map[string]any{"path": m.path, "start_line": m.lines.Start, "end_line": m.lines.End}
+	read, err := core.Do[Excerpt](ctx, f.session, toolset.Read, args)
 	if err != nil {
 		return err
 	}

@@ -47,6 +47,8 @@ $null = $run | Undo-LocalAgentChange -Confirm:$false
 Check 'the run is undone' (Read-Text a.txt) "one`n"
 Check 'a long piped task' (((' ' * 12000 + "$([char] 0xe9)" * 3), '"last" line' | Invoke-LocalAgent).Answer) Read.
 Check 'piped text with a task' (("-$([char] 0xe9)", '', '+b' | Invoke-LocalAgent 'review this').Answer) Reviewed.
+Set-Content ../schema.json '{"type": "object", "required": ["bugs"]}'
+Check 'an answer as an object' (Invoke-LocalAgent 'count' -OutputSchema ../schema.json).output.bugs 2
 Invoke-LocalAgent again -ErrorAction SilentlyContinue
 Check 'a failing server' $LASTEXITCODE 4
 

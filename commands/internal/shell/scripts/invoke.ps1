@@ -18,7 +18,7 @@ function ConvertTo-Flag($Cmdlet, [string[]] $Names) {
     foreach ($name in $Names | Where-Object { $given.ContainsKey($_) }) {
         $flag = '--' + ($name -creplace '(?<=.)[A-Z]', '-$0').ToLowerInvariant()
         foreach ($value in $given[$name]) {
-            if ($name -in 'File', 'Only') { $value = Resolve-Location $Cmdlet $value }
+            if ($name -in 'File', 'Only', 'OutputSchema') { $value = Resolve-Location $Cmdlet $value }
             "$flag=$value"
         }
     }
