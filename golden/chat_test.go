@@ -11,9 +11,6 @@ import (
 	"localagent/golden/modelserver"
 )
 
-// readsLine is how the chat's prompt starts: it turns bracketed paste on.
-const readsLine = "\x1b[?2004h"
-
 func startChat(t *testing.T, script string, files map[string]string, flags ...string) (*desk, *modelserver.Server, *screen) {
 	t.Helper()
 	d := newDesk(t, files)

@@ -82,10 +82,7 @@ func TestLeavingTheReviewAppliesNothingAndKeepsTheWork(t *testing.T) {
 	for _, key := range []string{keyCtrlC, keyCtrlD} {
 		s := d.start("run", "Do it.", "--sandbox")
 		s.expect("No, drop it")
-		// The menu is drawn before the terminal is made raw, and until then Ctrl+D is no key.
-		s.press(keyDown)
-		s.expect("No, drop it")
-		s.press(keyUp, key)
+		s.press(key)
 		s.exits(130)
 	}
 	if listed := d.run("change", "list"); strings.Count(listed, "pending") != 2 || d.read("a.txt") != "one\n" {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -37,6 +38,16 @@ type chat struct {
 	spec    engine.RunSpec
 	log     chatLog
 	leaving bool
+	// overhead is nil when it has to be worked out again.
+	overhead *agent.Overhead
+
+	// editor is nil where lines cannot be edited. Nothing is then typed during a turn, so the queue stays empty.
+	editor *terminal.ChatEditor
+	queue  queue
+	// putBack goes into the editor's line before the next message is read.
+	putBack []string
+	// keepsTyped is set unless what was typed in earlier chats could not be read.
+	keepsTyped bool
 }
 
 // chatLog is the result of a chat. A person has seen all of it already.
@@ -52,6 +63,7 @@ func runChat(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	ctx, release := stop.Watch(ctx, c.Session.Data)
 	defer release()
 	ch := &chat{Call: c, lifetime: ctx, log: chatLog{Turns: []cmd.Envelope{}}}
+	ch.queue.engine, ch.queue.show = c.Engine(), func([]string) {}
 	if err := ch.step(ch.begin); err != nil {
 		return nil, err
 	}
@@ -65,10 +77,13 @@ func runChat(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	return ch.log, err
 }
 
-// step does one thing that Ctrl+C may cancel.
+// step does one thing that Ctrl+C or Escape may cancel. The person can type meanwhile.
 func (ch *chat) step(do func(context.Context) error) error {
 	ctx, release := ch.Interruptible(ch.lifetime)
 	defer release()
+	if ch.editor != nil {
+		defer ch.editor.Listen(terminal.Listener{Message: ch.queue.add, Interrupt: release, Leave: func() { ch.queue.add("/exit") }})()
+	}
 	defer ch.Progress.Settle()
 	return do(ctx)
 }
@@ -85,7 +100,7 @@ func (ch *chat) begin(ctx context.Context) (err error) {
 	client, root := ch.spec.Agent.Client, ch.Session.Project.Root
 	ch.Streams.Err.Line(terminal.Dim, fmt.Sprintf("%s on %s, in %s. /help for commands; Ctrl+D leaves.", client.Model, client.Label, root))
 	if len(ch.spec.History.Messages) > 0 {
-		ch.Streams.Err.Line(terminal.Dim, fmt.Sprintf("Going on with %s: %s", ch.spec.History.ID, ch.spec.History.Title))
+		ch.whereWeStopped(ctx).Show(ch.Streams)
 	}
 	return nil
 }
@@ -98,6 +113,7 @@ func (ch *chat) connect(step context.Context) (err error) {
 	}
 	ctx, cancel := context.WithCancel(ch.lifetime)
 	defer context.AfterFunc(step, cancel)()
+	ch.overhead = nil
 	ch.spec.Agent, err = ch.Engine().Connect(ctx, ch.spec)
 	return err
 }
@@ -105,7 +121,11 @@ func (ch *chat) connect(step context.Context) (err error) {
 // converse takes messages until there are no more. A script learns from the
 // exit status that one of them failed.
 func (ch *chat) converse() error {
-	read := ch.messages()
+	read, done, err := ch.messages()
+	if err != nil {
+		return err
+	}
+	defer done()
 	var unseen error
 	for !ch.leaving {
 		message, err := read()
@@ -119,6 +139,10 @@ func (ch *chat) converse() error {
 			continue
 		}
 		err = ch.step(func(ctx context.Context) error { return ch.take(ctx, message) })
+		if err != nil {
+			// What waits was written for a turn that went well, so the person gets to look at it again.
+			ch.putBack = append(ch.putBack, ch.queue.take(math.MaxInt)...)
+		}
 		switch typed := ch.Streams.InIsTerminal(); {
 		case ch.lifetime.Err() != nil:
 			return context.Cause(ch.lifetime)
@@ -158,26 +182,63 @@ func inChat(err error) error {
 func (ch *chat) take(ctx context.Context, message string) error {
 	ch.Session.Run = ch.Session.Run.Next()
 	ch.spec.History.Refresh(ch.Session)
+	var result core.Result
+	var err error
 	if name, argument, ok := slashIn(message); ok {
-		return ch.slash(ctx, name, argument)
+		result, err = ch.slash(ctx, name, argument)
+	} else if line, ok := shellLineIn(message); ok {
+		result, err = ch.shell(ctx, line)
+	} else {
+		spec := ch.spec
+		spec.Text = message
+		result, err = ch.turn(ctx, spec)
 	}
+	ch.tell(result, err)
+	return err
+}
+
+func isCommand(message string) bool {
+	_, _, slashed := slashIn(message)
+	_, forShell := shellLineIn(message)
+	return slashed || forShell
+}
+
+// turn gives the model a task. The spec is the chat's own, with what is special to this turn.
+func (ch *chat) turn(ctx context.Context, spec engine.RunSpec) (core.Result, error) {
 	if err := agent.Admit(ctx, ch.Session); err != nil {
-		return err
+		return nil, err
 	}
 	if err := ch.connect(ctx); err != nil {
-		return err
+		return nil, err
 	}
-	ch.spec.Text = message
-	result, err := runTurn(ctx, ch.Call, ch.spec)
+	spec.Agent = ch.spec.Agent
+	defer ch.queue.runEnded()
+	result, err := runTurn(ctx, ch.Call, spec, ch.follow)
 	ch.spec.Files = nil
-	if outcome, ok := result.(runResult); ok {
-		ch.tell(turnResult{outcome}, err)
-	} else {
+	outcome, ok := result.(runResult)
+	if !ok {
 		// It may hold a mistyped passphrase, or a key that has since been replaced.
 		ch.spec.Agent = nil
-		ch.tell(nil, err)
+		return nil, err
 	}
-	return err
+	ch.spec.Shared = nil
+	return turnResult{outcome}, err
+}
+
+// follow sees a run's events. The run waits meanwhile, so its conversation can be read.
+func (ch *chat) follow(event engine.Event) {
+	switch {
+	case event.Started != nil:
+		ch.queue.runStarted(engine.RunID(ch.Session.RunID()))
+	case event.Read != nil:
+		ch.Progress.Settle()
+		ch.queue.read(len(event.Read.Messages))
+		for _, message := range event.Read.Messages {
+			ch.sent(message)
+		}
+	case event.Progress != nil && event.Progress.Type == core.EventWaiting && event.Progress.Agent == "":
+		ch.updateMeter()
+	}
 }
 
 // tell shows a message's result at once, or keeps it for the one JSON document.

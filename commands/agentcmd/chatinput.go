@@ -15,38 +15,63 @@ import (
 	"localagent/core/fault"
 	"localagent/core/store"
 	"localagent/core/text"
+	"localagent/policy"
 	"localagent/tools/conversations"
 	"localagent/tools/files"
 )
 
-// messages returns the function that reads the next message.
-func (ch *chat) messages() func() (string, error) {
+// messages returns the function that reads the next message, and the one that gives the terminal back.
+func (ch *chat) messages() (read func() (string, error), done func(), err error) {
 	if !ch.Streams.CanEdit() {
-		return (&plainInput{chat: ch, lines: bufio.NewReaderSize(ch.Streams.In, terminal.MaxLine+2)}).read
+		return (&plainInput{chat: ch, lines: bufio.NewReaderSize(ch.Streams.In, terminal.MaxLine+2)}).read, func() {}, nil
 	}
-	editor := ch.Streams.LineEditor()
-	editor.Complete = ch.complete
-	typed, err := conversations.TypedLines(ch.lifetime, ch.aside())
-	keeps := err == nil
-	if keeps {
-		for _, line := range typed {
-			editor.Remember(line)
-		}
-	} else {
+	// Completion also runs during a turn, so it has a session of its own.
+	aside := ch.aside()
+	ch.editor, err = ch.Streams.OpenChatEditor(func(word string, isFirst bool) []string { return ch.complete(aside, word, isFirst) })
+	if err != nil {
+		return nil, nil, err
+	}
+	ch.queue.show = ch.editor.ShowWaiting
+	typed, err := conversations.TypedLines(ch.lifetime, aside)
+	if err != nil {
 		ch.Session.Notice("What you type will not be kept for the arrow keys. %v", err)
 	}
-	return func() (string, error) {
-		message, err := editor.Read(ch.lifetime)
-		if _, _, isCommand := slashIn(message); keeps && err == nil && message != "" && !isCommand {
-			// Whatever refuses this, such as the stop, refuses the turn too and says so.
-			_ = conversations.KeepTyped(ch.lifetime, ch.aside(), ch.spec.History.ID, message)
-		}
-		// A second Ctrl+C at the last turn is not meant for this one.
-		select {
-		case <-ch.Interrupts:
-		default:
-		}
-		return message, err
+	for _, line := range typed {
+		ch.editor.Remember(line)
+	}
+	ch.keepsTyped = err == nil
+	return ch.readEdited, ch.editor.Close, nil
+}
+
+// readEdited takes what was typed during the last turn before it asks for more.
+func (ch *chat) readEdited() (message string, err error) {
+	if ch.putBack != nil {
+		ch.editor.PutBack(strings.Join(ch.putBack, "\n"))
+		ch.putBack = nil
+	}
+	ch.updateMeter()
+	if waiting := ch.queue.take(1); len(waiting) > 0 {
+		message = waiting[0]
+	} else {
+		message, err = ch.editor.Read(ch.lifetime)
+	}
+	if message != "" {
+		ch.sent(message)
+	}
+	// A second interrupt for the last turn is not meant for this one.
+	select {
+	case <-ch.Interrupts:
+	default:
+	}
+	return message, err
+}
+
+// sent shows a message where it is taken up, and keeps it for the arrow keys.
+func (ch *chat) sent(message string) {
+	ch.Streams.Err.Echo(message)
+	if _, _, slashed := slashIn(message); ch.keepsTyped && !slashed {
+		// Whatever refuses this, such as the stop, refuses the turn too and says so.
+		_ = conversations.KeepTyped(ch.lifetime, ch.aside(), ch.spec.History.ID, message)
 	}
 }
 
@@ -59,7 +84,7 @@ func (ch *chat) aside() *core.Session {
 }
 
 // complete offers slash commands, and after an @ the files that may be read.
-func (ch *chat) complete(word string, isFirst bool) (options []string) {
+func (ch *chat) complete(s *core.Session, word string, isFirst bool) (options []string) {
 	if isFirst && strings.HasPrefix(word, "/") {
 		return slices.DeleteFunc(slashNames(), func(name string) bool { return !strings.HasPrefix(name, word) })
 	}
@@ -68,14 +93,26 @@ func (ch *chat) complete(word string, isFirst bool) (options []string) {
 		return nil
 	}
 	begun = strings.TrimPrefix(begun, "./")
-	folder, _ := path.Split(begun)
-	listing, err := core.Do[*files.Listing](ch.lifetime, ch.aside(), "list_files", map[string]any{"path": folder})
+	// As with attaching, the person's folder comes before the root.
+	if here := s.Project.Action(policy.Read, ch.Dir).Target; here != "." {
+		options = ch.pathsStarting(s, here+"/", begun)
+	}
+	if options == nil {
+		options = ch.pathsStarting(s, "", begun)
+	}
+	return options
+}
+
+// pathsStarting lists the files and folders that begun could lead to from base, which is empty or ends in a slash.
+func (ch *chat) pathsStarting(s *core.Session, base, begun string) (options []string) {
+	folder, _ := path.Split(base + begun)
+	listing, err := core.Do[*files.Listing](ch.lifetime, s, "list_files", map[string]any{"path": folder})
 	if err != nil {
 		return nil
 	}
 	for _, file := range listing.Files {
-		if len(file) > len(folder) && strings.HasPrefix(strings.ToLower(file), strings.ToLower(begun)) {
-			options = append(options, "@"+file[:len(folder)]+strings.SplitAfter(file[len(folder):], "/")[0])
+		if len(file) > len(folder) && strings.HasPrefix(strings.ToLower(file), strings.ToLower(base+begun)) {
+			options = append(options, "@"+file[len(base):len(folder)]+strings.SplitAfter(file[len(folder):], "/")[0])
 		}
 	}
 	return slices.Compact(options)

@@ -11,7 +11,6 @@ import (
 	"localagent/core"
 	"localagent/core/changeset"
 	"localagent/core/fault"
-	"localagent/core/history"
 	"localagent/core/model"
 	"localagent/core/present"
 	"localagent/providers/choose"
@@ -28,9 +27,16 @@ func slashCommands() []slashCommand {
 		{"/diff", "", "Show the latest turn's changes, or all the work in the sandbox.", (*chat).diff},
 		{"/apply", "", "Apply the work in the sandbox, or what the latest turn proposed.", (*chat).apply},
 		{"/undo", "", "Take back the latest turn's changes; again for the turn before.", (*chat).undo},
+		{"/rewind", "[TURN]", "Take the files and the conversation back to before a turn.", (*chat).rewind},
+		{"/plan", "TASK", "Ask for the steps, files and risks of a task. Nothing is changed.", (*chat).plan},
+		{"/review", "[REF]", "Look for faults in the changes, with those committed since REF.", (*chat).review},
+		{"/commit", "[MESSAGE]", "Commit all changes, by default with a drafted message.", (*chat).commit},
+		{"/init", "[WISHES]", "Have the model draft an AGENTS.md for this project.", (*chat).draftInstructions},
+		{"/context", "", "Show what fills the model's context.", (*chat).showContext},
 		{"/model", "[NAME]", "List the models, or use another for this chat.", (*chat).useModel},
 		{"/compact", "", "Replace the conversation by a summary, to free the context.", (*chat).compact},
 		{"/new", "", "Start a new conversation.", (*chat).startAfresh},
+		{"/resume", "[ID]", "Go on with an earlier conversation.", (*chat).resume},
 		{"/help", "", "Show this.", (*chat).help},
 		{"/exit", "", "Leave.", (*chat).exit},
 	}
@@ -48,24 +54,23 @@ func slashIn(message string) (name, argument string, ok bool) {
 	name, argument, _ = strings.Cut(strings.TrimSpace(message), " ")
 	word, slashed := strings.CutPrefix(name, "/")
 	isWord := word == "?" || !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) })
-	return strings.ToLower(name), strings.TrimSpace(argument), slashed && isWord && !strings.Contains(argument, "\n")
+	name = strings.ToLower(name)
+	takesText := slices.Contains([]string{"/plan", "/commit", "/init"}, name)
+	return name, strings.TrimSpace(argument), slashed && isWord && (takesText || !strings.Contains(argument, "\n"))
 }
 
-func (ch *chat) slash(ctx context.Context, name, argument string) (err error) {
-	var result core.Result
-	defer func() { ch.tell(result, err) }()
+func (ch *chat) slash(ctx context.Context, name, argument string) (core.Result, error) {
 	if same, ok := map[string]string{"/": "/help", "/?": "/help", "/quit": "/exit", "/bye": "/exit", "/clear": "/new"}[name]; ok {
 		name = same
 	}
 	commands := slashCommands()
 	switch at := slices.IndexFunc(commands, func(command slashCommand) bool { return command.name == name }); {
 	case at < 0:
-		return fault.New(fault.Usage, "There is no command %.40s.", name).WithHint("%s", fault.Suggest(name, slashNames()))
+		return nil, fault.New(fault.Usage, "There is no command %.40s.", name).WithHint("%s", fault.Suggest(name, slashNames()))
 	case argument != "" && commands[at].args == "":
-		return fault.New(fault.Usage, "%s takes nothing after it.", name).WithHint("See the commands with /help")
+		return nil, fault.New(fault.Usage, "%s takes nothing after it.", name).WithHint("See the commands with /help")
 	default:
-		result, err = commands[at].run(ch, ctx, argument)
-		return err
+		return commands[at].run(ch, ctx, argument)
 	}
 }
 
@@ -76,9 +81,11 @@ func (ch *chat) help(context.Context, string) (core.Result, error) {
 	}
 	return helpcmd.Page{Help: present.Table(append(rows,
 		[]string{"@PATH", "Give the model a file. Tab completes it."},
+		[]string{"!COMMAND", "Run it in your shell. The model gets its output with your next message."},
+		[]string{"Enter", "Send. During a turn, the model reads the message at its next step."},
 		[]string{"Up, Ctrl+R", "Recall or search earlier messages."},
 		[]string{"Ctrl+J", "Add a line break, shown as ^J. A paste is one message."},
-		[]string{"Ctrl+C", "Cancel the turn, or clear the line."},
+		[]string{"Esc, Ctrl+C", "Interrupt the turn. Between turns, Ctrl+C clears the line."},
 		[]string{"Ctrl+D", "Leave."},
 	))}, nil
 }
@@ -86,11 +93,6 @@ func (ch *chat) help(context.Context, string) (core.Result, error) {
 func (ch *chat) exit(context.Context, string) (core.Result, error) {
 	ch.leaving = true
 	return nil, nil
-}
-
-func (ch *chat) startAfresh(context.Context, string) (core.Result, error) {
-	ch.spec.History = history.New(ch.Session.Now())
-	return core.Done{Message: "This is a new conversation."}, nil
 }
 
 // latestChanges returns those of the last turn that has any with one of the statuses, oldest first.

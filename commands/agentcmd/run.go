@@ -95,7 +95,7 @@ func runTask(ctx context.Context, c *cmd.Call, plan bool) (core.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return runTurn(ctx, c, spec)
+	return runTurn(ctx, c, spec, func(engine.Event) {})
 }
 
 // prepare has the engine settle what the flags say, before any task is read. The command goes on in the run's session.
@@ -138,8 +138,8 @@ func checkFlags(c *cmd.Call) error {
 	return c.CheckLimits()
 }
 
-// runTurn runs one task, showing the reply while it is written.
-func runTurn(ctx context.Context, c *cmd.Call, spec engine.RunSpec) (core.Result, error) {
+// runTurn runs one task, showing the reply while it is written. see gets each event once it is shown.
+func runTurn(ctx context.Context, c *cmd.Call, spec engine.RunSpec, see func(engine.Event)) (core.Result, error) {
 	// Only on a terminal do the model's remarks along the way share a stream with its answer.
 	streamed := c.Streams.Out.IsTerminal && !c.JSON && !c.Events && spec.OutputSchema == nil
 	c.Progress.Output = c.Streams.Err
@@ -148,8 +148,11 @@ func runTurn(ctx context.Context, c *cmd.Call, spec engine.RunSpec) (core.Result
 	} else if c.Streams.Err.IsTerminal {
 		c.Progress.Prose = c.Streams.Err
 	}
-	outcome, err := c.Engine().Run(ctx, spec, func(started engine.Started) {
-		c.Progress.Reasoning = started.ShowReasoning || c.Flags.Bool("show-reasoning")
+	outcome, err := c.Engine().Follow(ctx, spec, func(event engine.Event) {
+		if event.Started != nil {
+			c.Progress.Reasoning = event.Started.ShowReasoning || c.Flags.Bool("show-reasoning")
+		}
+		see(event)
 	})
 	c.Progress.Settle()
 	if outcome == nil {

@@ -63,18 +63,26 @@ func selection(c *cmd.Call) (git.Selection, error) {
 	return selected, c.CheckLimits()
 }
 
-// withModel opens the model that the flags or the settings name, for work that needs no tools.
-func withModel(ctx context.Context, c *cmd.Call, work func(context.Context, *backend.Caller) error) error {
-	defer c.Progress.Settle()
-	spec, err := c.Engine().Prepare(ctx, engine.RunSpec{Session: c.Session, Authority: c.Authority(), Overrides: c.Overrides()})
-	if err != nil {
-		return err
+// Work is what a model is needed for, with no tools and no conversation.
+type Work = func(context.Context, *backend.Caller) error
+
+// Lender does some work with a model.
+type Lender func(context.Context, Work) error
+
+// modelOf lends the model that the flags or the settings name.
+func modelOf(c *cmd.Call) Lender {
+	return func(ctx context.Context, work Work) error {
+		defer c.Progress.Settle()
+		spec, err := c.Engine().Prepare(ctx, engine.RunSpec{Session: c.Session, Authority: c.Authority(), Overrides: c.Overrides()})
+		if err != nil {
+			return err
+		}
+		worker, err := c.Engine().Connect(ctx, spec)
+		if err != nil {
+			return err
+		}
+		return worker.Direct(ctx, spec.Session, work)
 	}
-	worker, err := c.Engine().Connect(ctx, spec)
-	if err != nil {
-		return err
-	}
-	return worker.Direct(ctx, spec.Session, work)
 }
 
 func runCheckpoint(ctx context.Context, c *cmd.Call) (core.Result, error) {
@@ -82,13 +90,22 @@ func runCheckpoint(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	message, attended := c.Flags.String("message"), c.Streams.Interactive() && !c.Yes
-	switch wanted := c.Flags.Bool("draft"); {
-	case wanted && message != "":
+	message, wanted := c.Flags.String("message"), c.Flags.Bool("draft")
+	if wanted && message != "" {
 		return nil, fault.New(fault.Usage, "--draft and --message both give the message.").WithHint("Leave one out.")
-	case wanted, message == "" && attended && !c.Flags.IsSet("draft"):
-		message, err = draft(ctx, c, selected)
-		if err == nil && attended && message != "" {
+	}
+	return Checkpoint(ctx, c, modelOf(c), selected, message, wanted || message == "" && attended(c) && !c.Flags.IsSet("draft"))
+}
+
+func attended(c *cmd.Call) bool { return c.Streams.Interactive() && !c.Yes }
+
+// Checkpoint commits some changes, with the message or with one that the model drafts.
+func Checkpoint(
+	ctx context.Context, c *cmd.Call, withModel Lender, selected git.Selection, message string, drafted bool,
+) (_ core.Result, err error) {
+	if drafted {
+		message, err = draft(ctx, c, withModel, selected)
+		if err == nil && attended(c) && message != "" {
 			message, err = offer(ctx, c, message)
 		}
 	}
@@ -100,12 +117,12 @@ func runCheckpoint(ctx context.Context, c *cmd.Call) (core.Result, error) {
 }
 
 // draft has the model word the message, and otherwise names the files. With nothing to commit it returns "".
-func draft(ctx context.Context, c *cmd.Call, selected git.Selection) (message string, err error) {
+func draft(ctx context.Context, c *cmd.Call, withModel Lender, selected git.Selection) (message string, err error) {
 	changes, err := git.ReadChanges(ctx, c.Session, selected)
 	if err != nil || len(changes.Files) == 0 {
 		return "", err
 	}
-	err = withModel(ctx, c, func(ctx context.Context, caller *backend.Caller) error {
+	err = withModel(ctx, func(ctx context.Context, caller *backend.Caller) error {
 		// The model's profile may let it read less.
 		shown, err := git.ReadChanges(ctx, caller.Session, selected)
 		if err == nil {

@@ -33,13 +33,16 @@ func Review() cmd.Command {
 	}
 }
 
-type reviewResult struct {
+// Reviewed is the result of a review.
+type Reviewed struct {
 	// Base is the commit that the files were compared with.
 	Base     string           `json:"base"`
 	Files    []string         `json:"files"`
 	Findings []review.Finding `json:"findings"`
 	Unplaced []review.Finding `json:"unplaced"`
 	LeftOut  []unreviewed     `json:"left_out"`
+	// BaseHint says how to name a base in the front end that is in use.
+	BaseHint string `json:"-"`
 }
 
 type unreviewed struct {
@@ -55,26 +58,7 @@ func runReview(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	if selected.Staged && selected.Base != "" {
 		return nil, fault.New(fault.Usage, "--staged and --base cannot be used together.").WithHint("Leave one out.")
 	}
-	// A wrong base or an empty diff is told without a model.
-	changes, err := git.ReadChanges(ctx, c.Session, selected)
-	if err != nil {
-		return nil, err
-	}
-	result := newReviewResult(changes)
-	if len(result.Files) == 0 {
-		return result, nil
-	}
-	err = withModel(ctx, c, func(ctx context.Context, caller *backend.Caller) error {
-		// The model's profile may let it read less.
-		shown, err := git.ReadChanges(ctx, caller.Session, selected)
-		if err != nil {
-			return err
-		}
-		found, err := review.Find(ctx, caller, shown.Files, shown.Texts)
-		result = newReviewResult(shown)
-		result.Findings, result.Unplaced = found.Placed, found.Unplaced
-		return err
-	})
+	result, err := FindFaults(ctx, c.Session, modelOf(c), Selected(selected))
 	// An unfinished review with no findings must not read as a clean one.
 	if err != nil && len(result.Findings) == 0 {
 		return nil, err
@@ -82,8 +66,30 @@ func runReview(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	return result, err
 }
 
-func newReviewResult(changes git.Changes) reviewResult {
-	result := reviewResult{changes.Base, []string{}, []review.Finding{}, []review.Finding{}, []unreviewed{}}
+// FindFaults has a model review some changes. Beside an error, it returns the findings so far.
+func FindFaults(ctx context.Context, s *core.Session, withModel Lender, read Source) (Reviewed, error) {
+	// A wrong base or an empty diff is told without a model.
+	changes, err := read(ctx, s)
+	result := newReviewed(changes)
+	if err != nil || len(result.Files) == 0 {
+		return result, err
+	}
+	err = withModel(ctx, func(ctx context.Context, caller *backend.Caller) error {
+		// The model's profile may let it read less.
+		shown, err := read(ctx, caller.Session)
+		if err != nil {
+			return err
+		}
+		found, err := review.Find(ctx, caller, shown.Files, shown.Texts)
+		result = newReviewed(shown)
+		result.Findings, result.Unplaced = found.Placed, found.Unplaced
+		return err
+	})
+	return result, err
+}
+
+func newReviewed(changes git.Changes) Reviewed {
+	result := Reviewed{changes.Base, []string{}, []review.Finding{}, []review.Finding{}, []unreviewed{}, "add --base main"}
 	for _, path := range slices.Sorted(maps.Keys(changes.LeftOut)) {
 		result.LeftOut = append(result.LeftOut, unreviewed{path, changes.LeftOut[path]})
 	}
@@ -106,7 +112,7 @@ func newReviewResult(changes git.Changes) reviewResult {
 	return result
 }
 
-func (r reviewResult) Text() string {
+func (r Reviewed) Text() string {
 	var out strings.Builder
 	for _, f := range r.Findings {
 		fmt.Fprintf(&out, "%s:%d: %s: %s\n", text.EscapeLine(f.Path), f.Line, f.Severity, text.OneLine(f.Problem))
@@ -114,7 +120,7 @@ func (r reviewResult) Text() string {
 	}
 	switch {
 	case len(r.Files) == 0:
-		out.WriteString("There is nothing to review. For what a branch has committed, add --base main.\n")
+		out.WriteString("There is nothing to review. For what a branch has committed, " + r.BaseHint + ".\n")
 	case len(r.Findings) == 0:
 		fmt.Fprintf(&out, "No findings in %s.\n", present.Counted(len(r.Files), "file"))
 	default:

@@ -4,12 +4,13 @@ import "localagent/commands/internal/cmd"
 
 // History defines "localagent history".
 func History() cmd.Command {
-	return cmd.Command{Name: "history", Summary: "Read and delete this project's conversations and runs.",
+	return cmd.Command{Name: "history", Summary: "Read, rewind and delete this project's conversations and runs.",
 		DefaultMember: "list", Members: []cmd.Command{
 			{Name: "list", Operation: "history.list", Example: "history list"},
 			{Name: "show", Operation: "history.show", Args: "[ID]", Example: "history show\nhistory show c3fa --full"},
 			{Name: "runs", Operation: "history.runs", Example: "history runs --limit 5"},
 			{Name: "explain", Operation: "history.explain", Args: "[RUN]", Example: "history explain\nhistory explain r1c9e04d7 --full"},
+			{Name: "rewind", Operation: "history.rewind", Args: "TURN", Example: "history rewind 3\nhistory rewind 1 --conversation c3fa"},
 			{Name: "delete", Operation: "history.delete", Args: "[ID]", Example: "history delete c3fa\nhistory delete --all"},
 		}}
 }

@@ -77,6 +77,8 @@ type Task struct {
 	Text string
 	// Input is piped text. It is data, so no file that it names is attached.
 	Input string
+	// Shared is what the person did since the last turn, such as a command with its output. It is cut to fit.
+	Shared []string
 	// Files are attached to the task, as are those that its text names.
 	Files []string
 	// Folder is the person's current one, where a name in Text is looked for first. It may be empty.

@@ -98,7 +98,7 @@ func (t *turn) begin(ctx context.Context) (context.Context, *loop, error) {
 		return nil, nil, err
 	}
 	c := t.model.Conversation
-	c.CloseTurn()
+	c.BeginTurn(s)
 	l.say(model.Message{Role: model.User, Content: opening, Images: t.takeImages()})
 	c.LoadImages(s)
 	title, _, _ := strings.Cut(t.briefing.Task, "\n")
@@ -245,6 +245,7 @@ func (t *turn) opening(ctx context.Context, s *core.Session, tools *toolset.Set,
 	if s.Sandbox.IsOpen() {
 		parts = append(parts, t.sandboxOpening(tools)...)
 	}
+	parts = append(parts, t.shared(s)...)
 	if t.task.Input != "" {
 		parts = append(parts, input)
 	}

@@ -14,6 +14,20 @@ import (
 // The run waits while each event is dealt with. So nothing is printed over a
 // prompt, no event is dropped, and a workflow can save its record before a command starts.
 func (e *Engine) Run(ctx context.Context, spec RunSpec, started func(Started)) (*agent.Outcome, error) {
+	return e.Follow(ctx, spec, func(event Event) {
+		switch {
+		case event.Started != nil && started != nil:
+			started(*event.Started)
+		case event.Ended != nil:
+			for _, message := range event.Ended.Unread {
+				spec.Session.Notice("This message came too late for the model: %s", message)
+			}
+		}
+	})
+}
+
+// Follow is Run for a front end that also sends messages. It sees every event, once that has been passed on.
+func (e *Engine) Follow(ctx context.Context, spec RunSpec, see func(Event)) (*agent.Outcome, error) {
 	handled := make(chan struct{})
 	defer close(handled)
 	r, err := e.start(ctx, spec, newEventLog(handled))
@@ -27,8 +41,6 @@ func (e *Engine) Run(ctx context.Context, spec RunSpec, started func(Started)) (
 		switch {
 		case err != nil:
 			return nil, err
-		case event.Started != nil && started != nil:
-			started(*event.Started)
 		case event.Progress != nil:
 			spec.Session.Emit(*event.Progress)
 		case event.Question != nil:
@@ -36,10 +48,8 @@ func (e *Engine) Run(ctx context.Context, spec RunSpec, started func(Started)) (
 		case event.Ended != nil:
 			ending = *event.Ended
 		}
+		see(event)
 		handled <- struct{}{}
-	}
-	for _, message := range ending.Unread {
-		spec.Session.Notice("This message came too late for the model: %s", message)
 	}
 	return ending.Outcome, ending.Err
 }

@@ -73,7 +73,13 @@ func (e *Engine) start(ctx context.Context, spec RunSpec, log *eventLog) (*run, 
 	// Prepare made this copy of the session, so the caller's is left as it was.
 	spec.Session.Confirmer = r
 	spec.Session.Observe = func(event core.Event) { log.add(Event{Progress: &event}) }
-	spec.Inbox = r.drainInbox
+	spec.Inbox = func() []string {
+		messages := r.drainInbox()
+		if messages != nil {
+			log.add(Event{Read: &Read{messages}})
+		}
+		return messages
+	}
 	go e.work(ctx, r, spec)
 	return r, nil
 }
@@ -115,6 +121,9 @@ func (e *Engine) perform(ctx context.Context, r *run, spec RunSpec) (*agent.Outc
 	task.News, err = box.begin(ctx)
 	if err != nil {
 		return nil, box.leave(ctx, err)
+	}
+	if task.Plan {
+		return box.plan(ctx, worker, task)
 	}
 	return box.run(ctx, worker, task)
 }

@@ -24,6 +24,7 @@ type Event struct {
 	Question *Question
 	// Closed names a question that has been answered or withdrawn.
 	Closed *QuestionID
+	Read   *Read
 	Ended  *Ending
 }
 
@@ -33,6 +34,9 @@ type Started struct {
 	// ShowReasoning is the person's setting.
 	ShowReasoning bool
 }
+
+// Read has messages from Send, as the model is given them.
+type Read struct{ Messages []string }
 
 // Ending is a run's last event. Once the model has been asked, there is an outcome even beside an error.
 type Ending struct {

@@ -55,7 +55,7 @@ func (spec RunSpec) validate() error {
 	if spec.Verify != "" && (spec.ReadOnly || spec.Preview || spec.Plan) {
 		return misusedVerify()
 	}
-	if spec.Sandbox && (spec.ReadOnly || spec.Preview || spec.Plan) {
+	if spec.Sandbox && (spec.ReadOnly || spec.Preview || spec.Plan && !spec.KeepsSandbox) {
 		return fault.New(fault.Usage, "A sandbox is for edits and commands, and changes nothing until its work is applied.").
 			WithHint("Use --sandbox without --read-only or --preview.")
 	}

@@ -32,6 +32,8 @@ type Conversation struct {
 	Runs []string `json:"runs"`
 	// Turns say what each run that reached the model was asked, and how it went.
 	Turns []Turn `json:"turns,omitempty"`
+	// Marks are where its turns began.
+	Marks []Mark `json:"marks,omitempty"`
 	// Edited is set once any turn has changed a file.
 	Edited bool `json:"edited,omitempty"`
 	// Tainted is set once any turn has read web or MCP content, which later turns still see.

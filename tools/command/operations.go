@@ -27,6 +27,7 @@ func Operations() []core.Operation {
 			Name: effects.Shell, Summary: "Run a shell command in the sandbox, from the project's root.",
 			Tool: core.OptionalTool, Kind: policy.Sandbox, Target: effects.Shell, Available: hasShell,
 		}, describeShell),
+		core.Define(core.Spec{Name: TypedOperation, Summary: "Run a line that a person typed.", Internal: true}, describeTyped),
 		core.Define(core.Spec{Name: "command.list", Summary: "List the project's commands.", Kind: policy.StateRead}, describeList),
 	}
 }

@@ -221,7 +221,7 @@ func (v *invocation) run(ctx context.Context, pm core.Permit, f *fence.Fence) (*
 		Confinement: v.fence.Report, root: v.workingFolder(), interrupted: err != nil,
 	}
 	if v.name == effects.Shell {
-		result.Argv = []string{v.argv[0], v.argv[1], s.Mask.Text(v.argv[2])}
+		result.Argv = append(slices.Clone(v.argv[:len(v.argv)-1]), s.Mask.Text(v.argv[len(v.argv)-1]))
 	}
 	kept, truncated := output.text()
 	result.Output, result.Truncated = s.Mask.Text(kept), truncated

@@ -1,4 +1,4 @@
-// Package conversations has the history operations: it lists, shows and deletes a
+// Package conversations has the history operations: it lists, shows, rewinds and deletes a
 // project's conversations and runs, and keeps what was typed in its chats.
 package conversations
 
@@ -22,6 +22,7 @@ func Operations() []core.Operation {
 		core.Define(core.Spec{Name: "history.show", Summary: "Show a conversation, by default the latest."}, showConversation),
 		core.Define(core.Spec{Name: "history.runs", Summary: "List this project's runs, the one last active first."}, listRuns),
 		core.Define(core.Spec{Name: "history.explain", Summary: "Tell a run's story: each turn, call, decision and answer."}, explainRun),
+		core.Define(core.Spec{Name: "history.rewind", Summary: "Take a conversation and its files back to before a turn."}, rewind),
 		core.Define(core.Spec{Name: "history.delete", Summary: "Delete a conversation, or all of this project's."}, deleteConversations),
 		core.Define(core.Spec{Name: typedOperation, Internal: true}, listTyped),
 		core.Define(core.Spec{Name: rememberOperation, Internal: true}, rememberTyped),

@@ -28,6 +28,8 @@ type transcript struct {
 	Delegated []string       `json:"delegated,omitempty"`
 	Messages  []shownMessage `json:"messages"`
 	full      bool
+	// turnAt has the number of each turn, by the position of its first message.
+	turnAt map[int]int
 }
 
 type shownMessage struct {
@@ -50,6 +52,10 @@ func transcriptOf(c *history.Conversation, full bool) transcript {
 		ID: c.ID, Title: c.Title, Started: c.Started, Updated: c.Updated, Model: c.Model, Runs: c.Runs, Turns: c.Turns,
 		Tainted: c.Tainted, Todo: c.Todo, Agent: c.Agent, Delegated: c.Delegated, Messages: []shownMessage{}, full: full,
 	}
+	t.turnAt = map[int]int{}
+	for _, mark := range c.Marks {
+		t.turnAt[mark.Messages] = mark.Turns + 1
+	}
 	for _, m := range c.Messages {
 		shown := shownMessage{Role: m.Role, Content: m.Content, CallID: m.CallID, ToolName: m.ToolName, Harness: m.Harness}
 		for _, call := range m.Calls {
@@ -71,7 +77,10 @@ func (t transcript) Text() string {
 	said := func(speaker, words string) {
 		fmt.Fprintf(&page, "\n%s:\n  %s\n", speaker, strings.ReplaceAll(strings.TrimSpace(words), "\n", "\n  "))
 	}
-	for _, message := range t.Messages {
+	for i, message := range t.Messages {
+		if turn := t.turnAt[i]; turn > 0 && t.Agent == "" {
+			fmt.Fprintf(&page, "\nTurn %d\n", turn)
+		}
 		switch {
 		case message.Harness:
 			said("Added by localagent", message.Content)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -111,6 +112,9 @@ func (c *Call) operationArgs(operation *core.Operation, positional []string) map
 		args[param.Name] = words
 		if param.Type != "array" {
 			args[param.Name] = strings.Join(words, " ")
+		}
+		if number, err := strconv.Atoi(strings.Join(words, " ")); param.Type == "integer" && err == nil {
+			args[param.Name] = number
 		}
 	}
 	return args

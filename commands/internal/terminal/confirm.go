@@ -34,6 +34,12 @@ func (c *Confirmer) Confirm(ctx context.Context, request core.Request) (core.Ans
 			c.Streams.Err.Line(Dim, fmt.Sprintf("  %s: %s (rule %s)", asked.Action, asked.Reason, asked.Rule))
 		}
 	}
+	// The questions that follow from the first keep the keyboard.
+	release, err := c.Streams.holdKeyboard(ctx)
+	if err != nil {
+		return core.Answer{}, err
+	}
+	defer release()
 	options := c.options(ctx, request)
 	labels := make([]string, len(options))
 	for i, option := range options {
@@ -163,7 +169,9 @@ func (c *Confirmer) edit(ctx context.Context, preview core.Preview) (core.Answer
 		proposed, err := preview.Proposed(path)
 		edited := proposed
 		if err == nil {
+			takeBack := c.Streams.lend()
 			edited, err = c.Edit(ctx, path, proposed)
+			takeBack()
 		}
 		if fault.Is(err, fault.Cancelled, fault.Stopped) {
 			return core.Answer{}, err

@@ -49,10 +49,10 @@ func FuzzAPasteIsOnlyTextWhateverWasTyped(f *testing.F) {
 			return
 		}
 		// The letters end any sequence that was left open. With no input, a read fails.
-		k := &keyboard{streams: &Streams{}, ctx: t.Context(), pending: typed + "zzz" + pasteBegins + pasted + pasteEnds + "\r"}
+		k := &keyboard{read: script(), pending: typed + "zzz" + pasteBegins + pasted + pasteEnds + "\r"}
 		for key := ""; key != pasteBegins; {
 			var err error
-			key, err = (keyNormalizer{k}).GetKey()
+			key, err = k.next(t.Context())
 			if err != nil || key == "" {
 				t.Fatalf("%q, %v", key, err)
 			}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/nyaosorg/go-readline-ny"
 	"github.com/nyaosorg/go-readline-ny/keys"
-	"golang.org/x/term"
 )
 
 const (
@@ -18,13 +17,15 @@ const (
 	keyNewLine = "\x1b\r"
 	// pasteGap is far less than the time between two keys that a person presses.
 	pasteGap = 20 * time.Millisecond
+	// pastePatience is how long the rest of a paste is waited for, and escapeGap the rest of an escape sequence.
+	pastePatience, escapeGap = 10 * time.Second, 100 * time.Millisecond
 )
 
-// keyboard cuts a raw terminal's input into keys for the line editor. It reads
-// only while a key is wanted, so the next prompt has standard input to itself.
+// keyboard cuts a raw terminal's input into keys. It reads only while a key is
+// wanted, so that another program can have the terminal in between.
 type keyboard struct {
-	streams *Streams
-	ctx     context.Context
+	// read returns what has been typed, or "" if nothing is within the wait.
+	read    func(ctx context.Context, wait time.Duration) (string, error)
 	pending string
 	// pasted is the text that the key pasteBegins stands for.
 	pasted string
@@ -32,41 +33,30 @@ type keyboard struct {
 	lastBurst time.Time
 }
 
-func (k *keyboard) IsOpen() bool              { return true }
-func (k *keyboard) Open(func(int, int)) error { return nil }
-func (k *keyboard) Close() error              { return nil }
-
-func (k *keyboard) Size() (width, height int, err error) {
-	_, height, _ = term.GetSize(int(k.streams.Err.File.Fd()))
-	return max(k.streams.Err.Width(), 10), height, nil
-}
-
-// read returns what has been typed. When ctx ends, so does the program.
-func (k *keyboard) read() (string, error) {
-	buffer, n := make([]byte, 64<<10), 0
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		n, err = k.streams.In.Read(buffer)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return string(buffer[:n]), err
-	case <-k.ctx.Done():
-		return "", context.Cause(k.ctx)
+// next waits for a key, and gives it the one spelling that the editor knows.
+func (k *keyboard) next(ctx context.Context) (key string, err error) {
+	for key == "" && err == nil {
+		key, err = k.within(ctx, time.Hour)
 	}
+	return key, err
 }
 
-func (k *keyboard) GetKey() (string, error) {
+// within is next, but returns "" if no key comes within the wait.
+func (k *keyboard) within(ctx context.Context, wait time.Duration) (string, error) {
 	for keyLength(k.pending) == 0 {
-		chunk, err := k.read()
-		if err != nil {
-			return "", err
+		if k.pending == keys.Escape {
+			wait = escapeGap
 		}
-		// If no escape sequence follows, this was the Escape key itself.
-		if k.pending == "\x1b" && !strings.HasPrefix(chunk, "[") {
-			k.pending = ""
+		chunk, err := k.read(ctx, wait)
+		switch {
+		case err != nil:
+			return "", err
+		case k.pending == keys.Escape && !strings.HasPrefix(chunk, "["):
+			// No escape sequence follows, so this was the Escape key itself.
+			k.pending = chunk
+			return keys.Escape, nil
+		case chunk == "":
+			return "", nil
 		}
 		chunk = k.pending + chunk
 		switch {
@@ -89,9 +79,35 @@ func (k *keyboard) GetKey() (string, error) {
 	key := k.pending[:keyLength(k.pending)]
 	k.pending = k.pending[len(key):]
 	if key == pasteBegins {
-		return key, k.readPaste()
+		// Were a paste left half read, the line breaks in its rest would count as Enter.
+		return key, k.readPaste(context.WithoutCancel(ctx))
 	}
-	return key, nil
+	return normalise(key), nil
+}
+
+// drain returns the text that was typed and not yet read, without its other keys.
+func (k *keyboard) drain(ctx context.Context) (string, error) {
+	var typed strings.Builder
+	for {
+		key, err := k.within(ctx, 0)
+		if key == "" || err != nil {
+			return typed.String(), err
+		}
+		if typed.Len() <= MaxLine {
+			typed.WriteString(k.textOf(key))
+		}
+	}
+}
+
+// textOf is the text that a key or a paste stands for, if any.
+func (k *keyboard) textOf(key string) string {
+	if key == pasteBegins {
+		return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(k.pasted, "\ufffd"))
+	}
+	if strings.ContainsFunc(key, unicode.IsControl) {
+		return ""
+	}
+	return key
 }
 
 // isBurst recognises a paste on a console that does not bracket it, as the
@@ -104,7 +120,7 @@ func (k *keyboard) isBurst(chunk string) bool {
 	return strings.ContainsAny(strings.Trim(chunk, "\r\n"), "\r\n") || len(chunk) > moreThanTyped || time.Since(k.lastBurst) < pasteGap
 }
 
-func (k *keyboard) readPaste() error {
+func (k *keyboard) readPaste(ctx context.Context) error {
 	var paste strings.Builder
 	for {
 		if text, rest, ended := strings.Cut(k.pending, pasteEnds); ended {
@@ -116,9 +132,12 @@ func (k *keyboard) readPaste() error {
 		if paste.Len() <= MaxLine {
 			paste.WriteString(k.pending[:settled])
 		}
-		chunk, err := k.read()
+		chunk, err := k.read(ctx, pastePatience)
 		if err != nil {
 			return err
+		}
+		if chunk == "" {
+			chunk = pasteEnds
 		}
 		k.pending = k.pending[settled:] + chunk
 	}
@@ -136,6 +155,8 @@ func keyLength(typed string) int {
 		return 0
 	case strings.HasPrefix(typed, "\x1bO"):
 		return 3
+	case strings.HasPrefix(typed, keys.Escape+keys.Left), strings.HasPrefix(typed, keys.Escape+keys.Right):
+		return 4
 	case strings.HasPrefix(typed, "\x1b\x1b"):
 		return 1
 	case typed[0] == '\x1b':
@@ -148,31 +169,27 @@ func keyLength(typed string) int {
 // keyUnknown stands for every key that would otherwise be inserted as an escape sequence.
 const keyUnknown = "\x00"
 
-// keyNormalizer gives each key the one spelling that the editor knows.
-type keyNormalizer struct{ *keyboard }
-
-func (p keyNormalizer) GetKey() (string, error) {
-	key, err := p.keyboard.GetKey()
+func normalise(key string) string {
 	switch key {
 	case "\x1bOA", "\x1bOB", "\x1bOC", "\x1bOD", "\x1bOH", "\x1bOF":
-		return "\x1b[" + key[2:], err
+		return "\x1b[" + key[2:]
 	case "\x1b[1~", "\x1b[7~":
-		return keys.Home, err
+		return keys.Home
 	case "\x1b[4~", "\x1b[8~":
-		return keys.End, err
+		return keys.End
 	case "\x1b[1;3D":
-		return keys.CtrlLeft, err
+		return keys.CtrlLeft
 	case "\x1b[1;3C":
-		return keys.CtrlRight, err
+		return keys.CtrlRight
 	case "\x1b\x7f":
-		return keys.AltBackspace, err
-	case pasteBegins, keyNewLine, keys.CtrlI, keys.CtrlJ:
-		return key, err
+		return keys.AltBackspace
+	case keys.Escape, keyNewLine, keys.CtrlG, keys.CtrlI, keys.CtrlJ:
+		return key
 	}
 	_, bound := readline.GlobalKeyMap.Lookup(keys.Code(key))
 	printable := !strings.ContainsFunc(key, unicode.IsControl) && utf8.ValidString(key)
 	if !bound && !printable {
-		return keyUnknown, err
+		return keyUnknown
 	}
-	return key, err
+	return key
 }

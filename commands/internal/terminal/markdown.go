@@ -1,10 +1,15 @@
 package terminal
 
-import "strings"
+import (
+	"strings"
+
+	"localagent/commands/internal/highlight"
+	"localagent/core/text"
+)
 
 // markdown styles a reply as it streams: headings, bold text, code spans and
 // fences. Libraries render whole documents, which would hold each word back
-// until its paragraph ends. Only marks whose meaning is still open wait here.
+// until its paragraph ends. Only lines of code, and marks whose meaning is still open, wait here.
 type markdown struct {
 	held string
 	// started is set once the current line's kind is known.
@@ -13,6 +18,9 @@ type markdown struct {
 	line       Style
 	bold, code bool
 	previous   byte
+	// language follows the fence's opening mark, and lexer is nil if it is unknown.
+	language string
+	lexer    *highlight.Lines
 }
 
 func (m *markdown) write(w *Writer, chunk string) {
@@ -38,12 +46,24 @@ func (m *markdown) step(w *Writer, s string) int {
 		if marks == len(s) {
 			return 0
 		}
+		lead := s[:marks]
+		isFence := strings.HasPrefix(strings.TrimSpace(lead), "```")
+		line, _, whole := strings.Cut(s, "\n")
+		if (isFence || m.fenced) && !whole && len(line) <= highlight.LongestLine {
+			return 0
+		}
 		m.started, m.line = true, Plain
-		switch lead := s[:marks]; {
-		case strings.HasPrefix(strings.TrimSpace(lead), "```"):
+		switch {
+		case isFence:
 			m.fenced, m.line = !m.fenced, Dim
+			m.language, _, _ = strings.Cut(strings.TrimSpace(line[marks:]), " ")
+			m.lexer = highlight.ForLanguage(m.language)
 		case m.fenced:
 			m.line = Cyan
+			if whole && line != "" {
+				m.printCode(w, line)
+				return len(line)
+			}
 		case strings.HasSuffix(lead, "# ") && strings.Trim(lead, "# ") == "":
 			m.line = Bold
 			return marks
@@ -73,6 +93,26 @@ func (m *markdown) step(w *Writer, s string) int {
 	}
 	w.Print(m.style(), s[:length])
 	return length
+}
+
+func (m *markdown) printCode(w *Writer, line string) {
+	switch {
+	case m.lexer != nil:
+		w.raw(w.paintCode(Plain, m.lexer.Next(text.Escape(line))))
+		w.midLine = true
+	case m.language == "diff" || m.language == "patch":
+		w.Print(diffStyle(line), line)
+	default:
+		w.Print(Cyan, line)
+	}
+}
+
+// Markdown writes a whole reply.
+func (w *Writer) Markdown(reply string) {
+	var m markdown
+	w.EndLine()
+	m.write(w, strings.TrimRight(reply, "\n")+"\n")
+	m.flush(w)
 }
 
 func (m *markdown) style() Style {

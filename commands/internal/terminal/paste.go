@@ -1,7 +1,6 @@
 package terminal
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"strings"
@@ -49,7 +48,6 @@ func (f foldedTexts) unfold(line string) string {
 
 // label gives each mark in the line its look, wherever it came from.
 func (f foldedTexts) label(b *readline.Buffer) {
-	labelled := false
 	for i, cell := range b.Buffer {
 		mark, _ := moji.MojiToRune(cell.Moji)
 		if text, ok := f.lookUp(mark); ok {
@@ -57,11 +55,8 @@ func (f foldedTexts) label(b *readline.Buffer) {
 			if !strings.Contains(strings.TrimRight(text, "\n"), "\n") {
 				look = fmt.Sprintf("[%d characters pasted]", utf8.RuneCountInString(text))
 			}
-			b.Buffer[i].Moji, labelled = folded{mark, look}, true
+			b.Buffer[i].Moji = folded{mark, look}
 		}
-	}
-	if labelled {
-		b.RepaintAfterPrompt()
 	}
 }
 
@@ -80,18 +75,16 @@ func (f folded) WriteTo(w io.Writer) (int64, error) {
 	return int64(n), err
 }
 
-func (e *LineEditor) paste(_ context.Context, b *readline.Buffer) readline.Result {
-	pasted := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(e.keyboard.pasted, "\ufffd"))
+// add returns what stands for pasted text in a line: the text itself, or a mark. ok is false if the line would be too long.
+func (f *foldedTexts) add(line, pasted string) (inserted string, ok bool) {
 	awkward := strings.ContainsFunc(strings.TrimSuffix(pasted, "\n"), func(r rune) bool {
 		return unicode.IsControl(r) && r != '\t' || r >= firstMark
 	})
 	switch {
-	case len(pasted)+len(e.folds.unfold(b.String())) > MaxLine:
-		printAbovePrompt(b, "That paste is over the limit of 1 MiB. Save it in the project, and name it with @.")
-	case awkward || len(pasted)+len(b.Buffer) > maxUnfolded:
-		b.InsertAndRepaint(e.folds.fold(pasted))
-	default:
-		b.InsertAndRepaint(pasted)
+	case len(pasted)+len(f.unfold(line)) > MaxLine:
+		return "", false
+	case awkward || len(pasted)+len(line) > maxUnfolded:
+		return f.fold(pasted), true
 	}
-	return readline.CONTINUE
+	return pasted, true
 }

@@ -1,90 +1,162 @@
 package terminal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/AlecAivazis/survey/v2"
-	surveycore "github.com/AlecAivazis/survey/v2/core"
-	surveyterm "github.com/AlecAivazis/survey/v2/terminal"
-	"golang.org/x/term"
+	"github.com/nyaosorg/go-readline-ny/keys"
 
 	"localagent/core/fault"
 	"localagent/core/text"
 )
 
-// Select asks for one of the options, and returns its position. Typing jumps to
-// the options that start that way, so "n" can never land on a yes.
-func (s *Streams) Select(ctx context.Context, question string, options ...string) (int, error) {
-	prompt := &survey.Select{Message: text.EscapeLine(question), PageSize: 12}
-	for _, option := range options {
-		prompt.Options = append(prompt.Options, text.EscapeLine(option))
-	}
-	prompt.Filter = func(typed, option string, _ int) bool {
-		return strings.HasPrefix(strings.ToLower(option), strings.ToLower(typed))
-	}
-	return ask[int](ctx, s, prompt)
-}
-
-// Input asks for a line of text.
-func (s *Streams) Input(ctx context.Context, question, suggestion string) (string, error) {
-	answer, err := ask[string](ctx, s, &survey.Input{Message: text.EscapeLine(question), Default: text.EscapeLine(suggestion)})
-	return strings.TrimSpace(answer), err
-}
-
-// Hidden asks for a line of text without showing it.
-func (s *Streams) Hidden(ctx context.Context, question string) (string, error) {
-	return ask[string](ctx, s, &survey.Password{Message: text.EscapeLine(question)})
-}
-
-func ask[T any](ctx context.Context, s *Streams, prompt survey.Prompt) (none T, err error) {
+// holdKeyboard takes the keyboard for a question, and for any that are asked before release.
+func (s *Streams) holdKeyboard(ctx context.Context) (release func(), err error) {
 	if !s.Interactive() {
-		return none, fault.New(fault.NeedsConfirmation, "There is no terminal to ask in.").WithHint("Run it in a terminal.")
+		return nil, fault.New(fault.NeedsConfirmation, "There is no terminal to ask in.").WithHint("Run it in a terminal.")
 	}
-	before, err := term.GetState(int(s.In.Fd()))
+	if s.asking {
+		return func() {}, nil
+	}
+	restore, err := s.makeRaw()
 	if err != nil {
-		return none, err
+		return nil, err
 	}
-	// An Enter pressed while waiting must not answer a question not yet seen.
-	discardTyped(s.In)
-	s.Err.EndLine()
-	surveycore.DisableColor = !s.Err.colour
-	var answer T
-	done := make(chan error, 1)
-	var keys surveyterm.FileReader = s.In
-	if _, isMenu := prompt.(*survey.Select); isMenu {
-		keys = menuKeys{s.In}
-	}
-	go func() { done <- survey.AskOne(prompt, &answer, survey.WithStdio(keys, s.Err.File, s.Err.File)) }()
-	select {
-	case err = <-done:
-	case <-ctx.Done():
-		// survey cannot be interrupted, so its terminal is put back for it.
-		_ = term.Restore(int(s.In.Fd()), before)
-		if s.Err.controls {
-			s.Err.raw("\x1b[?25h")
+	s.asking = true
+	release = func() {
+		s.asking = false
+		restore()
+		if s.chat != nil {
+			s.chat.resume()
 		}
-		s.Err.raw("\n")
-		return none, context.Cause(ctx)
 	}
-	if errors.Is(err, surveyterm.InterruptErr) || errors.Is(err, io.EOF) {
-		s.Err.raw("\n")
-		return none, fault.From(context.Canceled)
+	if s.chat != nil {
+		s.chat.suspend()
+		err = s.chat.finishTyping(ctx)
 	}
+	if err != nil {
+		release()
+		return nil, err
+	}
+	return release, nil
+}
+
+// ask runs one question, and leaves it on the screen with the answer that it returns.
+func (s *Streams) ask(ctx context.Context, question string, get func() (shown string, err error)) error {
+	release, err := s.holdKeyboard(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	// A key that was pressed before the question was seen must not answer it. A chat keeps the text.
+	early, err := s.keyboard.drain(ctx)
+	if s.chat != nil {
+		s.chat.editor.append(early)
+	}
+	s.Err.EndLine()
+	var shown string
+	if err == nil {
+		shown, err = get()
+	}
+	if s.Err.screen != nil {
+		s.Err.screen.setFooter(footer{})
+		s.Err.raw(s.Err.paint(Bold, "? "+text.EscapeLine(question)) + " " + s.Err.paint(Cyan, text.EscapeLine(shown)) + "\n")
+	}
+	if errors.Is(err, errCtrlC) || errors.Is(err, errEscape) || errors.Is(err, io.EOF) {
+		return fault.From(context.Canceled)
+	}
+	return err
+}
+
+// Input asks for a line of text. An empty one takes the suggestion.
+func (s *Streams) Input(ctx context.Context, question, suggestion string) (answer string, err error) {
+	asked := question
+	if suggestion != "" {
+		asked += " (" + suggestion + ")"
+	}
+	err = s.ask(ctx, question, func() (_ string, err error) {
+		if s.Err.screen == nil {
+			answer, err = s.typeLine(ctx, asked, false)
+		} else {
+			defer s.markPastes()()
+			editor := lineEditor{streams: s, prompt: "> ", show: func(frame, note string) {
+				s.Err.screen.setFooter(footer{rows: []row{{Bold, "? " + asked}}, status: note, input: frame})
+			}}
+			answer, err = editor.edit(ctx, 0)
+		}
+		if err == nil {
+			answer = strings.TrimSpace(cmp.Or(answer, suggestion))
+		}
+		return answer, err
+	})
 	return answer, err
 }
 
-// menuKeys reads Ctrl+D as Ctrl+C. survey would take it for Enter, and the first option is often a yes.
-type menuKeys struct{ surveyterm.FileReader }
+// Hidden asks for a line of text without showing it.
+func (s *Streams) Hidden(ctx context.Context, question string) (answer string, err error) {
+	err = s.ask(ctx, question, func() (_ string, err error) {
+		defer s.markPastes()()
+		answer, err = s.typeLine(ctx, question, true)
+		return "", err
+	})
+	return answer, err
+}
 
-func (k menuKeys) Read(keys []byte) (int, error) {
-	n, err := k.FileReader.Read(keys)
-	for i, key := range keys[:n] {
-		if key == surveyterm.KeyEndTransmission {
-			keys[i] = surveyterm.KeyInterrupt
-		}
+// markPastes has the terminal bracket what is pasted, until the function that it returns. A chat has that on already.
+func (s *Streams) markPastes() (stop func()) {
+	if !s.Err.controls || s.chat != nil {
+		return func() {}
 	}
-	return n, err
+	s.Err.raw(pasteMarksOn)
+	return func() { s.Err.raw(pasteMarksOff) }
+}
+
+// typeLine reads a line with no editing but Backspace and Ctrl+U: a secret, or any on a terminal without controls.
+func (s *Streams) typeLine(ctx context.Context, question string, hidden bool) (string, error) {
+	if s.Err.screen == nil {
+		s.Err.Line(Plain, "? "+question)
+		defer s.Err.raw("\n")
+	}
+	for line, shown := "", ""; ; {
+		before := shown
+		shown = text.EscapeLine(line)
+		if hidden {
+			shown = strings.Repeat("*", min(utf8.RuneCountInString(line), 60))
+		}
+		if s.Err.screen != nil {
+			s.Err.screen.setFooter(footer{rows: []row{{Bold, "? " + question}}, input: "> " + shown})
+		} else if added, grew := strings.CutPrefix(shown, before); grew {
+			s.Err.raw(added)
+		} else {
+			s.Err.raw(strings.Repeat("\b \b", utf8.RuneCountInString(before)) + shown)
+		}
+		key, err := s.keyboard.next(ctx)
+		switch {
+		case err != nil:
+			return "", err
+		case key == keys.Enter, key == keys.CtrlJ, key == keyNewLine:
+			return line, nil
+		case cancels(key):
+			return "", errCtrlC
+		}
+		line = typed(line, key, strings.TrimRight(s.keyboard.textOf(key), "\n"))
+	}
+}
+
+func cancels(key string) bool { return key == keys.CtrlC || key == keys.CtrlD || key == keys.Escape }
+
+// typed is a line after a key that erases, or that stands for some text.
+func typed(line, key, text string) string {
+	switch key {
+	case keys.Backspace, keys.CtrlH:
+		_, size := utf8.DecodeLastRuneInString(line)
+		return line[:len(line)-size]
+	case keys.CtrlU, keys.CtrlW:
+		return ""
+	}
+	return line + text
 }

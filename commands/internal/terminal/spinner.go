@@ -13,13 +13,13 @@ const eraseLine = "\r\x1b[K"
 type spinner struct{ quit, done chan struct{} }
 
 func spin(w *Writer, model string) *spinner {
-	if !w.controls {
+	if w.screen == nil {
 		return nil
 	}
 	s := &spinner{make(chan struct{}), make(chan struct{})}
 	// ASCII frames, since the classic Windows console has no Braille glyphs.
 	const frames = `|/-\`
-	label := fmt.Sprintf("Waiting for %.*s", max(w.Width()-30, 10), text.EscapeLine(model))
+	label := fmt.Sprintf("Waiting for %.*s", max(w.Width()-60, 10), text.EscapeLine(model))
 	go func() {
 		defer close(s.done)
 		ticker, start := time.NewTicker(150*time.Millisecond), time.Now()
@@ -27,10 +27,10 @@ func spin(w *Writer, model string) *spinner {
 		for frame := 0; ; frame++ {
 			select {
 			case <-ticker.C:
-				w.raw(eraseLine + w.paint(Dim, fmt.Sprintf("%c %s (%s)", frames[frame%len(frames)], label, time.Since(start).Truncate(time.Second))))
+				w.screen.setActivity(fmt.Sprintf("%c %s (%s)", frames[frame%len(frames)], label, time.Since(start).Truncate(time.Second)))
 			case <-s.quit:
 				if frame > 0 {
-					w.raw(eraseLine)
+					w.screen.setActivity("")
 				}
 				return
 			}

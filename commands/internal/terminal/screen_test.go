@@ -1,0 +1,51 @@
+//go:build !windows
+
+package terminal
+
+import (
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/hinshun/vt10x"
+)
+
+func TestAFooterLeavesNoTraceInTheOutput(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	pieces := []string{"word ", "é", "\n", "a\tb", strings.Repeat("x", 79), strings.Repeat("y", 80), "\n\n"}
+	show := func(output []string, withFooter bool) string {
+		file, err := os.Create(filepath.Join(t.TempDir(), "screen"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer file.Close()
+		w := &Writer{File: file, colour: true}
+		w.screen = &screen{out: w}
+		for _, piece := range output {
+			if withFooter {
+				w.screen.setFooter(footer{rows: []row{{Dim, strings.Repeat("row ", random.IntN(50))}}, input: "\ryou> typed"})
+			}
+			w.Print(Bold, piece)
+			// Terminals differ in what a tab does at the right margin.
+			if w.screen.column > 70 || w.screen.wrapped {
+				w.Print(Plain, []string{"\n", "0123456789"}[len(piece)%2])
+			}
+		}
+		w.screen.setFooter(footer{})
+		written, _ := os.ReadFile(file.Name())
+		display := vt10x.New(vt10x.WithSize(80, 60))
+		_, _ = display.Write([]byte(strings.ReplaceAll(string(written), "\n", "\r\n")))
+		return display.String()
+	}
+	for range 30 {
+		var output []string
+		for range 15 {
+			output = append(output, pieces[random.IntN(len(pieces))])
+		}
+		if with, without := show(output, true), show(output, false); with != without {
+			t.Fatalf("%q shows as\n%s\nand without a footer as\n%s", output, with, without)
+		}
+	}
+}

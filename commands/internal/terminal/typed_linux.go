@@ -1,9 +1,0 @@
-package terminal
-
-import (
-	"os"
-
-	"golang.org/x/sys/unix"
-)
-
-func discardTyped(in *os.File) { _ = unix.IoctlSetInt(int(in.Fd()), unix.TCFLSH, unix.TCIFLUSH) }
