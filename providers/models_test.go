@@ -26,8 +26,8 @@ func TestAWindowIsAskedForWhereEachServerKeepsIt(t *testing.T) {
 		"LM Studio": {"lmstudio", map[string][]response{"/api/v1/models": {ok(`{"models":[{"key":"m","max_context_length":9000,
 			"loaded_instances":[{"id":"m","config":{"context_length":900}}],"capabilities":{"trained_for_tool_use":true}}]}`)}},
 			model.Info{Window: 900, Tools: new(true)}, "/api/v1/models"},
-		"LM Studio, not loaded": {"lmstudio", map[string][]response{"/api/v1/models": {ok(`{"models":[{"key":"m","max_context_length":9000}]}`)}},
-			model.Info{}, "/api/v1/models"},
+		"LM Studio, which will not load": {"lmstudio", map[string][]response{"/api/v1/models": {ok(`{"models":[{"key":"m","max_context_length":9000}]}`)}},
+			model.Info{}, "/api/v1/models /v1/chat/completions"},
 		"an older LM Studio, unannounced": {"openai", map[string][]response{
 			"/props": {unknownEndpoint}, "/api/v1/models": {unknownEndpoint}, "/v1/models": {ok(`{"data":[{"id":"m","owned_by":"organization_owner"}]}`)},
 			"/api/v0/models": {ok(`{"data":[{"id":"m","loaded_context_length":900,"capabilities":["tool_use"]}]}`)},

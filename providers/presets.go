@@ -83,7 +83,7 @@ func presets() []preset {
 		Preset: Preset{
 			Name: "openrouter", Title: "OpenRouter", BaseURL: "https://openrouter.ai/api/v1", KeyEnv: "OPENROUTER_API_KEY", NeedsKey: true,
 		},
-		dialect: openai.Dialect{Lookup: openai.AskModels, Switch: openai.ByReasoning},
+		dialect: openai.Dialect{Lookup: openai.AskModels, Switch: openai.ByReasoning, Compresses: true},
 		path:    "/api/v1",
 	}, {
 		Preset:    Preset{Name: "azure", Title: "Azure OpenAI", KeyEnv: "AZURE_OPENAI_API_KEY", NeedsKey: true},

@@ -8,6 +8,7 @@ import (
 	"context"
 	"net"
 	"net/url"
+	"strings"
 	"time"
 
 	"localagent/core"
@@ -86,6 +87,10 @@ func New(config Config) (model.Provider, error) {
 	}
 	if kind.Name == "openai" && !kind.hosts(base) {
 		return openai.New(client, openai.Dialect{Lookup: openai.AskAnything}), nil
+	}
+	// Azure serves the Responses API for a whole resource, and not below a deployment.
+	if resource, _, found := strings.Cut(base.Path, "/openai/deployments/"); found && kind.Name == "azure" {
+		kind.dialect.ResponsesPath = resource + kind.path + "/responses"
 	}
 	return openai.New(client, kind.dialect), nil
 }

@@ -13,6 +13,8 @@ func seatbeltArgs(l layout, pinned []string) (args []string) {
 	profile := []string{
 		`(version 1)`, `(allow default)`, `(deny file-write*)`,
 		`(allow file-write* (literal "/dev/null") (literal "/dev/zero") (literal "/dev/tty") (literal "/dev/ptmx") (literal "/dev/dtracehelper") (subpath "/dev/fd"))`,
+		// The system marks the terminals that a program opens itself. The person's other terminals stay closed.
+		`(allow file-write* (require-all (regex #"^/dev/ttys[0-9]+") (extension "com.apple.sandbox.pty")))`,
 		// Each of these would have another process do the work, outside the fence.
 		`(deny appleevent-send)`, `(deny lsopen)`, `(deny job-creation)`,
 		`(deny mach-lookup (global-name "com.apple.SecurityServer") (global-name "com.apple.securityd.xpc") (global-name "com.apple.secd"))`,

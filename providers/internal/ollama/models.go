@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -73,29 +74,52 @@ func (e entry) info(name string) model.Info {
 	return info
 }
 
-// Describe asks about a model once, and refuses one that is not local.
-func (o *Provider) Describe(ctx context.Context, p core.Permit, name string) (model.Info, error) {
-	return o.describe(ctx, p, name, nil)
+// stops are the Modelfile's stop strings.
+func (e entry) stops() (stops []string) {
+	for line := range strings.Lines(e.Parameters) {
+		quoted, isStop := strings.CutPrefix(line, "stop ")
+		if stop, err := strconv.Unquote(strings.TrimSpace(quoted)); isStop && err == nil {
+			stops = append(stops, stop)
+		}
+	}
+	return stops
 }
 
-func (o *Provider) describe(ctx context.Context, p core.Permit, name string, notify func(model.Delta)) (model.Info, error) {
+// description is what is kept of a model that is known to be local.
+type description struct {
+	model.Info
+	stops []string
+}
+
+// Describe asks about a model once, and refuses one that is not local.
+func (o *Provider) Describe(ctx context.Context, p core.Permit, name string) (model.Info, error) {
+	described, err := o.describe(ctx, p, name, nil)
+	return described.Info, err
+}
+
+func (o *Provider) describe(ctx context.Context, p core.Permit, name string, notify func(model.Delta)) (description, error) {
 	if err := cmp.Or(p.Require(policy.Model, o.Host()), checkName(name)); err != nil {
-		return model.Info{}, err
+		return description{}, err
 	}
 	if known, ok := o.shown.Load(name); ok {
-		return known.(model.Info), nil
+		return known.(description), nil
 	}
 	var shown entry
 	request := transport.Request{Path: "/api/show", Body: named{name}, Model: name, Retry: transport.WhilePassing, Notify: notify}
 	if err := o.client.Fetch(ctx, p, request, &shown); err != nil {
-		return model.Info{}, err
+		return description{}, err
 	}
 	if shown.remote() {
-		return model.Info{}, cloudRefusal(name)
+		return description{}, cloudRefusal(name)
 	}
-	info := shown.info(name)
-	o.shown.Store(name, info)
-	return info, nil
+	described := description{shown.info(name), shown.stops()}
+	// The server does not tell its own setting, but on this machine the variable that holds it may be ours too.
+	configured, err := strconv.ParseUint(strings.Trim(os.Getenv("OLLAMA_CONTEXT_LENGTH"), ` "'`), 10, 30)
+	if err == nil && policy.OnThisMachine(o.Host()) {
+		described.Own.Window = cmp.Or(described.Own.Window, int(configured))
+	}
+	o.shown.Store(name, described)
+	return described, nil
 }
 
 // Models lists the local models that can hold a conversation.

@@ -17,7 +17,7 @@ import (
 // Provider is one Ollama server.
 type Provider struct {
 	client *transport.Client
-	// shown maps a model's name to its model.Info, once it is known to be local.
+	// shown maps a model's name to its description.
 	shown sync.Map
 }
 
@@ -29,14 +29,15 @@ func (o *Provider) Host() string { return o.client.Host() }
 
 // Chat streams one reply. If the server cannot compile its schema, any JSON is asked for.
 func (o *Provider) Chat(ctx context.Context, p core.Permit, request model.Request, stream func(model.Delta)) (model.Reply, error) {
-	if _, err := o.describe(ctx, p, request.Model, stream); err != nil {
+	described, err := o.describe(ctx, p, request.Model, stream)
+	if err != nil {
 		return model.Reply{}, err
 	}
-	reply, err := o.chat(ctx, p, request, stream)
+	reply, err := o.chat(ctx, p, request, described.stops, stream)
 	if refusal, ok := errors.AsType[*wire.Refusal](err); ok && refusal.BadGrammar() && len(request.Format) > 0 && !reply.Begun() {
 		wire.SayLoosened(stream)
 		request.Format = json.RawMessage(`"json"`)
-		reply, err = o.chat(ctx, p, request, stream)
+		reply, err = o.chat(ctx, p, request, described.stops, stream)
 	}
 	if err != nil {
 		return model.Reply{}, err
@@ -45,10 +46,10 @@ func (o *Provider) Chat(ctx context.Context, p core.Permit, request model.Reques
 }
 
 func (o *Provider) chat(
-	ctx context.Context, p core.Permit, request model.Request, stream func(model.Delta),
+	ctx context.Context, p core.Permit, request model.Request, ownStops []string, stream func(model.Delta),
 ) (reply *wire.Reply, err error) {
 	err = o.client.Stream(ctx, p, transport.Request{
-		Path: "/api/chat", Body: encode(request), Model: request.Model, Retry: transport.WhilePassing, Notify: stream,
+		Path: "/api/chat", Body: encode(request, ownStops), Model: request.Model, Retry: transport.WhilePassing, Notify: stream,
 		// Ollama sends nothing of a tool call until the model has written all of it.
 		Pauses: len(request.Tools) > 0,
 	}, func(body *transport.Body) error {
@@ -99,7 +100,7 @@ type function struct {
 	Arguments json.RawMessage `json:"arguments"`
 }
 
-func encode(request model.Request) chatRequest {
+func encode(request model.Request, ownStops []string) chatRequest {
 	messages := make([]message, len(request.Messages))
 	for i, turn := range request.Messages {
 		messages[i] = message{Role: turn.Role, Content: turn.Content, Thinking: turn.Reasoning, ToolName: turn.ToolName, CallID: turn.CallID}
@@ -112,17 +113,18 @@ func encode(request model.Request) chatRequest {
 	}
 	return chatRequest{
 		Model: request.Model, Stream: true, Format: request.Format, Tools: wire.Tools(request.Tools), Messages: messages,
-		Think: request.Think, Options: optionsOf(request),
+		Think: request.Think, Options: optionsOf(request, ownStops),
 	}
 }
 
-func optionsOf(request model.Request) options {
+func optionsOf(request model.Request, ownStops []string) options {
 	chosen := options{request.Window, request.OutputTokens(), request.Temperature, 0, nil}
 	if request.Copies {
 		chosen.RepeatPenalty = 1
 	}
 	if request.Stop != "" {
-		chosen.Stop = []string{request.Stop}
+		// A request's list replaces the Modelfile's, without which some models run on past their turn.
+		chosen.Stop = append([]string{request.Stop}, ownStops...)
 	}
 	return chosen
 }

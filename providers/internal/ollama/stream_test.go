@@ -8,6 +8,6 @@ import (
 )
 
 func FuzzStream(f *testing.F) {
-	wiretest.Fuzz(f, "ollama", read, func(request model.Request) any { return encode(request) },
+	wiretest.Fuzz(f, "ollama", read, func(request model.Request) any { return encode(request, nil) },
 		`{"message":{"thinking":"a","tool_calls":[{"function":{"name":"f","arguments":"{"}}]},"done":true}`)
 }

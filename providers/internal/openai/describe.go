@@ -70,9 +70,13 @@ func serverIsUp(err error) bool {
 func (o *Provider) find(ctx context.Context, p core.Permit, request transport.Request, name string) (entry, error) {
 	request.Retry = transport.WhileLoading
 	entries, err := o.list(ctx, p, request)
-	for _, listed := range entries {
-		if listed.ID == name || name == "" && len(entries) == 1 {
-			return listed, nil
+	// OpenRouter takes a suffix such as :nitro on any model, and does not list it.
+	base, _, _ := strings.Cut(name, ":")
+	for _, id := range []string{name, base} {
+		for _, listed := range entries {
+			if listed.ID == id || name == "" && len(entries) == 1 {
+				return listed, nil
+			}
 		}
 	}
 	return entry{}, err
@@ -119,44 +123,6 @@ func (o *Provider) props(ctx context.Context, p core.Permit, name string) (model
 	for _, sign := range []string{"enable_thinking", "think>", "[THINK]", "reasoning_content", "reasoning_effort"} {
 		if strings.Contains(props.Source, sign) {
 			info.Thinks = new(true)
-		}
-	}
-	return info, err
-}
-
-// lmStudio gives the window of a loaded model only: the trained length is not
-// what LM Studio loads a model with.
-func (o *Provider) lmStudio(ctx context.Context, p core.Permit, name string) (model.Info, error) {
-	var listing struct {
-		Models []struct {
-			Key       string `json:"key"`
-			Instances []struct {
-				ID     string `json:"id"`
-				Config struct {
-					Window int `json:"context_length"`
-				} `json:"config"`
-			} `json:"loaded_instances"`
-			Capabilities struct {
-				Tools  *bool `json:"trained_for_tool_use"`
-				Vision *bool `json:"vision"`
-			} `json:"capabilities"`
-		} `json:"models"`
-	}
-	err := o.client.Fetch(ctx, p, transport.Request{Path: "/api/v1/models", Root: true}, &listing)
-	if listing.Models == nil && serverIsUp(err) {
-		// Versions before 0.4 have only the older list.
-		found, err := o.find(ctx, p, transport.Request{Path: "/api/v0/models", Root: true}, name)
-		return found.info(), err
-	}
-	var info model.Info
-	for _, listed := range listing.Models {
-		for _, instance := range listed.Instances {
-			if instance.ID == name || listed.Key == name && info.Window == 0 {
-				info = model.Info{Window: instance.Config.Window, Tools: listed.Capabilities.Tools, Vision: listed.Capabilities.Vision}
-			}
-		}
-		if listed.Key == name {
-			info.Tools, info.Vision = listed.Capabilities.Tools, listed.Capabilities.Vision
 		}
 	}
 	return info, err

@@ -17,9 +17,13 @@ type Dialect struct {
 	Hold       Constraint
 	Lookup     Lookup
 	Switch     Switch
+	// Compresses is set for a server that drops the middle of a long conversation unless it is told not to.
+	Compresses bool
+	// ResponsesPath is the whole path of the Responses API, where that does not lie beside Chat Completions.
+	ResponsesPath string
 
 	// The fields below are learnt from the server's responses.
-	noTemperature bool
+	noTemperature, noStop bool
 	// tooManyTokens is a token limit that the server rejected as too high. The model's own limit then applies.
 	tooManyTokens int
 	// toolsOrReasoning is set for a model that takes tools in Chat Completions only with its reasoning off.
@@ -80,6 +84,8 @@ func (d Dialect) adjustedFor(refusal *wire.Refusal, request model.Request) Diale
 		d.NoStreamOptions = true
 	case request.Temperature != nil && !d.noTemperature && names("temperature"):
 		d.noTemperature = true
+	case request.Stop != "" && !d.noStop && !d.responses && names("stop") && (unknownField || names("not support")):
+		d.noStop = true
 	case request.MaxTokens > 0 && names("max_tokens", "max_completion_tokens", "max_output_tokens") &&
 		names("supports at most", "less than or equal to", "valid range"):
 		d.tooManyTokens = request.OutputTokens()
@@ -87,7 +93,7 @@ func (d Dialect) adjustedFor(refusal *wire.Refusal, request model.Request) Diale
 		d.MaxCompletionTokens = !d.MaxCompletionTokens
 	case len(request.Tools) > 0 && !d.toolsOrReasoning && request.Think == nil && names("tools with reasoning_effort"):
 		d.toolsOrReasoning = true
-	case request.Chosen.ReasoningTokens && !d.noBudget && names("thinking_token_budget", "thinking_budget_tokens"):
+	case request.Chosen.ReasoningTokens && !d.noBudget && names("thinking_token_budget", "thinking_budget_tokens", "reasoning.max_tokens"):
 		d.noBudget = true
 	case sendsReasoning && !d.refusesReasoning && unknownField && names("reasoning") && !names("effort"):
 		d.refusesReasoning = true

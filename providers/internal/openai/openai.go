@@ -53,6 +53,9 @@ func (o *Provider) Chat(ctx context.Context, p core.Permit, request model.Reques
 				dialect.Hold = usual
 			}
 			o.learnt.Store(request.Model, dialect)
+			if len(request.Format) > 0 && !reply.CutOff {
+				reply.RecoverAnswer()
+			}
 			return reply.Finish(), nil
 		}
 		refusal, refused := errors.AsType[*wire.Refusal](err)
@@ -90,6 +93,9 @@ func (o *Provider) send(
 	if dialect.responses {
 		// Nothing is sent while the model reasons.
 		exchange.Path, exchange.Body, exchange.Pauses = "/responses", encodeResponse(request, *dialect), true
+		if dialect.ResponsesPath != "" {
+			exchange.Path, exchange.Whole = dialect.ResponsesPath, true
+		}
 	} else {
 		exchange.Path, exchange.Body, exchange.Pauses = "/chat/completions", encode(request, *dialect), dialect.HoldsCalls && len(request.Tools) > 0
 		parse = dialect.read

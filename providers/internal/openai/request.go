@@ -17,6 +17,7 @@ type chatRequest struct {
 	MaxCompletionTokens int             `json:"max_completion_tokens,omitempty"`
 	Temperature         *float64        `json:"temperature,omitempty"`
 	Stop                string          `json:"stop,omitempty"`
+	Plugins             json.RawMessage `json:"plugins,omitempty"`
 	thinkingFields
 	Format   format      `json:"response_format,omitzero"`
 	Tools    []wire.Tool `json:"tools,omitempty"`
@@ -125,7 +126,13 @@ func encode(request model.Request, dialect Dialect) chatRequest {
 	if !dialect.NoStreamOptions {
 		body.StreamOptions = json.RawMessage(`{"include_usage":true}`)
 	}
-	body.Stop, body.Temperature, body.thinkingFields = request.Stop, dialect.temperature(request), dialect.thinking(request)
+	if !dialect.noStop {
+		body.Stop = request.Stop
+	}
+	if dialect.Compresses {
+		body.Plugins = json.RawMessage(`[{"id":"context-compression","enabled":false}]`)
+	}
+	body.Temperature, body.thinkingFields = dialect.temperature(request), dialect.thinking(request)
 	if dialect.MaxCompletionTokens {
 		body.MaxCompletionTokens = dialect.outputTokens(request)
 	} else {

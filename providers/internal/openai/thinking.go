@@ -18,18 +18,25 @@ const (
 )
 
 type thinkingFields struct {
-	Effort    string            `json:"reasoning_effort,omitempty"`
-	Template  map[string]bool   `json:"chat_template_kwargs,omitempty"`
-	Reasoning map[string]bool   `json:"reasoning,omitempty"`
-	Thinking  map[string]string `json:"thinking,omitempty"`
+	Effort    string          `json:"reasoning_effort,omitempty"`
+	Template  map[string]bool `json:"chat_template_kwargs,omitempty"`
+	Reasoning struct {
+		Enabled *bool `json:"enabled,omitempty"`
+		Budget  int   `json:"max_tokens,omitempty"`
+	} `json:"reasoning,omitzero"`
+	Thinking map[string]string `json:"thinking,omitempty"`
 	// llama.cpp and vLLM each read one of these, and ignore the other.
 	LlamaBudget int `json:"thinking_budget_tokens,omitempty"`
 	VLLMBudget  int `json:"thinking_token_budget,omitempty"`
 }
 
 func (d Dialect) thinking(request model.Request) (fields thinkingFields) {
-	if d.Switch == ByTemplate && request.Chosen.ReasoningTokens && !d.noBudget {
+	switch turnsOff := request.Think != nil && !*request.Think; {
+	case !request.Chosen.ReasoningTokens, d.noBudget:
+	case d.Switch == ByTemplate:
 		fields.LlamaBudget, fields.VLLMBudget = request.ReasoningTokens, request.ReasoningTokens
+	case d.Switch == ByReasoning && !turnsOff:
+		fields.Reasoning.Budget = request.ReasoningTokens
 	}
 	if d.toolsOrReasoning && len(request.Tools) > 0 && request.Think == nil {
 		request.Think = new(false)
@@ -42,7 +49,7 @@ func (d Dialect) thinking(request model.Request) (fields thinkingFields) {
 		// Templates have two names for it.
 		fields.Template = map[string]bool{"enable_thinking": on, "thinking": on}
 	case d.Switch == ByReasoning:
-		fields.Reasoning = map[string]bool{"enabled": on}
+		fields.Reasoning.Enabled = &on
 	case d.Switch == ByThinking && on:
 		fields.Thinking = map[string]string{"type": "enabled"}
 	case d.Switch == ByThinking:

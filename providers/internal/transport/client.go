@@ -107,6 +107,9 @@ func (c *Client) send(ctx context.Context, request Request, body []byte) (*http.
 	if request.Root {
 		address.Path = strings.TrimSuffix(address.Path, "/v1")
 	}
+	if request.Whole {
+		address.Path, address.RawQuery = "", ""
+	}
 	address.Path += request.Path
 	address.RawQuery = strings.Trim(address.RawQuery+"&"+request.Query, "&")
 	method := http.MethodGet

@@ -31,6 +31,8 @@ type Request struct {
 	// Path follows the base address, or with Root the part of it before /v1.
 	Path, Query string
 	Root        bool
+	// Whole is set when Path and Query replace those of the base address.
+	Whole bool
 	// Body is sent as JSON. Without one the method is GET.
 	Body any
 	// Model is named when the server does not know it.

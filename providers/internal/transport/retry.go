@@ -40,6 +40,10 @@ type backoff struct {
 
 func (b *backoff) next(refusal *wire.Refusal, header http.Header) (wait time.Duration, notice string, again bool) {
 	asked, wasAsked := retryAfter(cmp.Or(header.Get("Retry-After"), strings.TrimSuffix(refusal.RetryDelay, "s")), time.Now())
+	// Azure's own header is the more exact.
+	if exact, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64); err == nil && exact >= 0 {
+		asked, wasAsked = time.Duration(min(exact*float64(time.Millisecond), float64(maxRetryAfter))), true
+	}
 	if refusal.Loading() && b.retry >= WhileLoading {
 		if b.loaded == 0 {
 			notice = "The server is loading the model; waiting."

@@ -69,8 +69,14 @@ func (r *Refusal) readFields(value any) {
 				r.RetryDelay = delay
 			}
 		}
-		// OpenRouter keeps the words of the provider behind it here.
+		// OpenRouter keeps its type of error here, and the words of the provider behind it.
 		if metadata, ok := value["metadata"].(map[string]any); ok {
+			if kind, ok := metadata["error_type"].(string); ok {
+				r.Kind += " " + kind
+			}
+			if metadata["flagged_input"] != nil {
+				r.Kind += " flagged"
+			}
 			if raw, ok := metadata["raw"].(string); ok {
 				r.Message += ": " + raw
 			}
@@ -171,7 +177,9 @@ func (r *Refusal) UnknownModel() bool {
 
 // BadKey reports whether the server did not accept the key, or wants one.
 func (r *Refusal) BadKey() bool {
-	return r.Status == 401 || r.Status == 403 || r.Mentions("authentication_error", "api key not valid", "pass a valid api key")
+	// A filter, a firewall or a region also gives 403, and another key would not help.
+	forbidsKey := r.Status == 403 && !r.Mentions("flagged", "moderation", "guardrail", "request blocked", "firewall", "region")
+	return r.Status == 401 || forbidsKey || r.Mentions("authentication_error", "api key not valid", "pass a valid api key")
 }
 
 // OutOfCredit reports whether the account has run out of credit, so that a retry would not help.

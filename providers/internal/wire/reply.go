@@ -78,6 +78,17 @@ func NewReply(request model.Request, stream func(model.Delta)) *Reply {
 // ReturnReasoning has the reasoning put beside the reply's calls, for a server that wants it back as plain text.
 func (r *Reply) ReturnReasoning() { r.returnsReasoning = true }
 
+// RecoverAnswer takes the reasoning for the text, if the reply is nothing but reasoning that is one JSON
+// object. LM Studio holds the reasoning of some models to a reply's schema, and then ends the reply.
+func (r *Reply) RecoverAnswer() {
+	answer := strings.TrimSpace(r.reasoning.String())
+	if strings.TrimSpace(r.text.String()) == "" && len(r.calls) == 0 && strings.HasPrefix(answer, "{") && json.Valid([]byte(answer)) {
+		r.reasoning.Reset()
+		r.Reasoned = false
+		r.Write(answer, "")
+	}
+}
+
 // Write adds text and reasoning, and passes them on.
 func (r *Reply) Write(text, reasoning string) {
 	if text == "" && reasoning == "" {
