@@ -41,7 +41,8 @@ func replaceFile(root *os.Root, target, incoming, outgoing string) (replaced boo
 	case errors.Is(err, windows.ERROR_UNABLE_TO_MOVE_REPLACEMENT), errors.Is(err, windows.ERROR_UNABLE_TO_REMOVE_REPLACED):
 		// Both files are as they were. A scanner that holds one is worth waiting for.
 		return false, windows.ERROR_SHARING_VIOLATION
-	case errors.Is(err, errors.ErrUnsupported), errors.Is(err, windows.ERROR_INVALID_FUNCTION), errors.Is(err, windows.ERROR_INVALID_PARAMETER):
+	case errors.Is(err, errors.ErrUnsupported), errors.Is(err, windows.ERROR_INVALID_FUNCTION),
+		errors.Is(err, windows.ERROR_INVALID_PARAMETER):
 		// Some network and virtual drives can only rename.
 		return false, nil
 	}

@@ -62,7 +62,8 @@ func mixedFolders(private []string) []string {
 		folders = append(folders, filepath.Join(home, "Library", "Application Support"))
 		folders = append(folders, under(home, "AppData/Roaming AppData/Local/Programs AppData/Local/Temp")...)
 	}
-	for name := range strings.FieldsSeq("XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_CACHE_HOME APPDATA LOCALAPPDATA ProgramData OneDrive") {
+	const variables = "XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_CACHE_HOME APPDATA LOCALAPPDATA ProgramData OneDrive"
+	for name := range strings.FieldsSeq(variables) {
 		folders = append(folders, os.Getenv(name))
 	}
 	return append(realPaths(folders), private...)

@@ -47,7 +47,7 @@ func linuxRemedy(inUse string, installed, restrictedByAppArmor bool) (lines []st
 			"  sudo install -m 0644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/",
 			"  sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict")
 	} else if installed {
-		lines = append(lines, "For every protection, let bubblewrap make user namespaces. A container or the kernel's settings may forbid them.")
+		lines = append(lines, "For every protection, let bubblewrap make user namespaces. A container or the kernel may forbid them.")
 	}
 	return lines
 }

@@ -29,13 +29,11 @@ func remedy(inUse string) (lines []string) {
 	if inUse == mxcName {
 		return nil
 	}
-	lines = []string{"To get a fence, try one of these; localagent doctor then tests it:"}
+	lines = []string{"To get a fence, which localagent doctor then tests:"}
 	// MXC confines without editing access lists only where Windows has this library.
 	system32, _ := windows.GetSystemDirectory()
 	if findMXC() == "" && exists(filepath.Join(system32, "processmodel.dll")) {
 		lines = append(lines, "  Install Microsoft's MXC: npm install --global --ignore-scripts @microsoft/mxc-sdk")
-	} else {
-		lines[0] = "To get a fence, try this; localagent doctor then tests it:"
 	}
 	return append(lines, "  Work in WSL 2: wsl --install, and there install bubblewrap and the Linux build of localagent")
 }
