@@ -34,6 +34,8 @@ type Spec struct {
 	Kind policy.Kind
 	// Choices lists the values of a tool's first argument. None hides the tool.
 	Choices func(*Session) []string
+	// Fit, when set, adapts the arguments that a model is offered to the project.
+	Fit func(*Session, []Param) []Param
 	// Defined lists the actions of Kind that users define themselves, each with
 	// the Definition that a grant for it is bound to.
 	Defined func(*Session) ([]policy.Action, error)

@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"slices"
 	"strings"
 
 	"go.lsp.dev/protocol"
@@ -23,7 +24,8 @@ func (j *job) markProblems() {
 func (j *job) markCommand(ran effects.CommandNote, output []byte) {
 	var notes []lineDiagnostic
 	if ran.ExitCode != 0 {
-		for _, problem := range problems.Find(j.session.Mask.Text(string(output)), j.projectFile) {
+		resolve := func(name string) (string, bool) { return j.projectFile(name, ran.Folders) }
+		for _, problem := range problems.Find(j.session.Mask.Text(string(output)), resolve) {
 			severity := protocol.DiagnosticSeverityError
 			if problem.Warning {
 				severity = protocol.DiagnosticSeverityWarning
@@ -36,8 +38,12 @@ func (j *job) markCommand(ran effects.CommandNote, output []byte) {
 	j.publish("command "+j.session.Project.ID+" "+ran.Name, notes)
 }
 
-func (j *job) projectFile(name string) (string, bool) {
+// projectFile looks first in the packages that a command ran in.
+func (j *job) projectFile(name string, packages []string) (string, bool) {
 	p := j.session.Project
+	if at := slices.IndexFunc(packages, func(folder string) bool { return p.HasFile(folder + "/" + name) }); at >= 0 {
+		name = packages[at] + "/" + name
+	}
 	if !p.HasFile(name) {
 		return "", false
 	}

@@ -176,7 +176,8 @@ func (l *loop) perform(ctx context.Context, group []*step) error {
 	if first.tool.JoinedBy != "" {
 		l.guards.EditRefused(err)
 	}
-	if name == toolset.RunCommand && arguments.Text(first.call, "name") == l.check.command && arguments.Text(first.call, "filter") == "" {
+	whole := arguments.Text(first.call, "filter") == "" && arguments.Text(first.call, "folder") == ""
+	if name == toolset.RunCommand && arguments.Text(first.call, "name") == l.check.command && whole {
 		l.noteVerdict(result, err)
 	}
 	first.result = l.guide.Called(ctx, first.call, first.result, result, err)

@@ -223,6 +223,7 @@ func (t *turn) opening(ctx context.Context, s *core.Session, tools *toolset.Set,
 	if t.briefing.Map != "" {
 		parts = append(parts, t.briefing.Map)
 	}
+	parts = append(parts, briefing.Whereabouts(s, t.model.Conversation)...)
 	attached, err := t.attach(ctx, t.task)
 	if err != nil {
 		return "", err

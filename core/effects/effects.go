@@ -166,6 +166,10 @@ type CommandNote struct {
 	Check string `json:"check,omitempty"`
 	// Filter is set when only some of the tests ran.
 	Filter string `json:"filter,omitempty"`
+	// Folders are the packages that it ran in, and empty for the root. Partial is set when
+	// they are not all that its name alone would have run.
+	Folders []string `json:"folders,omitempty"`
+	Partial bool     `json:"partial,omitempty"`
 	// Doubt says why the result does not stand for the files as they are now.
 	Doubt string `json:"doubt,omitempty"`
 }
@@ -186,7 +190,22 @@ func (n CommandNote) Line() string {
 		}
 		return string(line)
 	}
-	return strings.Join(n.Argv, " ")
+	if len(n.Folders) > 1 {
+		return n.Name + n.Where()
+	}
+	return strings.Join(n.Argv, " ") + n.Where()
+}
+
+// Where is " in " and the first few Folders, or "" for the root.
+func (n CommandNote) Where() string {
+	const mostNamed = 5
+	switch {
+	case len(n.Folders) == 0:
+		return ""
+	case len(n.Folders) > mostNamed:
+		return " in " + present.Counted(len(n.Folders), "package")
+	}
+	return " in " + text.EscapeLine(strings.Join(n.Folders, ", "))
 }
 
 // Ending says how the command ended.

@@ -22,31 +22,44 @@ const (
 func Judge(commands []CommandNote, check string) (_ Verdict, reason string) {
 	check = cmp.Or(check, "test")
 	reason = "the " + check + " command did not run"
-	judged, passed := map[string]bool{}, false
+	// A result stands until a later one covers it: the same command in the same folder, with the same filter or none.
+	type scope struct{ name, folder, filter string }
+	judged, passed := map[scope]bool{}, ""
 	for _, command := range slices.Backward(commands) {
-		name := command.Check
-		switch {
-		case name == "" || judged[name] || judged[name+" "+command.Filter]:
+		name, isLatest, covered := command.Check, len(judged) == 0, true
+		if name == "" {
 			continue
-		case command.Filter != "" && (command.ExitCode == 0 || command.Doubt != ""):
-			// Some tests can fail the verdict, and only all of them can pass it.
-			if len(judged) == 0 && command.Doubt == "" {
+		}
+		folders := command.Folders
+		if len(folders) == 0 {
+			folders = []string{""}
+		}
+		for _, folder := range folders {
+			covered = covered && (judged[scope{name, folder, ""}] || judged[scope{name, folder, command.Filter}])
+			judged[scope{name, folder, command.Filter}] = true
+		}
+		subject := "the " + name + " command" + command.Where()
+		// Some tests can fail the verdict, and only all of them can pass it.
+		switch {
+		case covered:
+		case command.Doubt != "":
+			if name == check && isLatest && command.Filter == "" {
+				reason = subject + " " + command.Doubt
+			}
+		case command.ExitCode != 0:
+			return Failed, subject + " " + command.Ending()
+		case command.Filter != "":
+			if isLatest {
 				reason = fmt.Sprintf("the tests of %q passed, and the others did not run on these files", command.Filter)
 			}
-			judged[name+" "+command.Filter] = true
-			continue
-		case command.Doubt != "" && name == check && len(judged) == 0:
-			reason = "the " + name + " command " + command.Doubt
-		case command.Doubt != "":
-		case command.ExitCode != 0:
-			return Failed, "the " + name + " command " + command.Ending()
-		case name == check:
-			passed = true
+		case name == check && !command.Partial:
+			passed = cmp.Or(passed, subject)
+		case name == check && isLatest:
+			reason = subject + " passed, and that is not all of it"
 		}
-		judged[name] = true
 	}
-	if passed {
-		return Passed, "the " + check + " command passed on exactly these files"
+	if passed != "" {
+		return Passed, passed + " passed on exactly these files"
 	}
 	return NotChecked, reason
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"time"
 
@@ -25,6 +26,8 @@ type Spec struct {
 	// Dir is the working folder. A bare program name is never looked up in it
 	// or below it; a name with a slash is relative to it.
 	Dir string
+	// Subfolder, if set, is the folder below Dir that the program starts in. The program is still looked up as above.
+	Subfolder string
 	// Files, if set, is where this process sees what the program will find in Dir.
 	Files string
 	// Env adds NAME=VALUE entries, exactly as given, to what is inherited.
@@ -153,6 +156,9 @@ func command(ctx context.Context, pm permit.Permit, spec Spec) (*exec.Cmd, error
 		return nil, err
 	}
 	cmd := &exec.Cmd{Path: path, Args: append([]string{path}, spec.Argv[1:]...), Dir: spec.Dir}
+	if spec.Subfolder != "" {
+		cmd.Dir = filepath.Join(spec.Dir, filepath.FromSlash(spec.Subfolder))
+	}
 	return cmd, adapt(cmd)
 }
 

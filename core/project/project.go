@@ -24,6 +24,8 @@ type Project struct {
 	Root string
 	// ID names the project's folder inside the data folder.
 	ID string
+	// Current is the folder that the person is in, as a slash path from the root. It is empty at the root.
+	Current string
 
 	data      *store.Folder
 	root      func() (*os.Root, error)
@@ -44,13 +46,20 @@ func Find(data *store.Folder, dir string) (*Project, error) {
 	}
 	for folder := range ancestors(start.Root) {
 		if candidate := newProject(data, folder); data.Exists(candidate.Stored(approvalFile)) {
-			return candidate, nil
+			return candidate.from(start.Root), nil
 		}
 	}
 	if repository := start.Repository(); repository != "" {
-		return newProject(data, repository), nil
+		return newProject(data, repository).from(start.Root), nil
 	}
 	return start, nil
+}
+
+func (p *Project) from(folder string) *Project {
+	if folder != p.Root {
+		p.Current = p.relative(folder)
+	}
+	return p
 }
 
 // At returns the project whose root is exactly dir.

@@ -93,7 +93,7 @@ func describeGrants(s *core.Session, grants []policy.Grant, heading string) Gran
 		case grant.Workflow != "":
 			entry.State = "pinned"
 		case here && grant.Kind == policy.Command:
-			if now, _ := command.Actions(s, grant.Target); len(now) != 1 || now[0].Definition != grant.Definition {
+			if command.Lapsed(s, grant) {
 				entry.State = "lapsed"
 			}
 		case here && grant.Definition != "":

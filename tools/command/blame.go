@@ -21,20 +21,37 @@ import (
 func (v *invocation) blameFence(output string) (cause, hint string) {
 	cause, setting := v.suspect(output)
 	if cause == "" {
-		// A program that finds its .env empty can fail in any words.
+		// A program that finds its .env empty, or no address for its database, can fail in any words.
 		hidden := v.fence.HiddenCredentials()
-		if len(hidden) == 0 || v.action.Kind == policy.Exec {
+		names := append(v.abbreviated(hidden[:min(len(hidden), 3)]), v.withheldAddresses()...)
+		if len(names) == 0 || v.action.Kind == policy.Exec {
 			return "", ""
 		}
-		names := v.abbreviated(hidden[:min(len(hidden), 3)])
-		return "", fmt.Sprintf("Its output says why. If it needs %s, which it could not read, %s",
-			strings.Join(names, " or "), v.lineToAdd(listSetting("secrets", v.secrets, names...)))
+		return "", "Its output says why. " + v.ifItNeeds(names)
 	}
 	cause = "The cause may be that " + cause + "."
 	if v.action.Kind == policy.Exec {
 		return cause, cause + " The fence of exec cannot be widened; that of a command in " + overridesFile + " can."
 	}
-	return cause, cause + " To widen that, " + v.lineToAdd(setting)
+	hint = cause + " To widen that, " + v.lineToAdd(setting)
+	if names := v.withheldAddresses(); len(names) > 0 && !strings.HasPrefix(setting, "secrets") {
+		hint += " " + v.ifItNeeds(names)
+	}
+	return cause, hint
+}
+
+func (v *invocation) ifItNeeds(secrets []string) string {
+	return fmt.Sprintf("If it needs %s, which it could not read, %s",
+		strings.Join(secrets, " or "), v.lineToAdd(listSetting("secrets", v.secrets, secrets...)))
+}
+
+// withheldAddresses names the variables that the command did not get and that hold the address of a database or a
+// queue. A shell has many tokens that are nothing to a project, and so are the web addresses of proxies and registries.
+func (v *invocation) withheldAddresses() []string {
+	return slices.DeleteFunc(process.Withheld(os.Environ()), func(name string) bool {
+		scheme, _, isAddress := strings.Cut(strings.ToLower(os.Getenv(name)), "://")
+		return !isAddress || strings.Contains(scheme, "http") || strings.HasPrefix(scheme, "socks") || slices.Contains(v.secrets, name)
+	})
 }
 
 func (v *invocation) lineToAdd(setting string) string {
@@ -49,7 +66,10 @@ func (v *invocation) lineToAdd(setting string) string {
 func (v *invocation) suspect(output string) (cause, setting string) {
 	report := v.fence.Report
 	protection := report.Suspect(output)
+	socket := v.fence.HiddenSocket(output)
 	switch {
+	case socket != "":
+		return "it is confined, and cannot reach the socket " + socket, listSetting("writable", v.abbreviated(v.needs.Writable), socket)
 	case protection == fence.Network && report.Mechanism == "bubblewrap":
 		return "it is confined, with no network and no way to this machine's own servers", "network = true"
 	case protection == fence.Network:

@@ -2,7 +2,6 @@ package command
 
 import (
 	"bytes"
-	"fmt"
 	"strings"
 
 	"localagent/core/mask"
@@ -21,13 +20,16 @@ const (
 )
 
 // capture cleans a command's output of what only a terminal understands, passes
-// it on, and keeps its head and tail.
+// it on, and keeps its head, its tail and the failures between them.
 type capture struct {
 	emit       func(string)
 	secrets    *mask.Masker
 	stream     *mask.Stream
 	head, tail []byte
-	total      int64
+	// headEnd is how much of the head is kept, once there is a middle.
+	headEnd int
+	middle  middle
+	total   int64
 
 	state       escapeState
 	afterReturn bool
@@ -52,8 +54,26 @@ func (c *capture) keep(clean string) {
 	room := min(len(clean), keptAtEachEnd-len(c.head))
 	c.head, c.tail = append(c.head, clean[:room]...), append(c.tail, clean[room:]...)
 	if len(c.tail) > 2*keptAtEachEnd {
-		c.tail = append(c.tail[:0], c.tail[len(c.tail)-keptAtEachEnd:]...)
+		c.trim()
 	}
+}
+
+// trim leaves only the end of the tail. It cuts between lines where it can.
+func (c *capture) trim() {
+	if c.headEnd == 0 {
+		// The head's last lines may start a failure, or be cut short.
+		c.headEnd = len(c.head)
+		if end := bytes.LastIndexByte(c.head[:len(c.head)-longestLine*linesAfter], '\n'); end > len(c.head)/2 {
+			c.headEnd = end + 1
+		}
+		c.middle.scan(c.head[c.headEnd:])
+	}
+	cut := len(c.tail) - keptAtEachEnd
+	if start := bytes.IndexByte(c.tail[cut:], '\n'); start < keptAtEachEnd/2 {
+		cut += start + 1
+	}
+	c.middle.scan(c.tail[:cut])
+	c.tail = append(c.tail[:0], c.tail[cut:]...)
 }
 
 // flush passes on the last word, which masking held back.
@@ -108,19 +128,15 @@ func (c *capture) inSequence(b byte) bool {
 	return true
 }
 
-// text cuts between lines where it can, and never inside a character.
+// text never cuts inside a character.
 func (c *capture) text() (kept string, truncated bool) {
 	c.flush()
 	if c.total <= 2*keptAtEachEnd {
 		return string(c.head) + string(c.tail), false
 	}
-	head, tail := c.head, c.tail[len(c.tail)-keptAtEachEnd:]
-	if end := bytes.LastIndexByte(head, '\n'); end > len(head)/2 {
-		head = head[:end]
+	if len(c.tail) > keptAtEachEnd {
+		c.trim()
 	}
-	if start := bytes.IndexByte(tail, '\n'); start < len(tail)/2 {
-		tail = tail[start+1:]
-	}
-	omitted := c.total - int64(len(head)+len(tail))
-	return strings.ToValidUTF8(fmt.Sprintf("%s\n[%d bytes of output left out]\n%s", head, omitted, tail), ""), true
+	head := strings.TrimSuffix(string(c.head[:c.headEnd]), "\n")
+	return strings.ToValidUTF8(head+"\n"+c.middle.String()+string(c.tail), ""), true
 }

@@ -4,6 +4,7 @@ package command
 
 import (
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -31,25 +32,45 @@ type definition struct {
 	name string
 	argv []string
 	// source is the file that it was taken from or detected by.
-	source  string
-	timeout time.Duration
-	needs   fence.Needs
+	source string
+	// folder is its package, and dir is where it runs, which differs for a Maven module. Each is empty for the root.
+	folder, dir string
+	timeout     time.Duration
+	needs       fence.Needs
 	// secrets are the files and the variables that it is given, as they were written.
 	secrets []string
 	// env holds NAME=VALUE entries that it needs.
 	env []string
 }
 
-// catalogue is the commands of one project.
+// program is the first argument, as it is looked up from the project's root.
+func (d *definition) program() string {
+	if d.dir == "" || !strings.Contains(d.argv[0], "/") {
+		return d.argv[0]
+	}
+	return "./" + path.Join(d.dir, d.argv[0])
+}
+
+// catalogue is the commands of one folder: the project's root, or a package.
 type catalogue struct {
 	project *project.Project
-	// entries are the names in the project's root.
-	entries []string
+	// folder is a slash path from the root, and empty for the root.
+	folder string
+	// folders holds every catalogue of the project that has been looked at.
+	folders map[string]*catalogue
+	// entries are the names in the folder. subfolders are those that are folders, and not links.
+	entries, subfolders []string
+	// defined is nil until the commands are detected.
 	defined map[string]*definition
 	// passedOver were detected too, after another of their name.
 	passedOver []*definition
 	// unread is why a manifest could not be used. It matters only when a name is missing.
 	unread error
+
+	// Only the root has these: the packages, once they are looked for, and the
+	// time limit and needs that commands.toml gives to every detected command of a name.
+	found    []*catalogue
+	settings map[string]*definition
 }
 
 func load(p *project.Project) (*catalogue, error) {
@@ -57,11 +78,21 @@ func load(p *project.Project) (*catalogue, error) {
 	return c, c.override()
 }
 
+// detect returns the root's catalogue, without the overrides.
+func detect(p *project.Project) *catalogue {
+	c := (&catalogue{project: p, folders: map[string]*catalogue{}}).root()
+	c.settings = map[string]*definition{}
+	c.detect()
+	return c
+}
+
 // detect finds the commands. What the authors wrote down comes before what a
 // toolchain offers to every project.
-func detect(p *project.Project) *catalogue {
-	c := &catalogue{project: p, defined: map[string]*definition{}}
-	c.entries = c.list(".")
+func (c *catalogue) detect() {
+	if c.defined != nil {
+		return
+	}
+	c.defined = map[string]*definition{}
 	c.detectMake()
 	c.detectPsake()
 	c.detectNode()
@@ -77,23 +108,24 @@ func detect(p *project.Project) *catalogue {
 	c.detectCMake()
 	c.detectPester()
 	c.detectPython()
-	return c
 }
 
 // offer defines a name unless it is defined already.
-func (c *catalogue) offer(name, source string, argv ...string) {
-	d := &definition{name: name, argv: argv, source: source, timeout: defaultTimeout}
+func (c *catalogue) offer(name, source string, argv ...string) *definition {
+	d := &definition{name: name, argv: argv, source: c.join(source), folder: c.folder, dir: c.folder, timeout: defaultTimeout}
 	if c.defined[name] == nil {
 		c.defined[name] = d
 	} else {
 		c.passedOver = append(c.passedOver, d)
 	}
+	return d
 }
 
 func (c *catalogue) all() []*definition {
 	var all []*definition
 	for _, name := range names() {
-		if d := c.defined[name]; d != nil {
+		if c.defined[name] != nil {
+			d, _ := c.find(name)
 			all = append(all, d)
 		}
 	}
@@ -102,6 +134,9 @@ func (c *catalogue) all() []*definition {
 
 func (c *catalogue) find(name string) (*definition, error) {
 	if d := c.defined[name]; d != nil {
+		if set := c.root().settings[name]; set != nil {
+			d.timeout, d.needs, d.secrets = set.timeout, set.needs, set.secrets
+		}
 		return d, nil
 	}
 	if c.unread != nil {
@@ -125,7 +160,7 @@ func knownName(given string) (string, error) {
 		WithHint("%s", fault.Suggest(name, names()))
 }
 
-// list returns the names in one of the project's folders.
+// list returns the names in a folder below this one.
 func (c *catalogue) list(folder string) []string {
 	entries, _ := os.ReadDir(c.path(folder))
 	names := make([]string, len(entries))
@@ -135,7 +170,7 @@ func (c *catalogue) list(folder string) []string {
 	return names
 }
 
-// has returns the first of the names that is in the root, as it is spelt there.
+// has returns the first of the names that is in the folder, as it is spelt there.
 func (c *catalogue) has(names ...string) string {
 	for _, name := range names {
 		if at := slices.IndexFunc(c.entries, func(entry string) bool { return strings.EqualFold(entry, name) }); at >= 0 {
@@ -145,18 +180,26 @@ func (c *catalogue) has(names ...string) string {
 	return ""
 }
 
-// read returns the text of a file in the root, or "".
+// read returns the text of a file in the folder, or "".
 func (c *catalogue) read(name string) string {
 	name = c.has(name)
 	if name == "" {
 		return ""
 	}
-	raw, _ := c.project.Definition(name)
+	raw, _ := c.project.Definition(c.join(name))
 	return text.Plain(raw)
 }
 
+// join makes a name in the folder into a path from the root.
+func (c *catalogue) join(name string) string {
+	if c.folder == "" {
+		return name
+	}
+	return path.Join(c.folder, name)
+}
+
 func (c *catalogue) path(name string) string {
-	return c.project.Dir() + string(os.PathSeparator) + name
+	return c.project.Dir() + string(os.PathSeparator) + c.join(name)
 }
 
 func (c *catalogue) exists(name string) bool {

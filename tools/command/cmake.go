@@ -45,7 +45,7 @@ func (c *catalogue) cmakeBuildFolder() (folder, cache string) {
 		}
 	}
 	for _, folder := range candidates {
-		if raw, err := c.project.Definition(folder + "/CMakeCache.txt"); err == nil {
+		if raw, err := c.project.Definition(c.join(folder + "/CMakeCache.txt")); err == nil {
 			return folder, text.Plain(raw)
 		}
 	}

@@ -3,6 +3,7 @@ package command
 import (
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -18,7 +19,7 @@ import (
 // the project by its own path then leads a command back to the wrong code.
 
 // elsewhereEnvironment points the variables that name the project, and Python's editable installs, to the copy.
-func elsewhereEnvironment(p *project.Project) []string {
+func elsewhereEnvironment(p *project.Project, dir string) []string {
 	// Git would otherwise take a repository above the data folder for the project's.
 	env := []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(p.Dir())}
 	moved := func(list string) (paths []string) {
@@ -39,7 +40,7 @@ func elsewhereEnvironment(p *project.Project) []string {
 		}
 	}
 	var sources []string
-	for _, file := range installRecords(p) {
+	for _, file := range installRecords(p, dir) {
 		for line := range strings.Lines(readSmall(file)) {
 			if line = strings.TrimSpace(line); filepath.IsAbs(line) && project.Within(line, p.Root) {
 				sources = append(sources, project.Rebase(line, p.Root, p.Dir()))
@@ -57,9 +58,15 @@ func leadBack(p *project.Project, v *invocation, output string) string {
 	if mentions(strings.Join(v.argv, " "), p.Root) || slices.ContainsFunc(v.scripts, func(s script) bool { return mentions(s.shown, p.Root) }) {
 		return "it names the project's folder"
 	}
-	files := installRecords(p)
+	dirs := []string{""}
+	for _, d := range v.each {
+		dirs = append(dirs, d.dir)
+	}
+	files := installRecords(p, dirs...)
 	for _, pattern := range []string{"CMakeCache.txt", "*/CMakeCache.txt", "*/*/CMakeCache.txt", "go.work", "go.mod", "Cargo.toml", "package.json"} {
-		files = append(files, filesBelow(p.Dir(), pattern)...)
+		for _, dir := range slices.Compact(dirs) {
+			files = append(files, filesBelow(filepath.Join(p.Dir(), dir), pattern)...)
+		}
 	}
 	for _, file := range files {
 		if mentions(readSmall(file), p.Root) {
@@ -74,9 +81,14 @@ func leadBack(p *project.Project, v *invocation, output string) string {
 
 // installRecords lists the files by which Python finds a package that was installed as editable:
 // in the project's environments, in those on PATH, and among the user's own packages.
-func installRecords(p *project.Project) (files []string) {
+func installRecords(p *project.Project, dirs ...string) (files []string) {
 	home, _ := os.UserHomeDir()
 	folders := filesBelow(p.Dir(), "*/pyvenv.cfg")
+	for _, dir := range dirs {
+		for ; dir != "" && dir != "."; dir = path.Dir(dir) {
+			folders = append(folders, filesBelow(filepath.Join(p.Dir(), dir), "*/pyvenv.cfg")...)
+		}
+	}
 	for _, name := range []string{"python", "python3", "pytest"} {
 		if program, err := process.Find(name, p.Root); err == nil {
 			folders = append(folders, program, filepath.Dir(program))

@@ -18,12 +18,13 @@ const (
 // failureStart matches a line that announces a failure or an error.
 func failureStart() *regexp.Regexp {
 	return regexp.MustCompile(strings.Join([]string{
-		`^\s*--- FAIL|^panic: |^fatal error: |^WARNING: DATA RACE|^\s+\S+_test\.go:\d+: `, // go test
-		`^_+ .+ _+$|^E   |^(FAIL|ERROR): |^Traceback `,                                    // pytest, unittest
-		`^\s*(● |✖ |not ok |FAIL +\S|\d+\) \S)|^\s*\w*Error\b.*: `,                        // jest, vitest, node:test, mocha
-		`^---- .+ ----$|^thread .+ panicked|^error(\[\w+\])?: `,                           // cargo
-		`^\s+Failed \S+.* \[|\berror [A-Z]+\d+:`,                                          // dotnet, tsc
-		`^\S+\.go:\d+:\d+: |^\S+:\d+(:\d+)?: (fatal )?error\b|^\s+\d+:\d+\s+error\s`,      // compilers, eslint
+		`^\s*--- FAIL|^panic: |^fatal error: |^WARNING: DATA RACE|^\s+\S+_test\.go:\d+: `,        // go test
+		`^_+ .+ _+$|^E   |^(FAIL|ERROR): |^Traceback `,                                           // pytest, unittest
+		`^\s*(● |✖ |not ok |FAIL +\S|\d+\) \S)|^\s*\w*Error\b.*: `,                               // jest, vitest, node:test, mocha
+		`^---- .+ ----$|^thread .+ panicked|^error(\[\w+\])?: `,                                  // cargo
+		`^\s+Failed \S+.* \[|\berror [A-Z]+\d+:`,                                                 // dotnet, tsc
+		`^\[ERROR\] |^\S+ > .* FAILED$|^\s*\[-\] |^failed \S.* \(|\*\*\*Failed|^\[  FAILED  \] `, // Maven, Gradle, Pester, .NET, CTest
+		`^\S+\.go:\d+:\d+: |^\S+:\d+(:\d+)?: (fatal )?error\b|^\s+\d+:\d+\s+error\s`,             // compilers, eslint
 	}, "|"))
 }
 

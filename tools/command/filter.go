@@ -27,20 +27,25 @@ type filter struct {
 }
 
 // parseFilter takes FILE, NAME or FILE::NAME. No part of it can be read as a flag or a response file.
-func parseFilter(s *core.Session, given string) (filter, error) {
+// A file is looked for from the project's root, and then from each of the folders.
+func parseFilter(s *core.Session, given string, folders ...string) (filter, error) {
 	given = strings.TrimSpace(given)
 	if len(given) > maxFilter {
 		return filter{}, store.TooLarge("The filter", maxFilter)
 	}
 	f := filter{name: given}
 	first, rest, _ := strings.Cut(given, "::")
-	action := s.Project.Named(policy.Read, first)
 	c := &catalogue{project: s.Project}
-	isPath := strings.ContainsAny(first, `./\`) && s.Authority().Decide(action).Effect == policy.Allow && c.exists(action.Target)
-	if isPath {
-		f = filter{file: action.Target, name: rest, isFolder: !s.Project.HasFile(action.Target)}
-		raw, _ := s.Project.Definition(f.file)
-		f.source = text.Plain(raw)
+	for _, folder := range slices.Compact(append([]string{""}, folders...)) {
+		if f.file != "" || !strings.ContainsAny(first, `./\`) {
+			break
+		}
+		action := s.Project.Named(policy.Read, path.Join(folder, first))
+		if s.Authority().Decide(action).Effect == policy.Allow && c.exists(action.Target) {
+			f = filter{file: action.Target, name: rest, isFolder: !s.Project.HasFile(action.Target)}
+			raw, _ := s.Project.Definition(f.file)
+			f.source = text.Plain(raw)
+		}
 	}
 	if strings.ContainsFunc(given, unicode.IsControl) || f.name != "" && strings.ContainsAny(f.name[:1], "-@+/") {
 		return f, fault.New(fault.Invalid, "%.80q is no filter: it must name a test or a test file.", given).
@@ -63,6 +68,13 @@ func (c *catalogue) narrow(d *definition, f filter) (*definition, *runner, error
 		return nil, nil, fault.New(fault.Invalid, "No filter can be passed to %s, since its test runner is not known.", formatArgv(d.argv)).
 			WithHint("Run all the tests, without a filter.")
 	}
+	if d.dir != "" && f.file != "" {
+		inside, within := strings.CutPrefix(f.file+"/", d.dir+"/")
+		if !within {
+			return nil, nil, fault.New(fault.Invalid, "%s is not in %s.", f.file, d.dir).WithHint("Leave the folder out.")
+		}
+		f.file = path.Clean(inside)
+	}
 	narrowed := *d
 	var err error
 	narrowed.argv, narrowed.env, err = r.narrow(slices.Clone(d.argv), words, f)
@@ -71,19 +83,18 @@ func (c *catalogue) narrow(d *definition, f filter) (*definition, *runner, error
 
 // filterable is the test command to pass a filter to. A Makefile's target has no
 // way to take one, so the toolchain's own command stands in for it.
-func (c *catalogue) filterable() (*definition, error) {
-	d, err := c.find(test)
-	if err != nil || d.source == overridesFile || runnerOf(c.runnerWords(d.argv)) != nil {
-		return d, err
+func (c *catalogue) filterable(d *definition) *definition {
+	if d.source == overridesFile || runnerOf(c.runnerWords(d.argv)) != nil {
+		return d
 	}
 	for _, other := range c.passedOver {
 		if other.name == test && runnerOf(c.runnerWords(other.argv)) != nil {
 			same := *d
-			same.argv, same.source = other.argv, other.source
-			return &same, nil
+			same.argv, same.source, same.dir = other.argv, other.source, other.dir
+			return &same
 		}
 	}
-	return d, nil
+	return d
 }
 
 // runnerWords is the command that gets the arguments which are added to argv: for a package's script, its last.

@@ -44,7 +44,7 @@ func TestAFilterRunsOnlyItsTestsAndCountsThem(t *testing.T) {
 			for filter, want := range map[string]string{
 				"adds_one": "passed; 1 test ran", c.file: "passed; 2 tests ran", "breaks": "; 1 test ran", "adds.one": "failed",
 			} {
-				ran, err := core.Do[*outcome](t.Context(), s, "run_command", runArgs{test, filter})
+				ran, err := core.Do[*outcome](t.Context(), s, "run_command", runArgs{Name: test, Filter: filter})
 				if ran == nil || !strings.Contains(ran.ForModel(), want) || (err == nil) != strings.HasPrefix(want, "passed") {
 					t.Errorf("%s: want %q, got %+v, %v", filter, want, ran, err)
 				}
@@ -54,13 +54,14 @@ func TestAFilterRunsOnlyItsTestsAndCountsThem(t *testing.T) {
 }
 
 func TestAFilterIsPassedInEachRunnersOwnWay(t *testing.T) {
-	s, _ := testbed.Session(t, Operations(), files{"src/ATest.java": "", "a.spec.ts": "", "package.json": `{"scripts": {"test": "tsc && vitest run"}}`})
+	s, _ := testbed.Session(t, Operations(), files{"src/ATest.java": "", "src/a.rs": "", "a.spec.ts": "", "package.json": `{"scripts": {"test": "tsc && vitest run"}}`})
 	c := detect(s.Project)
 	for _, row := range [][3]string{
 		{"npm run test", "a.spec.ts::adds (1)", `npm run test -- "--testNamePattern=adds \\(1\\)" ./a.spec.ts`},
 		{"mvn test", "src/ATest.java::adds", "mvn test -Dtest=ATest#*adds* -Dsurefire.failIfNoSpecifiedTests=false"},
 		{"sh ./gradlew test", "ATest#adds", "sh ./gradlew test --tests=*ATest.adds*"},
 		{"dotnet test a.sln", "Adds", "dotnet test a.sln --filter FullyQualifiedName~Adds"},
+		{"cargo test --workspace", "src/a.rs::a", "cargo test -- a"},
 		{"go test -race ./...", "src/", "go test -race ./src/... -v -run="},
 		{"mvn test", "a,b", "Here a filter is"},
 		{"./check.sh", "a", "its test runner is not known"},

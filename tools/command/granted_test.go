@@ -6,7 +6,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"localagent/core/runstate"
 	"localagent/core/testbed"
+	"localagent/policy"
 )
 
 func TestGrantsOfTheLastReleaseStayValid(t *testing.T) {
@@ -24,8 +26,11 @@ func TestGrantsOfTheLastReleaseStayValid(t *testing.T) {
 			}
 		}
 		s, _ := testbed.Session(t, Operations(), content)
-		if got := definitionOf(t, s); got != want {
-			t.Errorf("%s: the definition is %s, and was %s", project, got, want)
+		grant := policy.Grant{Kind: policy.Command, Target: test, Project: s.Project.Place().Root, Definition: want}
+		s.Run = runstate.New(grant)
+		action := resolve(s, runArgs{Name: test}).action
+		if s.Authority().Decide(action).Effect != policy.Allow || Lapsed(s, grant) {
+			t.Errorf("%s: the definition is %s, and was %s", project, action.Definition, want)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"path"
@@ -22,7 +23,7 @@ func (m manifest) script(name string) string {
 }
 
 func (c *catalogue) manifest(file string) (m manifest, err error) {
-	raw, err := c.project.Definition(file)
+	raw, err := c.project.Definition(c.join(file))
 	if err == nil {
 		err = json.Unmarshal([]byte(text.Plain(raw)), &m)
 	}
@@ -36,10 +37,10 @@ func (c *catalogue) detectNode() {
 	}
 	m, err := c.manifest(source)
 	if err != nil {
-		c.unread = fault.New(fault.Config, "Cannot read the scripts of %s: %w.", source, err).WithHint("Correct that file.")
+		c.unread = fault.New(fault.Config, "Cannot read the scripts of %s: %w.", c.join(source), err).WithHint("Correct that file.")
 		return
 	}
-	manager := c.packageManager(m)
+	manager := c.packageManager()
 	for _, name := range names() {
 		for _, spelling := range spellings(name) {
 			// `npm init` writes a test script that only fails.
@@ -48,23 +49,33 @@ func (c *catalogue) detectNode() {
 			}
 		}
 	}
-	if config := c.has("tsconfig.json"); config != "" && c.exists("node_modules/.bin/tsc") {
-		c.offer(typecheck, config, "./node_modules/.bin/tsc", "--noEmit")
+	// A workspace keeps its tools in its root.
+	for up, above := range c.upwards() {
+		if config := c.has("tsconfig.json"); config != "" && above.exists("node_modules/.bin/tsc") {
+			c.offer(typecheck, config, wayUp(up)+"node_modules/.bin/tsc", "--noEmit")
+			break
+		}
 	}
 }
 
-func (c *catalogue) packageManager(m manifest) string {
-	declared, _ := m.PackageManager.(string)
-	declared, _, _ = strings.Cut(declared, "@")
-	switch {
-	case isPackageManager(declared):
-		return declared
-	case c.has("pnpm-lock.yaml", "pnpm-workspace.yaml") != "":
-		return "pnpm"
-	case c.has("yarn.lock") != "":
-		return "yarn"
-	case c.has("bun.lock", "bun.lockb") != "":
-		return "bun"
+// packageManager goes by the nearest folder that says, since a workspace has one lock file for all its packages.
+func (c *catalogue) packageManager() string {
+	for _, above := range c.upwards() {
+		m, _ := above.manifest(cmp.Or(above.has("package.json"), "package.json"))
+		declared, _ := m.PackageManager.(string)
+		declared, _, _ = strings.Cut(declared, "@")
+		switch {
+		case isPackageManager(declared):
+			return declared
+		case above.has("pnpm-lock.yaml", "pnpm-workspace.yaml") != "":
+			return "pnpm"
+		case above.has("yarn.lock") != "":
+			return "yarn"
+		case above.has("bun.lock", "bun.lockb") != "":
+			return "bun"
+		case above.has("package-lock.json") != "":
+			return "npm"
+		}
 	}
 	return "npm"
 }

@@ -1,10 +1,11 @@
 package command
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"localagent/core"
 	"localagent/core/effects"
@@ -17,7 +18,7 @@ func Operations() []core.Operation {
 	return []core.Operation{
 		core.Define(core.Spec{
 			Name: "run_command", Summary: "Run one of the project's commands.",
-			Tool: core.DefaultTool, Kind: policy.Command, Choices: choices,
+			Tool: core.DefaultTool, Kind: policy.Command, Choices: choices, Fit: withPackages,
 		}, describeRun),
 		core.Define(core.Spec{
 			Name: execName, Summary: "Run a program in the project, confined and with no network.",
@@ -38,48 +39,28 @@ func choices(s *core.Session) []string {
 	if err != nil || c.unread != nil {
 		return names()
 	}
-	var defined []string
-	for _, d := range c.all() {
-		defined = append(defined, d.name)
-	}
-	return defined
+	return slices.DeleteFunc(names(), func(name string) bool { return c.defined[name] == nil && len(c.defining(name)) == 0 })
 }
 
-// Actions describes each defined command that a name or a pattern matches, so
-// that a grant can be bound to its definition. The empty pattern matches all.
-func Actions(s *core.Session, pattern string) ([]policy.Action, error) {
-	if pattern == "" {
-		pattern = "*"
+// withPackages names the packages in the help of the folder argument, and drops that argument where there is none.
+func withPackages(s *core.Session, params []core.Param) []core.Param {
+	c, state := detect(s.Project), s.Authority()
+	folders := slices.DeleteFunc(foldersOf(c.packages()), func(folder string) bool {
+		return state.Decide(s.Project.Action(policy.Read, folder)).Effect != policy.Allow
+	})
+	at := slices.IndexFunc(params, func(p core.Param) bool { return p.Name == "folder" })
+	if len(folders) == 0 {
+		return slices.Delete(params, at, at+1)
 	}
-	var wanted []string
-	for _, name := range names() {
-		if matched, _ := doublestar.Match(strings.ToLower(strings.TrimSpace(pattern)), name); matched {
-			wanted = append(wanted, name)
-		}
-	}
-	if wanted == nil {
-		_, err := knownName(pattern)
-		return nil, err
-	}
-	c, err := load(s.Project)
-	if err != nil {
-		return nil, err
-	}
-	var actions []policy.Action
-	for _, name := range wanted {
-		if d, err := c.find(name); err == nil {
-			_, hash := c.traceScripts(d)
-			actions = append(actions, policy.Action{Kind: policy.Command, Target: name, Definition: hash})
-		} else if len(wanted) == 1 {
-			return nil, err
-		}
-	}
-	return actions, nil
+	params[at].Help += ": " + someOf(folders)
+	return params
 }
 
 // Listing is the result of command.list.
 type Listing struct {
+	// Commands are what each name alone runs in the current folder. Others are reached by giving their folder.
 	Commands []listed `json:"commands"`
+	Others   []listed `json:"others,omitempty"`
 }
 
 type listed struct {
@@ -87,6 +68,7 @@ type listed struct {
 	Argv    []string `json:"argv"`
 	Source  string   `json:"source"`
 	Timeout float64  `json:"timeout_seconds"`
+	Folder  string   `json:"folder,omitempty"`
 }
 
 func describeList(_ context.Context, s *core.Session, _ struct{}) (*core.Plan, error) {
@@ -107,26 +89,53 @@ func list(s *core.Session) (core.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.unread != nil {
-		if len(c.defined) == 0 {
-			return nil, c.unread
-		}
-		s.Notice("%v", c.unread)
-	}
 	result := Listing{Commands: []listed{}}
-	for _, d := range c.all() {
-		result.Commands = append(result.Commands, listed{d.name, d.argv, d.source, d.timeout.Seconds()})
+	all := append([]*catalogue{c}, c.packages()...)
+	for _, name := range names() {
+		meant, _ := c.in(s.Project.Current).meant(name)
+		for _, p := range all {
+			if p.defined[name] == nil {
+				continue
+			}
+			d, _ := p.find(name)
+			entry := listed{d.name, d.argv, d.source, d.timeout.Seconds(), d.folder}
+			if slices.Contains(meant, p) {
+				result.Commands = append(result.Commands, entry)
+			} else {
+				result.Others = append(result.Others, entry)
+			}
+		}
+	}
+	for _, folder := range slices.Sorted(maps.Keys(c.folders)) {
+		unread := c.folders[folder].unread
+		if unread != nil && len(result.Commands)+len(result.Others) == 0 {
+			return nil, unread
+		} else if unread != nil {
+			s.Notice("%v", unread)
+		}
 	}
 	return result, nil
 }
 
 func (l Listing) Text() string {
-	if len(l.Commands) == 0 {
+	if len(l.Commands)+len(l.Others) == 0 {
 		return "No commands were detected. Define them in " + overridesFile + "."
 	}
 	var rows [][]string
 	for _, command := range l.Commands {
 		rows = append(rows, []string{command.Name, formatArgv(command.Argv), "(" + command.Source + ")"})
 	}
-	return strings.TrimSuffix(present.Table(rows), "\n")
+	page := present.Table(rows)
+	if l.Others != nil {
+		byFolder := map[string][]string{}
+		for _, command := range l.Others {
+			byFolder[command.Folder] = append(byFolder[command.Folder], command.Name)
+		}
+		rows = nil
+		for _, folder := range slices.Sorted(maps.Keys(byFolder)) {
+			rows = append(rows, []string{cmp.Or(folder, "(the root)"), strings.Join(byFolder[folder], ", ")})
+		}
+		page += "\nElsewhere in the project, with --folder:\n" + present.Table(rows)
+	}
+	return strings.Trim(page, "\n")
 }

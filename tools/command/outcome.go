@@ -3,6 +3,7 @@ package command
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"localagent/core/effects"
@@ -12,8 +13,10 @@ import (
 
 // outcome is the result of a command that ran.
 type outcome struct {
-	Name     string   `json:"name"`
-	Argv     []string `json:"argv"`
+	Name string   `json:"name"`
+	Argv []string `json:"argv"`
+	// Folders are the packages that it ran in. Of several, Argv and ExitCode are those of the first that failed.
+	Folders  []string `json:"folders,omitempty"`
 	ExitCode int      `json:"exit_code"`
 	TimedOut bool     `json:"timed_out"`
 	// Reason is why a program that reported success counts as failed.
@@ -28,8 +31,11 @@ type outcome struct {
 	// Unsaved are the open documents whose edits the command could not see.
 	Unsaved []string `json:"unsaved,omitempty"`
 
-	root        string
+	// root is the project's folder, and dir the folder below it that the command ran in.
+	root, dir   string
 	interrupted bool
+	// failed are the failures, where several packages ran.
+	failed []*outcome
 	// fenced says how the fence may have caused a failure.
 	fenced string
 	// reverted are the files that it may not change in a sandbox, and wrongCode is why it may not have run that sandbox's code.
@@ -37,6 +43,14 @@ type outcome struct {
 	wrongCode string
 	// network says which hosts it could not reach from a sandbox, and why.
 	network []string
+}
+
+// where names the packages: of several, those that failed, if any did.
+func (o *outcome) where() string {
+	if o.failed != nil {
+		return effects.CommandNote{Folders: o.failedFolders()}.Where()
+	}
+	return effects.CommandNote{Folders: o.Folders}.Where()
 }
 
 func (o *outcome) verdict() string {
@@ -62,7 +76,7 @@ func (o *outcome) ending() string {
 
 // Text leaves out the output, which has been streamed.
 func (o *outcome) Text() string {
-	line := fmt.Sprintf("%s %s (%.1f s).", o.Name, o.verdict(), o.Seconds)
+	line := fmt.Sprintf("%s %s (%.1f s).", o.Name+o.where(), o.verdict(), o.Seconds)
 	switch {
 	case o.Unattributed:
 		line += " Files changed while it ran; if that was not you, undo it with: localagent change undo " + o.Change
@@ -79,7 +93,7 @@ func (o *outcome) Printed() string { return o.Output }
 
 // ForModel leaves out the time, so that the same failure reads the same twice.
 func (o *outcome) ForModel() string {
-	summary := o.Name + " " + o.verdict() + "."
+	summary := o.Name + o.where() + " " + o.verdict() + "."
 	if o.Unsaved != nil {
 		summary += " It did not see the unsaved edits to " + strings.Join(o.Unsaved, ", ") + ": ask the person to save."
 	}
@@ -101,12 +115,30 @@ func (o *outcome) ForModel() string {
 	if o.ExitCode == 0 && o.Name != execName {
 		return summary
 	}
+	if o.failed == nil {
+		return strings.TrimSpace(summary + o.details())
+	}
+	// The others show once these are mended.
+	const mostShown = 3
+	for _, part := range o.failed[:min(len(o.failed), mostShown)] {
+		summary += part.details()
+	}
+	return strings.TrimSpace(summary)
+}
+
+// details is what a model gets of the output, starting with a line break.
+func (o *outcome) details() string {
 	slashed := filepath.ToSlash(o.root)
 	relative := strings.NewReplacer(
 		"file://"+slashed+"/", "", "file:///"+slashed+"/", "", o.root+string(filepath.Separator), "", slashed+"/", "",
 	).Replace(o.Output)
 	if o.ExitCode == 0 {
-		return strings.TrimSpace(summary + "\n" + relative) // the output is what it was run for
+		return "\n" + relative // the output is what it was run for
 	}
-	return strings.TrimSpace(strings.TrimSpace(summary+"\n"+failures(relative)) + "\n" + o.fenced)
+	var lines []string
+	if o.dir != "" {
+		lines = append(lines, "It ran in "+o.dir+", so a path below may start there:")
+	}
+	lines = slices.DeleteFunc(append(lines, strings.TrimRight(failures(relative), "\n"), o.fenced), func(line string) bool { return line == "" })
+	return "\n" + strings.Join(lines, "\n")
 }

@@ -3,6 +3,7 @@ package command
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -62,7 +63,19 @@ func TestAFailureIsFoundAmongAnyAmountOfOtherOutput(t *testing.T) {
 			t.Fatal(err)
 		}
 		chatter := numbered("log: request %d was served", 2000)
-		for _, output := range []string{string(recorded), chatter + string(recorded) + chatter} {
+		outputs := []string{string(recorded), chatter + string(recorded) + chatter}
+		// Far from both ends, and across the end of the head.
+		for _, before := range []int{3 * keptAtEachEnd, keptAtEachEnd - len(recorded)/2} {
+			const line = "--- PASS: TestOther (0.00s)\n"
+			c := &capture{emit: func(string) {}}
+			for piece := range slices.Chunk([]byte(strings.Repeat(line, before/len(line))+string(recorded)+strings.Repeat(line, 20_000)), 30_000) {
+				c.keep(string(piece))
+			}
+			kept, _ := c.text()
+			// The ends hold no failure, and would only slow the test down.
+			outputs = append(outputs, strings.ReplaceAll(kept, line, ""))
+		}
+		for _, output := range outputs {
 			got := failures(output)
 			for _, want := range c.kept {
 				if !strings.Contains(got, want) || len(got) > 3000 {

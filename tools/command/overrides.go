@@ -97,16 +97,20 @@ func quoteFormatCheck(raw []byte) []byte {
 }
 
 func (c *catalogue) apply(name string, o *override, source *store.Source) error {
-	if o.Run != nil {
+	d := &definition{name: name, source: overridesFile, timeout: defaultTimeout}
+	switch {
+	case o.Run != nil:
 		argv, err := arguments(o.Run, name+".run", source)
 		if err != nil {
 			return err
 		}
-		c.defined[name] = &definition{name: name, argv: argv, source: overridesFile, timeout: defaultTimeout}
-	}
-	if c.defined[name] == nil {
+		argv[0] = cmp.Or(c.activated(argv[0]), argv[0])
+		d.argv, c.defined[name] = argv, d
+	case c.defined[name] == nil && len(c.defining(name)) == 0:
 		return source.Errorf(name, "The command %s has no run, and none was detected.", name).
 			WithHint(`Add: run = ["program", "argument"]`)
+	default:
+		c.settings[name] = d
 	}
 	if o.Timeout != nil {
 		timeout, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(fmt.Sprint(o.Timeout), " ", "")))
@@ -114,9 +118,9 @@ func (c *catalogue) apply(name string, o *override, source *store.Source) error 
 			return source.Errorf(name+".timeout", "The timeout %v is not a length of time.", o.Timeout).
 				WithHint(`Write a number above zero with its unit, in quotes: "90s", "5m" or "1h".`)
 		}
-		c.defined[name].timeout = timeout
+		d.timeout = timeout
 	}
-	return c.widen(c.defined[name], o, source)
+	return c.widen(d, o, source)
 }
 
 func (c *catalogue) widen(d *definition, o *override, source *store.Source) error {

@@ -7,18 +7,35 @@ import (
 	"time"
 
 	"localagent/core"
+	"localagent/core/present"
+	"localagent/core/text"
 )
 
 // maxScriptLines keeps the argument list on the screen beside its scripts.
 const maxScriptLines = 40
 
-func preview(d *definition, scripts []script) *core.Preview {
-	if d.name == execName {
+func (v *invocation) preview() *core.Preview {
+	if v.name == execName {
 		const scope = "A yes for more than this once covers the program with any arguments."
-		return &core.Preview{Question: "Run this program?", Details: []string{formatArgv(d.argv), scope}}
+		return &core.Preview{Question: "Run this program?", Details: []string{formatArgv(v.argv), scope}}
 	}
-	details := []string{formatArgv(d.argv), fmt.Sprintf("From %s, with a time limit of %s.", d.source, formatDuration(d.timeout))}
-	for _, s := range scripts {
+	var details, sources []string
+	for _, d := range v.each {
+		line := formatArgv(d.argv)
+		if d.dir != "" {
+			line = "In " + text.EscapeLine(d.dir) + ": " + line
+		}
+		details, sources = append(details, line), append(sources, d.source)
+	}
+	if v.each == nil {
+		details, sources = []string{formatArgv(v.argv)}, []string{v.source}
+	}
+	details = append(details, fmt.Sprintf("From %s, with a time limit of %s.", someOf(sources), formatDuration(v.timeout)))
+	if v.alsoCovers > 0 {
+		details = append(details, fmt.Sprintf("A yes for more than this once also covers %s in %s.",
+			v.name, present.Counted(v.alsoCovers, "other folder")))
+	}
+	for _, s := range v.scripts {
 		lines := strings.Split(strings.TrimRight(s.shown, "\n"), "\n")
 		switch {
 		case s.shown == "":
@@ -34,7 +51,7 @@ func preview(d *definition, scripts []script) *core.Preview {
 			}
 		}
 	}
-	return &core.Preview{Question: "Run the " + d.name + " command?", Details: details}
+	return &core.Preview{Question: "Run the " + v.name + " command?", Details: details}
 }
 
 // formatArgv writes an argument list so that each argument's ends can be seen.

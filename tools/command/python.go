@@ -2,7 +2,6 @@ package command
 
 import (
 	"cmp"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"localagent/core/process"
+	"localagent/core/project"
 )
 
 func (c *catalogue) detectPython() {
@@ -40,9 +40,13 @@ func (c *catalogue) detectPython() {
 	}
 
 	pytest, installed := tool("pytest")
-	if installed || configured("pytest", "pytest.ini", "conftest.py") {
+	usesPytest := configured("pytest", "pytest.ini", "conftest.py")
+	switch {
+	case c.folder != "" && !usesPytest && !c.hasPythonTests():
+		// Its tests, if it has any, are with those of the folder above.
+	case installed || usesPytest:
 		c.offer(test, source, append(pytest, "-q", "--tb=short")...)
-	} else {
+	default:
 		c.offer(test, source, append(runner, unittest(python, folder, tests)...)...)
 	}
 	offer := func(name, program string, files []string, args ...string) {
@@ -70,16 +74,17 @@ func (c *catalogue) detectPython() {
 // pythonManager names the program that knows where the project's environment is, or can make it.
 // An environment in the project needs none, unless it is empty, as after a first run with no network.
 func (c *catalogue) pythonManager(python, settings string) string {
-	if inside, own := strings.CutPrefix(python, "./"); own {
-		venv, _, _ := strings.Cut(inside, "/")
-		for _, packages := range []string{"/lib/*/site-packages", "/Lib/site-packages"} {
-			if found, _ := fs.Glob(os.DirFS(c.path(".")), venv+packages+"/*.dist-info"); found != nil {
+	if strings.Contains(python, "/") {
+		venv := filepath.Clean(c.path(path.Dir(path.Dir(python))))
+		for _, packages := range []string{"lib/*/site-packages", "Lib/site-packages"} {
+			if filesBelow(venv, packages+"/*.dist-info") != nil {
 				return ""
 			}
 		}
 	}
+	workspace, _ := c.nearest("uv.lock", "poetry.lock")
 	for _, manager := range []string{"uv", "poetry"} {
-		if c.has(manager+".lock") != "" && c.installed(manager) {
+		if workspace.has(manager+".lock") != "" && c.installed(manager) {
 			return manager
 		}
 	}
@@ -89,6 +94,11 @@ func (c *catalogue) pythonManager(python, settings string) string {
 		}
 	}
 	return ""
+}
+
+func (c *catalogue) hasPythonTests() bool {
+	_, modules := c.pythonTests()
+	return modules != nil || c.has("tests", "test") != ""
 }
 
 // pythonTests finds the folder that holds test modules, and lists its Python files.
@@ -128,16 +138,45 @@ func unittest(python, folder string, modules []string) []string {
 	return argv
 }
 
-// interpreter prefers the project's virtual environment.
+// activated returns the way to a program of the virtual environment that the person has activated, if that is
+// in the project. Otherwise it returns "". PATH does not lead there, since no program is looked up in the project.
+func (c *catalogue) activated(program string) string {
+	first, err := process.Find(program, "")
+	if err != nil || filepath.Base(program) != program {
+		return ""
+	}
+	folder := project.Real(filepath.Dir(first))
+	for _, variable := range []string{"VIRTUAL_ENV", "CONDA_PREFIX"} {
+		environment := os.Getenv(variable)
+		if environment == "" || !project.Within(folder, project.Real(environment)) {
+			continue
+		}
+		if inside, err := filepath.Rel(c.project.Root, folder); err == nil && project.Within(folder, c.project.Root) {
+			return wayUp(len(c.upwards())-1) + path.Join(filepath.ToSlash(inside), filepath.Base(first))
+		}
+	}
+	return ""
+}
+
+// interpreter prefers a virtual environment in the project: the folder's own, that of its workspace, or the activated one.
 func (c *catalogue) interpreter() string {
 	inside, candidates := "/bin/python", []string{"python3", "python"}
 	if runtime.GOOS == "windows" {
 		inside, candidates = "/Scripts/python.exe", []string{"python", "py"}
 	}
-	for _, folder := range []string{c.has(".venv"), c.has("venv"), c.has("env")} {
-		if folder != "" && c.exists(folder+inside) {
-			return "./" + folder + inside
+	for up, above := range c.upwards() {
+		for _, folder := range []string{above.has(".venv"), above.has("venv"), above.has("env")} {
+			if folder != "" && above.exists(folder+inside) {
+				return wayUp(up) + folder + inside
+			}
 		}
+		// A lock file marks the top of a workspace, which has no use for another's environment.
+		if above.has("uv.lock", "poetry.lock") != "" {
+			break
+		}
+	}
+	if python := c.activated("python"); python != "" {
+		return python
 	}
 	fallback := ""
 	for _, name := range candidates {
@@ -155,14 +194,18 @@ func (c *catalogue) interpreter() string {
 // import path. One that pipx or uv installed has an interpreter of its own.
 func (c *catalogue) pythonTool(python, tool string) (argv []string, installed bool) {
 	asModule := []string{python, "-m", tool}
-	if file, err := process.Find(python, c.project.Dir()); err == nil {
+	from := c.project.Dir()
+	if strings.Contains(python, "/") {
+		from = c.path(".")
+	}
+	if file, err := process.Find(python, from); err == nil {
 		for _, beside := range []string{tool, "Scripts/" + tool} {
 			if _, err := process.Find(filepath.Join(filepath.Dir(file), beside), ""); err == nil {
 				return asModule, true
 			}
 		}
 	}
-	if strings.HasPrefix(python, "./") && tool == "pytest" || !c.installed(tool) {
+	if strings.Contains(python, "/") && tool == "pytest" || !c.installed(tool) {
 		return asModule, false
 	}
 	return []string{tool}, true

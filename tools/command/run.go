@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +24,7 @@ import (
 type runArgs struct {
 	Name   string `json:"name"`
 	Filter string `json:"filter,omitempty" for:"large" help:"only the tests of this file or name"`
+	Folder string `json:"folder,omitempty" for:"large" is:"path" help:"only the package in this folder"`
 }
 
 // invocation is one command on its way through the pipeline.
@@ -30,13 +33,19 @@ type invocation struct {
 	plan    *core.Plan
 	action  policy.Action
 	*definition
-	scripts  []script
-	recorder *changes.Recorder
-	fence    *fence.Fence
+	// each holds one definition for each package that is to run, and folders names them. The first is the definition above.
+	each    []*definition
+	folders []string
+	// partial is set when the name alone would run more. alsoCovers counts the other packages that a grant would cover.
+	partial    bool
+	alsoCovers int
+	scripts    []script
+	recorder   *changes.Recorder
+	fence      *fence.Fence
 	// paused is nil unless the command can be held up by a question.
 	paused func() time.Duration
-	// filter is empty, and runner nil, unless only some tests are to run.
-	filter string
+	args   runArgs
+	// runner is nil unless only some tests are to run.
 	runner *runner
 	// check names the project command that this is, if it is one.
 	check string
@@ -53,7 +62,7 @@ func describeRun(_ context.Context, s *core.Session, args runArgs) (*core.Plan, 
 	if args.Filter != "" && name != test {
 		return nil, fault.New(fault.Invalid, "Only the test command takes a filter.").WithHint("Run %s without one.", name)
 	}
-	v := resolve(s, name, strings.TrimSpace(args.Filter))
+	v := resolve(s, runArgs{name, strings.TrimSpace(args.Filter), args.Folder})
 	return v.planned(v.action), nil
 }
 
@@ -62,54 +71,23 @@ func (v *invocation) planned(actions ...policy.Action) *core.Plan {
 	return v.plan
 }
 
-func resolve(s *core.Session, name, given string) *invocation {
-	v := &invocation{session: s, check: name, filter: given, action: policy.Action{Kind: policy.Command, Target: name}}
-	c, err := load(s.Project)
-	if err == nil && given == "" {
-		v.definition, err = c.find(name)
-	} else if err == nil {
-		v.definition, err = c.filterable()
-	}
-	if err == nil {
-		v.scripts, v.action.Definition = c.traceScripts(v.definition)
-		if whole := c.defined[name]; whole != v.definition && len(v.scripts) == 0 {
-			// A stand-in that runs no script of the project does less than the command, so the same grant covers it.
-			_, v.action.Definition = c.traceScripts(whole)
-		}
-		v.action.Contained = isContained(s, v.definition)
-	}
-	// A grant is for the definition, whatever value the filter has.
-	if err == nil && given != "" {
-		err = v.applyFilter(c)
-	}
-	v.undefined = err
-	return v
-}
-
-func (v *invocation) applyFilter(c *catalogue) error {
-	f, err := parseFilter(v.session, v.filter)
-	if err != nil {
-		return err
-	}
-	narrowed, runner, err := c.narrow(v.definition, f)
-	if err == nil {
-		v.definition, v.runner = narrowed, runner
-	}
-	return err
-}
-
 func (v *invocation) prepare(ctx context.Context, pm core.Permit) (_ *core.Preview, err error) {
 	if v.undefined != nil {
 		return nil, v.undefined
 	}
-	if _, err := process.FindIn(v.argv[0], v.session.Project.Root, v.session.Project.Dir()); err != nil {
-		return nil, err
+	for _, d := range append([]*definition{v.definition}, v.each...) {
+		_, err := process.FindIn(d.program(), v.session.Project.Root, v.session.Project.Dir())
+		if err != nil && d.folder != "" {
+			return nil, fault.Within(err, "In %s:", d.folder)
+		} else if err != nil {
+			return nil, err
+		}
 	}
 	v.fence, err = v.confine(ctx)
 	if err != nil {
 		return nil, err
 	}
-	shown := preview(v.definition, v.scripts)
+	shown := v.preview()
 	switch {
 	case v.action.Contained:
 		return nil, nil // nobody is asked, and the call itself is shown
@@ -136,7 +114,7 @@ func (v *invocation) prepare(ctx context.Context, pm core.Permit) (_ *core.Previ
 }
 
 func (v *invocation) recheck(ctx context.Context, _ core.Permit) error {
-	if v.action.Kind == policy.Command && resolve(v.session, v.name, v.filter).action != v.action {
+	if v.action.Kind == policy.Command && !v.sameAs(resolve(v.session, v.args)) {
 		return fault.New(fault.Stale, "Not run: the %s command changed after it was shown.", v.name).WithHint("Ask for it again.")
 	}
 	now, err := v.confine(ctx)
@@ -148,6 +126,13 @@ func (v *invocation) recheck(ctx context.Context, _ core.Permit) error {
 	}
 	v.fence = now
 	return nil
+}
+
+// sameAs reports whether the same programs and scripts would run now.
+func (v *invocation) sameAs(now *invocation) bool {
+	same := func(a, b *definition) bool { return reflect.DeepEqual(a, b) }
+	return now.undefined == nil && slices.EqualFunc(v.each, now.each, same) && slices.Equal(v.scripts, now.scripts) &&
+		v.action.Contained == now.action.Contained
 }
 
 // execute records what the command changed however it ended.
@@ -193,11 +178,12 @@ func (v *invocation) execute(ctx context.Context, pm core.Permit) (core.Result, 
 func (v *invocation) noteOf(result *outcome) effects.CommandNote {
 	return effects.CommandNote{
 		Name: v.name, Argv: result.Argv, ExitCode: result.ExitCode, TimedOut: result.TimedOut, Seconds: result.Seconds,
-		Confinement: &result.Confinement, Writes: result.Writes, Check: v.check, Filter: v.filter,
+		Confinement: &result.Confinement, Writes: result.Writes, Check: v.check, Filter: v.args.Filter,
+		Folders: v.folders, Partial: v.partial,
 	}
 }
 
-func (v *invocation) run(ctx context.Context, pm core.Permit, f *fence.Fence) (*outcome, error) {
+func (v *invocation) runOne(ctx context.Context, pm core.Permit, f *fence.Fence) (*outcome, error) {
 	s := v.session
 	output := &capture{emit: func(text string) { s.Emit(core.Event{Type: core.EventOutput, Text: text, Command: v.name}) }}
 	output.secrets = s.Mask
@@ -208,7 +194,8 @@ func (v *invocation) run(ctx context.Context, pm core.Permit, f *fence.Fence) (*
 	}
 	defer finish()
 	exit, err := process.Run(ctx, pm, process.Spec{
-		Action: v.action, Argv: v.argv, Dir: v.workingFolder(), Files: s.Project.Dir(), Env: v.environment(), Timeout: v.timeout,
+		Action: v.action, Argv: append([]string{v.program()}, v.argv[1:]...), Dir: v.workingFolder(), Subfolder: v.dir,
+		Files: s.Project.Dir(), Env: v.environment(), Timeout: v.timeout,
 		Stdout: decoder, Combined: true, Fence: f, Paused: v.paused,
 	})
 	if !exit.Started {
@@ -218,7 +205,7 @@ func (v *invocation) run(ctx context.Context, pm core.Permit, f *fence.Fence) (*
 	output.endLine()
 	result := &outcome{
 		Name: v.name, Argv: v.argv, ExitCode: exit.Code, TimedOut: exit.TimedOut, Seconds: math.Round(exit.Duration.Seconds()*100) / 100,
-		Confinement: v.fence.Report, root: v.workingFolder(), interrupted: err != nil,
+		Folders: v.folders, Confinement: v.fence.Report, root: v.workingFolder(), dir: v.dir, interrupted: err != nil,
 	}
 	if v.name == effects.Shell {
 		result.Argv = append(slices.Clone(v.argv[:len(v.argv)-1]), s.Mask.Text(v.argv[len(v.argv)-1]))
@@ -245,13 +232,13 @@ func (v *invocation) run(ctx context.Context, pm core.Permit, f *fence.Fence) (*
 		return result, fault.New(fault.CommandFailed, "%s did not finish in %s, and was ended.", v.argv[0], formatDuration(v.timeout)).
 			WithHint("Define it as a command, with a timeout of its own, in %s.", overridesFile)
 	case exit.TimedOut:
-		return result, fault.New(fault.CommandFailed, "The %s command did not finish in %s, and was ended.",
-			v.name, formatDuration(v.timeout)).
+		return result, fault.New(fault.CommandFailed, "The %s command%s did not finish in %s, and was ended.",
+			v.name, result.where(), formatDuration(v.timeout)).
 			WithHint("If it needs longer, raise its timeout in %s.", overridesFile)
 	case result.ExitCode != 0:
 		cause, hint := v.blameFence(kept)
 		result.fenced = cause
-		return result, fault.New(fault.CommandFailed, "The %s command failed.", v.name).
+		return result, fault.New(fault.CommandFailed, "The %s command failed%s.", v.name, result.where()).
 			WithHint("%s", cmp.Or(hint, "Its output says why."))
 	}
 	return result, nil
@@ -264,8 +251,12 @@ func (v *invocation) environment() []string {
 		"PYTHONDONTWRITEBYTECODE=1",
 		"npm_config_update_notifier=false",
 	}
+	// On Windows, Python writes to a pipe in the ANSI code page, and fails on any character that this lacks.
+	if os.Getenv("PYTHONIOENCODING") == "" {
+		env = append(env, "PYTHONIOENCODING=utf-8")
+	}
 	if v.session.Sandbox.IsOpen() {
-		env = append(env, sandboxEnvironment(v.session)...)
+		env = append(env, sandboxEnvironment(v.session, v.dir)...)
 	}
 	if v.name == effects.Shell || v.name == test && isPackageManager(v.argv[0]) {
 		env = append(env, "CI=true") // or some test runners watch for ever

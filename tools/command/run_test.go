@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -31,6 +32,11 @@ func TestMain(m *testing.M) {
 	case "fail":
 		fmt.Fprintf(os.Stderr, "\x1b[31m%s:3: wrong\x1b[0m\r\n", filepath.Join(here, "a.go"))
 		os.Exit(2)
+	case "connect":
+		if _, err := net.Dial("unix", os.Args[3]); err != nil {
+			fmt.Println(err)
+			os.Exit(1)
+		}
 	case "hang":
 		_ = os.WriteFile("made.txt", []byte("x"), 0o644)
 		fmt.Println("written")

@@ -28,7 +28,7 @@ func runners() []runner {
 		{"pytest", appending(pytestArguments), summarised(`(?m)^.*(?:passed|failed|skipped|deselected|no tests ran).* in [\d.]+s`)},
 		{"unittest discover", narrowUnittest, counted(`(?m)^Ran (\d+) tests? in `)},
 		{"cargo test", narrowCargo, counted(`(?m)^test result: \w+\. (\d+) passed; (\d+) failed`)},
-		{"dotnet test", byClass(dotnetArguments), countDotnet},
+		{"dotnet test", narrowDotnet, countDotnet},
 		{"mvn test", byClass(mavenArguments), countMaven},
 		{"mvnw test", byClass(mavenArguments), countMaven},
 		{"gradle test", byClass(gradleArguments), counted(`(\d+) tests? completed`)},
@@ -157,6 +157,9 @@ func narrowCargo(argv, _ []string, f filter) ([]string, []string, error) {
 	if f.file != "" && crate != "" && crate != "/"+f.file {
 		options = append(options, "--manifest-path=."+crate+"/Cargo.toml")
 	}
+	if f.file != "" {
+		argv = slices.DeleteFunc(argv, func(arg string) bool { return arg == "--workspace" })
+	}
 	if !slices.Contains(argv, "--") {
 		argv = append(argv, "--")
 	}
@@ -176,24 +179,6 @@ func byClass(arguments func(class, name string) []string) func(argv, own []strin
 		}
 		return append(argv, arguments(class, name)...), nil, nil
 	}
-}
-
-func dotnetArguments(class, name string) []string {
-	var conditions []string
-	for _, part := range []string{class, name} {
-		if part != "" {
-			conditions = append(conditions, "FullyQualifiedName~"+part)
-		}
-	}
-	return []string{"--filter", strings.Join(conditions, "&")}
-}
-
-func countDotnet(output string) int {
-	count := counted(`Failed: +(\d+), Passed: +(\d+)`)(output)
-	if count < 0 && strings.Contains(output, "No test matches the given testcase filter") {
-		return 0
-	}
-	return count
 }
 
 func mavenArguments(class, name string) []string {

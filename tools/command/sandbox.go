@@ -90,9 +90,9 @@ func (v *invocation) workingFolder() string {
 	return v.session.Project.Root
 }
 
-func sandboxEnvironment(s *core.Session) []string {
+func sandboxEnvironment(s *core.Session, dir string) []string {
 	if s.Sandbox.Elsewhere() {
-		return elsewhereEnvironment(s.Project)
+		return elsewhereEnvironment(s.Project, dir)
 	}
 	// Nobody is there to type. And the fork is a mount, above which Git would not look for the repository.
 	return []string{"GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0", "GIT_DISCOVERY_ACROSS_FILESYSTEM=1"}

@@ -15,6 +15,7 @@ import (
 
 // file adds a file of the project, and its Windows twins: ./gradlew is gradlew.bat there.
 func (t *tracer) file(name string) (found bool) {
+	named := slices.ContainsFunc(t.direct, func(arg string) bool { return strings.ReplaceAll(arg, `\`, "/") == name })
 	if t.folder != "" {
 		name = path.Join(t.folder, name)
 	}
@@ -24,8 +25,7 @@ func (t *tracer) file(name string) (found bool) {
 			continue
 		}
 		// What a script builds and then runs would end a grant with every build.
-		named := slices.ContainsFunc(t.direct, func(arg string) bool { return strings.ReplaceAll(arg, `\`, "/") == name })
-		if !named && isBuilt(target) {
+		if !named && (isBuilt(target) || isBuilt(strings.TrimPrefix(target, t.folder+"/"))) {
 			return true
 		}
 		info, err := os.Stat(t.path(target))

@@ -35,7 +35,10 @@ type tracer struct {
 
 // traceScripts returns a command's scripts, and the hash that its grants are bound to.
 func (c *catalogue) traceScripts(d *definition) (scripts []script, hash string) {
-	t := &tracer{catalogue: c, direct: d.argv, seen: map[string]bool{}, manifests: map[string]manifest{}, makefiles: map[string]makefile{}}
+	t := &tracer{
+		catalogue: c.root(), direct: d.argv, folder: d.dir,
+		seen: map[string]bool{}, manifests: map[string]manifest{}, makefiles: map[string]makefile{},
+	}
 	t.words(d.argv)
 	for i, arg := range d.argv[1:] {
 		if takesShellText(strings.ToLower(d.argv[i])) {

@@ -2,8 +2,6 @@ package command
 
 import (
 	"os"
-	"path"
-	"slices"
 	"strings"
 
 	"localagent/core/process"
@@ -31,32 +29,17 @@ func (c *catalogue) detectGo() {
 
 func (c *catalogue) detectCargo() {
 	if source := c.has("Cargo.toml"); source != "" {
-		c.offer(test, source, "cargo", "test")
-		c.offer(lint, source, "cargo", "clippy")
-		c.offer(typecheck, source, "cargo", "check")
-		c.offer(build, source, "cargo", "build")
+		var members []string
+		// Where a workspace's root is a crate too, Cargo takes only that one unless it is told otherwise.
+		manifest := "\n" + c.read(source)
+		isBoth := strings.Contains(manifest, "\n[workspace]") && strings.Contains(manifest, "\n[package]")
+		if isBoth && strings.Contains(manifest, "\nmembers") && !strings.Contains(manifest, "\ndefault-members") {
+			members = []string{"--workspace"}
+		}
+		for name, verb := range map[string]string{test: "test", lint: "clippy", typecheck: "check", build: "build"} {
+			c.offer(name, source, append([]string{"cargo", verb}, members...)...)
+		}
 		c.offer(formatCheck, source, "cargo", "fmt", "--check")
-	}
-}
-
-// detectDotnet names the solution, since dotnet refuses to choose between files.
-func (c *catalogue) detectDotnet() {
-	for _, extension := range []string{".sln", ".slnx", ".csproj", ".fsproj", ".vbproj"} {
-		at := slices.IndexFunc(c.entries, func(entry string) bool { return strings.EqualFold(path.Ext(entry), extension) })
-		if at < 0 {
-			continue
-		}
-		source := c.entries[at]
-		file := source
-		if strings.ContainsAny(file[:1], "-@") {
-			file = "./" + file // or it would be taken for an option
-		}
-		c.offer(test, source, "dotnet", "test", file, "--nologo")
-		c.offer(lint, source, "dotnet", "format", "analyzers", file, "--verify-no-changes")
-		c.offer(typecheck, source, "dotnet", "build", file, "--nologo")
-		c.offer(build, source, "dotnet", "build", file, "--nologo")
-		c.offer(formatCheck, source, "dotnet", "format", "whitespace", file, "--verify-no-changes")
-		return
 	}
 }
 

@@ -40,6 +40,6 @@ func (v *invocation) countTests(result *outcome, output string) {
 	}
 	// Of a failure with no test, only the output can say whether the filter or the build was at fault.
 	if count == 0 && result.ExitCode == 0 {
-		result.Reason = fmt.Sprintf("no test matches the filter %q", v.filter)
+		result.Reason = fmt.Sprintf("no test matches the filter %q", v.args.Filter)
 	}
 }

@@ -5,6 +5,8 @@ package briefing
 import (
 	"cmp"
 	"context"
+	"strconv"
+	"strings"
 
 	"localagent/core"
 	"localagent/core/agent/backend"
@@ -13,6 +15,8 @@ import (
 	"localagent/core/agent/receipt"
 	"localagent/core/agent/retrieval"
 	"localagent/core/agent/toolset"
+	"localagent/core/history"
+	"localagent/core/model"
 )
 
 // Briefing is what a model is told before it starts. Nothing that changes from
@@ -67,4 +71,22 @@ func (b *Briefing) Survey(ctx context.Context, files *retrieval.Files, m *backen
 		b.Map, b.Files = "Project files: "+found.Map, found.Files
 	}
 	b.Passages = found.Passages
+}
+
+// Whereabouts says which folder the person is in, unless the model knows. It assumes the root until it is told otherwise.
+func Whereabouts(s *core.Session, c *history.Conversation) []string {
+	const lead = "The user is in the folder "
+	say := func(folder string) string {
+		return lead + strconv.Quote(cmp.Or(folder, ".")) + ". Paths in tool calls still start at the project's root."
+	}
+	now, known := say(s.Project.Current), s.Project.Current == ""
+	for _, message := range c.Context() {
+		if message.Role == model.User && strings.Contains(message.Content, lead) {
+			known = strings.Contains(message.Content, now)
+		}
+	}
+	if known {
+		return nil
+	}
+	return []string{now}
 }

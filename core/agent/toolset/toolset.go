@@ -68,6 +68,9 @@ func New(s *core.Session, w *window.Window, conversation *history.Conversation) 
 			candidate.Choices = operation.Choices(s)
 			usable = len(candidate.Choices) > 0
 		}
+		if usable && operation.Fit != nil {
+			candidate.Params = operation.Fit(s, candidate.Params)
+		}
 		if usable {
 			set.Offered = append(set.Offered, candidate)
 		} else {

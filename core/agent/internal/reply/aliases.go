@@ -69,6 +69,8 @@ func isAlias(folded, param string) bool {
 		return oneOf(folded, "command", "cmd", "commandname", "script")
 	case "filter":
 		return oneOf(folded, "test", "testname", "testfile", "file", "path", "pattern", "target")
+	case "folder":
+		return oneOf(folded, "package", "dir", "directory", "cwd", "workdir", "workingdirectory")
 	case "glob":
 		return oneOf(folded, "include", "filepattern", "globpattern")
 	case "from":
