@@ -28,6 +28,9 @@ const (
 // Person reports whether a person chose the operation and its arguments.
 func (o Origin) Person() bool { return o == FromCLI || o == FromEditor }
 
+// Model reports whether a model chose them, in a run or as another agent.
+func (o Origin) Model() bool { return o == FromModel || o == FromMCP }
+
 // Session is who is working, where, and with what authority. A copy with other
 // fields is a session too, and shares the Run.
 type Session struct {

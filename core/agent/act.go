@@ -13,6 +13,7 @@ import (
 	"localagent/core/agent/internal/arguments"
 	"localagent/core/agent/toolset"
 	"localagent/core/agent/window"
+	"localagent/core/changeset"
 	"localagent/core/fault"
 	"localagent/core/model"
 	"localagent/core/trail"
@@ -173,15 +174,20 @@ func (l *loop) perform(ctx context.Context, group []*step) error {
 			}
 		}
 	}
+	refused := err
+	if made, ok := result.(*changeset.Outcome); ok && err == nil && made.Failed != nil {
+		refused = made.Failed[0]
+		l.session.Notice("%d of the model's %d edits did not fit, and went back to it.", len(made.Failed), len(group))
+	}
 	if first.tool.JoinedBy != "" {
-		l.guards.EditRefused(err)
+		l.guards.EditRefused(refused)
 	}
 	whole := arguments.Text(first.call, "filter") == "" && arguments.Text(first.call, "folder") == ""
 	if name == toolset.RunCommand && arguments.Text(first.call, "name") == l.check.command && whole {
 		l.noteVerdict(result, err)
 	}
 	first.result = l.guide.Called(ctx, first.call, first.result, result, err)
-	return err
+	return refused
 }
 
 // do runs an operation for the model, and reports how it went.

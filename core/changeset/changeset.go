@@ -10,6 +10,7 @@ import (
 
 	"localagent/core/diff"
 	"localagent/core/effects"
+	"localagent/core/fault"
 	"localagent/core/present"
 	"localagent/core/text"
 )
@@ -44,6 +45,8 @@ type Outcome struct {
 
 	// Shown is Diff by file, for a front end to lay out.
 	Shown []diff.File `json:"-"`
+	// Failed are the edits of a model's reply that are no part of the change.
+	Failed []*fault.Error `json:"-"`
 }
 
 // Listing is the result of change.list: last updated first.
@@ -107,7 +110,14 @@ func (o *Outcome) ForModel() string {
 	default:
 		return o.Text()
 	}
-	return strings.Join(slices.Concat([]string{first}, o.Notes, o.Warnings), "\n")
+	lines := slices.Concat([]string{first}, o.Notes, o.Warnings)
+	for _, failure := range o.Failed {
+		lines = append(lines, strings.TrimSpace("Error: "+failure.Message+"\n"+failure.Hint))
+	}
+	if o.Failed != nil {
+		lines = append(lines, "Send again only what failed, and not the other edits.")
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (l Listing) Text() string {

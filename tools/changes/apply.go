@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"localagent/core"
 	"localagent/core/changeset"
@@ -34,6 +35,8 @@ type application struct {
 	// amended are the contents that the person made at the prompt, by hash.
 	amended         map[string][]byte
 	notes, warnings []string
+	// failed are the edits of a model's reply that are left out of the change.
+	failed []*fault.Error
 	// review and cautions are for a sandbox's work.
 	review   *effects.Review
 	cautions []string
@@ -142,7 +145,7 @@ func (a *application) preview(shown []diff.File, content contents) *core.Preview
 	kept := a.outcome(a.change, fmt.Sprintf("Proposed change %s. Nothing is written yet. Apply it with: localagent change apply %s", id, id))
 	kept.Diff, kept.Shown = diff.Unified(shown), shown
 	preview := &core.Preview{
-		Question: "Apply this change?", Files: shown, Warnings: a.warnings, Change: id, Kept: kept, Proposed: a.proposed,
+		Question: "Apply this change?", Files: shown, Warnings: a.withFailures(), Change: id, Kept: kept, Proposed: a.proposed,
 		Hint: fmt.Sprintf("The change is kept. Apply it with: localagent change apply %s (and --yes, if there is no terminal)", id),
 	}
 	if a.review != nil {
@@ -154,7 +157,17 @@ func (a *application) preview(shown []diff.File, content contents) *core.Preview
 }
 
 func (a *application) outcome(c *archive.Change, message string) *changeset.Outcome {
-	return &changeset.Outcome{Summary: summaryOf(c), Message: message, Notes: a.notes, Warnings: a.warnings, Review: a.review}
+	return &changeset.Outcome{Summary: summaryOf(c), Message: message, Notes: a.notes, Warnings: a.warnings, Review: a.review, Failed: a.failed}
+}
+
+// withFailures is the warnings for a prompt, which say when the change is only part of what the model meant.
+func (a *application) withFailures() []string {
+	warnings := slices.Clone(a.warnings)
+	for _, failure := range a.failed {
+		first, _, _ := strings.Cut(failure.Message, "\n")
+		warnings = append(warnings, "Left out, for the model to send again: "+first)
+	}
+	return warnings
 }
 
 func notPending(c *archive.Change) (core.Result, error) {

@@ -26,7 +26,7 @@ func (p patched) request(s *core.Session) (request, error) {
 		then = deleteArgs{p.OldPath}
 	}
 	last, err := then.request(s)
-	return request{last.actions, func(d *draft) error {
+	return request{actions: last.actions, make: func(d *draft) error {
 		if err := content.make(d); err != nil {
 			return err
 		}

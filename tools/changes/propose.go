@@ -1,7 +1,9 @@
 package changes
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"localagent/core"
 	"localagent/core/diff"
@@ -109,19 +111,31 @@ func maskedFailure(s *core.Session, err error) error {
 	return fault.New(cause.Code, "%s", s.Mask.Text(cause.Message)).WithHint("%s", s.Mask.Text(cause.Hint))
 }
 
-// workOut makes the requests in a draft, and returns their diffs.
+// workOut makes the requests in a draft, and returns their diffs. A model's edit that does
+// not fit its file is left out, so that the model need not write the others again.
 func (a *application) workOut(ctx context.Context, d *draft, requests []request) ([]diff.File, error) {
+	// What a deletion removes may be what a failed edit was to put elsewhere.
+	deletes := slices.ContainsFunc(requests, func(r request) bool { return len(r.actions) == 1 && r.actions[0].Kind == policy.Delete })
+	var first error
 	for i, asked := range requests {
 		if err := context.Cause(ctx); err != nil {
 			return nil, err
 		}
-		if err := asked.make(d); err != nil {
+		err := asked.make(d)
+		switch {
+		case err == nil:
+		case deletes || !asked.replacesText || !a.session.Origin.Model():
 			return nil, failedEdit(i, len(requests), err)
+		default:
+			first = cmp.Or(first, failedEdit(i, len(requests), err))
+			a.failed = append(a.failed, fault.Within(maskedFailure(a.session, err), "Edit %d of %d failed.", i+1, len(requests)))
 		}
 		d.forgetSuperseded()
 	}
 	a.change, a.notes = &archive.Change{Status: archive.Pending, Files: d.altered()}, d.notes
-	if len(a.change.Files) == 0 {
+	if len(a.change.Files) == 0 && first != nil {
+		return nil, first
+	} else if len(a.change.Files) == 0 {
 		return nil, fault.New(fault.Invalid, "Nothing would change: the result is the same as what is there now.").
 			WithHint("Read the file to see whether an edit is still needed.")
 	}

@@ -18,6 +18,8 @@ type request struct {
 	// actions are its writes and deletions.
 	actions []policy.Action
 	make    func(*draft) error
+	// replacesText is set for an edit that quotes what it replaces.
+	replacesText bool
 }
 
 func resolve(s *core.Session, kind policy.Kind, name string) (policy.Action, error) {
@@ -38,13 +40,17 @@ func rewriting(s *core.Session, name string, sent []string, work rewriter) (requ
 			err = store.TooLarge("The text for "+name, MaxFile)
 		}
 	}
-	return request{[]policy.Action{action}, func(d *draft) error {
+	return request{actions: []policy.Action{action}, make: func(d *draft) error {
 		f, raw, err := d.open(action.Target)
 		if err != nil {
 			return err
 		}
+		edited, book := raw, d.notebookIn(f, raw, sent)
+		if book != nil {
+			edited = []byte(book.Text())
+		}
 		if !s.Origin.Person() {
-			seen := text.Plain(raw)
+			seen := text.Plain(edited)
 			// A refusal quotes the file, which the model may never have read.
 			s.Mask.Learn(f.path, seen)
 			for i := range sent {
@@ -53,7 +59,10 @@ func rewriting(s *core.Session, name string, sent []string, work rewriter) (requ
 				}
 			}
 		}
-		result, err := work(d, f, raw, sent)
+		result, err := work(d, f, edited, sent)
+		if err == nil && book != nil {
+			result, err = withCells(book, raw, result)
+		}
 		if err != nil {
 			return about(f.path, err)
 		}
@@ -69,7 +78,7 @@ func about(name string, err error) error {
 }
 
 func (a editArgs) request(s *core.Session) (request, error) {
-	return rewriting(s, a.Path, []string{a.Old, a.New}, func(d *draft, f *file, raw []byte, sent []string) (edit.Result, error) {
+	asked, err := rewriting(s, a.Path, []string{a.Old, a.New}, func(d *draft, f *file, raw []byte, sent []string) (edit.Result, error) {
 		switch {
 		case f.now != nil && a.ReplaceAll && a.Old != "":
 			return d.editor(f).ReplaceAll(raw, sent[0], sent[1])
@@ -80,6 +89,8 @@ func (a editArgs) request(s *core.Session) (request, error) {
 		}
 		return edit.Result{}, fault.New(fault.NotFound, "There is no such file.").WithHint("Check the path. To create the file, leave the old text empty.")
 	})
+	asked.replacesText = a.Old != ""
+	return asked, err
 }
 
 func (a writeArgs) request(s *core.Session) (request, error) {
@@ -97,12 +108,12 @@ func (d *draft) rewrite(f *file, raw []byte, content string) (edit.Result, error
 }
 
 func (d *draft) editor(f *file) edit.Editor {
-	return edit.Editor{Path: f.path, ForModel: d.session.Origin == core.FromModel || d.session.Origin == core.FromMCP}
+	return edit.Editor{Path: f.path, ForModel: d.session.Origin.Model()}
 }
 
 func (a deleteArgs) request(s *core.Session) (request, error) {
 	action, err := resolve(s, policy.Delete, a.Path)
-	return request{[]policy.Action{action}, func(d *draft) error {
+	return request{actions: []policy.Action{action}, make: func(d *draft) error {
 		f, err := d.existing(action)
 		if err == nil {
 			err = d.refuseChanged(f)
@@ -125,7 +136,7 @@ func (a moveArgs) request(s *core.Session) (request, error) {
 	if to.Target == from.Target && strings.EqualFold(path.Base(to.Via), path.Base(to.Target)) {
 		to.Target, to.Via = path.Join(path.Dir(to.Target), path.Base(to.Via)), ""
 	}
-	return request{[]policy.Action{from, to}, func(d *draft) error {
+	return request{actions: []policy.Action{from, to}, make: func(d *draft) error {
 		source, err := d.existing(from)
 		if err = cmp.Or(err, d.refuseLink(to)); err != nil {
 			return err

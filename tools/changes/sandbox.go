@@ -167,7 +167,7 @@ func planInSandbox(s *core.Session, requests []request, actions []policy.Action)
 			return nil, maskedFailure(s, err)
 		}
 		a.warnings = warningsOf(s, a.taken, d.content)
-		return &core.Preview{Question: "Edit in the sandbox?", Files: shown, Warnings: a.warnings}, nil
+		return &core.Preview{Question: "Edit in the sandbox?", Files: shown, Warnings: a.withFailures()}, nil
 	}
 	plan.Execute = func(context.Context, core.Permit) (core.Result, error) {
 		var removals, writes []workspace.Edit

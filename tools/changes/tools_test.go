@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"localagent/core"
+	"localagent/core/changeset"
 	"localagent/core/fault"
 	"localagent/core/runstate"
 	"localagent/tools/changes"
@@ -46,6 +47,19 @@ func TestEditsOfOneReplyAreOneChangeThatUndoesAndRedoes(t *testing.T) {
 	}
 }
 
+func TestAnEditThatDoesNotFitIsLeftOutAndBothSidesAreTold(t *testing.T) {
+	b := newBed(t, files{"a": "1\n2\n", "b": "x\n"})
+	b.Origin = core.FromModel
+	made, err := core.Do[*changeset.Outcome](t.Context(), b.Session, "change.make",
+		batch(edit("a", "1", "one"), edit("a", "nowhere", "y"), edit("a", "2", "two"), write("c", "new\n")))
+	b.check(err)
+	b.holds(files{"a": "one\ntwo\n", "b": "x\n", "c": "new\n"})
+	warned := strings.Join(b.person.Asked()[0].Preview.Warnings, " ")
+	if len(made.Failed) != 1 || !strings.Contains(made.ForModel(), "Edit 2 of 4 failed. a:") || !strings.Contains(warned, "Edit 2 of 4") {
+		t.Errorf("the model is told %q, and the person %q", made.ForModel(), warned)
+	}
+}
+
 func TestARefusedEditWritesAndStoresNothing(t *testing.T) {
 	start := files{"a": "1\n1\n2\n", "d/b": "x\n", "locked": "1\n", "binary": "\x00\x01\x02\x00\x00"}
 	for name, c := range map[string]struct {
@@ -53,7 +67,8 @@ func TestARefusedEditWritesAndStoresNothing(t *testing.T) {
 		code  fault.Code
 		words string
 	}{
-		"the second fails":      {[]core.Call{edit("a", "2", "3"), edit("d/b", "nowhere", "y")}, fault.NoMatch, "Edit 2 of 2 failed, so none of them was applied. d/b"},
+		"beside a deletion":     {[]core.Call{remove("a"), edit("d/b", "nowhere", "y")}, fault.NoMatch, "Edit 2 of 2 failed, so none of them was applied. d/b"},
+		"all fail":              {[]core.Call{edit("a", "nowhere", "3"), edit("d/b", "nowhere", "y")}, fault.NoMatch, "Edit 1 of 2 failed, so none"},
 		"bad arguments":         {[]core.Call{edit("a", "2", "3"), {Name: "write_file", Args: args{"path": "c"}}}, fault.Usage, "Edit 2 of 2"},
 		"no edit":               {[]core.Call{{Name: "change.list"}}, fault.Usage, "not an edit"},
 		"the same content":      {[]core.Call{write("d/b", "x\n")}, fault.Invalid, "Nothing would change"},

@@ -12,6 +12,7 @@ import (
 	"localagent/core/seen"
 	"localagent/core/text"
 	"localagent/tools/changes/internal/archive"
+	"localagent/tools/internal/notebook"
 )
 
 // maxUnseenShown is how much of a file a refusal shows, in bytes.
@@ -19,7 +20,7 @@ const maxUnseenShown = 32 << 10
 
 // asModelSees is a file's text as read_file gives it to a model.
 func asModelSees(s *core.Session, path string, raw []byte) string {
-	return s.Mask.File(path, text.Plain(raw))
+	return s.Mask.File(path, notebook.Shown(path, text.Plain(raw)))
 }
 
 // onDisk returns the file whose present text would be lost if f were replaced or

@@ -12,15 +12,16 @@ import (
 
 // The limits that docs/reference/limits.md states.
 const (
-	maxFile       = 16 << 20
-	maxEntries    = 500
-	maxLines      = 2000
-	maxReadBytes  = 256 << 10
-	maxLineLength = 2000
-	maxMatches    = 200
-	maxMatchText  = 300
-	maxPattern    = 2000
-	maxContext    = 20
+	maxFile        = 16 << 20
+	maxEntries     = 500
+	maxTreeEntries = 200
+	maxLines       = 2000
+	maxReadBytes   = 256 << 10
+	maxLineLength  = 2000
+	maxMatches     = 200
+	maxMatchText   = 300
+	maxPattern     = 2000
+	maxContext     = 20
 )
 
 // Operations returns the package's operations.

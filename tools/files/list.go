@@ -9,6 +9,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/document"
+	"localagent/core/project"
 	"localagent/core/text"
 	"localagent/policy"
 )
@@ -27,6 +28,9 @@ type Listing struct {
 	Truncated bool     `json:"truncated"`
 	Binary    int      `json:"binary"`
 	Withheld  int      `json:"withheld"`
+
+	// cut is set when even the folder's own entries did not fit.
+	cut bool
 }
 
 func (l Listing) Text() string {
@@ -37,8 +41,10 @@ func (l Listing) Text() string {
 	if len(l.Files) == 0 {
 		page.WriteString("No files.\n")
 	}
-	if l.Truncated {
+	if l.cut {
 		fmt.Fprintf(&page, "[Cut at %d entries. List a folder, or search, to see more.]\n", len(l.Files))
+	} else if l.Truncated {
+		page.WriteString("[A name that ends in / is a folder. List one, or search, to see more.]\n")
 	}
 	if l.Binary > 0 {
 		fmt.Fprintf(&page, "[Binary files left out: %d.]\n", l.Binary)
@@ -74,8 +80,8 @@ func (l *Listing) fillMatching(ctx context.Context, s *core.Session, p core.Perm
 		if entry.IsDir() || !only.matches(target) {
 			return nil
 		}
-		l.Truncated = len(l.Files) == maxEntries
-		if l.Truncated {
+		if len(l.Files) == maxEntries {
+			l.Truncated, l.cut = true, true
 			return fs.SkipAll
 		}
 		l.add(s, p, target)
@@ -85,37 +91,66 @@ func (l *Listing) fillMatching(ctx context.Context, s *core.Session, p core.Perm
 	return err
 }
 
-// fill goes level by level, so that a cut listing shows the project's shape
-// and not the depths of its first folder.
+// fill lists the folder's own entries, and then as many whole levels below as fit. So a large
+// project shows its shape, and not the depths of its first folder.
 func (l *Listing) fill(ctx context.Context, s *core.Session, p core.Permit) error {
 	folders, lister := []string{l.Path}, s.Project.Lister(p)
-	for len(folders) > 0 && !l.Truncated {
-		folder := folders[0]
-		folders = folders[1:]
-		withheld, err := lister.List(ctx, folder, func(target string, entry fs.DirEntry) error {
-			l.Truncated = len(l.Files)+len(folders) >= maxEntries
-			if l.Truncated {
-				return fs.SkipAll
-			}
-			if entry.IsDir() {
-				folders = append(folders, target)
-				return nil
-			}
-			l.add(s, p, target)
-			return nil
-		})
-		l.Withheld += withheld
-		if err != nil && (folder == l.Path || ctx.Err() != nil) {
-			return err
-		} else if err != nil {
-			l.Withheld++
+	for depth := 0; len(folders) > 0 && !l.Truncated; depth++ {
+		room := maxTreeEntries - len(l.Files)
+		if depth == 0 {
+			room = maxEntries
 		}
+		next, err := readLevel(ctx, lister, folders, room)
+		if err != nil && (depth == 0 || ctx.Err() != nil) {
+			return err
+		}
+		l.Truncated, l.cut = next.overflows, next.overflows && depth == 0
+		if next.overflows && depth > 0 {
+			break
+		}
+		for _, file := range next.files {
+			l.add(s, p, file)
+		}
+		folders, l.Withheld = next.folders, l.Withheld+next.withheld
 	}
 	for _, folder := range folders {
 		l.Files = append(l.Files, folder+"/")
 	}
 	slices.Sort(l.Files)
 	return nil
+}
+
+// level is the entries of some folders.
+type level struct {
+	files, folders []string
+	withheld       int
+	overflows      bool
+}
+
+// readLevel counts a folder that cannot be read as withheld, and returns the last such error.
+func readLevel(ctx context.Context, lister *project.Lister, folders []string, room int) (found level, failure error) {
+	for _, folder := range folders {
+		withheld, err := lister.List(ctx, folder, func(target string, entry fs.DirEntry) error {
+			switch {
+			case len(found.files)+len(found.folders) >= room:
+				found.overflows = true
+				return fs.SkipAll
+			case entry.IsDir():
+				found.folders = append(found.folders, target)
+			default:
+				found.files = append(found.files, target)
+			}
+			return nil
+		})
+		found.withheld += withheld
+		if err != nil {
+			found.withheld, failure = found.withheld+1, err
+		}
+		if found.overflows || ctx.Err() != nil {
+			break
+		}
+	}
+	return found, failure
 }
 
 // add lists what could be read, which for a link is decided by where it leads.

@@ -13,6 +13,7 @@ import (
 	"localagent/core/seen"
 	"localagent/core/text"
 	"localagent/policy"
+	"localagent/tools/internal/notebook"
 )
 
 type readArgs struct {
@@ -73,7 +74,7 @@ func read(_ context.Context, s *core.Session, args readArgs) (*core.Plan, error)
 			return nil, fault.New(fault.Invalid, "%s is a binary file.", action.Target).WithHint("Only text and PDF files can be read.")
 		}
 		result := excerpt{Path: action.Target, StartLine: max(args.StartLine, 1), Encoding: document.Encoding()}
-		content := maskedText(s, action.Target, document.Text())
+		content := maskedText(s, action.Target, shownText(s, action.Target, document.Text()))
 		s.Seen.Read(action.Target, content)
 		result.take(content, args.EndLine)
 		if result.StartLine > max(result.TotalLines, 1) {
@@ -81,6 +82,14 @@ func read(_ context.Context, s *core.Session, args readArgs) (*core.Plan, error)
 		}
 		return result, nil
 	}}, nil
+}
+
+// shownText gives a model a notebook's cells, which it also edits. People and scripts get the file as it is.
+func shownText(s *core.Session, target, content string) string {
+	if !s.Origin.Model() {
+		return content
+	}
+	return notebook.Shown(target, content)
 }
 
 // maskedText masks a whole file for a model. A cut or a line range could otherwise separate a secret from

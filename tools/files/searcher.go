@@ -13,6 +13,7 @@ import (
 	"localagent/core/project"
 	"localagent/core/text"
 	"localagent/tools/files/internal/grep"
+	"localagent/tools/internal/notebook"
 )
 
 const (
@@ -53,6 +54,9 @@ func (s *searcher) file(target string, open project.Opener) (result fileMatches)
 		result.tooLarge = fault.Is(result.err, fault.TooLarge)
 	} else {
 		content, result.tooLarge, result.err = s.read(open)
+	}
+	if notebook.Is(target) && !text.IsBinary(content) {
+		content = []byte(shownText(s.session, target, text.Plain(content)))
 	}
 	if result.err != nil || len(content) == 0 || s.absent(content) || text.IsBinary(content) {
 		return result

@@ -50,7 +50,7 @@ func (e Editor) Replace(raw []byte, old, replacement string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	span, escaped := e.escapedForNotebook(content, keepOpenEnd(content, found.span))
+	span := keepOpenEnd(content, found.span)
 	replaced := content[span.Start:span.End]
 	if replaced == span.New {
 		return Result{}, fault.New(fault.Invalid, "Line %d already reads as the new text, so nothing would change.", lineAt(content, span.Start)).
@@ -65,7 +65,7 @@ func (e Editor) Replace(raw []byte, old, replacement string) (Result, error) {
 		spans = compare(content, mended).spans(0)
 	}
 	edited, err := doc.Splice(spans)
-	return Result{Bytes: edited, Notes: slices.Concat(found.notes, escaped, tabbed)}, err
+	return Result{Bytes: edited, Notes: slices.Concat(found.notes, tabbed)}, err
 }
 
 // ReplaceAll puts replacement in every place where old occurs exactly. With so many places at stake, it forgives no difference.
@@ -103,8 +103,7 @@ func (e Editor) ReplaceAll(raw []byte, old, replacement string) (Result, error) 
 	}
 	var spans []text.Span
 	for _, start := range starts {
-		span, _ := e.escapedForNotebook(content, text.Span{Start: start, End: start + len(old), New: replacement})
-		spans = append(spans, span)
+		spans = append(spans, text.Span{Start: start, End: start + len(old), New: replacement})
 	}
 	edited, err := doc.Splice(spans)
 	notes := append([]string{fmt.Sprintf("It was replaced in %d places.", len(starts))}, leftInWords(inWords)...)

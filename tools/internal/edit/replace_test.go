@@ -90,13 +90,8 @@ func TestAPersonMayReplacePartOfAWord(t *testing.T) {
 	}
 }
 
-func TestNotebooksAndMakefilesAreMended(t *testing.T) {
+func TestMakefilesAreMended(t *testing.T) {
 	for _, c := range []replaceCase{
-		{"a.ipynb", `["show(n)\n"]`, "show(n)", `show("n")`, `["show(\"n\")\n"]`},
-		{"a.ipynb", `["show(n)\n"]`, "show(n)", `show(\"n\")`, `["show(\"n\")\n"]`},
-		{"a.IPYNB", `["show(n)"]`, "show(n)", "a = 1\nshow(\"\\d\")", `["a = 1\nshow(\"\\d\")"]`},
-		{"a.ipynb", `["f(\"a\")\n"]`, `f(\"a\")\n`, `f(\"a\", "b")\n`, `["f(\"a\", \"b\")\n"]`},
-		{"a.ipynb", `["a", "b"]`, `"b"`, `"b", "c"`, `["a", "b", "c"]`},
 		{"Makefile", "all:\r\n\tgo build\r\n", "\tgo build", "    go build\n    A=1 go vet", "all:\r\n\tgo build\r\n\tA=1 go vet\r\n"},
 		{"d/x.mk", "a: b\n\tx\n", "\tx\n", "\tx\n\nc: d\n  y \\\n    z\n", "a: b\n\tx\n\nc: d\n\ty \\\n    z\n"},
 		{"Makefile", "a:\n\tx\n", "\tx\n", "\tx\nifdef A\n  B := 1\nendif\n", "a:\n\tx\nifdef A\n  B := 1\nendif\n"},
