@@ -40,7 +40,7 @@ func TestEveryPartRunsOnSmallFixturesAndStartsNoPeerOnAnOpenNetwork(t *testing.T
 	if err := b.run(&out, names); err != nil {
 		t.Fatal(err)
 	}
-	for _, row := range []string{"| A task of 20 reads | ", "| Search, literal | ", "| Find, warm | ", "| Start with 100,000 files", "| `memory add Fact` | ", "| localagent | "} {
+	for _, row := range []string{"| A task of 20 reads | ", "| Search, literal | ", "| Find, warm | ", "| Start with 100,000 files", "| `memory add Fact` | ", "| localagent | ", "| CPU time of 500"} {
 		if !strings.Contains(out.String(), row) {
 			t.Errorf("No row starts with %q in:\n%s", row, &out)
 		}

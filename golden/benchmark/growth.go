@@ -60,13 +60,25 @@ func (b *bench) growth() error {
 			return err
 		}
 	}
-	steps := (readingSteps + b.shrink - 1) / b.shrink
-	if err := places[1].writeNotes(10 * steps); err != nil {
+	b.details = append(b.details, t)
+	return nil
+}
+
+// turns compares the CPU time of a run of 500 steps with that of one of 50.
+func (b *bench) turns() error {
+	few := (50 + b.shrink - 1) / b.shrink
+	p, err := b.approvedPlace()
+	if err == nil {
+		err = p.writeNotes(10 * few)
+	}
+	if err != nil {
 		return err
 	}
-	err := row("`run`, 20 reads and 200", b.reading(entrant{b.product(), places[0]}, steps),
-		b.reading(entrant{b.product(), places[1]}, 10*steps))
-	b.details = append(b.details, t)
+	e := entrant{b.product(), p}
+	results, err := race(b.rounds, b.reading(e, few), b.reading(e, 10*few))
+	if err == nil {
+		b.judge("CPU time of 500 reads", "ms", results[1].processor, figure{results[0].processor, "50 reads"}, 11)
+	}
 	return err
 }
 

@@ -2,7 +2,7 @@
 // PATH, and prints the tables of docs/internals/speed.md. It never starts another agent
 // where that could reach a network, and never touches the user's own data.
 //
-//	go run ./golden/benchmark [-only agents,search,index,crowded,idle,growth] [-rounds N]
+//	go run ./golden/benchmark [-only agents,search,index,crowded,idle,growth,turns] [-rounds N]
 package main
 
 import (
@@ -41,7 +41,7 @@ type part struct {
 func parts() []part {
 	return []part{
 		{"agents", (*bench).agents}, {"search", (*bench).search}, {"index", (*bench).index},
-		{"crowded", (*bench).crowded}, {"idle", (*bench).idle}, {"growth", (*bench).growth},
+		{"crowded", (*bench).crowded}, {"idle", (*bench).idle}, {"growth", (*bench).growth}, {"turns", (*bench).turns},
 	}
 }
 
@@ -61,7 +61,7 @@ func run(args []string) (err error) {
 	flags.StringVar(&b.binary, "binary", "", "the localagent to measure; by default this module is built as a release is")
 	flags.IntVar(&b.rounds, "rounds", 31, "how often each thing is timed; slow ones stop sooner")
 	flags.StringVar(&b.tree, "tree", "", "the folder to search; by default Go's own source")
-	only := flags.String("only", "agents,search,index,crowded,idle,growth", "the parts to run")
+	only := flags.String("only", "agents,search,index,crowded,idle,growth,turns", "the parts to run")
 	inside := flags.Bool("inside", false, "this process already has a network of its own")
 	_ = flags.Parse(args) // It exits on a mistake.
 	b.scratch, err = os.MkdirTemp("", "localagent-benchmark-")
