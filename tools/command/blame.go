@@ -19,6 +19,10 @@ import (
 // blameFence says how the fence may have caused a failure, and how to widen it.
 // cause is for the model, and is empty unless the output points that way.
 func (v *invocation) blameFence(output string) (cause, hint string) {
+	if v.argv[0] == "poetry" && strings.Contains(output, "virtualenv: error:") {
+		cause = "Poetry has no environment for this project yet, and cannot make one while it is confined."
+		return cause, cause + " Run: poetry install"
+	}
 	cause, setting := v.suspect(output)
 	if cause == "" {
 		// A program that finds its .env empty, or no address for its database, can fail in any words.

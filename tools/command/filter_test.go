@@ -77,6 +77,13 @@ func TestAFilterIsPassedInEachRunnersOwnWay(t *testing.T) {
 	}
 }
 
+func TestPesterTakesTheFilterOfAPsakeTask(t *testing.T) {
+	s, _ := testbed.Session(t, Operations(), files{"psakefile.ps1": "Task Test {}", "tests/A.Tests.ps1": ""})
+	if got := wouldRun(s, runArgs{Name: test, Filter: "tests/A.Tests.ps1"}); !strings.Contains(got, "Invoke-Pester @o") {
+		t.Errorf("got %s", got)
+	}
+}
+
 // Whatever the filter, each runner gets the same flags as for a harmless one.
 func FuzzAFilterNeverBecomesAFlag(f *testing.F) {
 	for _, seed := range []string{"-exec=rm", " --basetemp=/", "@args", "-x.py", "-x.py::-y", "a.py::--z", "a\n-b", "a -b", "+nightly", "$(x)"} {

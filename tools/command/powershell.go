@@ -34,7 +34,8 @@ func (c *catalogue) detectPsake() {
 }
 
 func (c *catalogue) detectPester() {
-	if c.defined[test] != nil {
+	// Behind a psake task, Pester is what takes a filter.
+	if d := c.defined[test]; d != nil && !strings.EqualFold(path.Ext(d.source), ".ps1") {
 		return
 	}
 	folders := []string{"."}
