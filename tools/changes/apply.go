@@ -157,7 +157,9 @@ func (a *application) preview(shown []diff.File, content contents) *core.Preview
 }
 
 func (a *application) outcome(c *archive.Change, message string) *changeset.Outcome {
-	return &changeset.Outcome{Summary: summaryOf(c), Message: message, Notes: a.notes, Warnings: a.warnings, Review: a.review, Failed: a.failed}
+	return &changeset.Outcome{
+		Summary: summaryOf(c), Message: message, Notes: a.notes, Warnings: a.warnings, Review: a.review, Failed: a.failed,
+	}
 }
 
 // withFailures is the warnings for a prompt, which say when the change is only part of what the model meant.

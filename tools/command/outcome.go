@@ -139,6 +139,6 @@ func (o *outcome) details() string {
 	if o.dir != "" {
 		lines = append(lines, "It ran in "+o.dir+", so a path below may start there:")
 	}
-	lines = slices.DeleteFunc(append(lines, strings.TrimRight(failures(relative), "\n"), o.fenced), func(line string) bool { return line == "" })
-	return "\n" + strings.Join(lines, "\n")
+	lines = append(lines, strings.TrimRight(failures(relative), "\n"), o.fenced)
+	return "\n" + strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
 }

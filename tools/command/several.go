@@ -26,7 +26,8 @@ func (v *invocation) run(ctx context.Context, pm core.Permit, f *fence.Fence) (*
 		part.definition, part.folders = d, []string{d.folder}
 		result, err := part.runOne(ctx, pm, f)
 		if result == nil {
-			result = &outcome{Name: v.name, Argv: d.argv, Folders: part.folders, ExitCode: 1, Output: err.Error(), interrupted: ctx.Err() != nil}
+			result = &outcome{Name: v.name, Argv: d.argv, Folders: part.folders, ExitCode: 1, Output: err.Error()}
+			result.interrupted = ctx.Err() != nil
 		}
 		output.keep(heading + strings.TrimSuffix(result.Output, "\n") + "\n")
 		all.add(result)

@@ -10,6 +10,7 @@ import (
 	"localagent/core"
 	"localagent/core/mask"
 	"localagent/core/text"
+	"localagent/tools/internal/notebook"
 )
 
 const mostWorkers = 8
@@ -28,14 +29,14 @@ func newReader(s *core.Session, p core.Permit) *reader {
 
 func (r *reader) vocabulary() *vocabulary { return &r.vocabularies[0] }
 
-// text is a file as it is now, masked. It is empty for one that is binary or minified.
+// text is a file as it is now, masked, and of a notebook its cells. It is empty for one that is binary or minified.
 func (r *reader) text(target string) (string, error) {
 	raw, _, err := r.session.Project.ReadCurrent(r.permit, target, maxFileSize)
 	if err != nil || text.IsBinary(raw) {
 		return "", err
 	}
 	const longestMeanLine = 5000
-	plain := text.Plain(raw)
+	plain := notebook.Shown(target, text.Plain(raw))
 	switch {
 	case len(plain) > longestMeanLine*(strings.Count(plain, "\n")+1):
 		return "", nil

@@ -147,7 +147,8 @@ func parseText(text string) (cells []wanted, outputs []string, _ error) {
 
 func parseHeading(heading string) (w wanted) {
 	previous := ""
-	for word := range strings.FieldsFuncSeq(strings.ToLower(heading), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	endsWord := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for word := range strings.FieldsFuncSeq(strings.ToLower(heading), endsWord) {
 		switch {
 		case isKind(word):
 			w.kind = cmp.Or(w.kind, word)
