@@ -93,7 +93,8 @@ func TestARefusalGoesBackToTheModelWithItsReason(t *testing.T) {
 
 func TestASmallModelRevisesForAReasonAndIsNotAskedToExplainABareNo(t *testing.T) {
 	d := brokenOrder(t)
-	server := d.model("say ```\\nprice = 100\\nshipping = 5\\ntotal = 106\\n```\nsay ```\\nprice = 100\\nshipping = 5\\ntotal = 105\\n```")
+	server := d.model("pick to change\nsay ```\\nprice = 100\\nshipping = 5\\ntotal = 106\\n```\npick edit\n" +
+		"say ```\\nprice = 100\\nshipping = 5\\ntotal = 105\\n```")
 	s := d.start("run", "Fix the total in order.toml", "--model", "tiny-1.5b")
 	s.expect("+total = 106")
 	s.expect("tell the model why")
@@ -105,14 +106,15 @@ func TestASmallModelRevisesForAReasonAndIsNotAskedToExplainABareNo(t *testing.T)
 	s.exits(0)
 	s.waitFor("You said no, so the change was not made.")
 	d.wantFile("order.toml", "price = 100\r\nshipping = 5\r\ntotal = 95\r\n")
-	if requests := server.Requests(); len(requests) != 2 || !regexp.MustCompile(`total = 106.*corrected: it is one too many`).Match(requests[1]) {
+	if requests := server.Requests(); len(requests) != 4 || !regexp.MustCompile(`total = 106.*corrected: it is one too many`).Match(requests[3]) {
 		t.Errorf("the model was sent %s", requests)
 	}
 }
 
 func TestARevisionStartsFromWhatThePersonSavedMeanwhile(t *testing.T) {
 	d := brokenOrder(t)
-	server := d.model("say ```\\nprice = 100\\nshipping = 5\\ntotal = 106\\n```\nsay ```\\nprice = 200\\nshipping = 5\\ntotal = 205\\n```")
+	server := d.model("pick to change\nsay ```\\nprice = 100\\nshipping = 5\\ntotal = 106\\n```\npick edit\n" +
+		"say ```\\nprice = 200\\nshipping = 5\\ntotal = 205\\n```")
 	s := d.start("run", "Fix the total in order.toml", "--model", "tiny-1.5b")
 	s.expect("tell the model why")
 	d.check(os.WriteFile(d.path("order.toml"), []byte("price = 200\nshipping = 5\ntotal = 95\n"), 0o644))
@@ -121,7 +123,7 @@ func TestARevisionStartsFromWhatThePersonSavedMeanwhile(t *testing.T) {
 	s.expect("tell the model why")
 	s.press("n", keyEnter)
 	s.exits(0)
-	if second := server.Requests()[1]; bytes.Contains(second, []byte("price = 100")) || !regexp.MustCompile(`price = 200.*add them up again`).Match(second) {
+	if second := server.Requests()[3]; bytes.Contains(second, []byte("price = 100")) || !regexp.MustCompile(`price = 200.*add them up again`).Match(second) {
 		t.Errorf("the model was sent %s", second)
 	}
 }
@@ -133,10 +135,10 @@ func TestAPartIsNotSwappedForItsWholeFileInTheReport(t *testing.T) {
 	}
 	d := newDesk(t, map[string]string{"shop.py": long.String() + "def discount():\n    return 0\n"})
 	d.run("project", "approve", ".", "--yes")
-	server := d.model("say ```\\ndef discount():\\n    return 5\\n```\nsay Done.")
+	server := d.model("pick for information\npick edit\nsay ```\\ndef discount():\\n    return 5\\n```\nsay Done.")
 	d.run("run", "Make discount return 5", "--model", "tiny-1.5b", "--allow", "write")
 	d.wantFile("shop.py", long.String()+"def discount():\n    return 5\n")
-	if report := server.Requests()[1]; bytes.Contains(report, []byte("filler_100")) {
+	if report := server.Requests()[3]; bytes.Contains(report, []byte("filler_100")) {
 		t.Errorf("the model was sent the whole file, in %d bytes", len(report))
 	}
 }

@@ -21,7 +21,7 @@ type arguments struct {
 	ReadOnly, Preview, Plan, Todo, Sandbox     bool
 	Verify, Provider, Model, ToolMode, Timeout string
 	Thinking                                   string
-	MaxSteps, MaxTokens, Context               int
+	MaxSteps, MaxTokens, Context, Attempts     int
 	Files                                      []string
 	Old, New, Content                          *string
 	ID, Token, Run, Name, Message, Reason      string
@@ -40,7 +40,7 @@ const (
 	prefix      = "localagent."
 	stopCommand = "stop"
 	// runArguments leave out --allow and --base-url: an editor confirms only by answering, and names no server.
-	runArguments = "task range files conversation profile readOnly preview plan todo sandbox verify " +
+	runArguments = "task range files conversation profile readOnly preview plan todo sandbox verify attempts " +
 		"provider model context toolMode thinking maxSteps maxTokens timeout"
 )
 

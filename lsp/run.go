@@ -41,7 +41,7 @@ func (j *job) run(ctx context.Context, args arguments) (core.Result, error) {
 func specOf(s *core.Session, args arguments) (engine.RunSpec, error) {
 	spec := engine.RunSpec{
 		Session: s, Conversation: args.Conversation,
-		Task:           agent.Task{Text: args.Task, Verify: args.Verify, Plan: args.Plan, Todo: args.Todo},
+		Task:           agent.Task{Text: args.Task, Verify: args.Verify, Attempts: args.Attempts, Plan: args.Plan, Todo: args.Todo},
 		Authority:      engine.Authority{ReadOnly: args.ReadOnly, Preview: args.Preview},
 		SandboxOptions: engine.SandboxOptions{Sandbox: args.Sandbox, OffersSandbox: true},
 		Overrides: agent.Overrides{

@@ -74,6 +74,7 @@ func (c *checker) checkFit(key string, step *recipeStep) {
 		{"files", "an agent step", step.Files != nil && step.Agent == ""},
 		{"verify", "an agent step that edits", step.Verify != "" && (step.Agent == "" || step.Plan || step.ReadOnly || step.Preview)},
 		{"output_schema", "an agent step that is no plan", step.OutputSchema != "" && (step.Agent == "" || step.Plan)},
+		{"attempts", "an agent step with verify", step.Attempts != 0 && step.Verify == ""},
 		{"todo", "an agent step", step.Todo && step.Agent == ""},
 		{"plan", "an agent step", step.Plan && step.Agent == ""},
 		{"sandbox", "an agent step that edits", step.Sandbox && (step.Agent == "" || step.Plan || step.ReadOnly || step.Preview)},

@@ -57,6 +57,7 @@ type recipeStep struct {
 	Confirm string         `toml:"confirm" help:"a question to the person; no fails the step"`
 
 	Verify   string `toml:"verify" help:"the project command that must pass after this agent step's edits; failures go back to the model"`
+	Attempts int    `toml:"attempts" help:"try up to so many changes in a sandbox until the verify command passes"`
 	Todo     bool   `toml:"todo" help:"have the model keep a to-do list"`
 	Plan     bool   `toml:"plan" help:"ask the model for steps, files and risks, and let it only read"`
 	ReadOnly bool   `toml:"read_only" help:"deny the model every edit and command"`

@@ -169,7 +169,9 @@ func (r *runner) runAgent(ctx context.Context, s *core.Session, step recipeStep,
 	if err != nil {
 		return output{}, err
 	}
-	task := agent.Task{Text: fill(step.Agent, r.value), Verify: step.Verify, Todo: step.Todo, Plan: step.Plan, OutputSchema: schema}
+	task := agent.Task{
+		Text: fill(step.Agent, r.value), Verify: step.Verify, Attempts: step.Attempts, Todo: step.Todo, Plan: step.Plan, OutputSchema: schema,
+	}
 	if len(task.Text) > agent.MaxTask {
 		return output{}, fault.New(fault.TooLarge, "The filled-in task is longer than %d MiB.", agent.MaxTask>>20).
 			WithHint("Use fewer placeholders in it.")

@@ -24,7 +24,7 @@ In at most 60 lines say what the project is, the exact commands to build, lint, 
 
 func (ch *chat) draftInstructions(ctx context.Context, wishes string) (core.Result, error) {
 	spec := ch.spec
-	spec.Text, spec.Verify = strings.TrimSpace(initTask+"\n"+wishes), ""
+	spec.Text, spec.Verify, spec.Attempts = strings.TrimSpace(initTask+"\n"+wishes), "", 0
 	// The file is part of the instructions from the next turn on.
 	defer func() { ch.overhead = nil }()
 	return ch.turn(ctx, spec)
@@ -35,7 +35,7 @@ func (ch *chat) plan(ctx context.Context, task string) (core.Result, error) {
 		return nil, fault.New(fault.Usage, "/plan needs a task.").WithHint("For example: /plan move the cache to Redis")
 	}
 	spec := ch.spec
-	spec.Text, spec.Plan, spec.Verify = task, true, ""
+	spec.Text, spec.Plan, spec.Verify, spec.Attempts = task, true, "", 0
 	work, err := ch.sandboxWork(ctx)
 	if err != nil {
 		return nil, err

@@ -24,7 +24,7 @@ func Run() cmd.Command {
 		Name: "run", Summary: "Give the agent a task. Piped text comes with it, and a task of - is read from there.", Args: "TASK...",
 		Example: "run \"make the failing test pass\"\nrun --sandbox \"upgrade the parser\"\nrun \"fix the parser\" --file parser.go --verify test --allow write --allow command:test",
 		Flags: slices.Concat(cmd.AgentFlags(), cmd.AuthorityFlags(),
-			[]cli.Flag{sandboxFlag(), verifyFlag(), schemaFlag(), noStdinFlag(), cmd.EventsFlag()}),
+			[]cli.Flag{sandboxFlag(), verifyFlag(), attemptsFlag(), schemaFlag(), noStdinFlag(), cmd.EventsFlag()}),
 		Run: func(ctx context.Context, c *cmd.Call) (core.Result, error) { return runTask(ctx, c, false) },
 	}
 }
@@ -61,6 +61,11 @@ func outputSchema(ctx context.Context, c *cmd.Call) (*output.Schema, error) {
 		return nil, err
 	}
 	return output.ParseSchema(name, raw)
+}
+
+func attemptsFlag() cli.Flag {
+	usage := "try up to `N` changes in a sandbox until the tests, or the --verify command, pass; a small model does so unasked"
+	return &cli.IntFlag{Name: "attempts", Base: 10, Usage: usage}
 }
 
 func noStdinFlag() cli.Flag {
@@ -102,7 +107,7 @@ func runTask(ctx context.Context, c *cmd.Call, plan bool) (core.Result, error) {
 func prepare(ctx context.Context, c *cmd.Call) (engine.RunSpec, error) {
 	spec := engine.RunSpec{
 		Session: c.Session, Authority: c.Authority(), Overrides: c.Overrides(), Bare: c.Flags.Bool("bare"),
-		Task:         agent.Task{Folder: c.Dir, Verify: c.Flags.String("verify"), Todo: c.Flags.Bool("todo")},
+		Task:         agent.Task{Folder: c.Dir, Verify: c.Flags.String("verify"), Attempts: c.Flags.Int("attempts"), Todo: c.Flags.Bool("todo")},
 		Conversation: c.Flags.String("conversation"), Continue: c.Flags.Bool("continue"),
 	}
 	spec.Sandbox, spec.OffersSandbox = c.Flags.Bool("sandbox"), c.Streams.Interactive()
@@ -131,6 +136,8 @@ func checkFlags(c *cmd.Call) error {
 			WithHint("Say what it may do, for example: --allow write --allow command:test")
 	case empty("verify"):
 		return fault.New(fault.Usage, "--verify is empty.").WithHint("Name a command, such as test, or leave it out.")
+	case c.Flags.IsSet("attempts") && c.Flags.Int("attempts") == 0:
+		return fault.New(fault.Usage, "There cannot be 0 attempts.").WithHint("Use 1 or more, or leave --attempts out.")
 	case empty("conversation"):
 		return fault.New(fault.Usage, "--conversation is empty.").
 			WithHint("Give an id from localagent history list, or use --continue for the latest.")

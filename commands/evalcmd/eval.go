@@ -24,8 +24,9 @@ import (
 func Command() cmd.Command {
 	return cmd.Command{Name: "eval", Summary: "Measure how well your models do small, real tasks.", Members: []cmd.Command{
 		{Name: "run", Summary: "Give each task to each model, in temporary folders, and judge the results.", Flags: evalRunFlags(), Run: runEval,
-			Example: "eval run --model qwen3:4b --model qwen2.5-coder:7b --name small\neval run --resume --name small"},
-		{Name: "list", Summary: "List the tasks.", Flags: taskFlags(), Example: "eval list --kind fix-test", Run: listTasks},
+			Example: "eval run --model qwen3:4b --model qwen2.5-coder:7b --name small\neval run --project\neval run --resume --name small"},
+		{Name: "list", Summary: "List the tasks.", Flags: slices.Concat(taskFlags(), projectFlags(), []cli.Flag{unconfinedFlag()}),
+			Example: "eval list --kind fix-test", Run: listTasks},
 		{Name: "selftest", Summary: "Show that each task passes its right solution, and fails its wrong one and doing nothing.",
 			Flags: append(taskFlags(), unconfinedFlag()), Example: "eval selftest --tasks my-tasks", Run: selftest},
 		{Name: "report", Summary: "Show an evaluation's figures. With no name, list the evaluations.", Args: "[NAME]", Run: reportEval,
@@ -85,22 +86,19 @@ func applyTaskFlags(c *cmd.Call, choice *suite.Choice) error {
 	if c.Flags.IsSet("split") {
 		choice.Split = splitName(c)
 	}
-	return nil
+	return applyProjectFlags(c, choice)
 }
 
-func chosenTasks(c *cmd.Call) ([]*suite.Task, error) {
+func chosenTasks(ctx context.Context, c *cmd.Call) ([]*suite.Task, error) {
 	var choice suite.Choice
 	if err := applyTaskFlags(c, &choice); err != nil {
 		return nil, err
 	}
-	return choice.Tasks()
+	return choice.Tasks(seeder(ctx, c))
 }
 
 // agreeToRun lets code run outside a fence only once a person has said so.
-func agreeToRun(ctx context.Context, c *cmd.Call, b *bench.Bench, tasks []*suite.Task) error {
-	if !slices.ContainsFunc(tasks, (*suite.Task).RunsCode) {
-		return nil
-	}
+func agreeToRun(ctx context.Context, c *cmd.Call, b *bench.Bench) error {
 	report, err := b.Confinement(ctx)
 	if err != nil || c.Flags.Bool("unconfined") {
 		return err
@@ -130,8 +128,8 @@ type taskList struct {
 
 func (l taskList) Text() string { return present.Table(l.rows) }
 
-func listTasks(_ context.Context, c *cmd.Call) (core.Result, error) {
-	tasks, err := chosenTasks(c)
+func listTasks(ctx context.Context, c *cmd.Call) (core.Result, error) {
+	tasks, err := chosenTasks(ctx, c)
 	if err != nil {
 		return nil, err
 	}
@@ -163,7 +161,7 @@ func (p selftestResults) Text() string {
 }
 
 func selftest(ctx context.Context, c *cmd.Call) (core.Result, error) {
-	tasks, err := chosenTasks(c)
+	tasks, err := chosenTasks(ctx, c)
 	if err != nil {
 		return nil, err
 	}
@@ -173,8 +171,8 @@ func selftest(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	}
 	defer b.Close()
 	// The built-in scripts are part of this program.
-	if c.Flags.IsSet("tasks") || c.Flags.IsSet("exercises") {
-		if err := agreeToRun(ctx, c, b, tasks); err != nil {
+	if (c.Flags.IsSet("tasks") || c.Flags.IsSet("exercises")) && slices.ContainsFunc(tasks, (*suite.Task).RunsCode) {
+		if err := agreeToRun(ctx, c, b); err != nil {
 			return nil, err
 		}
 	}

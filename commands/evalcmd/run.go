@@ -3,6 +3,7 @@ package evalcmd
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,7 +38,7 @@ func runEval(ctx context.Context, c *cmd.Call) (core.Result, error) {
 		return nil, err
 	}
 	defer unlock()
-	run, tasks, err := planEval(c, name)
+	run, tasks, err := planEval(ctx, c, name)
 	if err != nil {
 		return nil, err
 	}
@@ -50,8 +51,10 @@ func runEval(ctx context.Context, c *cmd.Call) (core.Result, error) {
 		return nil, err
 	}
 	defer b.Close()
-	if err := agreeToRun(ctx, c, b, tasks); err != nil {
-		return nil, err
+	if slices.ContainsFunc(tasks, (*suite.Task).RunsCode) {
+		if err := agreeToRun(ctx, c, b); err != nil {
+			return nil, err
+		}
 	}
 	if err := run.Save(); err != nil {
 		return nil, err

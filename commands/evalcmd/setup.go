@@ -30,6 +30,7 @@ func evalRunFlags() []cli.Flag {
 		[]cli.Flag{&cli.StringSliceFlag{Name: "model", Usage: "a model's `NAME`; repeatable"}},
 		slices.DeleteFunc(cmd.ModelFlags(), func(flag cli.Flag) bool { return flag.Names()[0] == "model" }),
 		taskFlags(),
+		projectFlags(),
 		[]cli.Flag{
 			&cli.IntFlag{Name: "repeat", Base: 10, Usage: "try each task `N` times"},
 			&cli.BoolFlag{Name: "bare", Usage: "turn off the harness's repairs and corrections, to measure them"},
@@ -97,7 +98,7 @@ func applySetupFlags(c *cmd.Call, setup results.Setup) (results.Setup, error) {
 }
 
 // planEval returns the run of that name, new or resumed, with its tasks.
-func planEval(c *cmd.Call, name string) (run *results.Run, tasks []*suite.Task, err error) {
+func planEval(ctx context.Context, c *cmd.Call, name string) (run *results.Run, tasks []*suite.Task, err error) {
 	resumed := results.Exists(c.Session.Data, name)
 	switch {
 	case resumed && !c.Flags.Bool("resume"):
@@ -117,7 +118,7 @@ func planEval(c *cmd.Call, name string) (run *results.Run, tasks []*suite.Task, 
 	if err != nil {
 		return nil, nil, err
 	}
-	tasks, err = setup.Tasks()
+	tasks, err = setup.Tasks(seeder(ctx, c))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -192,8 +192,13 @@ func (l *loop) perform(ctx context.Context, group []*step) error {
 
 // do runs an operation for the model, and reports how it went.
 func (l *loop) do(ctx context.Context, name string, args any) (core.Result, error) {
+	return l.doAs(ctx, name, name, args)
+}
+
+// doAs is do for an operation that stands in for a tool.
+func (l *loop) doAs(ctx context.Context, tool, name string, args any) (core.Result, error) {
 	result, err := l.tools.Do(ctx, name, args)
-	event := core.Event{Type: core.EventResult, Tool: name}
+	event := core.Event{Type: core.EventResult, Tool: tool}
 	if err != nil {
 		event.Error = fault.From(err)
 	}

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -91,6 +92,8 @@ type Task struct {
 	Verify string
 	// OutputSchema, if set, is what the answer must fit.
 	OutputSchema *output.Schema
+	// Attempts, if set, has any model repair what Verify finds, with up to so many candidates.
+	Attempts int
 	// Plan asks for steps, files and risks, and allows reading only.
 	Plan bool
 	// Todo offers the to-do list, also where no profile or rule turns it on.
@@ -128,6 +131,7 @@ func (o *Outcome) AddCost(earlier *Outcome) {
 	total := budget.Budget{Spent: o.Spent}
 	total.Charge(earlier.Spent)
 	o.Spent, o.Receipt.Seconds = total.Spent, o.Receipt.Seconds+earlier.Receipt.Seconds
+	o.Receipt.CachedTokens, o.Receipt.Attempts = total.CachedTokens, slices.Concat(earlier.Receipt.Attempts, o.Receipt.Attempts)
 	o.Receipt.Steps, o.Receipt.PromptTokens, o.Receipt.ReplyTokens = total.Steps, total.PromptTokens, total.ReplyTokens
 }
 

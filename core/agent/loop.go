@@ -13,6 +13,7 @@ import (
 	"localagent/core/agent/guard"
 	"localagent/core/agent/internal/arguments"
 	"localagent/core/agent/receipt"
+	"localagent/core/agent/repair"
 	"localagent/core/agent/toolset"
 	"localagent/core/agent/window"
 	"localagent/core/fault"
@@ -22,6 +23,9 @@ import (
 // Guide helps a model along. It may narrow what the model can say and add to what
 // the model is told, and never acts.
 type Guide interface {
+	// WantsRepair is true once if the task is to make tests pass. Prepare may ask the model which step is next.
+	WantsRepair() bool
+	Prepare(context.Context) error
 	// ForcedCall is the model's only choice, if it has just one. Otherwise Constrain narrows the request.
 	ForcedCall() (model.Call, bool)
 	Constrain(*model.Request)
@@ -53,6 +57,9 @@ type loop struct {
 	inbox    func() []string
 	images   func() []model.Image
 	check    verification
+	search   *repair.Search
+	// repairs is set while the run is to start with that search.
+	repairs bool
 
 	answer string
 	// unconfirmed is the first question that nobody was there to answer.
@@ -75,6 +82,9 @@ func (l *loop) steps(ctx context.Context) error {
 			return l.lastChance(ctx, err)
 		}
 		l.readInbox()
+		if done, err := l.prepare(ctx); done || err != nil {
+			return err
+		}
 		said, err := l.ask(ctx)
 		if err != nil {
 			return err
@@ -93,6 +103,20 @@ func (l *loop) steps(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// prepare settles what the next request is for. A repair may end the run before that.
+func (l *loop) prepare(ctx context.Context) (done bool, err error) {
+	if !l.repairs {
+		if err := l.guide.Prepare(ctx); err != nil || !l.guide.WantsRepair() {
+			return false, err
+		}
+	}
+	l.repairs = false
+	if done, err := l.repair(ctx); done {
+		return true, err
+	}
+	return false, l.guide.Prepare(ctx)
 }
 
 // beginStep says which limit has been reached, if any. A limit on steps that someone has set replaces the one on progress.

@@ -21,6 +21,7 @@ import (
 	"localagent/core/agent/guard"
 	"localagent/core/agent/internal/prompts"
 	"localagent/core/agent/receipt"
+	"localagent/core/agent/repair"
 	"localagent/core/agent/retrieval"
 	"localagent/core/agent/steering"
 	"localagent/core/agent/todo"
@@ -33,8 +34,6 @@ import (
 	"localagent/core/seen"
 	"localagent/policy"
 )
-
-const suggestTool = "suggest_note"
 
 // turn puts the parts of one run together, and takes stock after it.
 type turn struct {
@@ -52,6 +51,9 @@ type turn struct {
 	files     *retrieval.Files
 	todo      todo.Keeper
 	delegator delegation.Delegator
+	search    repair.Search
+	// given are the files that came with the task.
+	given []retrieval.Shown
 	// images wait for the message that they go with.
 	images []model.Image
 }
@@ -97,6 +99,8 @@ func (t *turn) begin(ctx context.Context) (context.Context, *loop, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	t.prepareSearch(s)
+	l.search, l.repairs = &t.search, t.task.Attempts > 0 || t.task.Verify != "" && t.model.Small
 	c := t.model.Conversation
 	c.BeginTurn(s)
 	l.say(model.Message{Role: model.User, Content: opening, Images: t.takeImages()})
@@ -167,19 +171,16 @@ func (t *turn) modelSession() *core.Session {
 
 // tools adds those that the task asks for. They stay for the conversation, so that the cached prefix holds.
 func (t *turn) tools(s *core.Session) *toolset.Set {
-	c, remembering := t.model.Conversation, steering.AsksToRemember(t.task.Text)
+	c := t.model.Conversation
 	tools := toolset.New(s, &t.model.Window, c)
 	// A model that is held to a schema pays for every choice, as a small one does.
 	lean := t.model.Small || t.model.Dialect == dialect.JSON
 	if lean {
 		tools.DropAdvanced()
 	}
-	switch {
-	case t.model.Bare:
+	if t.model.Bare {
 		tools.OfferAll()
-	case remembering:
-		tools.Index(suggestTool)
-	default:
+	} else {
 		tools.Index()
 	}
 	for _, name := range []string{toolset.Delete, toolset.Move} {
@@ -187,10 +188,9 @@ func (t *turn) tools(s *core.Session) *toolset.Set {
 			tools.Add(name)
 		}
 	}
-	// A sub-agent's task is a model's words, which turn no tool on.
-	suggests := s.Agent == "" && !t.model.Bare && (remembering || c.Suggests)
-	if _, known := tools.Find(suggestTool); suggests && !known && tools.Add(suggestTool) {
-		c.Suggests = true
+	// A small model gets this one only once it has said that a task asks for it.
+	if _, known := tools.Find(toolset.Suggest); !known && s.Agent == "" && !t.model.Bare && (!t.model.Small || c.Suggests) {
+		tools.Add(toolset.Suggest)
 	}
 	if t.task.Todo || len(c.Todo) > 0 {
 		added := tools.Add(todo.Tool)
@@ -228,7 +228,12 @@ func (t *turn) opening(ctx context.Context, s *core.Session, tools *toolset.Set,
 	if err != nil {
 		return "", err
 	}
-	parts = append(parts, guide.Begin(ctx, attached)...)
+	t.given = slices.Clone(t.files.Shown)
+	attached, err = guide.Begin(ctx, attached)
+	if err != nil {
+		return "", err
+	}
+	parts = append(parts, attached...)
 	parts = append(parts, t.briefing.FolderNotes(ctx, s, t.model, slices.Collect(maps.Keys(t.files.Attached)))...)
 	t.briefing.Task = s.Mask.Text(t.task.Text)
 	if window.Tokens(t.briefing.Task) > t.model.Window.Size {
@@ -264,6 +269,7 @@ func (t *turn) outcome(answer string, err error) *Outcome {
 	r := receipt.New(m.Session, t.task.Verify)
 	r.Provider, r.Model, r.ToolMode, r.Context = m.Client.Label, m.Client.Model, string(m.Dialect), m.Window.Size
 	r.Steps, r.PromptTokens, r.ReplyTokens = spent.Steps, spent.PromptTokens, spent.ReplyTokens
+	r.Attempts, r.CachedTokens = t.search.Tried, spent.CachedTokens
 	r.Notes, r.Agents, r.Auto = append(r.Notes, t.briefing.Notes...), t.delegator.Done, t.picked
 	r.Ended, r.Seconds = "answered", time.Since(t.started).Round(time.Millisecond).Seconds()
 	if err != nil {

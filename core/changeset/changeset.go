@@ -43,6 +43,8 @@ type Outcome struct {
 	// Review is set for a sandbox's work.
 	Review *effects.Review `json:"review,omitempty"`
 
+	// Unparsable is set by an edit in a sandbox after which a file no longer parses.
+	Unparsable bool `json:"-"`
 	// Shown is Diff by file, for a front end to lay out.
 	Shown []diff.File `json:"-"`
 	// Failed are the edits of a model's reply that are no part of the change.

@@ -11,6 +11,8 @@ const (
 type Open struct {
 	// Verify names the command that gives the verdict, if that is not test.
 	Verify string
+	// Trial is as in the sandbox's record.
+	Trial bool
 }
 
 // Opened is its result.

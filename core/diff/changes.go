@@ -207,3 +207,14 @@ func cheaper(a, b []Change) []Change {
 	}
 	return a
 }
+
+// Common counts the lines that two texts share at their start, and then at their end.
+func Common(a, b []string) (head, tail int) {
+	for head < min(len(a), len(b)) && a[head] == b[head] {
+		head++
+	}
+	for head+tail < min(len(a), len(b)) && a[len(a)-1-tail] == b[len(b)-1-tail] {
+		tail++
+	}
+	return head, tail
+}

@@ -112,7 +112,7 @@ func (e *Engine) perform(ctx context.Context, r *run, spec RunSpec) (*agent.Outc
 		return nil, err
 	}
 	r.log.add(Event{Started: &Started{worker.Client.Label, worker.Client.Model, worker.Settings.ShowReasoning}})
-	if !needsSandbox(spec, worker) {
+	if !mayUseSandbox(spec, worker) {
 		return worker.Run(ctx, spec.Session, spec.History, task)
 	}
 	box := withSandbox(spec, worker)

@@ -37,12 +37,12 @@ type sandboxed struct {
 	feedback string
 }
 
-// needsSandbox reports whether a run may come to work in one.
-func needsSandbox(spec RunSpec, worker *agent.Agent) bool {
+// mayUseSandbox reports whether a run may come to work in a sandbox of its own.
+func mayUseSandbox(spec RunSpec, worker *agent.Agent) bool {
 	if spec.Sandbox {
 		return true
 	}
-	possible := (spec.OffersSandbox || len(spec.History.Messages) > 0) && !spec.Plan && !spec.Session.ProposeOnly
+	possible := !spec.Session.Sandbox.IsOpen() && !spec.Plan && !spec.Session.ProposeOnly
 	return possible && worker.Profile.Narrow(spec.Session).Authority().Decide(openAction()).Effect != policy.Deny
 }
 
@@ -155,7 +155,11 @@ func (r *sandboxed) finish(ctx context.Context, s *core.Session, failure error) 
 		r.box.Abandon()
 		s.Notice("The work stays in its sandbox, and the next command tries again to make a change of it.")
 		return cmp.Or(failure, err)
-	case r.spec.KeepsSandbox, ctx.Err() != nil, fault.Is(failure, fault.Cancelled, fault.Stopped):
+	case r.box.Trial && failure != nil:
+		// The closest try stays pending, and is not worth a question.
+		r.box.Discard()
+		return failure
+	case r.spec.KeepsSandbox && !r.box.Trial, ctx.Err() != nil, fault.Is(failure, fault.Cancelled, fault.Stopped):
 		r.box.Keep()
 		return failure
 	case proposed.ID == "":
@@ -169,7 +173,7 @@ func (r *sandboxed) finish(ctx context.Context, s *core.Session, failure error) 
 	case objected:
 		r.feedback = string(objection)
 		return nil
-	case isRejected(s, proposed.ID), err == nil && applied.Rest == "":
+	case r.box.Trial, isRejected(s, proposed.ID), err == nil && applied.Rest == "":
 		r.box.Discard()
 	default:
 		r.box.Keep()

@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"localagent/core"
 	"localagent/core/agent"
+	"localagent/core/agent/repair"
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/profile"
@@ -52,6 +54,12 @@ func (spec RunSpec) validate() error {
 	if lowest := min(spec.Overrides.MaxSteps, spec.Overrides.MaxTokens, spec.Overrides.Context); lowest < 0 {
 		return fault.New(fault.Usage, "A limit on steps or tokens cannot be %d.", lowest).WithHint("Use 1 or more.")
 	}
+	if spec.Attempts < 0 || spec.Attempts > repair.MaxAttempts {
+		return fault.New(fault.Usage, "There cannot be %d attempts.", spec.Attempts).WithHint("Use 1 to %d.", repair.MaxAttempts)
+	}
+	if spec.Attempts > 0 && (spec.ReadOnly || spec.Preview || spec.Plan || spec.Bare) {
+		return fault.New(fault.Usage, "--attempts tries edits against a command.").WithHint("Use it without --read-only, --preview or --bare.")
+	}
 	if spec.Verify != "" && (spec.ReadOnly || spec.Preview || spec.Plan) {
 		return misusedVerify()
 	}
@@ -81,6 +89,9 @@ func (e *Engine) Prepare(ctx context.Context, spec RunSpec) (_ RunSpec, err erro
 		return spec, err
 	}
 	spec.Session, spec.Authority = s, Authority{}
+	if spec.Attempts > 0 {
+		spec.Verify = cmp.Or(spec.Verify, "test")
+	}
 	if spec.Verify != "" {
 		commands, err := e.Commands(s, spec.Verify)
 		if err != nil {

@@ -91,6 +91,8 @@ type Request struct {
 	Copies bool
 	// Stop is text at which the reply may be ended, without that text.
 	Stop string
+	// Samples, if over 1, asks for so many replies at once. Only a server with Slots takes that.
+	Samples int
 }
 
 // Chosen marks settings that are the person's own. They are told if a server refuses one,
@@ -121,12 +123,24 @@ type Reply struct {
 	// Reasoned is set when the model reasoned apart from its text, even if the server hid that.
 	Reasoned bool
 	Usage    Usage
+	// Others are the further samples that were asked for.
+	Others []Sample
+}
+
+// Sample is the text of one of several replies to a request.
+type Sample struct {
+	Text   string
+	CutOff bool
 }
 
 // Usage is what a request cost. Zero means that the server did not say.
 type Usage struct {
 	PromptTokens int `json:"prompt_tokens"`
 	ReplyTokens  int `json:"reply_tokens"`
+	// CachedTokens are those of the prompt that the server had kept from an earlier request.
+	CachedTokens int `json:"-"`
+	// Drafted is how many tokens the server guessed ahead.
+	Drafted int `json:"-"`
 	// Generating is the time that the reply's tokens took.
 	Generating time.Duration `json:"-"`
 }
@@ -147,6 +161,10 @@ type Info struct {
 	Thinks *bool `json:"-"`
 	// Vision is nil when the server does not say whether the model can see images.
 	Vision *bool `json:"-"`
+	// Continues is set if a last message of the assistant's is the start of the reply.
+	Continues bool `json:"-"`
+	// Slots is how many replies the server writes at once, or 0.
+	Slots int `json:"-"`
 	// MaxOutput is the most tokens that a request may ask for, or 0.
 	MaxOutput int `json:"-"`
 	// Own are the settings that the model was made or served with.

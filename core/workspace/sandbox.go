@@ -24,6 +24,10 @@ type Sandbox struct {
 	Project *project.Project
 	// Fenced is set when commands run inside the whole fence, at the project's own path.
 	Fenced bool
+	// Confirmed is a command that the person has agreed to for as long as the sandbox is open.
+	Confirmed policy.Action
+	// Staged is set once Stage has given files a past that the project does not have.
+	Staged bool
 	Record
 
 	// fork is nil unless the sandbox is open.
@@ -43,6 +47,8 @@ type Record struct {
 	Conversation string    `json:"conversation"`
 	Kind         Kind      `json:"kind"`
 	Opened       time.Time `json:"opened"`
+	// Trial is set where the person did not ask for a sandbox. It then gives the model no freedom, and is not gone on with.
+	Trial bool `json:"trial,omitempty"`
 	// Run, Narrowing and Verify are those of the latest run in it.
 	Run       string         `json:"run"`
 	Narrowing []policy.Layer `json:"narrowing,omitempty"`
@@ -72,6 +78,9 @@ func NewSandbox(data *store.Folder, p *project.Project, conversation string) *Sa
 
 // IsOpen reports whether the run works in the sandbox. It is false of a nil one.
 func (s *Sandbox) IsOpen() bool { return s != nil && s.fork != nil }
+
+// IsFree reports whether a model may run what it likes there.
+func (s *Sandbox) IsFree() bool { return s.IsOpen() && s.Fenced && !s.Trial }
 
 // Elsewhere reports whether commands run at another path than the project's.
 func (s *Sandbox) Elsewhere() bool { return !s.fence.Mounts() }
@@ -254,6 +263,6 @@ func (s *Sandbox) release() *Workspace {
 	// Each mount leaves a folder here that not even its owner may enter.
 	removeTree(s.fork.Work())
 	fork := s.fork
-	s.fork, s.unmount = nil, nil
+	s.fork, s.unmount, s.Confirmed = nil, nil, policy.Action{}
 	return fork
 }

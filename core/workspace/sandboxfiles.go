@@ -180,8 +180,8 @@ func (s *Sandbox) follow(name string, ours, theirs *Entry, update Update) (clash
 	case theirDigest == baseDigest && !unknown:
 		return nil, nil
 	default:
-		clash = &Clash{Path: name, Base: contentOf(base), Ours: contentOf(ours), Contested: unknown}
-		theirContent := contentOf(theirs)
+		clash = &Clash{Path: name, Base: base.Content(), Ours: ours.Content(), Contested: unknown}
+		theirContent := theirs.Content()
 		if unknown || clash.Base == nil || clash.Ours == nil || theirContent == nil {
 			break
 		}
@@ -198,8 +198,8 @@ func (s *Sandbox) follow(name string, ours, theirs *Entry, update Update) (clash
 	return clash, s.ledger.rebase(name, theirs)
 }
 
-// contentOf is nil for anything but a file that can be merged.
-func contentOf(e *Entry) []byte {
+// Content is nil for anything but a file that can be merged.
+func (e *Entry) Content() []byte {
 	if e == nil || e.Link != "" {
 		return nil
 	}

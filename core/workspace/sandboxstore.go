@@ -49,9 +49,12 @@ func (s *Sandbox) KeptChange() string {
 
 func (s *Sandbox) kept() (name, change string) {
 	for _, name := range sandboxNames(s.data, s.Project) {
-		var stored struct{ Conversation, Proposed string }
+		var stored struct {
+			Conversation, Proposed string
+			Trial                  bool
+		}
 		_, _ = s.data.LoadJSON(name+recordFile, &stored) // the doctor names one that is damaged
-		if stored.Conversation == s.Conversation {
+		if stored.Conversation == s.Conversation && (!stored.Trial || s.Trial) {
 			return name, stored.Proposed
 		}
 	}

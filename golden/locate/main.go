@@ -6,6 +6,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -156,7 +157,12 @@ func (t trial) firstMessage(c checkout, task string, model []string) (string, er
 	var request struct {
 		Messages []struct{ Role, Content string }
 	}
-	err = json.Unmarshal(server.Requests()[0], &request)
+	// A small model is first asked what kind of task it has, with no file.
+	requests := server.Requests()
+	if len(requests) > 1 && bytes.Contains(requests[0], []byte("Reply with the letter")) {
+		requests = requests[1:]
+	}
+	err = json.Unmarshal(requests[0], &request)
 	for _, message := range request.Messages {
 		if message.Role == "user" {
 			before, _, _ := strings.Cut(message.Content, "\n\nTask: ")

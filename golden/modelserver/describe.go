@@ -20,7 +20,7 @@ func (s *Server) describe(routes *http.ServeMux) {
 	})
 	fixed("GET /api/tags", object{"models": []object{{"name": Model, "model": Model, "size": 1 << 20}}})
 	// Like a llama.cpp that lacks --jinja, it owns up to having no tools only when sent some.
-	fixed("GET /props", object{"default_generation_settings": object{"n_ctx": s.window}})
+	fixed("GET /props", object{"default_generation_settings": object{"n_ctx": s.window}, "total_slots": s.slots})
 	listed := object{"id": Model, "object": "model", "max_model_len": s.window, "max_input_tokens": s.window}
 	fixed("GET /v1/models", object{"object": "list", "data": []object{listed}})
 	fixed("GET /v1/models/", listed)

@@ -13,6 +13,8 @@ type Reply struct {
 	// Think is reasoning, sent in the wire format's own field before the text.
 	Think, Text string
 	Calls       []Call
+	// Pick, if set, takes the place of Text: it starts the option whose letter is the reply.
+	Pick string
 	// Status, if set, fails the request with Text as the message.
 	Status int
 	// Overflow refuses the request as too long.
@@ -34,6 +36,8 @@ type Reply struct {
 	NoTools bool
 	// Vision is a setting too: the server says that the model can see.
 	Vision bool
+	// Continues is one too: the server has a slot, and so is taken for llama.cpp.
+	Continues bool
 }
 
 // Call is a tool call. Its arguments are sent as written, valid or not.
@@ -42,6 +46,7 @@ type Call struct{ Name, Arguments string }
 // ParseScript reads a script. Blank lines and lines that begin with # are skipped.
 //
 //	say TEXT             a reply of text; \n is a line break, \t a tab, \\ a backslash
+//	pick TEXT            the letter of the question's option that starts with TEXT
 //	call NAME {json}     a reply that is a tool call
 //	status CODE message  an HTTP failure
 //	overflow             the request is too long
@@ -60,6 +65,7 @@ type Call struct{ Name, Arguments string }
 //	window N
 //	notools
 //	vision
+//	continues            it goes on from the start of a reply, as llama.cpp does
 func ParseScript(text string) ([]Reply, error) {
 	var parser parser
 	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
@@ -75,20 +81,20 @@ func ParseScript(text string) ([]Reply, error) {
 		return nil, errors.New("the script has no reply")
 	}
 	parser.replies[0].Window, parser.replies[0].NoTools = parser.window, parser.noTools
-	parser.replies[0].Vision = parser.vision
+	parser.replies[0].Vision, parser.replies[0].Continues = parser.vision, parser.continues
 	return parser.replies, nil
 }
 
 type parser struct {
-	replies []Reply
-	window  int
-	noTools bool
-	vision  bool
+	replies           []Reply
+	window            int
+	noTools           bool
+	vision, continues bool
 }
 
 func (p *parser) line(verb, rest string) error {
 	switch verb {
-	case "overflow", "hang", "notools", "vision", "cut", "stall", "length":
+	case "overflow", "hang", "notools", "vision", "continues", "cut", "stall", "length":
 		if rest != "" {
 			return errors.New("nothing may follow it")
 		}
@@ -115,6 +121,10 @@ func (p *parser) line(verb, rest string) error {
 		}
 	case "notools":
 		p.noTools = true
+	case "continues":
+		p.continues = true
+	case "pick":
+		p.replies = append(p.replies, Reply{Pick: rest})
 	case "vision":
 		p.vision = true
 	case "and", "think", "length", "cut", "stall":

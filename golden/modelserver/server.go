@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"sync"
 )
@@ -30,6 +31,7 @@ type Server struct {
 	window  int
 	noTools bool
 	vision  bool
+	slots   int
 
 	mutex    sync.Mutex
 	played   int
@@ -58,6 +60,9 @@ func Start(script []Reply) *Server {
 	for _, reply := range script {
 		s.window, s.noTools = cmp.Or(reply.Window, s.window), s.noTools || reply.NoTools
 		s.vision = s.vision || reply.Vision
+		if reply.Continues {
+			s.slots = 1
+		}
 	}
 	routes := http.NewServeMux()
 	routes.Handle("POST /v1/chat/completions", s.chat(completions{}))
@@ -106,6 +111,9 @@ func (s *Server) chat(format dialect) http.HandlerFunc {
 		if reply.Before != nil {
 			reply.Before()
 		}
+		if reply.Pick != "" {
+			reply.Text = letterOf(reply.Pick, body)
+		}
 		switch {
 		case refused:
 			status, refusal := format.noTools(request.Model)
@@ -129,6 +137,15 @@ func (s *Server) chat(format dialect) http.HandlerFunc {
 			}
 		}
 	}
+}
+
+// letterOf finds an option such as "(B) to change files" in a request.
+func letterOf(option string, request []byte) string {
+	found := regexp.MustCompile(`(\([A-Z]\)) `+regexp.QuoteMeta(option)).FindAllSubmatch(request, -1)
+	if found == nil {
+		return "No option starts with: " + option
+	}
+	return `"` + string(found[len(found)-1][1]) + `"`
 }
 
 func (s *Server) record(body []byte, header http.Header, refused bool) (reply Reply, number int) {

@@ -9,10 +9,10 @@ import (
 	"localagent/core/changeset"
 	"localagent/core/effects"
 	"localagent/core/fault"
+	"localagent/core/notable"
 	"localagent/core/present"
 	"localagent/core/workspace"
 	"localagent/tools/changes/internal/archive"
-	"localagent/tools/changes/internal/notable"
 )
 
 // describeReview is change.apply at the end of the run that made the change, whose model can still hear a reason.

@@ -18,6 +18,7 @@ import (
 	"localagent/core/workspace"
 	"localagent/policy"
 	"localagent/tools/changes/internal/archive"
+	"localagent/tools/internal/edit"
 )
 
 func describeOpenSandbox(_ context.Context, s *core.Session, args changeset.Open) (*core.Plan, error) {
@@ -37,6 +38,7 @@ func openSandbox(ctx context.Context, s *core.Session, pm core.Permit, args chan
 		if err != nil {
 			return nil, err
 		}
+		box.Trial = args.Trial
 	}
 	box.Run, box.Narrowing, box.Verify = s.RunID(), s.Narrowing, args.Verify
 	if resumed {
@@ -55,6 +57,16 @@ func openSandbox(ctx context.Context, s *core.Session, pm core.Permit, args chan
 		box.Proposed, box.Commands = "", nil
 	}
 	return changeset.Opened{News: s.Mask.Text(newsOf(s, updated, clashes, dropped))}, box.Save()
+}
+
+// OpenForTrials gives a session a sandbox in which to try changes, unless it works in one already.
+func OpenForTrials(ctx context.Context, s *core.Session, pm core.Permit, command string) error {
+	if s.Sandbox.IsOpen() {
+		s.Sandbox.Verify = command
+		return nil
+	}
+	_, err := openSandbox(ctx, s, pm, changeset.Open{Verify: command, Trial: true})
+	return err
 }
 
 // enter opens the session's sandbox in the best fence that holds here.
@@ -187,7 +199,12 @@ func planInSandbox(s *core.Session, requests []request, actions []policy.Action)
 		a.change.Status = archive.Applied
 		a.noteWritten(d)
 		noteStep(s, fileNotes(a.taken))
-		return a.outcome(a.change, "Changed in the sandbox."), nil
+		outcome := a.outcome(a.change, "Changed in the sandbox.")
+		outcome.Unparsable = slices.ContainsFunc(a.taken, func(f archive.File) bool {
+			before, after, err := sides(f, d.content)
+			return err == nil && edit.SyntaxWarning(string(f.Path), before, after) != ""
+		})
+		return outcome, nil
 	}
 	return plan
 }

@@ -13,7 +13,6 @@ import (
 	"localagent/core/workspace"
 	"localagent/policy"
 	"localagent/tools/changes/internal/archive"
-	"localagent/tools/changes/internal/notable"
 )
 
 const recoverSandbox = "sandbox.recover"
@@ -56,7 +55,7 @@ func proposeSandbox(ctx context.Context, s *core.Session, pm core.Permit) (chang
 		earlier := slices.DeleteFunc(parts(outside, box.Proposed), func(c *archive.Change) bool { return c.Status != archive.Pending })
 		box.Proposed = ""
 		if c != nil {
-			c.Files, review.Notable = pairMoves(c.Files, h.content), notable.In(c.Files)
+			c.Files, review.Notable = pairMoves(c.Files, h.content), notableIn(c.Files)
 			if len(earlier) == 1 && sameFiles(earlier[0], c) {
 				// A turn that only talked leaves the change as the person knows it.
 				c, earlier = earlier[0], nil

@@ -10,6 +10,7 @@ import (
 	"localagent/core"
 	"localagent/core/effects"
 	"localagent/core/present"
+	"localagent/core/trial"
 	"localagent/policy"
 )
 
@@ -29,6 +30,7 @@ func Operations() []core.Operation {
 			Tool: core.OptionalTool, Kind: policy.Sandbox, Target: effects.Shell, Available: hasShell,
 		}, describeShell),
 		core.Define(core.Spec{Name: TypedOperation, Summary: "Run a line that a person typed.", Internal: true}, describeTyped),
+		core.Define(core.Spec{Name: trial.Begin, Summary: "Run a command that a repair is to get passing.", Internal: true}, describeTrials),
 		core.Define(core.Spec{Name: "command.list", Summary: "List the project's commands.", Kind: policy.StateRead}, describeList),
 	}
 }

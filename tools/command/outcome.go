@@ -128,10 +128,7 @@ func (o *outcome) ForModel() string {
 
 // details is what a model gets of the output, starting with a line break.
 func (o *outcome) details() string {
-	slashed := filepath.ToSlash(o.root)
-	relative := strings.NewReplacer(
-		"file://"+slashed+"/", "", "file:///"+slashed+"/", "", o.root+string(filepath.Separator), "", slashed+"/", "",
-	).Replace(o.Output)
+	relative := o.relativeOutput()
 	if o.ExitCode == 0 {
 		return "\n" + relative // the output is what it was run for
 	}
@@ -141,4 +138,12 @@ func (o *outcome) details() string {
 	}
 	lines = append(lines, strings.TrimRight(failures(relative), "\n"), o.fenced)
 	return "\n" + strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
+}
+
+// relativeOutput has the project's paths as a model would spell them.
+func (o *outcome) relativeOutput() string {
+	slashed := filepath.ToSlash(o.root)
+	return strings.NewReplacer(
+		"file://"+slashed+"/", "", "file:///"+slashed+"/", "", o.root+string(filepath.Separator), "", slashed+"/", "",
+	).Replace(o.Output)
 }

@@ -68,6 +68,7 @@ func describeRun(_ context.Context, s *core.Session, args runArgs) (*core.Plan, 
 
 func (v *invocation) planned(actions ...policy.Action) *core.Plan {
 	v.plan = &core.Plan{Actions: actions, Prepare: v.prepare, Recheck: v.recheck, Execute: v.execute}
+	v.plan.Continues = v.session.Sandbox.IsOpen() && v.session.Sandbox.Confirmed == v.action
 	return v.plan
 }
 

@@ -14,8 +14,12 @@ import (
 
 // isContained reports whether a command can affect nothing but the session's sandbox.
 func isContained(s *core.Session, d *definition) bool {
-	inFence := s.Sandbox.IsOpen() && s.Sandbox.Fenced
-	return inFence && d != nil && !d.needs.Network && len(d.needs.Writable) == 0 && len(d.secrets) == 0
+	return s.Sandbox.IsFree() && d != nil && !d.reachesOut()
+}
+
+// reachesOut reports whether a command asks for more than the fence gives any.
+func (d *definition) reachesOut() bool {
+	return d.needs.Network || len(d.needs.Writable) > 0 || len(d.secrets) > 0
 }
 
 // executeInSandbox runs the command there. Its writes stay, and its result is kept for the review.

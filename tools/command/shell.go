@@ -34,7 +34,7 @@ type shellArgs struct {
 
 // hasShell reports whether a model may run what it likes. Whoever denies every command or every program means this too.
 func hasShell(s *core.Session) bool {
-	if !s.Sandbox.IsOpen() || !s.Sandbox.Fenced {
+	if !s.Sandbox.IsFree() {
 		return false
 	}
 	state := s.Authority()
@@ -50,7 +50,7 @@ func forbids(state *policy.State, action policy.Action) bool {
 func describeShell(_ context.Context, s *core.Session, args shellArgs) (*core.Plan, error) {
 	timeout := cmp.Or(time.Duration(args.Seconds)*time.Second, defaultShellTime)
 	switch {
-	case !s.Sandbox.IsOpen() || !s.Sandbox.Fenced:
+	case !s.Sandbox.IsFree():
 		return nil, fault.New(fault.Denied, "There is a shell only in a sandbox that has the whole fence.").
 			WithHint("Start one with: localagent run --sandbox TASK. See the fence with: localagent doctor")
 	case strings.TrimSpace(args.Command) == "" || strings.ContainsRune(args.Command, 0):

@@ -111,7 +111,8 @@ func (d Doctor) run(_ context.Context, s *core.Session, args doctorArgs) (*core.
 	checks := []check{
 		{"settings", d.checkSettings}, {"policy", checkPolicy}, {"grants", checkGrants}, {"stop", checkStop},
 		{"project", checkProject}, {"storage", checkStorage}, {"audit", checkAudit}, {"keyring", d.checkKeyring}, {"git", checkGit},
-		{"server", m.server}, {"model", m.model}, {"window", m.window}, {"tools", m.tools}, {"fence", checkConfinement},
+		{"server", m.server}, {"model", m.model}, {"window", m.window}, {"tools", m.tools}, {"speed", m.speed},
+		{"fence", checkConfinement},
 		{"skills", checkSkills},
 	}
 	return core.Simple(policy.Status, "doctor", func(ctx context.Context, _ core.Permit) (core.Result, error) {

@@ -97,3 +97,37 @@ func (m *modelChecks) tools(context.Context, *core.Session) finding {
 	}
 	return passed("It made a test call, in %s mode.", m.fitness.ToolMode)
 }
+
+// slowWriting is the speed, in tokens a second, below which an edit is mostly a wait for the model.
+const slowWriting = 30
+
+// speed spends no tokens on another machine, where they may cost money and no advice would apply.
+func (m *modelChecks) speed(ctx context.Context, s *core.Session) finding {
+	if m.worker == nil || m.probeErr != nil {
+		return unchecked("no model answered as it should")
+	}
+	if m.worker.Client.Address == "" || !policy.OnThisMachine(m.worker.Client.Provider.Host()) {
+		return passed("Measured only for a server on this machine.")
+	}
+	speed, err := m.worker.MeasureSpeed(ctx, s)
+	if err != nil {
+		return warning("It could not be measured. "+err.Error(), fault.From(err).Hint)
+	}
+	return adviseOn(speed)
+}
+
+func adviseOn(speed agent.Speed) finding {
+	measured := fmt.Sprintf("It reads about %.0f tokens a second, and writes %.0f.", speed.Reads, speed.Writes)
+	if speed.Reads == 0 || speed.Writes == 0 {
+		measured = "The server does not count its tokens."
+	}
+	switch {
+	case speed.Rereads:
+		return warning(measured+" It read the same prompt twice, so every step of a task reads the whole conversation again.",
+			"Turn on the server's prompt cache: drop --no-cache-prompt from llama-server, or give vLLM --enable-prefix-caching.")
+	case speed.CouldDraft && speed.Writes > 0 && speed.Writes < slowWriting:
+		return warning(measured+" An edit mostly copies text, which llama.cpp can guess ahead.",
+			"Start llama-server with: --spec-type ngram-simple --spec-ngram-simple-size-n 3 --spec-ngram-simple-size-m 12")
+	}
+	return passed("%s", measured)
+}

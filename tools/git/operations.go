@@ -28,6 +28,7 @@ func Operations() []core.Operation {
 			Tool: core.OptionalTool, Kind: policy.GitCheckpoint, NotInSandbox: true,
 		}, describeCheckpoint),
 		core.Define(core.Spec{Name: changesOperation, Summary: "Read changes for a model.", Internal: true}, describeChanges),
+		core.Define(core.Spec{Name: fixesOperation, Summary: "Read past fixes for an evaluation.", Internal: true}, describeFixes),
 		core.Define(core.Spec{Name: privateOperation, Summary: "Copy the repository for a sandbox.", Internal: true}, describePrivateCopy),
 	}
 }

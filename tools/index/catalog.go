@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"localagent/core/mask"
+	"localagent/core/outline"
 	"localagent/core/project"
-	"localagent/tools/index/internal/outline"
 )
 
 const (

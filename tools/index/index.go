@@ -38,6 +38,9 @@ func Operations(embedder Embedder) []core.Operation {
 		core.Define(core.Spec{Name: "file.outline", Summary: "List the definitions in a file or a folder.", Kind: policy.Read}, outlineOf),
 		core.Define(core.Spec{Name: retrieval.SearchOperation, Summary: "Find what a task is about.", Kind: policy.Read, Internal: true},
 			embedder.retrieve),
+		core.Define(core.Spec{Name: retrieval.SourceOperation, Summary: "Read and outline a file.", Kind: policy.Read, Internal: true},
+			describeSource),
+		core.Define(core.Spec{Name: retrieval.CodeOperation, Summary: "List the files of code.", Kind: policy.Read, Internal: true}, describeCode),
 	}
 }
 

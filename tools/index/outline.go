@@ -10,9 +10,9 @@ import (
 	"localagent/core"
 	"localagent/core/agent/retrieval"
 	"localagent/core/fault"
+	"localagent/core/outline"
 	"localagent/core/text"
 	"localagent/policy"
-	"localagent/tools/index/internal/outline"
 )
 
 type outlineArgs struct {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"localagent/tools/index/internal/outline"
+	"localagent/core/outline"
 )
 
 // A passage is cut to about so many lines and bytes.

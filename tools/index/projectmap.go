@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"localagent/core/outline"
 	"localagent/core/text"
-	"localagent/tools/index/internal/outline"
 )
 
 const (

@@ -34,6 +34,8 @@ type query struct {
 	position map[term]int
 	// mentions are the words that could be files, by their last part in lower case.
 	mentions map[string][]mention
+	// timeless leaves out when files were changed.
+	timeless bool
 }
 
 // mention is a path in lower case, and the line after it, or 0.

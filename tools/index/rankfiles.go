@@ -70,7 +70,9 @@ func rankFiles(files []file, q *query, v *vocabulary) []*rankedFile {
 	}
 	weighWords(all, q, &collection)
 	weighPaths(all, q, &collection, v)
-	weighTimes(all)
+	if !q.timeless {
+		weighTimes(all)
+	}
 	for _, signal := range []int{hasWords, definesName, nameHasWords, folderHasWords} {
 		scaleToBest(ranked, func(f *rankedFile) *float64 { return &f.evidence[signal] })
 	}

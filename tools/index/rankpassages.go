@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"localagent/core/outline"
 	"localagent/core/rank"
-	"localagent/tools/index/internal/outline"
 )
 
 // What speaks for or against a passage, besides its file. Its owner is the definition that it lies in.
@@ -129,7 +129,7 @@ func (p *rankedPassage) examineOwner(q *query, v *vocabulary) {
 	}
 	p.evidence[parentNamed] = min(q.clue(v.whole(p.owner.Parent)).weight, 1)
 	switch {
-	case p.file.role == source && (p.owner.Parent == "tests" || p.owner.Name == "tests"):
+	case p.file.role == source && p.file.content.InTests(p.start):
 		p.evidence[inTestModule] = 1
 	case p.owner.Kind == outline.Function:
 		p.evidence[ownerLength] = math.Log(1 + float64(p.owner.End-p.owner.Line)/passageLines)

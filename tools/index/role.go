@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"localagent/tools/index/internal/outline"
+	"localagent/core/outline"
 )
 
 // role is what a file is for, as far as its path tells.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"localagent/core/agent/retrieval"
-	"localagent/tools/index/internal/outline"
+	"localagent/core/outline"
 )
 
 // search runs both stages.
@@ -24,6 +24,8 @@ func (e Embedder) search(ctx context.Context, r *reader, asked retrieval.Query) 
 	for _, name := range asked.Names {
 		q.add(r.vocabulary().whole(name), 1, true)
 	}
+	// In an evaluation, the file that was changed last is the answer.
+	q.timeless = r.session.Sandbox.IsOpen() && r.session.Sandbox.Staged
 	files := rankFiles(c.files, q, r.vocabulary())
 	if r.followTests(q, files) {
 		files = rankFiles(c.files, q, r.vocabulary())
@@ -33,6 +35,9 @@ func (e Embedder) search(ctx context.Context, r *reader, asked retrieval.Query) 
 		return found, nil, err
 	}
 	best := candidates(files, func(f *rankedFile) bool {
+		if asked.NoTests && f.role == test {
+			return false
+		}
 		if asked.Names != nil {
 			return f.evidence[definesName] > 0 || f.isNamed
 		}
@@ -49,7 +54,7 @@ func (e Embedder) search(ctx context.Context, r *reader, asked retrieval.Query) 
 		if asked.Names != nil {
 			return p.evidence[isNamed] == 0 && !p.file.isNamed
 		}
-		return !p.matches
+		return !p.matches || asked.NoTests && p.file.content.InTests(p.start)
 	})
 	found.Passages = results(passages[:min(len(passages), maxPassages)])
 	if asked.MapBytes > 0 {
@@ -85,7 +90,6 @@ func (r *reader) read(f *rankedFile) *content {
 // It reports whether there was anything.
 func (r *reader) followTests(q *query, files []*rankedFile) (added bool) {
 	const mostFiles, mostBodies = 3, 6
-	// Rust keeps its tests in the source, so a name counts too.
 	holdsTest := func(f *rankedFile, d outline.Definition) bool {
 		return f.role == test || strings.HasPrefix(strings.ToLower(d.Name), "test") || d.Parent == "tests"
 	}

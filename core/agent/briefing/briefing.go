@@ -54,6 +54,11 @@ func (b *Briefing) Instruct(ctx context.Context, s *core.Session, m *backend.Mod
 	b.Instructions = s.Mask.Text(text + profile + projectNotes(ctx, s, &m.Window) + skillIndex(ctx, s, &m.Window) + last)
 }
 
+// Plain is the instructions for a request that offers no tools.
+func (b *Briefing) Plain() string {
+	return strings.Replace(b.Instructions, b.SystemPrompt, prompts.Get("plain.md"), 1)
+}
+
 // mapBytes keeps the map within the first request's budget.
 const mapBytes = 1000
 

@@ -29,21 +29,30 @@ func (b *Budget) Charge(cost Spent) {
 	b.Steps += cost.Steps
 	b.PromptTokens += cost.PromptTokens
 	b.ReplyTokens += cost.ReplyTokens
+	b.CachedTokens += cost.CachedTokens
 	b.Generating += cost.Generating
 	b.Estimated += cost.Estimated
 }
 
 // Step takes one step, or says which limit has been reached.
 func (b *Budget) Step() error {
-	switch {
-	case b.Limits.Steps > 0 && b.Steps >= b.Limits.Steps:
+	if b.Limits.Steps > 0 && b.Steps >= b.Limits.Steps {
 		return fault.Reached(fault.StepBound, "The run reached its limit of %d steps.", b.Steps).
 			WithHint("Go on with --continue, or raise --max-steps.")
-	case b.Limits.Tokens > 0 && b.Tokens() >= b.Limits.Tokens:
+	}
+	if err := b.Afford(); err != nil {
+		return err
+	}
+	b.Steps++
+	return nil
+}
+
+// Afford says whether the tokens allow another request.
+func (b *Budget) Afford() error {
+	if b.Limits.Tokens > 0 && b.Tokens() >= b.Limits.Tokens {
 		return fault.Reached(fault.TokenBound, "The run reached its limit of %d tokens.", b.Limits.Tokens).
 			WithHint("Go on with --continue, or raise limits.tokens in the profile or the workflow.")
 	}
-	b.Steps++
 	return nil
 }
 

@@ -14,8 +14,6 @@ import (
 type Definition struct {
 	Path string
 	Part
-	// MayDrop is as in WholeFile.
-	MayDrop bool
 	// elsewhere is what the file's other parts define.
 	elsewhere []string
 }
@@ -37,7 +35,9 @@ func (d Definition) Prompt(b Brief) string {
 	return b.prompt(d.Flush(), "part", "this part of "+d.Path, func(text string) string { return prompts.Part(d.Path, text) })
 }
 
-func (d Definition) Call(text string) model.Call { return d.Replace(d.Indented(d.rewritten(text))) }
+func (d Definition) Call(text string, mayDrop bool) model.Call {
+	return d.Replace(d.Indented(d.rewritten(text, mayDrop)))
+}
 
 // Replace is the call that puts a text, exactly as it is, in the part's place.
 func (d Definition) Replace(text string) model.Call {
@@ -46,14 +46,14 @@ func (d Definition) Replace(text string) model.Call {
 }
 
 // rewritten is what a reply makes of the part, without its margin.
-func (d Definition) rewritten(reply string) string {
+func (d Definition) rewritten(reply string, mayDrop bool) string {
 	before := d.Flush()
 	reply = d.withoutNeighbours(Dedent(strings.TrimLeft(reply, "\n")))
 	own, fresh := DefinitionsIn(before), DefinitionsIn(reply)
 	switch {
 	case blank(reply):
 		return before
-	case d.MayDrop:
+	case mayDrop:
 		return reply
 	// However long it is, a reply that defines only other things is an addition.
 	case d.Defines() != "" && len(fresh) > 0 && !slices.ContainsFunc(fresh, func(name string) bool { return slices.Contains(own, name) }):

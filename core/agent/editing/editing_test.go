@@ -47,7 +47,7 @@ func TestAReplyLosesItsPartsNeighboursAndNothingElse(t *testing.T) {
 		if c.want == "" {
 			c.want = c.reply
 		}
-		if difference := cmp.Diff(c.want, NewDefinition("a", parts, parts[0]).rewritten(c.reply)); difference != "" {
+		if difference := cmp.Diff(c.want, NewDefinition("a", parts, parts[0]).rewritten(c.reply, false)); difference != "" {
 			t.Errorf("%s: %s", name, difference)
 		}
 	}

@@ -14,8 +14,8 @@ type Strategy interface {
 	Current() string
 	// Prompt is the last message of the request.
 	Prompt(Brief) string
-	// Call puts the text from a reply into the file.
-	Call(text string) model.Call
+	// Call puts the text from a reply into the file. Unless mayDrop, what the reply leaves out is kept.
+	Call(text string, mayDrop bool) model.Call
 }
 
 // Brief is why text is asked for.

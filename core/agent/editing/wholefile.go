@@ -11,9 +11,6 @@ import (
 type WholeFile struct {
 	Path, Text string
 	Exists     bool
-	// MayDrop is set when the task may mean lines to go. Otherwise a reply that
-	// holds only what changed is spliced into the file.
-	MayDrop bool
 }
 
 func (f WholeFile) Current() string { return f.Text }
@@ -25,8 +22,8 @@ func (f WholeFile) Prompt(b Brief) string {
 	return b.prompt(f.Text, f.Path, f.Path, func(text string) string { return prompts.File(f.Path, text) })
 }
 
-func (f WholeFile) Call(text string) model.Call {
-	if f.Exists && !f.MayDrop {
+func (f WholeFile) Call(text string, mayDrop bool) model.Call {
+	if f.Exists && !mayDrop {
 		text = spliced(f.Text, text)
 	}
 	return model.Call{Name: toolset.Write, Arguments: `{"path":` + arguments.JSON(f.Path) + `,"content":` + arguments.JSON(text) + "}"}

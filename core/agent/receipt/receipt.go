@@ -20,6 +20,8 @@ type Receipt struct {
 	Todo checklist.List `json:"todo,omitempty"`
 	// Agents are the sub-agents that worked. Their deeds and cost are part of the run's.
 	Agents []Delegation `json:"agents,omitempty"`
+	// Attempts are the candidates of a repair, in their order.
+	Attempts []Attempt `json:"attempts,omitempty"`
 	// Auto is what --profile auto chose.
 	Auto *Picked `json:"auto,omitempty"`
 	// Changed is set when a change was applied.
@@ -30,13 +32,15 @@ type Receipt struct {
 	// Undo is the command that takes the run's changes back.
 	Undo string `json:"undo,omitempty"`
 	// Ended is "answered", or the code of the failure that ended the run.
-	Ended           string  `json:"ended"`
-	Provider        string  `json:"provider"`
-	Model           string  `json:"model"`
-	ToolMode        string  `json:"tool_mode"`
-	Context         int     `json:"context"`
-	Steps           int     `json:"steps"`
-	PromptTokens    int     `json:"prompt_tokens"`
+	Ended        string `json:"ended"`
+	Provider     string `json:"provider"`
+	Model        string `json:"model"`
+	ToolMode     string `json:"tool_mode"`
+	Context      int    `json:"context"`
+	Steps        int    `json:"steps"`
+	PromptTokens int    `json:"prompt_tokens"`
+	// CachedTokens are those of PromptTokens that the server says it did not have to read again.
+	CachedTokens    int     `json:"cached_tokens,omitempty"`
 	ReplyTokens     int     `json:"reply_tokens"`
 	TokensPerSecond float64 `json:"tokens_per_second"`
 	Seconds         float64 `json:"seconds"`

@@ -38,7 +38,12 @@ func (r Receipt) Text() string {
 	} else if !r.Changed {
 		rows = append([][]string{{"Changed", "nothing"}}, rows...)
 	}
+	rows = append(rows, attemptRows(r.Attempts)...)
 	for i, command := range r.Commands {
+		// A repair's many runs have the line above.
+		if r.Attempts != nil && i > 0 && i < len(r.Commands)-1 {
+			continue
+		}
 		ran := fmt.Sprintf("%s: %s (%.1fs)", command.Line(), command.Ending(), command.Seconds)
 		rows = append(rows, []string{"Ran", ran})
 		// One line speaks for the commands above it.
@@ -90,6 +95,9 @@ func (r Receipt) cost() string {
 	}
 	if r.PromptTokens+r.ReplyTokens > 0 {
 		cost += fmt.Sprintf(", %d tokens in, %d out", r.PromptTokens, r.ReplyTokens)
+	}
+	if r.CachedTokens > 0 {
+		cost += fmt.Sprintf(", %d%% cached", 100*r.CachedTokens/max(r.PromptTokens, r.CachedTokens))
 	}
 	if r.TokensPerSecond > 0 {
 		cost += fmt.Sprintf(", %.1f tokens/s", r.TokensPerSecond)

@@ -22,9 +22,14 @@ func TestedBy(name string) []string {
 	return []string{folder + subject, subject, "src/" + subject}
 }
 
-// LineBlamed is the last line of a file that a failure names, as a.go:12, a.cs(12,3),
-// a.cs:line 12 or "a.py", line 12. It is 0 when there is none.
-func LineBlamed(failure, file string) (line int) {
+// LineBlamed is the last of LinesBlamed, or 0.
+func LineBlamed(failure, file string) int {
+	lines := append([]int{0}, LinesBlamed(failure, file)...)
+	return lines[len(lines)-1]
+}
+
+// LinesBlamed are the lines of a file that a failure names, as a.go:12, a.cs(12,3), a.cs:line 12 or "a.py", line 12.
+func LinesBlamed(failure, file string) (lines []int) {
 	pieces := strings.Split(failure, file)
 	for i, after := range pieces[1:] {
 		if before := pieces[i]; before != "" && words.InName(rune(before[len(before)-1])) {
@@ -32,10 +37,10 @@ func LineBlamed(failure, file string) (line int) {
 		}
 		digits := strings.TrimPrefix(strings.TrimLeft(after, `:(", `), "line ")
 		if number, err := strconv.Atoi(digits[:len(digits)-len(strings.TrimLeft(digits, "0123456789"))]); err == nil {
-			line = number
+			lines = append(lines, number)
 		}
 	}
-	return line
+	return lines
 }
 
 // SubjectsOfTests guesses what is tested from names such as TestCommas and test_ordinal.

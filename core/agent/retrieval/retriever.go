@@ -29,6 +29,8 @@ type Query struct {
 	// Names, unless nil, asks only for the definitions and files that have one of these names,
 	// or one that Text spells as code or that a test in it calls.
 	Names []string
+	// NoTests leaves out the passages of tests. What they call still counts.
+	NoTests bool
 	// MapBytes is the room for a map of the project. With 0 there is none.
 	MapBytes int
 	// PathsOnly opens no file. The map then names no definitions, and there are no passages.

@@ -14,7 +14,6 @@ import (
 	"localagent/core/agent/retrieval"
 	"localagent/core/agent/toolset"
 	"localagent/core/agent/window"
-	"localagent/policy"
 )
 
 // choice is a call that a constrained model may make next.
@@ -32,9 +31,7 @@ type chooser struct{ *Steering }
 func (s chooser) choices() []choice {
 	var all []choice
 	for _, tool := range s.Tools.Offered {
-		if changes := tool.Kind == policy.Write || tool.Kind == policy.Delete; !changes || s.aim != toAnswer {
-			all = append(all, s.choicesOf(tool)...)
-		}
+		all = append(all, s.choicesOf(tool)...)
 	}
 	// After an edit a larger model's answer is a line or two. Any other is composed.
 	if all = append(all, choice{dialect.AnswerTool, toolset.ObjectSchema(nil, []string{}, true), "{}"}); s.Tally.Edits() > 0 && !s.Model.Small || s.Task.Plan {

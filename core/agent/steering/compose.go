@@ -41,7 +41,7 @@ func (s composer) composeFile(ctx context.Context, call model.Call) (dialect.Rep
 		if s.Session.Project.HasFile(path) && !s.rewritable(path) {
 			break
 		}
-		file := editing.WholeFile{Path: path, Text: s.Files.Text[path], Exists: s.Files.Has(path), MayDrop: s.mayTakeAway()}
+		file := editing.WholeFile{Path: path, Text: s.Files.Text[path], Exists: s.Files.Has(path)}
 		content, slip, err := s.askForText(ctx, path, file)
 		if slip != "" || err != nil {
 			return dialect.Reply{Flaw: slip}, err
@@ -49,7 +49,11 @@ func (s composer) composeFile(ctx context.Context, call model.Call) (dialect.Rep
 		// A person or a command may have changed it, which this text would undo.
 		if !s.Files.Outdated(ctx, path) {
 			s.Session.Seen.Shown(prompts.File(path, file.Text))
-			return made(file.Call(content))
+			edit, err := s.callOf(ctx, file, content)
+			if err != nil {
+				return dialect.Reply{}, err
+			}
+			return made(edit)
 		}
 	}
 	// Written blind, it would lose what it holds. Once read, it can be edited.
@@ -62,9 +66,25 @@ func (s composer) composePart(ctx context.Context, d editing.Definition) (model.
 		content, slip, err := s.renamedIn(ctx, d)
 		return d.Replace(content), slip, err
 	}
-	d.MayDrop = s.mayTakeAway()
 	content, slip, err := s.askForText(ctx, d.Path, d)
-	return d.Call(content), slip, err
+	if slip != "" || err != nil {
+		return model.Call{}, slip, err
+	}
+	edit, err := s.callOf(ctx, d, content)
+	return edit, "", err
+}
+
+// callOf keeps what a reply has left out, unless the model says that the task means it to go.
+func (s composer) callOf(ctx context.Context, strategy editing.Strategy, content string) (model.Call, error) {
+	keeping, dropping := strategy.Call(content, false), strategy.Call(content, true)
+	if keeping.Arguments == dropping.Arguments {
+		return keeping, nil
+	}
+	may, err := s.mayDrop(ctx)
+	if may {
+		return dropping, err
+	}
+	return keeping, err
 }
 
 // askForText asks twice if need be.
@@ -113,9 +133,8 @@ func (s composer) textRequest(path string, strategy editing.Strategy) model.Requ
 }
 
 func (s composer) composeAnswer(ctx context.Context) (said dialect.Reply, err error) {
-	// Asked to explain a bare no, a small model makes a reason up.
-	if s.unexplained && s.Tally.Edits() == 0 {
-		said.Text = "You said no, so the change was not made."
+	if s.closing != "" {
+		said.Text = s.closing
 		s.Session.Emit(core.Event{Type: core.EventText, Text: said.Text})
 		return said, nil
 	}
@@ -135,11 +154,16 @@ func (s composer) composeAnswer(ctx context.Context) (said dialect.Reply, err er
 	return said, err
 }
 
-// meantEmpty believes an empty code block only of a new file, and only if the task
-// says so or the model has been asked before.
+// meantEmpty believes an empty code block only of a new file, and only if the model has been asked before.
 func (s composer) meantEmpty(path, text string) bool {
 	_, exists := s.Files.Text[path]
-	return !exists && reply.IsEmptyBlock(text) && (s.tries[path] > 1 || says(s.Task.Text, "empty"))
+	return !exists && reply.IsEmptyBlock(text) && s.tries[path] > 1
+}
+
+// isToFollow reports whether a file was given with the task, and has not been changed for it.
+func (s composer) isToFollow(target string) bool {
+	given := slices.Contains(s.named, target) || slices.ContainsFunc(s.Task.Files, func(name string) bool { return s.Files.Target(name) == target })
+	return given && !slices.Contains(s.settled, target)
 }
 
 // plainRequest tells the conversation without its calls, and with each file as it
@@ -153,7 +177,7 @@ func (s composer) plainRequest(rewritten, order string) model.Request {
 		if content, seen := s.Files.Text[file.Path]; seen && !s.Files.Partial[file.Path] && !file.Partial {
 			now = prompts.File(file.Path, content)
 		}
-		if file.Path == rewritten || rewritten != "" && s.Model.Small && !slices.Contains(s.examples, file.Path) {
+		if file.Path == rewritten || rewritten != "" && s.Model.Small && !s.isToFollow(file.Path) {
 			now = ""
 		}
 		current = append(current, file.Text+"\n\n", strings.TrimLeft(now+"\n\n", "\n"), file.Text, now)
@@ -162,7 +186,7 @@ func (s composer) plainRequest(rewritten, order string) model.Request {
 		current = append(current, s.Briefing.Map+"\n\n", "")
 	}
 	update := strings.NewReplacer(current...)
-	messages := []model.Message{{Role: model.System, Content: strings.Replace(s.Briefing.Instructions, s.Briefing.SystemPrompt, prompts.Get("plain.md"), 1)}}
+	messages := []model.Message{{Role: model.System, Content: s.Briefing.Plain()}}
 	for _, message := range s.Model.Conversation.Context() {
 		switch {
 		case message.Role == model.Tool && rewritten != "" && (message.ToolName == toolset.RunCommand || s.failure != "" || s.revision.path == rewritten):

@@ -46,10 +46,10 @@ func (s *Steering) focusOn(ctx context.Context, target string, pick func([]editi
 // person pointed at, or else the one definition that the task names.
 func (s *Steering) focusOnTask(ctx context.Context) {
 	selected := s.Task.Lines[0] > 0 && len(s.Task.Files) > 0
-	if s.aim < toChangeIf && !selected || s.Task.Plan {
+	if s.Task.Plan {
 		return
 	}
-	names := strings.FieldsFunc(strings.ToLower(stripReferenceFiles(s.Task.Text)), func(r rune) bool { return !words.InName(r) && r != '.' && r != '/' })
+	names := strings.FieldsFunc(strings.ToLower(s.Task.Text), func(r rune) bool { return !words.InName(r) && r != '.' && r != '/' })
 	for i, name := range names {
 		names[i] = strings.Trim(name, ".")
 	}
@@ -59,7 +59,7 @@ func (s *Steering) focusOnTask(ctx context.Context) {
 				if selected {
 					return target != s.Files.Target(s.Task.Files[0]) || !p.Holds(s.Task.Lines[0]) || !p.Holds(s.Task.Lines[1])
 				}
-				return len(p.Name()) < 3 || p.IsPreamble() || words.Among(changeVerbs, p.Name()) || !slices.Contains(names, p.Name())
+				return len(p.Name()) < 3 || p.IsPreamble() || !slices.Contains(names, p.Name())
 			})
 			if len(parts) != 1 {
 				return editing.Part{}, false

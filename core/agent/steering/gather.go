@@ -1,6 +1,7 @@
 package steering
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -16,6 +17,7 @@ import (
 const (
 	mostGathered = 4
 	mostBlamed   = 3
+	readmeTokens = 500
 )
 
 // budget is for passages in so many tokens. Every file that is beside the point misleads a
@@ -48,15 +50,15 @@ func (s *Steering) gather(ctx context.Context) (files []string) {
 		take(s.Briefing.Passages)
 		return files
 	}
-	if s.failing != "" || !s.Files.Readable(".") {
+	if !s.Files.Readable(".") {
 		return nil
 	}
-	if len(s.Files.Text) == 0 && s.aim != toChange && aboutTheProject(s.Task.Text) {
-		if readme := s.Files.AttachReadme(ctx, room); readme != "" {
-			return []string{readme}
+	if len(s.Files.Text) == 0 && s.aim != toChange && !s.namesAnyCode() {
+		if readme := s.Files.AttachReadme(ctx, min(room, readmeTokens)); readme != "" {
+			files, room = append(files, readme), room-window.Tokens(readme)
 		}
 	}
-	if len(s.Files.Text) == 0 {
+	if len(s.Files.Text) == len(files) {
 		take(s.Briefing.Passages)
 		s.likeliest = clearlyBest(s.Briefing.Passages)
 	}
@@ -73,6 +75,16 @@ func (s *Steering) gather(ctx context.Context) (files []string) {
 	// A small model heeds most what it read last.
 	slices.Reverse(files)
 	return files
+}
+
+// namesAnyCode reports whether a word of the task is in the name of a likely file or definition.
+// Otherwise it may be about the project as a whole.
+func (s *Steering) namesAnyCode() bool {
+	clues := retrieval.CluesIn(s.Task.Text)
+	return slices.ContainsFunc(s.Briefing.Passages[:min(len(s.Briefing.Passages), mostGathered)], func(p retrieval.Passage) bool {
+		name := strings.ToLower(p.Path + " " + cmp.Or(p.Definition, &retrieval.Definition{}).Name)
+		return slices.ContainsFunc(clues, func(clue string) bool { return strings.Contains(name, clue) })
+	})
 }
 
 // clearlyBest is the best passage's file, if there are others and all are far less likely.

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"localagent/core"
 	"localagent/core/agent/dialect"
@@ -15,40 +16,50 @@ import (
 	"localagent/core/agent/toolset"
 	"localagent/core/agent/window"
 	"localagent/core/fault"
+	"localagent/core/notable"
 	"localagent/policy"
 )
 
 func changingTools() []string { return []string{toolset.Edit, toolset.Write} }
 
-// steerFirst starts a change at the files that the task names.
+// steerFirst lists what a small model can do with the files that it has been given. It only loses its way by looking further.
 func (s *Steering) steerFirst() {
-	s.named, s.unusual = s.filesNamedIn(stripReferenceFiles(s.Task.Text)), unusualNames(s.Task.Text)
-	s.examples = slices.DeleteFunc(s.filesNamedIn(s.Task.Text), func(target string) bool { return slices.Contains(s.named, target) })
-	for _, name := range s.Task.Files {
-		s.examples = append(s.examples, s.Files.Target(name))
+	s.named, s.unusual = s.filesNamedIn(s.Task.Text), unusualNames(s.Task.Text)
+	s.menu, s.question = nil, shouldYou
+	if !s.isLed() || s.aim == toRemember || s.aim == toRepair || len(s.Files.Text)+len(s.named) == 0 || len(s.furtherTools()) > 0 {
+		return
 	}
-	// Given the files, a small model only loses its way by looking further.
-	given := s.Model.Small && len(s.Files.Text) > 0 && !s.mayNeedMore()
-	switch {
-	case s.failing != "":
-	case s.aim == toChange && len(s.named) > 0:
-		s.only, s.targets = slices.Concat(changingTools(), s.toolsToSeeAllOf(s.named), s.furtherTools()), s.named
-	case s.aim == toChange && given:
-		if s.only = s.editOrCreate(); len(s.only) == 1 && s.likeliest != "" {
-			s.targets = []string{s.likeliest}
-		}
-	case s.aim == toChange:
-		s.except = []string{dialect.AnswerTool}
-	case s.aim == toChangeIf && given:
-		s.only = append(s.editOrCreate(), dialect.AnswerTool)
-	case s.aim == toAnswer && given:
-		s.only = []string{dialect.AnswerTool}
+	targets := s.named
+	if len(targets) == 0 && s.likeliest != "" {
+		targets = []string{s.likeliest}
+	} else if !slices.ContainsFunc(targets, func(target string) bool { return !notable.IsTest(target) }) {
+		// A test is often named only to say where something goes wrong.
+		targets = slices.Concat(targets, slices.DeleteFunc(s.Files.Paths(), func(path string) bool { return slices.Contains(s.named, path) }))
+	}
+	changes := s.changing(targets)
+	if s.Tools.Offers(toolset.Write) && s.mayCreate() {
+		changes = append(changes, s.using("create a new file", toolset.Write))
+	}
+	if s.aim != toChange || changes == nil {
+		s.menu = []option{s.using("answer a question", dialect.AnswerTool)}
+	}
+	s.menu = append(s.menu, changes...)
+	mayRun := s.Tools.Offers(toolset.RunCommand) && s.Task.Verify == "" && !s.ranCommand
+	if mayRun && s.hasCommand("test") && slices.ContainsFunc(s.named, notable.IsTest) {
+		s.menu = append(s.menu, option{"fix what makes a test fail", func() { s.aim = toRepair }})
+	}
+	if mayRun && s.aim != toChange {
+		s.menu = append(s.menu, s.using("run the tests, the build or the linter", toolset.RunCommand))
 	}
 }
 
-// mayNeedMore reports whether files may not be enough: the task is to run something,
-// or the user has turned on tools that reach further.
-func (s *Steering) mayNeedMore() bool { return toRun(s.Task.Text) || len(s.furtherTools()) > 0 }
+// mayCreate reports whether the task leaves room for a file that is not among those it names.
+func (s *Steering) mayCreate() bool {
+	return len(s.named) == 0 || slices.ContainsFunc(retrieval.PathsIn(s.Task.Text), func(name string) bool {
+		return strings.ContainsFunc(path.Ext(name), unicode.IsLetter) && !s.Session.Project.HasFile(s.Files.Target(name)) && !slices.Contains(s.named, s.Files.Target(name)) &&
+			!endsAnother(s.named, name)
+	})
+}
 
 // furtherTools reach beyond files and commands. A change may depend on what they bring.
 func (s *Steering) furtherTools() (names []string) {
@@ -66,13 +77,6 @@ func (s *Steering) toolsToSeeAllOf(targets []string) []string {
 		return []string{toolset.Read, toolset.Search}
 	}
 	return nil
-}
-
-func (s *Steering) editOrCreate() []string {
-	if says(s.Task.Text, "create", "new", "write") || addsAFile(s.Task.Text) {
-		return changingTools()
-	}
-	return []string{toolset.Edit}
 }
 
 // filesNamedIn finds the files that the model has been given, and names for new ones.
@@ -107,8 +111,15 @@ func endsAnother(paths []string, name string) bool {
 
 func (s *Steering) steerAfter(ctx context.Context, done *outcome, err error) {
 	switch name := done.call.Name; {
-	case name == toolset.RunCommand && err == nil && s.failing == arguments.Text(done.call, "name"):
-		if s.failing, s.failure = "", ""; aboutFailingTests(s.Task.Text) && (s.Tally.Edits() == 0 && s.aim == toChangeIf || !says(s.Task.Text, "and", "then", "also")) {
+	case name == toolset.RunCommand:
+		s.ranCommand = true
+		if err == nil && s.failing == arguments.Text(done.call, "name") {
+			s.failing, s.failure = "", ""
+		}
+		if s.isLed() && s.Tally.Edits() == 0 {
+			s.except = []string{toolset.RunCommand}
+			s.steerFirst()
+		} else if s.isLed() {
 			s.only = []string{dialect.AnswerTool}
 		}
 	case slices.Contains(changingTools(), name) && s.Model.Dialect == dialect.JSON:
@@ -123,7 +134,7 @@ func (s *Steering) steerAfter(ctx context.Context, done *outcome, err error) {
 func (s *Steering) steerAfterEdit(ctx context.Context, done *outcome, err error) {
 	target := s.Files.Target(arguments.Text(done.call, "path"))
 	before := s.Files.Text[target]
-	s.refusal, s.revision, s.unexplained = "", revision{}, false
+	s.refusal, s.revision = "", revision{}
 	written, focused := s.focus[target]
 	composed := focused || done.call.Name == toolset.Write
 	if focused && err == nil {
@@ -157,23 +168,41 @@ func (s *Steering) steerAfterEdit(ctx context.Context, done *outcome, err error)
 	} else {
 		s.except = []string{toolset.Edit}
 	}
-	if err == nil && s.failing == "" && (len(s.named) == 0 || says(s.Task.Text, "everywhere", "all", "every", "rename", "throughout")) {
-		others, files := s.filesWithOldName(ctx, before, s.Files.Text[target])
-		s.named, done.result = append(s.named, others...), done.result+files
+	if err == nil && s.failing == "" {
+		// A task that names no file is about all that have the old name. And no code may use a definition that has gone.
+		lost := s.renaming.name != "" || slices.ContainsFunc(editing.DefinitionsIn(before), func(name string) bool {
+			return !slices.Contains(editing.DefinitionsIn(s.Files.Text[target]), name)
+		})
+		if lost || len(s.named) == 0 {
+			others, files := s.filesWithOldName(ctx, before, s.Files.Text[target])
+			s.stale, done.result = append(s.stale, others...), done.result+files
+		}
 	}
 	switch {
 	case fault.Is(err, fault.Denied, fault.Declined):
 		s.steerAfterRefusal(ctx, done, before, err)
 	case err == nil && s.failing != "":
 		s.only = []string{toolset.RunCommand}
-	case fault.Is(err, fault.Invalid) && composed && s.tries[target] == 1 && (s.aim == toChange || s.failure != ""):
+	case fault.Is(err, fault.Invalid) && composed && s.tries[target] == 1 && s.Model.Small:
 		s.settled = s.settled[:len(s.settled)-1]
 		s.only, s.targets = changingTools(), []string{target}
-	case s.aim == toChange && composed && len(s.unsettled(s.named)) > 0:
-		s.only, s.targets = changingTools(), s.unsettled(s.named)
-	case s.Model.Small && composed && !s.mayNeedMore():
-		s.only = []string{dialect.AnswerTool}
+	case s.isLed() && composed && len(s.furtherTools()) == 0:
+		s.steerToEnd(err)
 	}
+}
+
+// steerToEnd goes on to the files that are left, or else to the answer.
+func (s *Steering) steerToEnd(err error) {
+	if stale := s.unsettled(s.stale); len(stale) > 0 {
+		s.only, s.targets = changingTools(), stale
+		return
+	}
+	end := s.using("nothing more", dialect.AnswerTool)
+	if s.aim == toChange && err == nil {
+		// The receipt says all that a summary could.
+		end.taken = func() { s.only, s.closing = []string{dialect.AnswerTool}, "Done." }
+	}
+	s.menu, s.question = append(s.changing(s.unsettled(s.named)), end), whatIsLeft
 }
 
 func (s *Steering) unsettled(targets []string) []string {
@@ -206,9 +235,13 @@ func (s *Steering) steerAfterRefusal(ctx context.Context, done *outcome, base st
 	switch others := s.unsettled(s.filesNamedIn(s.refusal)); {
 	case len(others) > 0:
 		s.only, s.targets = changingTools(), others
-	case reasoned && !callsOff(string(objection)):
+	case reasoned:
 		s.settled = slices.DeleteFunc(s.settled, func(path string) bool { return path == target })
-		s.only, s.targets = changingTools(), []string{target}
+		// The reason may say how to go on, or to stop.
+		s.only, s.targets = append(changingTools(), dialect.AnswerTool), []string{target}
+		if s.isLed() {
+			s.menu, s.question = append(s.changing(s.targets), s.using("nothing more, since the user said to stop", dialect.AnswerTool)), whatIsLeft
+		}
 		draft := arguments.Text(done.call, "content")
 		if focus, focused := s.focus[target]; focused {
 			base, draft = focus.Flush(), editing.Dedent(arguments.Text(done.call, "new"))
@@ -216,6 +249,10 @@ func (s *Steering) steerAfterRefusal(ctx context.Context, done *outcome, base st
 		s.revision = revision{target, base, draft, s.Session.Mask.Text(string(objection))}
 		delete(s.tries, target)
 	default:
-		s.only, s.unexplained = []string{dialect.AnswerTool}, fault.Is(err, fault.Declined) && !reasoned
+		s.only = []string{dialect.AnswerTool}
+		// Asked to explain a bare no, a small model makes a reason up.
+		if fault.Is(err, fault.Declined) && s.Tally.Edits() == 0 {
+			s.closing = "You said no, so the change was not made."
+		}
 	}
 }

@@ -1,7 +1,6 @@
 package steering
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -59,7 +58,7 @@ func (s *Steering) focusOnNextUse(ctx context.Context, target string, before edi
 // renamedBy is the name that a part defined and the one that its new text has instead,
 // as the code spells them.
 func (s *Steering) renamedBy(before editing.Part, after string) (name, to string) {
-	if !says(s.Task.Text, "rename") || before.Defines() == "" {
+	if before.Defines() == "" {
 		return "", ""
 	}
 	name = spelling(before.Name(), s.Task.Text, func(word string) bool { return hasName(before.Text(), word) })
@@ -69,7 +68,7 @@ func (s *Steering) renamedBy(before editing.Part, after string) (name, to string
 		return name, spelling(before.Name(), after, func(word string) bool { return inTask(word) && !hasName(before.Text(), word) })
 	}
 	defined := editing.Part{Lines: []string{editing.Dedent(after)}}.Name()
-	return name, cmp.Or(spelling(defined, after, inTask), spelling(defined, after, func(string) bool { return true }))
+	return name, spelling(defined, after, inTask)
 }
 
 // spelling is the first word of a text that is the given one in some letter case, and fits.
@@ -113,15 +112,10 @@ func isPlainWord(name string) bool {
 // filesWithOldName attaches the other files that hold a name which the task gives and an
 // edit has just taken out of one, as after the first step of a renaming.
 func (s *Steering) filesWithOldName(ctx context.Context, before, after string) (targets []string, files string) {
-	has := strings.Contains
-	// A new name often holds the old one.
-	if says(s.Task.Text, "rename") {
-		has = hasName
-	}
 	var gone []string
 	for word := range strings.FieldsSeq(s.Task.Text) {
 		word = strings.TrimFunc(word, func(r rune) bool { return !words.InName(r) })
-		if len(word) >= 4 && has(before, word) && (!has(after, word) || word == s.renaming.name) {
+		if len(word) >= 4 && hasName(before, word) && (!hasName(after, word) || word == s.renaming.name) {
 			gone = append(gone, word)
 		}
 	}
@@ -129,7 +123,7 @@ func (s *Steering) filesWithOldName(ctx context.Context, before, after string) (
 		return nil, ""
 	}
 	holdsName := func(text string) bool {
-		return slices.ContainsFunc(gone, func(word string) bool { return has(text, word) })
+		return slices.ContainsFunc(gone, func(word string) bool { return hasName(text, word) })
 	}
 	found := s.Files.Search(ctx, retrieval.Query{Text: strings.Join(gone, " ")}).Passages
 	for _, path := range retrieval.PathsOf(slices.DeleteFunc(found, func(p retrieval.Passage) bool { return !holdsName(p.Text) })) {

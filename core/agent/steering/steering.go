@@ -1,5 +1,5 @@
-// Package steering guesses from a task's English what a small model should do
-// next. Every such guess is here, and the loop knows of none.
+// Package steering leads a model that is held to a schema, one narrow step at a time. It reads
+// no meaning into a task's words: where the kind of task matters, it asks the model.
 package steering
 
 import (
@@ -51,6 +51,11 @@ type Run struct {
 type Steering struct {
 	Run
 	aim aim
+	// menu, when set, is what the model is to pick from before its next reply.
+	menu     []option
+	question string
+	// closing, when set, is the answer, which is then not asked of the model.
+	closing string
 	// only, when set, lists the tools for the next reply alone, and targets the files that it may change.
 	only, targets []string
 	// except are tools that the next reply may not use.
@@ -59,11 +64,11 @@ type Steering struct {
 	projectFiles []string
 	// named are the files, new ones too, that the task or a refusal names.
 	named []string
+	// stale are the files that still have a name of the task which an edit has taken out of another.
+	stale []string
 	// unusual are the names in the task that a model could not spell for a new file.
 	unusual []string
-	// examples are the files that the task names as ones to follow, and likeliest the
-	// one that its words point at far more than at any other.
-	examples  []string
+	// likeliest is the file that the task's words point at far more than at any other.
 	likeliest string
 	// tries counts how often each file has been composed.
 	tries map[string]int
@@ -76,34 +81,43 @@ type Steering struct {
 	suspects []string
 	// failing is the command that failed last, and failure what it said, until it passes.
 	failing, failure string
+	ranCommand       bool
 	// refusal is why the last edit was not made, and revision what to try in its place.
 	refusal  string
 	revision revision
-	// unexplained is set when the refusal was a no without a reason.
-	unexplained bool
 }
 
-// New reads the task. It starts a repair by running the tests.
+// New returns the steering of a run that has not begun.
 func New(run Run) *Steering {
-	s := &Steering{Run: run, tries: map[string]int{}, focus: map[string]editing.Definition{}}
-	if !run.Task.Plan {
-		s.aim = aimOf(run.Task.Text)
-	}
-	runner, _ := run.Tools.Find(toolset.RunCommand)
-	if slices.Contains(runner.Choices, "test") && aboutFailingTests(run.Task.Text) {
-		s.only, s.failing = []string{toolset.RunCommand}, "test"
-	}
-	return s
+	return &Steering{Run: run, tries: map[string]int{}, focus: map[string]editing.Definition{}}
 }
 
 // Begin takes the files that are attached to the task, and returns those that the model is to get.
-func (s *Steering) Begin(ctx context.Context, attached []string) []string {
+func (s *Steering) Begin(ctx context.Context, attached []string) ([]string, error) {
 	s.projectFiles = s.Briefing.Files
+	if s.isLed() && s.Task.Verify == "" {
+		if err := s.askAim(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if s.aim == toRemember && s.Tools.Add(toolset.Suggest) {
+		s.Model.Conversation.Suggests = true
+	}
 	attached = append(attached, s.gather(ctx)...)
 	s.focusOnTask(ctx)
 	s.narrowToFocus(attached)
 	s.steerFirst()
-	return attached
+	return attached, nil
+}
+
+// WantsRepair reports, once, that the task is to make the failing tests pass.
+func (s *Steering) WantsRepair() bool {
+	wanted := s.aim == toRepair
+	if wanted {
+		s.aim, s.ranCommand = unclear, true
+		s.steerFirst()
+	}
+	return wanted
 }
 
 // Constrain holds a request to the calls that are left.
@@ -146,7 +160,7 @@ func (s *Steering) Complete(ctx context.Context, said dialect.Reply) (dialect.Re
 }
 
 // Replied lifts what held for one reply alone.
-func (s *Steering) Replied() { s.only, s.targets, s.except = nil, nil, nil }
+func (s *Steering) Replied() { s.only, s.targets, s.except, s.closing = nil, nil, nil, "" }
 
 // Repeated keeps a call from being made a third time.
 func (s *Steering) Repeated(call model.Call) {
@@ -185,8 +199,8 @@ func (s *Steering) Called(ctx context.Context, call model.Call, told string, res
 func (s *Steering) Failed(ctx context.Context, command, output string) (files string) {
 	files = s.attachNamedIn(ctx, output)
 	s.failing, s.settled = command, nil
-	if len(s.suspects) > 0 && (s.Task.Verify != "" || aboutFailingTests(s.Task.Text)) {
-		s.only, s.targets = changingTools(), s.suspects
+	if len(s.suspects) > 0 && s.Task.Verify != "" {
+		s.only, s.targets, s.menu = changingTools(), s.suspects, nil
 	}
 	return files
 }

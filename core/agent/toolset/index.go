@@ -23,8 +23,8 @@ const (
 )
 
 // Index moves the optional tools behind load_tools when there are more than a
-// handful, or when they would crowd out the task. wanted are loaded at once.
-func (set *Set) Index(wanted ...string) {
+// handful, or when they would crowd out the task.
+func (set *Set) Index() {
 	optional := set.optional()
 	crowding := slices.ContainsFunc(optional, Tool.isExternal) && schemaTokens(optional) > set.window.Room()/2
 	if len(optional) <= handful && !crowding {
@@ -33,7 +33,7 @@ func (set *Set) Index(wanted ...string) {
 	}
 	set.indexed = optional
 	set.Offered = append(slices.DeleteFunc(set.Offered, Tool.isOptional), indexTool(optional))
-	for _, name := range slices.Concat(set.conversation.Loaded, wanted) {
+	for _, name := range set.conversation.Loaded {
 		if loaded, ok := find(set.indexed, name); ok && set.hasRoomFor([]Tool{loaded}) {
 			set.offer(loaded)
 		}

@@ -27,6 +27,7 @@ const (
 	Move       = "move_file"
 	RunCommand = "run_command"
 	LoadTools  = "load_tools"
+	Suggest    = "suggest_note"
 )
 
 // Tool is an operation as a model is offered it.

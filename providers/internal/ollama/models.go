@@ -42,7 +42,7 @@ func (e entry) embedsOnly() bool {
 }
 
 func (e entry) info(name string) model.Info {
-	info := model.Info{Name: name, SetsWindow: true, Size: e.Size}
+	info := model.Info{Name: name, SetsWindow: true, Continues: true, Size: e.Size}
 	if len(e.Capabilities) > 0 {
 		info.Tools = new(slices.Contains(e.Capabilities, "tools"))
 		info.Thinks = new(slices.Contains(e.Capabilities, "thinking"))

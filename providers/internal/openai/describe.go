@@ -96,6 +96,7 @@ func (o *Provider) parameters(ctx context.Context, p core.Permit, name string) i
 func (o *Provider) props(ctx context.Context, p core.Permit, name string) (model.Info, error) {
 	var props struct {
 		Role     string `json:"role"`
+		Slots    int    `json:"total_slots"`
 		Window   int    `json:"n_ctx"`
 		Settings struct {
 			Window int `json:"n_ctx"`
@@ -118,6 +119,7 @@ func (o *Provider) props(ctx context.Context, p core.Permit, name string) (model
 		err = o.client.Fetch(ctx, p, request, &props)
 	}
 	info := model.Info{Window: cmp.Or(props.Settings.Window, props.Window), Tools: props.Template.Tools, Vision: props.Modalities.Vision}
+	info.Slots, info.Continues = props.Slots, props.Slots > 0
 	info.Own.MaxTokens = max(props.Settings.Params.MaxTokens, 0)
 	// The server has no field for this. A template that never speaks of reasoning leaves it open, since a model may reason unasked.
 	for _, sign := range []string{"enable_thinking", "think>", "[THINK]", "reasoning_content", "reasoning_effort"} {

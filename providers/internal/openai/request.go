@@ -18,6 +18,7 @@ type chatRequest struct {
 	Temperature         *float64        `json:"temperature,omitempty"`
 	Stop                string          `json:"stop,omitempty"`
 	Plugins             json.RawMessage `json:"plugins,omitempty"`
+	Samples             int             `json:"n,omitempty"`
 	thinkingFields
 	Format   format      `json:"response_format,omitzero"`
 	Tools    []wire.Tool `json:"tools,omitempty"`
@@ -122,6 +123,9 @@ func encode(request model.Request, dialect Dialect) chatRequest {
 		if calls := body.Messages[i].Calls; dialect.wantsSignatures && len(calls) > 0 && calls[0].Extra == nil {
 			calls[0].Extra = json.RawMessage(`{"google":{"thought_signature":"skip_thought_signature_validator"}}`)
 		}
+	}
+	if request.Samples > 1 {
+		body.Samples = request.Samples
 	}
 	if !dialect.NoStreamOptions {
 		body.StreamOptions = json.RawMessage(`{"include_usage":true}`)

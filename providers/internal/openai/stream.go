@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"localagent/core/model"
 	"localagent/providers/internal/wire"
 )
 
@@ -13,6 +14,7 @@ type chunk struct {
 	Object  string          `json:"object"`
 	Error   json.RawMessage `json:"error"`
 	Choices []struct {
+		Index int   `json:"index"`
 		Delta delta `json:"delta"`
 		// Message takes the place of Delta when a server does not stream.
 		Message      *delta          `json:"message"`
@@ -25,9 +27,14 @@ type chunk struct {
 		Details      struct {
 			Reasoning int `json:"reasoning_tokens"`
 		} `json:"completion_tokens_details"`
+		Prompt struct {
+			Cached int `json:"cached_tokens"`
+		} `json:"prompt_tokens_details"`
 	} `json:"usage"`
 	Timings struct {
 		Milliseconds float64 `json:"predicted_ms"`
+		Cached       int     `json:"cache_n"`
+		Drafted      int     `json:"draft_n"`
 	} `json:"timings"`
 }
 
@@ -64,12 +71,13 @@ func (p *textContent) UnmarshalJSON(data []byte) error {
 
 // reader is the state of one stream.
 type reader struct {
-	dialect  *Dialect
-	reply    *wire.Reply
-	calls    calls
-	details  reasoningDetails
-	extra    json.RawMessage
-	finished bool
+	dialect        *Dialect
+	reply          *wire.Reply
+	calls          calls
+	details        reasoningDetails
+	extra          json.RawMessage
+	finished       bool
+	othersFinished int
 }
 
 // read fills the reply from a stream, and succeeds only if the server ended it.
@@ -93,7 +101,7 @@ func (d *Dialect) read(source wire.Source, reply *wire.Reply) error {
 		if err = cmp.Or(err, reply.Check()); err != nil {
 			return err
 		}
-		if r.finished && (!wasFinished || reply.Size() > size) {
+		if r.finished && r.othersFinished+1 >= reply.Samples && (!wasFinished || reply.Size() > size || reply.Samples > 1) {
 			source.Ending()
 		}
 	}
@@ -112,7 +120,13 @@ func (r *reader) take(data []byte) error {
 	}
 	usage := &r.reply.Usage
 	usage.PromptTokens = cmp.Or(piece.Usage.PromptTokens, usage.PromptTokens)
-	usage.ReplyTokens = cmp.Or(piece.Usage.ReplyTokens, usage.ReplyTokens)
+	usage.CachedTokens = cmp.Or(piece.Usage.Prompt.Cached, piece.Timings.Cached, usage.CachedTokens)
+	usage.Drafted = cmp.Or(piece.Timings.Drafted, usage.Drafted)
+	if r.reply.Samples > 1 {
+		usage.ReplyTokens += piece.Usage.ReplyTokens // llama.cpp counts each sample by itself
+	} else {
+		usage.ReplyTokens = cmp.Or(piece.Usage.ReplyTokens, usage.ReplyTokens)
+	}
 	usage.Generating = cmp.Or(time.Duration(piece.Timings.Milliseconds*float64(time.Millisecond)), usage.Generating)
 	r.reply.Reasoned = r.reply.Reasoned || piece.Usage.Details.Reasoning > 0
 	if len(piece.Choices) == 0 {
@@ -121,6 +135,10 @@ func (r *reader) take(data []byte) error {
 	choice := piece.Choices[0]
 	if wire.Present(choice.Error) {
 		return wire.ParseRefusal(0, choice.Error)
+	}
+	if choice.Index > 0 && choice.Index < r.reply.Samples {
+		r.addOther(choice.Index-1, string(choice.Delta.Content), choice.FinishReason)
+		return nil
 	}
 	if choice.Message != nil && r.reply.Size() == 0 {
 		choice.Delta, r.finished = *choice.Message, true
@@ -132,6 +150,19 @@ func (r *reader) take(data []byte) error {
 		r.finished = false
 	}
 	return r.finish(strings.ToLower(choice.FinishReason))
+}
+
+// addOther takes a piece of a further sample. One that never ends counts as cut off.
+func (r *reader) addOther(at int, text, finishReason string) {
+	for len(r.reply.Others) <= at {
+		r.reply.Others = append(r.reply.Others, model.Sample{CutOff: true})
+	}
+	r.reply.Count(len(text))
+	r.reply.Others[at].Text += text
+	if finishReason != "" {
+		r.reply.Others[at].CutOff = finishReason != "stop"
+		r.othersFinished++
+	}
 }
 
 func (r *reader) add(d delta) {

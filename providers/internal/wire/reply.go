@@ -24,6 +24,9 @@ type Reply struct {
 	CutOff, Reasoned bool
 	Usage            model.Usage
 	Opaque           json.RawMessage
+	// Samples is how many replies were asked for, and Others are all but the first.
+	Samples int
+	Others  []model.Sample
 
 	history []model.Message
 	stream  func(model.Delta)
@@ -72,7 +75,7 @@ func (c *Call) HasArguments() bool { return c.arguments.Len() > 0 }
 
 // NewReply starts the answer to a request. The stream may be nil.
 func NewReply(request model.Request, stream func(model.Delta)) *Reply {
-	return &Reply{history: request.Messages, stream: stream}
+	return &Reply{history: request.Messages, stream: stream, Samples: request.Samples}
 }
 
 // ReturnReasoning has the reasoning put beside the reply's calls, for a server that wants it back as plain text.
@@ -182,5 +185,5 @@ func (r *Reply) Finish() model.Reply {
 		message.Reasoning = r.reasoning.String()
 	}
 	reasoned := r.Reasoned || strings.TrimSpace(r.reasoning.String()) != ""
-	return model.Reply{Message: message, CutOff: r.CutOff, Reasoned: reasoned, Usage: r.Usage}
+	return model.Reply{Message: message, CutOff: r.CutOff, Reasoned: reasoned, Usage: r.Usage, Others: r.Others}
 }

@@ -82,19 +82,34 @@ func (b *Bench) runAttempt(ctx context.Context, task *suite.Task, worker *agent.
 		attempt.Status = results.Skipped
 		return nil
 	}
+	spec := engine.RunSpec{Agent: worker, History: history.New(b.user.Now()), Task: agent.Task{Text: task.Prompt}}
+	if task.Fault != nil {
+		s, err := b.stageProject(ctx, task.Fault)
+		if err != nil {
+			return err
+		}
+		defer s.remove()
+		spec.Session, spec.Verify = s.session, testCommand
+		return b.runAndJudge(ctx, spec, attempt, func(lapse results.Failure) error { return s.judge(ctx, attempt, lapse) })
+	}
 	s, err := b.stage(ctx, task)
 	if err != nil {
 		return err
 	}
 	defer s.remove()
-	conversation := history.New(s.session.Now())
-	spec := engine.RunSpec{Session: s.session, Agent: worker, History: conversation, Task: agent.Task{Text: task.Prompt}}
+	spec.Session = s.session
+	return b.runAndJudge(ctx, spec, attempt, func(lapse results.Failure) error {
+		return s.judge(ctx, attempt, lapse, b.resolveCommand(ctx, task.Test), b.resolveCommand(ctx, task.Check))
+	})
+}
+
+func (b *Bench) runAndJudge(ctx context.Context, spec engine.RunSpec, attempt *results.Attempt, judge func(results.Failure) error) error {
 	outcome, ended := b.engine.Run(ctx, spec, nil)
 	if outcome != nil {
-		attempt.Answer, attempt.Receipt, attempt.Messages = outcome.Answer, &outcome.Receipt, results.Messages(conversation.Messages)
+		attempt.Answer, attempt.Receipt, attempt.Messages = outcome.Answer, &outcome.Receipt, results.Messages(spec.History.Messages)
 	}
 	if ended != nil {
-		attempt.Ended = s.session.Masked(ended).Message
+		attempt.Ended = spec.Session.Masked(ended).Message
 	}
 	lapse := modelFailure(ended)
 	switch {
@@ -108,7 +123,7 @@ func (b *Bench) runAttempt(ctx context.Context, task *suite.Task, worker *agent.
 	case outcome == nil, fault.Is(ended, fault.Stopped, fault.Cancelled):
 		return ended
 	}
-	return s.judge(ctx, attempt, lapse, b.resolveCommand(ctx, task.Test), b.resolveCommand(ctx, task.Check))
+	return judge(lapse)
 }
 
 // modelFailure classifies a run that failed through the model's fault, not the server's.

@@ -17,8 +17,10 @@ import (
 	"localagent/core/fault"
 	"localagent/core/process"
 	"localagent/core/process/fence"
+	"localagent/core/project"
 	"localagent/core/settings"
 	"localagent/core/store"
+	"localagent/tools/command"
 )
 
 // Bench is a temporary data folder, beside which each attempt gets a project.
@@ -28,7 +30,9 @@ type Bench struct {
 	top    string
 	data   *store.Folder
 	stages int
-	// engine needs nothing set, since each attempt brings its agent and asks for no grant.
+	// project is the person's own, once a task is made from it.
+	project *project.Project
+	// engine opens no model and makes no grant, since each attempt brings its agent and asks for none.
 	engine engine.Engine
 	// programs maps a name in a task to the name that works here, or to "".
 	programs map[string]string
@@ -48,6 +52,7 @@ func Open(user *core.Session) (*Bench, error) {
 			WithHint("Point TMPDIR or TEMP at a folder that you can write to.")
 	}
 	b := &Bench{user: user, top: top, programs: map[string]string{}, solvable: map[*suite.Task]bool{}}
+	b.engine.Commands = command.Actions
 	kept, err := store.EncodeTOML(struct {
 		Confinement string `toml:"confinement,omitempty"`
 		WriteFence  bool   `toml:"write_fence"`
@@ -66,7 +71,12 @@ func Open(user *core.Session) (*Bench, error) {
 }
 
 // Close deletes all that the bench made.
-func (b *Bench) Close() { remove(b.top) }
+func (b *Bench) Close() {
+	if b.project != nil {
+		b.project.Close()
+	}
+	remove(b.top)
+}
 
 func remove(folder string) { _ = store.RetryIfLocked(func() error { return os.RemoveAll(folder) }) }
 

@@ -10,7 +10,9 @@ import (
 
 // Choice says which tasks to take. Its zero value takes all the built-in ones.
 type Choice struct {
-	// Folder and Exercises each stand in place of the built-in tasks.
+	// Folder, Exercises and Project each stand in place of the built-in tasks. Count is how many to make from a project.
+	Project   string   `json:"project,omitempty"`
+	Count     int      `json:"count,omitempty"`
 	Folder    string   `json:"tasks,omitempty"`
 	Exercises string   `json:"exercises,omitempty"`
 	Names     []string `json:"task,omitempty"`
@@ -19,11 +21,12 @@ type Choice struct {
 }
 
 // Tasks loads the chosen tasks. A name or a kind that matches none is an error.
-func (c Choice) Tasks() ([]*Task, error) {
+// seed makes those of a project.
+func (c Choice) Tasks(seed func(count int) ([]*Task, error)) ([]*Task, error) {
 	if splits := []string{Tuning, HeldOut, "all"}; c.Split != "" && !slices.Contains(splits, c.Split) {
 		return nil, fault.New(fault.Usage, "There is no split %q.", c.Split).WithHint("%s", fault.Suggest(c.Split, splits))
 	}
-	all, err := c.all()
+	all, err := c.all(seed)
 	if err != nil {
 		return nil, err
 	}
@@ -52,8 +55,12 @@ func (c Choice) Tasks() ([]*Task, error) {
 	return chosen, nil
 }
 
-func (c Choice) all() ([]*Task, error) {
+func (c Choice) all(seed func(count int) ([]*Task, error)) ([]*Task, error) {
 	switch {
+	case c.Project != "" && c.Folder+c.Exercises != "":
+		return nil, fault.New(fault.Usage, "--project does not go with --tasks or --exercises.").WithHint("Make a run for each.")
+	case c.Project != "":
+		return seed(c.Count)
 	case c.Folder != "" && c.Exercises != "":
 		return nil, fault.New(fault.Usage, "--tasks and --exercises do not go together.").WithHint("Make a run for each.")
 	case c.Folder != "":

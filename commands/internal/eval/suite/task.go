@@ -55,6 +55,8 @@ type Task struct {
 	Wrong *Script `toml:"wrong" json:"-"`
 
 	Exercise *Exercise `toml:"-" json:",omitempty"`
+	// Fault is set for a task in the person's own project, which has no Files.
+	Fault *Fault `toml:"-" json:",omitempty"`
 }
 
 // Patterns are regular expressions that a text must all have, and must all lack.
@@ -95,7 +97,7 @@ func (t *Task) Hash() string {
 }
 
 // RunsCode reports whether an attempt starts any program.
-func (t *Task) RunsCode() bool { return len(t.Test)+len(t.Check) > 0 }
+func (t *Task) RunsCode() bool { return len(t.Test)+len(t.Check) > 0 || t.Fault != nil }
 
 func parse(path string, raw []byte, t *Task) error {
 	source, err := store.ParseTOML(path, raw, t)

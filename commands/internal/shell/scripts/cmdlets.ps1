@@ -12,7 +12,7 @@ function Invoke-LocalAgent {
     param(
         [Parameter(Position = 0)] [string] $Task,
         [Parameter(ValueFromPipeline)] [psobject] $InputObject,
-        [string[]] $Allow, [string[]] $File, [string] $Verify, [string] $Profile, [string] $OutputSchema,
+        [string[]] $Allow, [string[]] $File, [string] $Verify, [int] $Attempts, [string] $Profile, [string] $OutputSchema,
         [string] $Provider, [string] $BaseUrl, [string] $Model, [int] $MaxSteps, [string] $Timeout,
         [switch] $Sandbox, [switch] $ReadOnly, [switch] $Preview, [switch] $Todo, [switch] $Continue, [string] $Conversation, [string] $Project
     )
@@ -24,7 +24,7 @@ function Invoke-LocalAgent {
         $text = $Task
         if (-not $text) { $text, $piped = $piped, '' }
         if (-not (Test-Wanted $PSCmdlet "Give the agent the task: $text")) { return }
-        $words = @('run') + @(ConvertTo-Flag $PSCmdlet Allow, File, Verify, Profile, OutputSchema, Provider, BaseUrl, Model, MaxSteps, Timeout, Sandbox, ReadOnly, Preview, Todo, Continue, Conversation)
+        $words = @('run') + @(ConvertTo-Flag $PSCmdlet Allow, File, Verify, Attempts, Profile, OutputSchema, Provider, BaseUrl, Model, MaxSteps, Timeout, Sandbox, ReadOnly, Preview, Todo, Continue, Conversation)
         # A command line on Windows holds 32,767 characters, and quoting may double a text.
         if ($text.Length -gt 12000 -or $text -eq '-') { Invoke-Program $PSCmdlet Run ($words + '-') -Text "$text`n`n$piped" }
         elseif ($piped) { Invoke-Program $PSCmdlet Run ($words + '--' + $text) -Text $piped }

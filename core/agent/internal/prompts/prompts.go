@@ -34,13 +34,18 @@ func File(path, content string) string {
 	return "File " + path + ":\n```\n" + strings.TrimSuffix(content, "\n") + "\n```"
 }
 
-// Lines shows a stretch of a file, in a code block that no block within it can close.
+// Lines shows a stretch of a file.
 func Lines(path string, first, last int, content string) string {
+	return fmt.Sprintf("Part of %s, lines %d-%d:\n%s", path, first, last, Block(content))
+}
+
+// Block puts text in a code block that no block within it can close.
+func Block(content string) string {
 	fence := "```"
 	for strings.Contains(content, fence) {
 		fence += "`"
 	}
-	return fmt.Sprintf("Part of %s, lines %d-%d:\n%s\n%s\n%[4]s", path, first, last, fence, strings.TrimSuffix(content, "\n"))
+	return fence + "\n" + strings.TrimSuffix(content, "\n") + "\n" + fence
 }
 
 // Part shows some of a file in a code block.

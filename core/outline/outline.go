@@ -3,7 +3,10 @@
 // indentation to the end. So it also works on code that does not compile. It does no I/O.
 package outline
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Kind is what a definition defines.
 type Kind string
@@ -58,6 +61,13 @@ func Of(name, text string) Outline {
 		r.splitLines()
 		return Outline{r.definitions(), r.code}
 	}
+}
+
+// InTests reports whether a line lies in a module of tests, as Rust keeps them in its source files.
+func (o Outline) InTests(line int) bool {
+	return slices.ContainsFunc(o.Definitions, func(d Definition) bool {
+		return (d.Name == "tests" || d.Name == "test") && d.Kind != Function && d.Kind != Section && d.Start <= line && line <= d.End
+	})
 }
 
 // InComment reports whether the word at an offset is in a comment.

@@ -3,15 +3,9 @@
 package notable
 
 import (
-	"cmp"
-	"path"
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-
-	"localagent/core/effects"
-	"localagent/tools/changes/internal/archive"
 )
 
 // Kind is a class of file.
@@ -40,25 +34,8 @@ func Kinds() []Kind {
 	}
 }
 
-// In lists the notable files.
-func In(files []archive.File) (found []effects.Notable) {
-	for _, f := range files {
-		note := func(kind string) { found = append(found, effects.Notable{Path: string(f.Path), Kind: kind}) }
-		if kind := cmp.Or(kindOf(string(f.Path)), kindOf(string(f.From))); kind != "" {
-			note(kind)
-		}
-		switch {
-		case f.After == nil:
-		case f.After.IsOpaque() && f.After.Opaque.Link != "":
-			note("link")
-		case isProgram(string(f.Path), f.After) && !isProgram(string(f.Source()), f.Before):
-			note("executable")
-		}
-	}
-	return found
-}
-
-func kindOf(name string) string {
+// KindOf names the kind of a path, or is empty.
+func KindOf(name string) string {
 	for _, kind := range Kinds() {
 		for pattern := range strings.FieldsSeq(kind.patterns) {
 			if name != "" && doublestar.MatchUnvalidated("**/"+pattern, strings.ToLower(name)) {
@@ -69,10 +46,8 @@ func kindOf(name string) string {
 	return ""
 }
 
-// isProgram goes by the extension too, since Windows has no mode for it.
-func isProgram(name string, v *archive.Version) bool {
-	extension := strings.ToLower(path.Ext(name))
-	return v != nil && (v.Mode&0o111 != 0 || extension != "" && slices.Contains(strings.Fields(programExtensions), extension))
-}
+// IsTest reports whether a path is a test's, or its data's.
+func IsTest(name string) bool { return KindOf(name) == "test" }
 
-const programExtensions = ".exe .com .dll .so .dylib .bat .cmd .ps1 .vbs .msi .jar"
+// DecidesTests reports whether a change to a path could make tests pass without mending anything.
+func DecidesTests(name string) bool { return IsTest(name) || KindOf(name) == "test_settings" }

@@ -1,0 +1,85 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"localagent/core"
+	"localagent/core/fault"
+	"localagent/core/trial"
+	"localagent/core/workspace"
+	"localagent/policy"
+	"localagent/tools/changes"
+)
+
+// describeTrials asks once about a command, for this run of it and for all those on a repair's candidates.
+func describeTrials(_ context.Context, s *core.Session, args trial.Start) (*core.Plan, error) {
+	name, err := knownName(args.Command)
+	if err != nil {
+		return nil, err
+	}
+	v := resolve(s, runArgs{Name: name})
+	// The model gets no freedom in this sandbox, so it needs no consent of its own. A rule can still deny it.
+	plan := v.planned(v.action, policy.Action{Kind: policy.Sandbox, Target: workspace.OpenTarget, Contained: true})
+	plan.Prepare = func(ctx context.Context, pm core.Permit) (*core.Preview, error) {
+		shown, err := v.prepare(ctx, pm)
+		if shown == nil || err != nil {
+			return shown, err
+		}
+		shown.Details = append(shown.Details, fmt.Sprintf(
+			"If it fails, it runs again in a private copy, on up to %d changes that the model writes. You review only the one that passes.",
+			args.Attempts))
+		if !v.staysInFence() && !mayEditUnasked(s) {
+			shown.Warnings = append(shown.Warnings, "The model's code then runs before you have seen it.")
+			shown.Hint = "Agree to that with --allow write or --sandbox, beside --allow command:" + name
+			plan.AlwaysConfirm = true
+		}
+		return shown, nil
+	}
+	plan.Execute = func(ctx context.Context, pm core.Permit) (core.Result, error) {
+		result, failure := v.execute(ctx, pm)
+		if !fault.Is(failure, fault.CommandFailed) {
+			return result, failure
+		}
+		if err := changes.OpenForTrials(ctx, s, pm, name); err != nil {
+			return result, err
+		}
+		s.Sandbox.Confirmed = v.action
+		return result, failure
+	}
+	return plan, nil
+}
+
+func (v *invocation) staysInFence() bool { return v.fence.Report.Whole() && !v.reachesOut() }
+
+// mayEditUnasked reports whether the person has already agreed to edits that they have not seen.
+func mayEditUnasked(s *core.Session) bool {
+	state := s.Authority()
+	return s.Sandbox.IsOpen() || state.Decide(policy.Action{Kind: policy.Write, Target: "file"}).Effect == policy.Allow ||
+		slices.ContainsFunc(state.RunGrants, func(g policy.Grant) bool { return g.Kind == policy.Write })
+}
+
+// Report is the outcome for a repair.
+func (o *outcome) Report() trial.Report {
+	report := trial.Report{Passed: o.ExitCode == 0, TimedOut: o.TimedOut || o.interrupted, Seconds: o.Seconds, Misleading: o.wrongCode != ""}
+	// A script or a Makefile may stand before the runner, so each is asked.
+	for _, r := range runners() {
+		if !o.Truncated {
+			report.Ran = max(report.Ran, r.count(o.Output))
+		}
+	}
+	if !report.Passed {
+		// Of several packages, the first that fails is mended first.
+		parts := append(slices.Clone(o.failed), o)
+		output := parts[0].relativeOutput()
+		report.Failure = failures(output)
+		for _, part := range parts[:max(len(parts)-1, 1)] {
+			report.Failing = append(report.Failing, failingTests(part.relativeOutput(), part.dir)...)
+		}
+		report.Broken = len(report.Failing) == 0 && compileError().MatchString(output)
+		report.Gist = cmp.Or(gist(output), o.Name+" "+o.ending()+".")
+	}
+	return report
+}
