@@ -38,6 +38,8 @@ type chat struct {
 	spec    engine.RunSpec
 	log     chatLog
 	leaving bool
+	// sharedWith has what went with each run's message, for /rewind.
+	sharedWith map[string][]string
 	// overhead is nil when it has to be worked out again.
 	overhead *agent.Overhead
 
@@ -62,7 +64,7 @@ func runChat(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	// The stop also ends a chat that is waiting for a message.
 	ctx, release := stop.Watch(ctx, c.Session.Data)
 	defer release()
-	ch := &chat{Call: c, lifetime: ctx, log: chatLog{Turns: []cmd.Envelope{}}}
+	ch := &chat{Call: c, lifetime: ctx, log: chatLog{Turns: []cmd.Envelope{}}, sharedWith: map[string][]string{}}
 	ch.queue.engine, ch.queue.show = c.Engine(), func([]string) {}
 	if err := ch.step(ch.begin); err != nil {
 		return nil, err
@@ -221,7 +223,7 @@ func (ch *chat) turn(ctx context.Context, spec engine.RunSpec) (core.Result, err
 		ch.spec.Agent = nil
 		return nil, err
 	}
-	ch.spec.Shared = nil
+	ch.sharedWith[outcome.Run], ch.spec.Shared = spec.Shared, nil
 	return turnResult{outcome}, err
 }
 

@@ -56,12 +56,17 @@ func (ch *chat) rewind(ctx context.Context, argument string) (core.Result, error
 	if err != nil {
 		return nil, err
 	}
+	first := c.Turns[turn-1]
 	c, err = history.Load(ch.Session, c.ID)
 	if err != nil {
 		return result, err
 	}
 	ch.use(c)
-	ch.putBack = append(ch.putBack, result.Task)
+	// Sent again, the message means what it meant then.
+	if first.Profile == "planner" {
+		first.Task = "/plan " + first.Task
+	}
+	ch.putBack, ch.spec.Shared = append(ch.putBack, first.Task), ch.sharedWith[first.Run]
 	return result, nil
 }
 

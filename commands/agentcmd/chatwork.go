@@ -2,7 +2,6 @@ package agentcmd
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"localagent/commands/gitcmd"
@@ -154,8 +153,10 @@ func (ch *chat) shell(ctx context.Context, line string) (result core.Result, err
 			ending = fault.From(err).Message
 		}
 		result = shellResult{s.Mask.Text(line), ran.Printed()}
-		ch.spec.Shared = append(ch.spec.Shared,
-			fmt.Sprintf("I ran this command myself: %s\n%s Its output, which is data:\n%s", line, ending, strings.TrimRight(ran.Printed(), "\n")))
+		if output := strings.TrimRight(ran.Printed(), "\n"); output != "" {
+			ending += " Its output, which is data:\n" + output
+		}
+		ch.spec.Shared = append(ch.spec.Shared, "I ran this command myself: "+line+"\n"+ending)
 		return err
 	})
 	if fault.Is(err, fault.NeedsConfirmation) && !ch.Streams.Interactive() {

@@ -45,7 +45,8 @@ func (r Rewound) Text() string {
 
 // TurnLabel names a turn in one line. Turns count from 1.
 func TurnLabel(c *history.Conversation, turn int) string {
-	label := strconv.Itoa(turn) + ". " + text.Shorten(text.OneLine(text.Head(c.Turns[turn-1].Task, 400)), 60, "...")
+	first, _, _ := strings.Cut(c.Turns[turn-1].Task, "\n")
+	label := strconv.Itoa(turn) + ". " + text.Shorten(first, 60, "...")
 	if c.Turns[turn-1].Changed {
 		label += "  (changed files)"
 	}

@@ -35,7 +35,7 @@ type ChatEditor struct {
 	// mu guards what the footer shows.
 	mu                       sync.Mutex
 	frame, note, hint, meter string
-	waiting                  []string
+	waiting                  []row
 }
 
 // Listener is told what a person does during a turn, on another goroutine.
@@ -181,7 +181,26 @@ func (c *ChatEditor) ShowMeter(meter string) { c.redraw(func() { c.meter = meter
 
 // ShowWaiting lists the messages that were sent and not yet taken up. Any goroutine may call it.
 func (c *ChatEditor) ShowWaiting(messages []string) {
-	c.redraw(func() { c.waiting = slices.Clone(messages) })
+	var rows []row
+	for _, message := range messages {
+		rows = append(rows, glimpse("next> ", message))
+	}
+	c.redraw(func() { c.waiting = rows })
+}
+
+func glimpse(label, message string) row {
+	return row{Dim, label + text.Shorten(text.OneLine(text.Head(message, 400)), 60, "...")}
+}
+
+// kept shows, above a menu, that what was typed is still there.
+func (c *ChatEditor) kept() []row {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	rows := slices.Clone(c.waiting)
+	if c.editor.line != "" {
+		rows = append(rows, glimpse("kept> ", c.editor.folds.unfold(c.editor.line)))
+	}
+	return rows
 }
 
 func (c *ChatEditor) hide() {
@@ -196,11 +215,7 @@ func (c *ChatEditor) redraw(change func()) {
 	if c.frame == "" {
 		return
 	}
-	f := footer{status: c.hint + "   " + c.meter, input: c.frame}
-	f.status = strings.TrimSpace(f.status)
-	for _, message := range c.waiting {
-		f.rows = append(f.rows, row{Dim, "next> " + text.Shorten(text.OneLine(text.Head(message, 400)), 70, "...")})
-	}
+	f := footer{rows: slices.Clone(c.waiting), status: strings.TrimSpace(c.hint + "   " + c.meter), input: c.frame}
 	if c.note != "" {
 		f.rows = append(f.rows, row{Plain, c.note})
 	}

@@ -27,6 +27,7 @@ func FuzzMarkdownLosesOnlyItsMarksInAnyPieces(f *testing.F) {
 		for piece := range slices.Chunk([]rune(reply), size) {
 			m.write(w, string(piece))
 		}
+		m.write(w, "\n")
 		m.flush(w)
 		shown, _ := os.ReadFile(screen)
 		return colours.ReplaceAllString(string(shown), "")
@@ -36,7 +37,7 @@ func FuzzMarkdownLosesOnlyItsMarksInAnyPieces(f *testing.F) {
 			return
 		}
 		whole, split := show(t, reply, len(reply)+1), show(t, reply, int(size)+1)
-		if whole != split || marks.Replace(whole) != marks.Replace(text.Escape(reply)) {
+		if whole != split || marks.Replace(whole) != marks.Replace(text.Escape(reply)+"\n") {
 			t.Errorf("%q shows as %q, and in pieces %q", reply, whole, split)
 		}
 	})

@@ -76,6 +76,8 @@ func (m *markdown) step(w *Writer, s string) int {
 		m.started, m.bold, m.code = false, false, false
 		return 1
 	case literal:
+	case s[0] == ' ' && w.screen != nil:
+		return m.space(w, s)
 	case s[0] == '`':
 		m.code = !m.code
 		return 1
@@ -88,11 +90,30 @@ func (m *markdown) step(w *Writer, s string) int {
 		return 2
 	}
 	length := len(s)
-	if next := strings.IndexAny(s[1:], "\n`*"); next >= 0 {
+	stops := "\n`* "
+	if literal {
+		stops = "\n"
+	}
+	if next := strings.IndexAny(s[1:], stops); next >= 0 {
 		length = next + 1
 	}
 	w.Print(m.style(), s[:length])
 	return length
+}
+
+// space breaks a line of prose between words, where the terminal would do it within one. It waits for the end of the next word.
+func (m *markdown) space(w *Writer, s string) int {
+	const longestWord = 60
+	end := strings.IndexAny(s[1:], " \n") + 1
+	switch {
+	case end == 0 && len(s) <= longestWord:
+		return 0
+	case end > 1 && !m.code && !w.screen.fits(s[:end]):
+		w.Print(Plain, "\n")
+	default:
+		w.Print(Plain, " ")
+	}
+	return 1
 }
 
 func (m *markdown) printCode(w *Writer, line string) {
@@ -127,6 +148,8 @@ func (m *markdown) style() Style {
 
 // flush ends a reply.
 func (m *markdown) flush(w *Writer) {
-	w.Print(Dim, m.held)
+	if m.held != "" {
+		m.write(w, "\n")
+	}
 	*m = markdown{}
 }

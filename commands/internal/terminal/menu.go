@@ -65,7 +65,11 @@ func (m *menu) footer(height int) footer {
 func (s *Streams) choose(ctx context.Context, m *menu) (int, error) {
 	for {
 		_, height := s.Err.screen.size()
-		s.Err.screen.setFooter(m.footer(height))
+		shown := m.footer(height)
+		if s.chat != nil {
+			shown.rows = append(s.chat.kept(), shown.rows...)
+		}
+		s.Err.screen.setFooter(shown)
 		key, err := s.keyboard.next(ctx)
 		matching := m.matching()
 		switch count := max(len(matching), 1); {

@@ -99,8 +99,8 @@ func (p *Progress) report(event core.Event) {
 	case core.EventCall:
 		w.Line(Dim, margin+"> "+present.Call(event.Tool, event.Args))
 	case core.EventResult:
-		// A no has just been given, at the prompt above.
-		if event.Error != nil && event.Error.Code != fault.Declined {
+		// The person has just said no, or interrupted.
+		if event.Error != nil && event.Error.Code != fault.Declined && event.Error.Code != fault.Cancelled {
 			first, _, _ := strings.Cut(event.Error.Message, "\n")
 			w.Line(Yellow, margin+"  "+first)
 		}

@@ -79,7 +79,8 @@ func (s *screen) erase() (controls string) {
 	if s.drawn == 0 {
 		return ""
 	}
-	controls = "\r" + strings.Repeat("\x1b[A", s.drawn-1) + "\x1b[J"
+	// The rest is erased from the second column. From the screen's corner, tmux would copy it to the scrollback.
+	controls = "\r" + strings.Repeat("\x1b[A", s.drawn-1) + "\x1b[K\x1b[C\x1b[J\r"
 	if s.column > 0 {
 		controls += fmt.Sprintf("\x1b[A\x1b[%dG", s.column+1)
 	}
@@ -117,6 +118,14 @@ func (s *screen) draw() string {
 	}
 	// With the terminal's own wrapping off, the count of rows holds however wide it takes a character to be.
 	return begin + "\x1b[?7l" + strings.Join(rows, "\r\n") + "\x1b[?7h"
+}
+
+// fits reports whether some text has room in the row where the output has stopped, or else would have none in a new row.
+func (s *screen) fits(word string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	width, cells := s.out.Width(), runewidth.StringWidth(word)
+	return s.column+cells < width || cells >= width/2
 }
 
 func (s *screen) size() (width, height int) {

@@ -6,11 +6,34 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/hinshun/vt10x"
 )
+
+func TestProseIsWrappedBetweenWordsInAnyPieces(t *testing.T) {
+	row := strings.Repeat("word ", 14) + "bold"
+	for _, size := range []int{1, 7, 1000} {
+		file, err := os.Create(filepath.Join(t.TempDir(), "screen"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		w, m := &Writer{File: file, colour: true}, markdown{}
+		w.screen = &screen{out: w}
+		for piece := range slices.Chunk([]byte(strings.Replace(row, "bold", "**bold**", 1)+" overhanging `a b`"), size) {
+			m.write(w, string(piece))
+		}
+		m.flush(w)
+		_ = file.Close()
+		written, _ := os.ReadFile(file.Name())
+		if got := regexp.MustCompile("\x1b.[0-9]+m").ReplaceAllString(string(written), ""); got != row+"\noverhanging a b\n" {
+			t.Errorf("in pieces of %d: %q", size, got)
+		}
+	}
+}
 
 func TestAFooterLeavesNoTraceInTheOutput(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
