@@ -16,7 +16,9 @@ import (
 // onConsole returns streams on a real console, and a function that presses keys there.
 func onConsole(t *testing.T) (s *Streams, press func(string)) {
 	kernel := windows.NewLazySystemDLL("kernel32.dll")
-	_, _, _ = kernel.NewProc("AllocConsole").Call() // which fails if there is one already
+	// A console of its own keeps these keys from whoever runs the tests.
+	_, _, _ = kernel.NewProc("FreeConsole").Call()
+	_, _, _ = kernel.NewProc("AllocConsole").Call()
 	in, err := os.OpenFile("CONIN$", os.O_RDWR, 0)
 	if err != nil {
 		t.Skip("there is no console: ", err)
