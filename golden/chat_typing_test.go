@@ -3,6 +3,7 @@
 package golden
 
 import (
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -74,8 +75,11 @@ func TestEscapeInterruptsAndPutsWaitingMessagesBack(t *testing.T) {
 	_, server, s, _ := heldChat(t, answers(), answers())
 	s.press("not that", keyEnter)
 	s.waitFor("next> not that")
+	s.press("/new", keyEnter)
+	s.waitFor("next> /new")
 	s.press(keyEscape)
 	s.expect("Cancelled.")
+	s.expect("Not run: /new")
 	s.expect(readsLine)
 	s.waitFor("you> not that")
 	s.send(" way")
@@ -140,6 +144,26 @@ func TestATypedCommandIsSharedMaskedAndThenCommitted(t *testing.T) {
 	s.send("!rm a.txt")
 	s.waitFor("This run is read-only")
 	d.wantFile("a.txt", "made\n")
+}
+
+func TestATypedCommandStaysInASandboxThatHasNoFence(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, map[string]string{"sub/a.txt": "one\n"})
+	d.model("say Fine.")
+	d.run("project", "approve", ".", "--yes")
+	d.check(os.WriteFile(d.path("../data/settings.toml"), []byte("confinement = 'off'\n"+d.read("../data/settings.toml")), 0o600))
+	chat := d.command([]string{"chat", "--sandbox"})
+	chat.Dir = d.path("sub")
+	s := d.attach(chat)
+	s.expect(readsLine)
+	s.send("!echo mine >> a.txt")
+	s.send("/diff")
+	s.waitFor(" one\n+mine")
+	s.send("hello")
+	s.press(keyCtrlD)
+	s.exits(0)
+	s.waitFor("has work that is not applied")
+	d.wantFile("sub/a.txt", "one\n")
 }
 
 func TestATerminalWithoutControlsGetsANumberedMenu(t *testing.T) {

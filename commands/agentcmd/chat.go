@@ -18,6 +18,7 @@ import (
 	"localagent/core/engine"
 	"localagent/core/fault"
 	"localagent/core/stop"
+	"localagent/core/text"
 )
 
 // Chat defines "localagent chat".
@@ -73,6 +74,7 @@ func runChat(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	if len(ch.spec.History.Messages) > 0 {
 		ch.log.Conversation = ch.spec.History.ID
 		if c.Streams.Interactive() && err == nil {
+			ch.warnOfWaitingWork(ctx)
 			c.Streams.Err.Line(terminal.Dim, "To go on from here: localagent chat --continue")
 		}
 	}
@@ -141,10 +143,6 @@ func (ch *chat) converse() error {
 			continue
 		}
 		err = ch.step(func(ctx context.Context) error { return ch.take(ctx, message) })
-		if err != nil {
-			// What waits was written for a turn that went well, so the person gets to look at it again.
-			ch.putBack = append(ch.putBack, ch.queue.take(math.MaxInt)...)
-		}
 		switch typed := ch.Streams.InIsTerminal(); {
 		case ch.lifetime.Err() != nil:
 			return context.Cause(ch.lifetime)
@@ -158,11 +156,25 @@ func (ch *chat) converse() error {
 				unseen = fault.New(fault.From(err).Code, "Not every message of the chat succeeded.").WithHint("The causes are above.")
 			}
 		}
+		if err != nil {
+			ch.handBackWaiting()
+		}
 		if ch.Streams.Interactive() && !ch.leaving {
 			ch.Streams.Err.Print(terminal.Plain, "\n")
 		}
 	}
 	return unseen
+}
+
+// handBackWaiting lets the person look again at what they wrote for a turn that then did not go well.
+func (ch *chat) handBackWaiting() {
+	for _, message := range ch.queue.take(math.MaxInt) {
+		if isCommand(message) {
+			ch.Streams.Err.Line(terminal.Yellow, "Not run: "+text.Shorten(message, 200, "..."))
+		} else {
+			ch.putBack = append(ch.putBack, message)
+		}
+	}
 }
 
 // inChat gives a run that reached a limit the chat's way of going on.

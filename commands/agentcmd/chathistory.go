@@ -22,7 +22,16 @@ func (ch *chat) use(conversation *history.Conversation) {
 	ch.spec.History, ch.spec.Shared, ch.overhead = conversation, nil, nil
 }
 
-func (ch *chat) startAfresh(context.Context, string) (core.Result, error) {
+// warnOfWaitingWork is for when the person leaves a conversation.
+func (ch *chat) warnOfWaitingWork(ctx context.Context) {
+	if pending, _ := ch.latestChanges(ctx, "pending"); len(pending) > 0 {
+		ch.Session.Notice("The conversation %s has work that is not applied. To take it: localagent change apply %s",
+			ch.spec.History.ID, pending[0].ID)
+	}
+}
+
+func (ch *chat) startAfresh(ctx context.Context, _ string) (core.Result, error) {
+	ch.warnOfWaitingWork(ctx)
 	ch.use(history.New(ch.Session.Now()))
 	return core.Done{Message: "This is a new conversation."}, nil
 }
@@ -111,6 +120,9 @@ func (ch *chat) resume(ctx context.Context, prefix string) (core.Result, error) 
 	c, err := history.Load(ch.Session, ids[chosen])
 	if err != nil {
 		return nil, err
+	}
+	if c.ID != ch.spec.History.ID {
+		ch.warnOfWaitingWork(ctx)
 	}
 	ch.use(c)
 	return ch.whereWeStopped(ctx), nil

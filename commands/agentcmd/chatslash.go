@@ -97,6 +97,9 @@ func (ch *chat) exit(context.Context, string) (core.Result, error) {
 
 // latestChanges returns those of the last turn that has any with one of the statuses, oldest first.
 func (ch *chat) latestChanges(ctx context.Context, statuses ...string) ([]changeset.Summary, error) {
+	if len(ch.spec.History.Runs) == 0 {
+		return nil, nil
+	}
 	listed, err := core.Do[changeset.Listing](ctx, ch.Session, "change.list", nil)
 	if err != nil {
 		return nil, err

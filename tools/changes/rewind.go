@@ -52,7 +52,7 @@ func (w Rewind) Plan(s *core.Session, question string, details ...string) (*core
 	}
 	hasSandbox := work != nil || workspace.NewSandbox(s.Data, s.Project, w.Conversation).KeptChange() != ""
 	if hasSandbox {
-		shown.Details = append(shown.Details, "The sandbox goes back too, and then holds "+describeWork(work)+".")
+		shown.Details = append(shown.Details, "The sandbox goes back too, to "+describeWork(work)+".")
 	}
 
 	plan := &core.Plan{Preview: shown}
@@ -92,13 +92,13 @@ func (w Rewind) workThen(s *core.Session) (files []archive.File, known bool) {
 
 func describeWork(files []archive.File) string {
 	if files == nil {
-		return "no work"
+		return "the files of the project"
 	}
 	var names []string
 	for _, f := range files {
 		names = append(names, string(f.Path))
 	}
-	return "the earlier work on " + some(names)
+	return "its earlier work on " + some(names)
 }
 
 // restore opens the conversation's sandbox, gives it some earlier work, and stores that as its pending change.

@@ -48,6 +48,11 @@ func forbids(state *policy.State, action policy.Action) bool {
 }
 
 func describeShell(_ context.Context, s *core.Session, args shellArgs) (*core.Plan, error) {
+	return planShell(s, args, "")
+}
+
+// planShell starts the command in a folder of the project, or with "" in its root.
+func planShell(s *core.Session, args shellArgs, dir string) (*core.Plan, error) {
 	timeout := cmp.Or(time.Duration(args.Seconds)*time.Second, defaultShellTime)
 	switch {
 	case !s.Sandbox.IsFree():
@@ -66,9 +71,11 @@ func describeShell(_ context.Context, s *core.Session, args shellArgs) (*core.Pl
 	}
 	v := &invocation{
 		session: s, action: policy.Action{Kind: policy.Sandbox, Target: effects.Shell, Contained: true},
-		definition: &definition{name: effects.Shell, argv: []string{shell, "-c", args.Command}, timeout: timeout},
+		definition: &definition{name: effects.Shell, argv: []string{shell, "-c", args.Command}, dir: dir, timeout: timeout},
 	}
-	v.check = checkSpelledBy(s, args.Command)
+	if dir == "" {
+		v.check = checkSpelledBy(s, args.Command)
+	}
 	return v.planned(append([]policy.Action{v.action}, forbiddenIn(s, args.Command, v.check)...)...), nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"slices"
 
 	"localagent/core"
 	"localagent/core/effects"
@@ -23,27 +24,34 @@ const TypedOperation = "shell.typed"
 // Typed is a line that a person wrote for their own shell.
 type Typed struct {
 	Line string
-	// Dir is the folder that they are in. A sandbox's commands start at the project's root.
+	// Dir is the folder that they are in.
 	Dir string
 }
 
 // describeTyped runs a line as a terminal would, with no fence and no record for undo. In a sandbox it runs as a model's would.
-func describeTyped(ctx context.Context, s *core.Session, args Typed) (*core.Plan, error) {
+func describeTyped(_ context.Context, s *core.Session, args Typed) (*core.Plan, error) {
+	dir := s.Project.Original().Action(policy.Read, args.Dir).Target
+	if dir == "." || policy.Outside(dir) {
+		dir = ""
+	}
 	switch {
 	case s.Origin != core.FromCLI:
 		return nil, fault.New(fault.Denied, "Only a person at the command line can run their own shell.").WithHint("Run it in a terminal.")
 	case s.Sandbox.IsOpen() && s.Sandbox.Fenced:
-		return describeShell(ctx, s, shellArgs{Command: args.Line, Seconds: int(maxShellTime.Seconds())})
+		return planShell(s, shellArgs{Command: args.Line, Seconds: int(maxShellTime.Seconds())}, dir)
 	case len(args.Line) > maxShellText:
 		return nil, store.TooLarge("The command", maxShellText).WithHint("Write it to a file, and run that.")
 	}
-	argv := append(personsShell(s.Project.Root), args.Line)
+	argv, err := inPersonsShell(args.Line, s.Project.Root)
+	if err != nil {
+		return nil, err
+	}
 	action := policy.Action{Kind: policy.Command, Target: effects.Shell}
 	plan := core.Simple(action.Kind, action.Target, func(ctx context.Context, pm core.Permit) (core.Result, error) {
-		return runTyped(ctx, s, pm, process.Spec{Action: action, Argv: argv, Dir: args.Dir})
+		return runTyped(ctx, s, pm, process.Spec{Action: action, Argv: argv, Dir: s.Project.Root, Subfolder: dir})
 	})
 	if s.Sandbox.IsOpen() {
-		v := &invocation{session: s, action: action, definition: &definition{name: effects.Shell, argv: argv, timeout: maxShellTime}}
+		v := &invocation{session: s, action: action, definition: &definition{name: effects.Shell, argv: argv, dir: dir, timeout: maxShellTime}}
 		plan = v.planned(action)
 		plan.Recheck = nil // it has no definition that could change
 	}
@@ -51,29 +59,26 @@ func describeTyped(ctx context.Context, s *core.Session, args Typed) (*core.Plan
 	return plan, nil
 }
 
-// personsShell is the start of the command line that runs a text.
-func personsShell(root string) []string {
-	shells, flags := []string{os.Getenv("SHELL"), "bash", "sh"}, []string{"-c"}
+// inPersonsShell is the command line that runs a text. Its program is never one of the project.
+func inPersonsShell(line, root string) (argv []string, err error) {
+	shells, flags := []string{cmp.Or(os.Getenv("SHELL"), "bash"), "sh"}, []string{"-c"}
 	if runtime.GOOS == "windows" {
 		shells, flags = []string{"pwsh", "powershell"}, []string{"-NoProfile", "-NonInteractive", "-Command"}
 	}
-	for _, shell := range shells[:len(shells)-1] {
-		if program, err := process.Find(shell, root); shell != "" && err == nil {
-			return append([]string{program}, flags...)
+	for _, shell := range shells {
+		var program string
+		program, err = process.Find(shell, root)
+		if err == nil {
+			return slices.Concat([]string{program}, flags, []string{line}), nil
 		}
 	}
-	return append(shells[len(shells)-1:], flags...)
+	return nil, err
 }
 
 func runTyped(ctx context.Context, s *core.Session, pm core.Permit, spec process.Spec) (core.Result, error) {
 	output := &capture{secrets: s.Mask, emit: func(text string) { s.Emit(core.Event{Type: core.EventOutput, Text: text}) }}
 	decoder := text.NewStream(output.add)
-	// A shell in the project, such as that of a virtual environment, is never the one that is meant.
-	program, err := process.Find(spec.Argv[0], s.Project.Root)
-	if err != nil {
-		return nil, err
-	}
-	spec.Argv[0], spec.Stdout, spec.Combined, spec.Env = program, decoder, true, []string{"PYTHONUNBUFFERED=1", "GIT_TERMINAL_PROMPT=0"}
+	spec.Stdout, spec.Combined, spec.Env = decoder, true, []string{"PYTHONUNBUFFERED=1", "GIT_TERMINAL_PROMPT=0"}
 	exit, err := process.Run(ctx, pm, spec)
 	if !exit.Started {
 		return nil, err

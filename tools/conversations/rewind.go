@@ -89,13 +89,13 @@ func rewind(_ context.Context, s *core.Session, args rewindArgs) (*core.Plan, er
 		return nil
 	}
 	// The files go first. If the rest then fails, the same rewind can be asked for again.
-	rewindFiles := plan.Execute
+	rewindFiles, notes := plan.Execute, slices.Concat(plan.Preview.Details[1:], plan.Preview.Warnings)
 	plan.Execute = func(ctx context.Context, pm core.Permit) (core.Result, error) {
 		undone, err := rewindFiles(ctx, pm)
 		if err != nil {
 			return nil, err
 		}
-		result := Rewound{id, mark.Turns, dropped[0].Task, []string{}, []effects.FileNote{}, plan.Preview.Warnings}
+		result := Rewound{id, mark.Turns, dropped[0].Task, []string{}, []effects.FileNote{}, notes}
 		if undone, ok := undone.(*changeset.Outcome); ok {
 			result.Changes, result.Files = undone.Changes, append(result.Files, undone.Files...)
 			result.Notes = slices.Concat(result.Notes, undone.Notes)

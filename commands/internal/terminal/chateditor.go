@@ -157,23 +157,22 @@ func (c *ChatEditor) finishTyping(ctx context.Context) error {
 
 // Remember adds a message from an earlier chat to the history.
 func (c *ChatEditor) Remember(message string) {
-	e := &c.editor
-	if len(message) > maxUnfolded || strings.ContainsFunc(message, func(r rune) bool { return r >= firstMark }) {
-		message = e.folds.fold(message)
-	}
-	e.history = append(e.history, message)
+	c.editor.history = append(c.editor.history, c.editable(message))
 }
 
 // PutBack puts a message before whatever is in the line. It is for between turns.
 func (c *ChatEditor) PutBack(message string) {
 	e := &c.editor
-	typed := e.line
-	e.line = ""
-	e.append(message)
-	if typed != "" {
-		e.line += "\n" + typed
-		e.cursor = len(e.line)
+	e.line = strings.TrimSuffix(c.editable(message)+"\n"+e.line, "\n")
+	e.cursor = len(e.line)
+}
+
+// editable is a message as the line holds it.
+func (c *ChatEditor) editable(message string) string {
+	if len(message) > maxUnfolded || strings.ContainsFunc(message, func(r rune) bool { return r >= firstMark }) {
+		return c.editor.folds.fold(message)
 	}
+	return message
 }
 
 // ShowMeter sets the text at the end of the status row. Any goroutine may call it.
