@@ -5,6 +5,7 @@ package command
 import (
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -45,7 +46,7 @@ type definition struct {
 
 // program is the first argument, as it is looked up from the project's root.
 func (d *definition) program() string {
-	if d.dir == "" || !strings.Contains(d.argv[0], "/") {
+	if d.dir == "" || !strings.Contains(d.argv[0], "/") || filepath.IsAbs(d.argv[0]) {
 		return d.argv[0]
 	}
 	return "./" + path.Join(d.dir, d.argv[0])
