@@ -18,6 +18,7 @@ import (
 	"localagent/core/fault"
 	"localagent/core/present"
 	"localagent/core/process/fence"
+	"localagent/tools/command"
 )
 
 // Command defines "localagent eval".
@@ -98,22 +99,24 @@ func chosenTasks(ctx context.Context, c *cmd.Call) ([]*suite.Task, error) {
 }
 
 // agreeToRun lets code run outside a fence only once a person has said so.
-func agreeToRun(ctx context.Context, c *cmd.Call, b *bench.Bench) error {
+func agreeToRun(ctx context.Context, c *cmd.Call, b *bench.Bench, inProject bool) error {
 	report, err := b.Confinement(ctx)
 	if err != nil || c.Flags.Bool("unconfined") {
 		return err
 	}
-	if report.Holds(fence.Writes) {
+	risk := "Some tasks run code that nobody has reviewed, and it is not confined here: it would have all your rights."
+	if report.Holds(fence.Writes) && inProject && command.ReachesOut(c.Session, "test") {
+		risk = "The tests run on code that nobody has reviewed, with the network, credentials or folders that their command asks for."
+	} else if report.Holds(fence.Writes) {
 		if gaps := report.Gaps(); gaps != "" {
 			c.Session.Notice("Some tasks run code that a model wrote. %s", gaps)
 		}
 		return nil
 	}
-	const risk = "Some tasks run code that nobody has reviewed, and it is not confined here: it would have all your rights."
 	if !c.Streams.Interactive() {
-		return fault.New(fault.NeedsConfirmation, risk).WithHint("Agree with --unconfined, or see how to confine it with: localagent doctor")
+		return fault.New(fault.NeedsConfirmation, "%s", risk).WithHint("Agree with --unconfined, or see how to confine it with: localagent doctor")
 	}
-	c.Session.Notice(risk)
+	c.Session.Notice("%s", risk)
 	answer, err := c.Streams.Select(ctx, "Run it all the same?", "No", "Yes")
 	if err == nil && answer == 0 {
 		err = fault.New(fault.Declined, "Nothing was run.").WithHint("These tasks run no code: --kind find --kind explain")
@@ -172,7 +175,7 @@ func selftest(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	defer b.Close()
 	// The built-in scripts are part of this program.
 	if (c.Flags.IsSet("tasks") || c.Flags.IsSet("exercises")) && slices.ContainsFunc(tasks, (*suite.Task).RunsCode) {
-		if err := agreeToRun(ctx, c, b); err != nil {
+		if err := agreeToRun(ctx, c, b, false); err != nil {
 			return nil, err
 		}
 	}

@@ -69,7 +69,7 @@ func seeder(ctx context.Context, c *cmd.Call) func(count int) ([]*suite.Task, er
 		var stored seeded
 		name := "evals/" + c.Session.Project.ID + ".tasks.json"
 		if _, err := c.Session.Data.LoadJSON(name, &stored); err != nil || stored.Count != count || !b.StillFit(ctx, stored.Tasks) {
-			if err := agreeToRun(ctx, c, b); err != nil {
+			if err := agreeToRun(ctx, c, b, true); err != nil {
 				return nil, err
 			}
 			c.Streams.Err.Line(terminal.Bold, "Looking for bugs that the tests catch. They run many times, in a sandbox.")

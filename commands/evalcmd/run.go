@@ -52,7 +52,7 @@ func runEval(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	}
 	defer b.Close()
 	if slices.ContainsFunc(tasks, (*suite.Task).RunsCode) {
-		if err := agreeToRun(ctx, c, b); err != nil {
+		if err := agreeToRun(ctx, c, b, run.Setup.Project != ""); err != nil {
 			return nil, err
 		}
 	}

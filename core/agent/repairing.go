@@ -15,6 +15,7 @@ import (
 	"localagent/core/model"
 	"localagent/core/outline"
 	"localagent/core/trial"
+	"localagent/policy"
 )
 
 // prepareSearch gives a repair what came with the task. Of code it gets only the names, since it picks the lines itself.
@@ -57,6 +58,7 @@ func (l *loop) repair(ctx context.Context) (done bool, err error) {
 	case ran && fault.Is(err, fault.CommandFailed):
 		var searchErr error
 		l.answer, searchErr = l.search.Run(ctx, reporter.Report())
+		l.session.Sandbox.Confirmed = policy.Action{}
 		if !errors.Is(searchErr, repair.ErrNoUse) {
 			if searchErr == nil {
 				l.say(model.Message{Role: model.Assistant, Content: l.answer})

@@ -22,6 +22,8 @@ type Report struct {
 	Seconds          float64
 	// Ran is how many tests ran, or 0 where the output does not say.
 	Ran int
+	// Truncated is set if the output was too long to keep, so that Ran and Failing may be short.
+	Truncated bool
 	// Failing is empty where the output names no test, as when the code does not compile.
 	Failing []Test
 	// Failure is the output without what passed. Gist is the few lines of it that say what is wrong.

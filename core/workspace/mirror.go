@@ -105,7 +105,7 @@ func (m *mirror) update(ctx context.Context, root string, plan *Plan) error {
 	}
 	for name, copied := range present.entries {
 		if file := m.Files[name]; !file.Copied && (!copied.Mode.IsDir() || !file.Source.Mode.IsDir()) {
-			removeTree(m.path(name))
+			store.RemoveTree(m.path(name))
 		}
 	}
 	if err := m.copyAll(ctx, root, missing); err != nil {

@@ -24,8 +24,10 @@ type Sandbox struct {
 	Project *project.Project
 	// Fenced is set when commands run inside the whole fence, at the project's own path.
 	Fenced bool
-	// Confirmed is a command that the person has agreed to for as long as the sandbox is open.
-	Confirmed policy.Action
+	// Confirmed is a command that the person has agreed to for one repair. OnlyGranted is set
+	// if they have agreed to run unseen code only in the files that may be written unasked.
+	Confirmed   policy.Action
+	OnlyGranted bool
 	// Staged is set once Stage has given files a past that the project does not have.
 	Staged bool
 	Record
@@ -172,7 +174,7 @@ func (s *Sandbox) create(ctx context.Context) error {
 	if s.fence.ReusesLayers() && canOverlay(ctx, s.data, p, s.fence) {
 		s.Kind = Overlay
 	}
-	name, unlock, err := claimSandbox(s.data, p)
+	name, unlock, err := claimFolder(s.data, sandboxFolder+"/"+p.ID+"-", recordFile)
 	if err != nil {
 		return err
 	}
@@ -261,7 +263,7 @@ func (s *Sandbox) release() *Workspace {
 		s.unmount()
 	}
 	// Each mount leaves a folder here that not even its owner may enter.
-	removeTree(s.fork.Work())
+	store.RemoveTree(s.fork.Work())
 	fork := s.fork
 	s.fork, s.unmount, s.Confirmed = nil, nil, policy.Action{}
 	return fork

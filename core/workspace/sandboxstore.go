@@ -80,29 +80,12 @@ func Interrupted(data *store.Folder, p *project.Project) (found []*Sandbox) {
 	return found
 }
 
-// claimSandbox locks the project's first folder that holds no sandbox.
-func claimSandbox(data *store.Folder, p *project.Project) (name string, unlock func(), err error) {
-	for n := 1; ; n++ {
-		name = sandboxFolder + "/" + p.ID + "-" + strconv.Itoa(n)
-		unlock, err = data.TryLock(name)
-		switch {
-		case err != nil:
-			return "", nil, err
-		case unlock == nil:
-		case data.Exists(name + recordFile):
-			unlock()
-		default:
-			return name, unlock, nil
-		}
-	}
-}
-
 func (w *Workspace) discardSandbox() {
 	// Without its record the folder is free, so a crash below loses only time.
 	_ = w.data.Remove(w.name + recordFile)
 	number, _ := strconv.Atoi(w.name[strings.LastIndexByte(w.name, '-')+1:])
 	if w.mirror == nil || number > keptCopies {
-		removeTree(w.path(""))
+		store.RemoveTree(w.path(""))
 		return
 	}
 	w.mirror.tidy()
@@ -113,7 +96,7 @@ func (w *Workspace) clearAllButCopy() {
 	entries, _ := os.ReadDir(w.path(""))
 	for _, entry := range entries {
 		if name := entry.Name(); name != treeFolder && "/"+name != manifestFile && "/"+name != sizeFile {
-			removeTree(w.path(name))
+			store.RemoveTree(w.path(name))
 		}
 	}
 }
@@ -154,6 +137,6 @@ func removeIdleSandbox(data *store.Folder, name string) (freed int64) {
 	}
 	freed = sizeOfKept(data, name)
 	_ = data.Remove(name + recordFile)
-	removeTree(data.Path(name))
+	store.RemoveTree(data.Path(name))
 	return freed
 }

@@ -9,9 +9,7 @@ package workspace
 import (
 	"context"
 	"encoding/json"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -102,23 +100,28 @@ func Open(ctx context.Context, pm permit.Permit, plan *Plan, job Job) (*Workspac
 }
 
 // claim locks the first folder that no command uses and none has abandoned.
-func (w *Workspace) claim() error {
+func (w *Workspace) claim() (err error) {
 	prefix := "copy-"
 	if w.Kind == Overlay {
 		prefix = "overlay-"
 	}
+	w.name, w.unlock, err = claimFolder(w.data, w.project.Stored(folderName+"/"+prefix), stateFile)
+	return err
+}
+
+// claimFolder locks the first of some numbered folders that does not have the file which marks it as taken.
+func claimFolder(data *store.Folder, prefix, taken string) (name string, unlock func(), err error) {
 	for n := 1; ; n++ {
-		w.name = w.project.Stored(folderName + "/" + prefix + strconv.Itoa(n))
-		unlock, err := w.data.TryLock(w.name)
+		name = prefix + strconv.Itoa(n)
+		unlock, err = data.TryLock(name)
 		switch {
 		case err != nil:
-			return err
+			return "", nil, err
 		case unlock == nil:
-		case w.data.Exists(w.name + stateFile):
+		case data.Exists(name + taken):
 			unlock()
 		default:
-			w.unlock = unlock
-			return nil
+			return name, unlock, nil
 		}
 	}
 }
@@ -135,7 +138,7 @@ func (w *Workspace) fill(ctx context.Context, plan *Plan) error {
 }
 
 func (w *Workspace) makeLayers() error {
-	removeTree(w.path(""))
+	store.RemoveTree(w.path(""))
 	root, err := lstat(w.project.Root)
 	if err != nil {
 		return err
@@ -179,7 +182,7 @@ func (w *Workspace) Close() {
 func (w *Workspace) Leave() { w.unlock() }
 
 func (w *Workspace) remove() {
-	removeTree(w.path(""))
+	store.RemoveTree(w.path(""))
 	w.unlock()
 }
 
@@ -219,7 +222,7 @@ func Forget(data *store.Folder, p *project.Project) (freed int64) {
 			for _, file := range loadMirror(data, name).Files {
 				freed += file.Copy.Size
 			}
-			removeTree(data.Path(name))
+			store.RemoveTree(data.Path(name))
 		}
 		unlock()
 	}
@@ -251,18 +254,4 @@ func names(data *store.Folder, p *project.Project) (found []string) {
 		}
 	}
 	return found
-}
-
-// removeTree also removes read-only folders, such as the one that an overlay works in.
-func removeTree(folder string) {
-	if os.RemoveAll(folder) == nil {
-		return
-	}
-	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(folder)
 }

@@ -125,6 +125,11 @@ func recoverSandboxes(ctx context.Context, s *core.Session) {
 				s.Notice("The work of an interrupted run is still in its sandbox. %v", err)
 			}
 			box.Abandon()
+		case box.Trial:
+			box.Discard()
+			if proposed.ID != "" {
+				s.Notice("A repair was interrupted. The change that it was trying is pending, as %s.", proposed.ID)
+			}
 		case proposed.ID == "":
 			box.Keep()
 		default:

@@ -31,7 +31,7 @@ func describeTrials(_ context.Context, s *core.Session, args trial.Start) (*core
 		shown.Details = append(shown.Details, fmt.Sprintf(
 			"If it fails, it runs again in a private copy, on up to %d changes that the model writes. You review only the one that passes.",
 			args.Attempts))
-		if !v.staysInFence() && !mayEditUnasked(s) {
+		if !v.staysInFence() && !s.Sandbox.IsOpen() && !hasLeaveToEdit(s) {
 			shown.Warnings = append(shown.Warnings, "The model's code then runs before you have seen it.")
 			shown.Hint = "Agree to that with --allow write or --sandbox, beside --allow command:" + name
 			plan.AlwaysConfirm = true
@@ -39,6 +39,7 @@ func describeTrials(_ context.Context, s *core.Session, args trial.Start) (*core
 		return shown, nil
 	}
 	plan.Execute = func(ctx context.Context, pm core.Permit) (core.Result, error) {
+		wasOpen := s.Sandbox.IsOpen()
 		result, failure := v.execute(ctx, pm)
 		if !fault.Is(failure, fault.CommandFailed) {
 			return result, failure
@@ -46,19 +47,26 @@ func describeTrials(_ context.Context, s *core.Session, args trial.Start) (*core
 		if err := changes.OpenForTrials(ctx, s, pm, name); err != nil {
 			return result, err
 		}
-		s.Sandbox.Confirmed = v.action
+		s.Sandbox.Confirmed, s.Sandbox.OnlyGranted = v.action, !wasOpen && !v.staysInFence() && !plan.AlwaysConfirm
 		return result, failure
 	}
 	return plan, nil
 }
 
-func (v *invocation) staysInFence() bool { return v.fence.Report.Whole() && !v.reachesOut() }
+func (v *invocation) staysInFence() bool {
+	return v.fence.Report.Whole() && !slices.ContainsFunc(v.each, (*definition).reachesOut)
+}
 
-// mayEditUnasked reports whether the person has already agreed to edits that they have not seen.
-func mayEditUnasked(s *core.Session) bool {
+// hasLeaveToEdit reports whether the person has agreed to some edits that they have not seen.
+func hasLeaveToEdit(s *core.Session) bool {
 	state := s.Authority()
-	return s.Sandbox.IsOpen() || state.Decide(policy.Action{Kind: policy.Write, Target: "file"}).Effect == policy.Allow ||
+	return state.Decide(policy.Action{Kind: policy.Write, Target: "file"}).Effect == policy.Allow ||
 		slices.ContainsFunc(state.RunGrants, func(g policy.Grant) bool { return g.Kind == policy.Write })
+}
+
+// ReachesOut reports whether a project command asks for the network, credentials or more places to write.
+func ReachesOut(s *core.Session, name string) bool {
+	return slices.ContainsFunc(resolve(s, runArgs{Name: name}).each, (*definition).reachesOut)
 }
 
 // Report is the outcome for a repair.
@@ -66,10 +74,9 @@ func (o *outcome) Report() trial.Report {
 	report := trial.Report{Passed: o.ExitCode == 0, TimedOut: o.TimedOut || o.interrupted, Seconds: o.Seconds, Misleading: o.wrongCode != ""}
 	// A script or a Makefile may stand before the runner, so each is asked.
 	for _, r := range runners() {
-		if !o.Truncated {
-			report.Ran = max(report.Ran, r.count(o.Output))
-		}
+		report.Ran = max(report.Ran, r.count(o.Output))
 	}
+	report.Truncated = o.Truncated
 	if !report.Passed {
 		// Of several packages, the first that fails is mended first.
 		parts := append(slices.Clone(o.failed), o)

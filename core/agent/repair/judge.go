@@ -66,11 +66,12 @@ func (j *judge) focus(ctx context.Context) (err error) {
 			return nil
 		}
 	}
-	j.whole, err = RunWithin(ctx, j.session, j.command, "", j.limit)
-	j.focused = j.whole
-	if err == nil && (j.whole.Passed || j.whole.Misleading) {
+	// A first build there may be slower than any in the project, so this run has only the command's own limit.
+	here, err := RunWithin(ctx, j.session, j.command, "", 0)
+	if err == nil && (here.Passed || here.Misleading || here.Broken != j.whole.Broken || breaks(j.whole, here)) {
 		return ErrNoUse
 	}
+	j.whole, j.focused, j.limit = here, here, LimitAfter(here)
 	return err
 }
 
@@ -116,7 +117,7 @@ func (j *judge) run(ctx context.Context, c candidate) (receipt.AttemptOutcome, e
 	case err != nil:
 		return "", err
 	// Code that ends the runner early, skips tests or rewrites them has mended nothing.
-	case whole.Passed && whole.Ran < j.whole.Ran, slices.ContainsFunc(j.session.Sandbox.Since(j.start), j.rewritesTests):
+	case whole.Passed && whole.Ran < j.whole.Ran && !whole.Truncated, slices.ContainsFunc(j.session.Sandbox.Since(j.start), j.rewritesTests):
 		return receipt.Evaded, nil
 	case whole.Passed:
 		return receipt.Won, nil

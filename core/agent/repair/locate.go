@@ -109,9 +109,11 @@ func (s *Search) locate(ctx context.Context, b brief) (places []*place) {
 	// The first line counts most.
 	text := strings.Join([]string{strings.Join(slices.Concat(slices.Compact(names), s.Named), " "), b.task, b.failure.Failure, b.test}, "\n")
 	sources, state := map[string]*retrieval.Source{}, s.Session.Authority()
+	original := s.Session.Project.Original()
 	for _, passage := range s.Files.Search(ctx, retrieval.Query{Text: text, NoTests: true}).Passages {
 		source, read := sources[passage.Path]
-		mayEdit := state.Decide(s.Session.Project.Action(policy.Write, passage.Path)).Effect != policy.Deny
+		effect := state.Decide(original.Action(policy.Write, passage.Path)).Effect
+		mayEdit := effect == policy.Allow || effect == policy.Confirm && !s.Session.Sandbox.OnlyGranted
 		if !read && mayEdit && notable.KindOf(passage.Path) == "" {
 			source = s.source(ctx, passage.Path)
 			sources[passage.Path] = source

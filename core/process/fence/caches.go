@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"localagent/core/project"
+	"localagent/core/store"
 )
 
 // cache is what one toolchain writes to as it works, and shares among projects.
@@ -160,12 +161,12 @@ func (f *Fence) withTemporaryCaches() (_ layout, release func(), err error) {
 	}
 	l, closeCaches, err := f.withCaches(cacheStore(project.Real(folder)))
 	if err != nil {
-		discard(folder)
+		store.RemoveTree(folder)
 		return l, nil, err
 	}
 	return l, func() {
 		closeCaches()
-		discard(folder)
+		store.RemoveTree(folder)
 	}, nil
 }
 

@@ -111,7 +111,7 @@ func (s cacheStore) trim(room int64) (freed int64) {
 		}
 		lock := flock.New(k.folder + ".lock")
 		if idle, _ := lock.TryLock(); idle {
-			discard(k.folder)
+			store.RemoveTree(k.folder)
 			freed += size - sizeOf(k.folder)
 		}
 		_ = lock.Close()

@@ -55,7 +55,7 @@ func sendCanary(ctx context.Context, m *mechanism, network bool) (proof, error) 
 	if err != nil {
 		return proof{}, err
 	}
-	defer discard(root)
+	defer store.RemoveTree(root)
 	s := stage{Root: project.Real(root), Parent: os.Getpid()}
 	const files = `outside/file outside/doomed outside/folder/file data/file keys/file token home/notes home/tool/file
 		project/.env project/.git/config project/.git/hooks/file project/linked/.git`

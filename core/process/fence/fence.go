@@ -195,25 +195,11 @@ func (m *mechanism) enclose(cmd *exec.Cmd, l layout) (func(), error) {
 		if unwrap != nil {
 			unwrap()
 		}
-		discard(scratch)
+		store.RemoveTree(scratch)
 	}
 	if err != nil {
 		release()
 		return nil, err
 	}
 	return release, nil
-}
-
-// discard also removes read-only folders, such as those of Go's module cache.
-func discard(folder string) {
-	if os.RemoveAll(folder) == nil {
-		return
-	}
-	_ = filepath.WalkDir(folder, func(path string, entry os.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(folder)
 }

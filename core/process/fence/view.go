@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"localagent/core/project"
+	"localagent/core/store"
 )
 
 // View is what a program sees at the project's path in place of the project:
@@ -96,7 +97,7 @@ func tryOverlay(ctx context.Context, m *mechanism, lower, scratch string) (bool,
 	if err != nil {
 		return false, err
 	}
-	defer discard(folder)
+	defer store.RemoveTree(folder)
 	view := View{Upper: filepath.Join(folder, "upper"), Work: filepath.Join(folder, "work")}
 	if err := errors.Join(os.Mkdir(view.Upper, 0o700), os.Mkdir(view.Work, 0o700)); err != nil {
 		return false, err

@@ -75,10 +75,8 @@ func (b *Bench) Close() {
 	if b.project != nil {
 		b.project.Close()
 	}
-	remove(b.top)
+	store.RemoveTree(b.top)
 }
-
-func remove(folder string) { _ = store.RetryIfLocked(func() error { return os.RemoveAll(folder) }) }
 
 func (b *Bench) nextFolder() string {
 	b.stages++

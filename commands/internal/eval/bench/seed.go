@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"localagent/core/agent/retrieval"
 	"localagent/core/fault"
 	"localagent/core/notable"
+	"localagent/core/stop"
 	"localagent/tools/git"
 )
 
@@ -56,9 +58,18 @@ type seeder struct {
 
 // Seed makes up to count tasks from the person's project: a third from past fixes, as far as there are
 // any, and the others from mutations. The same files and history give the same tasks.
-func (b *Bench) Seed(ctx context.Context, count int, found func(number int, seed Seed)) (_ []Seed, err error) {
-	s := &seeder{Bench: b, found: found}
-	s.reader, err = b.projectSession(ctx)
+func (b *Bench) Seed(ctx context.Context, count int, found func(number int, seed Seed)) ([]Seed, error) {
+	if stop.Read(b.user.Data).Engaged {
+		return nil, stop.Err()
+	}
+	ctx, release := stop.Watch(ctx, b.user.Data)
+	defer release()
+	seeds, err := (&seeder{Bench: b, found: found}).find(ctx, count)
+	return seeds, cmp.Or(stop.Ended(ctx), err)
+}
+
+func (s *seeder) find(ctx context.Context, count int) (_ []Seed, err error) {
+	s.reader, err = s.projectSession(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +80,7 @@ func (b *Bench) Seed(ctx context.Context, count int, found func(number int, seed
 	}
 	files := slices.DeleteFunc(code.Files, notable.DecidesTests)
 	if len(files) == 0 {
-		return nil, fault.New(fault.Usage, "%s has no code to make tasks from.", b.user.Project.Root).
+		return nil, fault.New(fault.Usage, "%s has no code to make tasks from.", s.user.Project.Root).
 			WithHint("Run this in a project with source files and tests.")
 	}
 	if err := s.checkPasses(ctx); err != nil {

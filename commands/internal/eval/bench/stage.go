@@ -101,7 +101,7 @@ func (s *stage) remove() {
 	if s.root != nil {
 		_ = s.root.Close()
 	}
-	remove(s.folder)
+	store.RemoveTree(s.folder)
 }
 
 func (s *stage) write(name string, content []byte) error {
