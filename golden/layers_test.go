@@ -69,6 +69,7 @@ var powers = map[string]power{
 	},
 	"exit":              {names: []string{"os.Exit", "log.Fatal", "log.Fatalf"}, holders: []string{"main.go"}},
 	"take the keyboard": {names: qualified("golang.org/x/term", "MakeRaw ReadPassword"), holders: []string{"commands/internal/terminal"}},
+	"prompt":            {imports: []string{"github.com/AlecAivazis/survey/v2"}, holders: []string{"commands/internal/terminal"}},
 	// Their start-up takes longer than most commands do.
 	"load all of chroma": {imports: []string{"github.com/alecthomas/chroma/v2/lexers", "github.com/alecthomas/chroma/v2/styles"}},
 }

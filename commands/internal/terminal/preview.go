@@ -57,7 +57,7 @@ func (w *Writer) Diff(files []diff.File) {
 		var code *highlight.Lines
 		for line := range strings.Lines(diff.Unified(files[i : i+1])) {
 			line = text.EscapeLine(strings.TrimSuffix(line, "\n"))
-			style := Plain
+			var style Style
 			switch {
 			case strings.HasPrefix(line, "@@"):
 				style, inHunks = Cyan, true

@@ -10,6 +10,8 @@ import (
 
 	"github.com/nyaosorg/go-readline-ny/keys"
 
+	"github.com/AlecAivazis/survey/v2"
+
 	"localagent/core/fault"
 	"localagent/core/text"
 )
@@ -74,6 +76,10 @@ func (s *Streams) ask(ctx context.Context, question string, get func() (shown st
 
 // Input asks for a line of text. An empty one takes the suggestion.
 func (s *Streams) Input(ctx context.Context, question, suggestion string) (answer string, err error) {
+	if s.standsAlone() {
+		answer, err = s.survey(ctx, &survey.Input{Message: text.EscapeLine(question), Default: text.EscapeLine(suggestion)})
+		return strings.TrimSpace(answer), err
+	}
 	asked := question
 	if suggestion != "" {
 		asked += " (" + suggestion + ")"
@@ -98,6 +104,9 @@ func (s *Streams) Input(ctx context.Context, question, suggestion string) (answe
 
 // Hidden asks for a line of text without showing it.
 func (s *Streams) Hidden(ctx context.Context, question string) (answer string, err error) {
+	if s.standsAlone() {
+		return s.survey(ctx, &survey.Password{Message: text.EscapeLine(question)})
+	}
 	err = s.ask(ctx, question, func() (_ string, err error) {
 		defer s.markPastes()()
 		answer, err = s.typeLine(ctx, question, true)

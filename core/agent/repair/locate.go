@@ -80,11 +80,12 @@ func (s *Search) brief(ctx context.Context) brief {
 func testIn(source *retrieval.Source, name string, blamed int) (whole, shown string) {
 	lines := retrieval.Lines{Start: max(blamed-testLines/2, 1), End: min(blamed+1, len(source.Lines))}
 	at := slices.IndexFunc(source.Definitions, func(d outline.Definition) bool { return d.Name == name && d.Kind == outline.Function })
-	if at >= 0 {
+	switch {
+	case at >= 0:
 		lines = retrieval.Lines{Start: source.Definitions[at].Line, End: source.Definitions[at].End}
-	} else if blamed > 0 && source.InTests(blamed) {
+	case blamed > 0 && source.InTests(blamed):
 		lines = retrieval.Lines{Start: blamed, End: blamed} // a macro made the test from this line
-	} else if blamed == 0 || blamed > len(source.Lines) || !notable.IsTest(source.Path) {
+	case blamed == 0 || blamed > len(source.Lines) || !notable.IsTest(source.Path):
 		return "", ""
 	}
 	whole = source.Between(lines)

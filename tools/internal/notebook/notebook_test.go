@@ -103,7 +103,8 @@ func TestCellsAreAddedMovedAndRemovedWithTheirOutputs(t *testing.T) {
 				Outputs []any
 			}
 		}
-		if err != nil || json.Unmarshal([]byte(content), &file) != nil || !strings.HasSuffix(content, sample[strings.Index(sample, "\n ],"):]) {
+		_, afterCells, found := strings.Cut(sample, "\n ],")
+		if err != nil || json.Unmarshal([]byte(content), &file) != nil || !found || !strings.HasSuffix(content, "\n ],"+afterCells) {
 			t.Fatalf("%s: %v\n%s", title, err, content)
 		}
 		var got []string
