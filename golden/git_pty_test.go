@@ -19,7 +19,7 @@ func TestADraftedCommitMessageIsTakenOrReplaced(t *testing.T) {
 	d.model(`say Add the first\n\nIt was missing.` + "\nsay Add the second")
 	for _, c := range [][2]string{{"a.txt", ""}, {"b.txt", "My own words"}} {
 		s := d.start("git", "checkpoint", c[0])
-		s.answer("Enter takes the draft", c[1])
+		s.answerAlone("Enter takes the draft", c[1])
 		s.expect("Commit 1 file")
 		s.waitFor("> Yes")
 		s.press(keyEnter)

@@ -14,8 +14,8 @@ func TestInitAsksWhatNoFlagAnswersAndSuggestsEarlierAnswers(t *testing.T) {
 	d.check(os.Remove(d.path("../data/settings.toml")))
 	for _, name := range []string{"Ada", ""} {
 		s := d.start("init", "--provider", "ollama", "--base-url", server.URL, "--language", "Welsh")
-		s.answer("Your name", name)
-		s.answer("The assistant's name", "")
+		s.answerAlone("Your name", name)
+		s.answerAlone("The assistant's name", "")
 		s.waitFor("> scripted")
 		s.press(keyEnter)
 		s.exits(0)
@@ -34,16 +34,16 @@ func TestATypedKeyIsNeverShownAndReachesItsProvider(t *testing.T) {
 	s := d.start("secret", "set", "openai")
 	s.waitFor("> Yes")
 	s.press(keyEnter)
-	s.answer("Key:", key)
-	s.answer("Choose a passphrase", passphrase)
-	s.answer("again", passphrase)
+	s.answerAlone("Key:", key)
+	s.answerAlone("Choose a passphrase", passphrase)
+	s.answerAlone("again", passphrase)
 	s.exits(0)
 	if strings.Contains(s.raw(), "plain") || strings.Contains(s.raw(), passphrase) {
 		t.Errorf("the terminal was sent:\n%q", s.raw())
 	}
 
 	s = d.start("doctor")
-	s.answer("Passphrase", passphrase)
+	s.answerAlone("Passphrase", passphrase)
 	s.exits(0)
 	if got := server.Headers()[0].Get("Authorization"); got != "Bearer "+key {
 		t.Errorf("the server got %q", got)

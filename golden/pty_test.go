@@ -212,7 +212,18 @@ func (s *screen) press(keys ...string) {
 // readsLine is how a prompt for a line starts: it turns bracketed paste on.
 const readsLine = "\x1b[?2004h"
 
-// answer waits for a question that takes a line of text, and types it.
+// answerAlone is answer for a question that survey asks. That asks the terminal twice
+// where the cursor is, and may drop keys that come before the replies.
+func (s *screen) answerAlone(question, line string) {
+	s.t.Helper()
+	s.expect(question)
+	s.expect("\x1b[6n")
+	s.expect("\x1b[6n")
+	time.Sleep(50 * time.Millisecond)
+	s.press(line, keyEnter)
+}
+
+// answer waits for a question that takes a line of text and follows a menu, and types it.
 func (s *screen) answer(question, line string) {
 	s.t.Helper()
 	s.expect(readsLine)

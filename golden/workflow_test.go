@@ -242,9 +242,9 @@ confirm = "Keep all {{inputs.count}}?"
 		status int
 	}{{keyDown + keyEnter, 3}, {keyCtrlC, 130}, {keyEnter, 0}} {
 		s := d.start("workflow", "run", "w")
-		s.answer("How many?", "a few")
+		s.answerAlone("How many?", "a few")
 		s.expect("is a whole number")
-		s.answer("How many?", "7")
+		s.answerAlone("How many?", "7")
 		s.waitFor("[1/3] first: running")
 		s.waitFor("Yes, and to all edits in this run")
 		s.press(keyDown, keyEnter)

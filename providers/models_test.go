@@ -33,13 +33,16 @@ func TestAWindowIsAskedForWhereEachServerKeepsIt(t *testing.T) {
 			"/api/v0/models": {ok(`{"data":[{"id":"m","loaded_context_length":900,"capabilities":["tool_use"]}]}`)},
 		}, model.Info{Window: 900, Tools: new(true)}, "/props /v1/models /api/v1/models /api/v0/models"},
 		"a llama.cpp router": {"llamacpp", map[string][]response{"/props": {ok(`{"role":"router"}`)}, "/props?model=m": {recorded(t, "llamacpp-props")}},
-			model.Info{Window: 512, Tools: new(false), Vision: new(false)}, "/props /props?model=m /v1/models"},
+			model.Info{Window: 512, Tools: new(false), Vision: new(false), Continues: true, Slots: 1}, "/props /props?model=m /v1/models"},
 		"llama.cpp with a thinking template": {"llamacpp", map[string][]response{
 			"/props": {ok(`{"default_generation_settings":{"n_ctx":900,"params":{"n_predict":70}},"chat_template":"{% if enable_thinking %}"}`)},
 		}, model.Info{Window: 900, Thinks: new(true), Own: model.OwnSettings{MaxTokens: 70}}, "/props /v1/models"},
 		"a Modelfile": {"ollama", map[string][]response{"/api/show": {
 			ok(`{"capabilities":["thinking"],"parameters":"num_ctx      1.048576e+06\nnum_predict  -1\ntemperature  0.6"}`),
-		}}, model.Info{SetsWindow: true, Tools: new(false), Thinks: new(true), Vision: new(false), Own: model.OwnSettings{Window: 1 << 20, Temperature: true}}, "/api/show"},
+		}}, model.Info{
+			SetsWindow: true, Continues: true, Tools: new(false), Thinks: new(true), Vision: new(false),
+			Own: model.OwnSettings{Window: 1 << 20, Temperature: true},
+		}, "/api/show"},
 		"Anthropic": {"anthropic", map[string][]response{
 			"/v1/models/m": {ok(`{"max_input_tokens":900,"max_tokens":90,"capabilities":{"thinking":{"supported":true}}}`)},
 		}, model.Info{Window: 900, MaxOutput: 90, Thinks: new(true)}, "/v1/models/m"},

@@ -210,9 +210,9 @@ func TestTheListOfModelsIsWaitedForWhileOneLoads(t *testing.T) {
 
 func TestRecordedDescriptionsAreReadOnce(t *testing.T) {
 	for kind, want := range map[string]model.Info{
-		"llamacpp": {Name: "m", Window: 512, Tools: new(false), Parameters: 134_515_008, Vision: new(false)},
-		"openai":   {Name: "m", Window: 512, Tools: new(false), Parameters: 134_515_008, Vision: new(false)},
-		"ollama":   {Name: "m", Window: 8192, Tools: new(false), SetsWindow: true, Parameters: 134_515_008, Vision: new(false), Thinks: new(false)},
+		"llamacpp": {Name: "m", Window: 512, Tools: new(false), Parameters: 134_515_008, Vision: new(false), Continues: true, Slots: 1},
+		"openai":   {Name: "m", Window: 512, Tools: new(false), Parameters: 134_515_008, Vision: new(false), Continues: true, Slots: 1},
+		"ollama":   {Name: "m", Window: 8192, Tools: new(false), SetsWindow: true, Continues: true, Parameters: 134_515_008, Vision: new(false), Thinks: new(false)},
 	} {
 		server := serve(t, map[string][]response{
 			"/props": {recorded(t, "llamacpp-props")}, "/v1/models": {recorded(t, "llamacpp-models")}, "/api/show": {recorded(t, "ollama-show")},

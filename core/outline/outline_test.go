@@ -38,7 +38,7 @@ func TestDefinitionsAndTheirLinesInEachLanguage(t *testing.T) {
 }
 
 func TestGoFunctionsHaveTheLinesThatGosOwnParserGives(t *testing.T) {
-	names, _ := filepath.Glob("../../../../core/*/*.go")
+	names, _ := filepath.Glob("../*/*.go")
 	if len(names) == 0 {
 		t.Fatal("There is no source to compare on.")
 	}
