@@ -108,6 +108,7 @@ fetch_mxc() {
   portable+='|TestTheCoordinatorsResearcher|TestTheFirstRequestIsSmall|TestALongRunIsCompacted|TestARunEndsOnLackOfProgress'
   portable+='|TestARunSucceedsWhenNoFailure|TestAbandonedQuestions|TestAnythingButAYesRefuses|TestSkillsPastALimit'
   portable+='|TestTranscripts/^(eval_selftest|delegate_|run_steering|run_small_models|run_long_files|run_repeats|memory_in_runs)'
+  portable+='|TestTranscripts/^(run_output_schema|run_thinking|run_todo|run_compaction|profile_auto|profile_narrowing|tool_index|web_research)'
   # LOCALAGENT_TEST_DESKTOP lets tests open windows and replace the clipboard.
   # shellcheck disable=SC2086 # WINE_TESTS is a list of packages and flags
   LOCALAGENT_TEST_BINARY='C:\localagent\localagent.exe' LOCALAGENT_TEST_DESKTOP=1 \

@@ -25,7 +25,7 @@ func Kinds() []Kind {
 			pylock*.toml package.resolved requirements*.txt`},
 		{"test_settings", "It changes what tests run, or how", `conftest.py pytest.{ini,toml} .pytest.ini tox.{ini,toml} noxfile.py setup.{cfg,py}
 			pyproject.toml sitecustomize.py .coveragerc package.json {jest,vitest,vite,karma,playwright,cypress,ava}.{config,conf,setup,workspace}.*
-			.mocharc* {,gnu}makefile justfile taskfile.{yml,yaml} rakefile .rspec phpunit.xml* pom.xml build.gradle{,.kts} cargo.toml
+			.mocharc* {,gnu}makefile justfile taskfile.{yml,yaml} rakefile .rspec phpunit.xml* go.{mod,work} pom.xml build.gradle{,.kts} cargo.toml
 			.cargo/config{,.toml} .config/nextest.toml cmakelists.txt *.runsettings *.{cs,fs}proj directory.build.* psake*.ps1 build.ps1`},
 		{"test", "It changes tests", `{test,tests,spec,specs,__tests__,__snapshots__,__mocks__,testdata,fixtures,e2e}/** *.{test,tests}/**
 			test_*.* test.* tests.* *_{test,tests,spec,unittest}.* *.{test,tests,spec}.* *{test,tests}.{java,kt,cs,php,swift,scala} *.snap`},

@@ -45,6 +45,23 @@ func TestAGistIsTheFirstFailuresMessage(t *testing.T) {
 	}
 }
 
+func TestTestsAreCountedOnlyWhereAPassingRunCountsThemToo(t *testing.T) {
+	for _, c := range []struct {
+		command, output string
+		want            int
+	}{
+		{"go test ./...", "--- FAIL: TestA (0.00s)\nFAIL\tshop\t0.1s\n", 0},
+		{"gradle test", "3 tests completed, 1 failed\n", 0},
+		{"mvn -q test", "[ERROR] Tests run: 3, Failures: 1, Errors: 0, Skipped: 0\n", 0},
+		{"python -m pytest", "1 failed, 2 passed, 4 skipped in 0.1s\n", 3},
+		{"npm test", "Tests: 1 failed, 4 passed, 5 total\n", 5},
+	} {
+		if got := testsRun(strings.Fields(c.command), c.output); got != c.want {
+			t.Errorf("%s counts %d, want %d", c.command, got, c.want)
+		}
+	}
+}
+
 func FuzzFailingTests(f *testing.F) {
 	f.Add("--- FAIL: TestA (0.00s)\nFAILED a.py::b[ - x\nE " + strings.Repeat("é", 400))
 	f.Fuzz(func(t *testing.T, output string) {

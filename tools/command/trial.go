@@ -72,11 +72,7 @@ func ReachesOut(s *core.Session, name string) bool {
 // Report is the outcome for a repair.
 func (o *outcome) Report() trial.Report {
 	report := trial.Report{Passed: o.ExitCode == 0, TimedOut: o.TimedOut || o.interrupted, Seconds: o.Seconds, Misleading: o.wrongCode != ""}
-	// A script or a Makefile may stand before the runner, so each is asked.
-	for _, r := range runners() {
-		report.Ran = max(report.Ran, r.count(o.Output))
-	}
-	report.Truncated = o.Truncated
+	report.Ran, report.Truncated = testsRun(o.Argv, o.Output), o.Truncated
 	if !report.Passed {
 		// Of several packages, the first that fails is mended first.
 		parts := append(slices.Clone(o.failed), o)
@@ -89,4 +85,22 @@ func (o *outcome) Report() trial.Report {
 		report.Gist = cmp.Or(gist(output), o.Name+" "+o.ending()+".")
 	}
 	return report
+}
+
+// testsRun is a count that can be compared between a run that failed and one that passed, or 0.
+func testsRun(argv []string, output string) (count int) {
+	// The other runners, such as go test, Gradle and a quiet Maven, give a count only when something fails.
+	counting := []string{"pytest", "unittest discover", "cargo test", "ctest", "vitest", "jest", "mocha", "node --test"}
+	own := runnerOf(argv)
+	if own == nil && isPackageManager(argv[0]) {
+		counting = []string{"vitest", "jest", "mocha", "node --test"}
+	} else if own == nil || !slices.Contains(counting, own.words) {
+		return 0
+	}
+	for _, r := range runners() {
+		if slices.Contains(counting, r.words) && (own == nil || r.words == own.words) {
+			count = max(count, r.count(output))
+		}
+	}
+	return count
 }
