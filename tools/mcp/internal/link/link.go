@@ -4,6 +4,7 @@
 package link
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -40,9 +41,11 @@ type Link struct {
 	ended func()
 	// awaitExit gives the server a moment to exit by itself.
 	awaitExit func()
-	// received is all that the server has sent since the last request began.
-	received []byte
-	mu       sync.Mutex
+	// received is all that the server has sent since the last request began. It is kept in
+	// pieces, since one growing slice would leave five times its size behind as garbage.
+	received      [][]byte
+	receivedBytes int
+	mu            sync.Mutex
 	// gotBadRequest is set by HTTP 400, whose error may name no request.
 	gotBadRequest atomic.Bool
 	stderr        logTail
@@ -146,18 +149,19 @@ func (l *Link) Close() {
 func (l *Link) receive(piece []byte) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if len(l.received)+len(piece) > maxBytes {
+	if l.receivedBytes+len(piece) > maxBytes {
 		l.end(fmt.Errorf("it sent more than %d MiB", maxBytes>>20))
 	} else {
-		l.received = append(l.received, piece...)
+		l.received = append(l.received, bytes.Clone(piece))
+		l.receivedBytes += len(piece)
 	}
 	return context.Cause(l.life)
 }
 
-func (l *Link) takeReceived() (received []byte) {
+func (l *Link) takeReceived() (received [][]byte) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	received, l.received = l.received, nil
+	received, l.received, l.receivedBytes = l.received, nil, 0
 	return received
 }
 

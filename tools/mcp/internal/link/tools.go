@@ -1,6 +1,7 @@
 package link
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -57,7 +58,7 @@ func (l *Link) Call(ctx context.Context, tool string, arguments json.RawMessage)
 		return nil, errors.New("it asked for input, which localagent never gives a server")
 	}
 	if received := l.takeReceived(); err == nil && result.StructuredContent != nil {
-		result.StructuredContent = withExactNumbers(result.StructuredContent, received)
+		result.StructuredContent = withExactNumbers(result.StructuredContent, bytes.Join(received, nil))
 	}
 	return result, err
 }
