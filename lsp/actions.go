@@ -9,8 +9,8 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"localagent/core/location"
 	"localagent/core/text"
-	"localagent/lsp/internal/location"
 	"localagent/lsp/internal/wire"
 )
 

@@ -11,7 +11,7 @@ import (
 	"localagent/core"
 	"localagent/core/diff"
 	"localagent/core/effects"
-	"localagent/lsp/internal/location"
+	"localagent/core/location"
 	"localagent/policy"
 )
 

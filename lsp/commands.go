@@ -10,7 +10,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
-	"localagent/lsp/internal/location"
+	"localagent/core/location"
 )
 
 // arguments are those of all the commands. Each says which it takes.

@@ -9,20 +9,15 @@ import (
 
 	"localagent/core"
 	"localagent/core/diff"
+	"localagent/core/engine"
 	"localagent/lsp/internal/wire"
 )
 
-// The items of a question. The last refuses.
-const (
-	itemSandbox       = "Go on in a sandbox"
-	itemAlwaysSandbox = "Always use a sandbox here"
-	itemLater         = "Keep it for later"
-	itemYes           = "Yes"
-	itemRun           = "Yes, for this run"
-	itemAlways        = "Always, for this target"
-	itemDiff          = "Show the diff"
-	itemNo            = "No"
-)
+// excerptLines is how much of a diff fits in a question or a diagnostic.
+const excerptLines = 30
+
+// showDiff is an option that answers nothing: the question is asked again.
+const showDiff core.Choice = "diff"
 
 // announcement goes to a rich client before a question. The origin tells it
 // whether a model is there to hear a reason.
@@ -39,19 +34,7 @@ func (j *job) Confirm(ctx context.Context, request core.Request) (core.Answer, e
 	}
 	j.flushOutput()
 	preview := request.Preview
-	items, lines := []string{itemYes}, 0
-	if request.Sandboxable {
-		items = []string{itemSandbox, itemAlwaysSandbox, itemYes}
-	}
-	if isReview(request) {
-		items = append(items, itemLater)
-	}
-	if request.Grantable && !request.Lasting {
-		items = append(items, itemRun)
-	}
-	if request.Grantable {
-		items = append(items, itemAlways)
-	}
+	options, lines := engine.Options(request), 0
 	settled, forget := j.openQuestion(request)
 	defer forget()
 	if j.client.rich {
@@ -59,24 +42,19 @@ func (j *job) Confirm(ctx context.Context, request core.Request) (core.Answer, e
 	} else if len(preview.Files) > 0 {
 		lines = excerptLines
 		if j.client.showsDocuments {
-			items = append(items, itemDiff)
+			options = slices.Insert(options, len(options)-1, engine.Option{Choice: showDiff, Label: "Show the diff"})
 		}
 		j.log(diff.Unified(preview.Files))
 	}
 	for {
-		answer, err := j.ask(ctx, describe(preview, lines), append(items, itemNo), settled)
-		if answer.Choice != itemDiff {
+		answer, err := j.ask(ctx, engine.Describe(preview, lines), options, engine.Dismissed(request), settled)
+		if answer.Choice != showDiff {
 			return answer, err
 		}
 		if err := j.showText(ctx, "preview.diff", diff.Unified(preview.Files)); err != nil {
 			j.show(protocol.MessageTypeWarning, err.Error())
 		}
 	}
-}
-
-// isReview reports whether a no would drop a sandbox's work.
-func isReview(request core.Request) bool {
-	return request.Preview.Review != nil && !request.Origin.Person()
 }
 
 // openQuestion lets a change that a model or a workflow asks about be settled
@@ -115,10 +93,12 @@ func (s *server) withdrawQuestion(c *change) {
 	delete(s.questions, c.ID)
 }
 
-func (j *job) ask(ctx context.Context, message string, items []string, settled <-chan core.Choice) (core.Answer, error) {
+func (j *job) ask(
+	ctx context.Context, message string, options []engine.Option, dismissed core.Choice, settled <-chan core.Choice,
+) (core.Answer, error) {
 	params := protocol.ShowMessageRequestParams{Type: protocol.MessageTypeWarning, Message: wire.Inert(message)}
-	for _, item := range items {
-		params.Actions = append(params.Actions, protocol.MessageActionItem{Title: item})
+	for _, option := range options {
+		params.Actions = append(params.Actions, protocol.MessageActionItem{Title: option.Label})
 	}
 	asking, withdraw := context.WithCancel(ctx)
 	defer withdraw()
@@ -138,25 +118,12 @@ func (j *job) ask(ctx context.Context, message string, items []string, settled <
 			return core.Answer{Choice: core.Unanswered}, nil
 		}
 	}
-	if slices.Contains(items, picked.Title) {
-		switch picked.Title {
-		case itemYes:
-			return core.Answer{Choice: core.Once}, nil
-		case itemRun:
-			return core.Answer{Choice: core.ForRun}, nil
-		case itemAlways:
-			return core.Answer{Choice: core.Always}, nil
-		case itemSandbox:
-			return core.Answer{Choice: core.InSandbox}, nil
-		case itemAlwaysSandbox:
-			return core.Answer{Choice: core.AlwaysInSandbox}, nil
-		case itemDiff:
-			return core.Answer{Choice: itemDiff}, nil
-		}
+	choice := dismissed
+	if at := slices.IndexFunc(options, func(o engine.Option) bool { return o.Label == picked.Title }); at >= 0 {
+		choice = options[at].Choice
 	}
-	if picked.Title != itemNo && slices.Contains(items, itemLater) {
-		// Closing the message must not drop an hour's work.
-		return core.Answer{Choice: core.Unanswered}, nil
+	if choice != core.No {
+		return core.Answer{Choice: choice}, nil
 	}
 	reason, _ := picked.Reason.(string)
 	return core.Answer{Choice: core.No, Reason: strings.TrimSpace(reason)}, nil

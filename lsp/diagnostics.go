@@ -8,8 +8,8 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
+	"localagent/core/location"
 	"localagent/core/text"
-	"localagent/lsp/internal/location"
 )
 
 // The sources of diagnostics.

@@ -5,9 +5,9 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"localagent/core/location"
 	"localagent/core/project"
 	"localagent/lsp/internal/document"
-	"localagent/lsp/internal/location"
 )
 
 type documentParams struct {

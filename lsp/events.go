@@ -7,6 +7,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/effects"
+	"localagent/core/engine"
 	"localagent/core/present"
 	"localagent/core/text"
 )
@@ -72,7 +73,7 @@ func (j *job) logEvent(event core.Event) {
 	case core.EventNotice:
 		j.show(protocol.MessageTypeInfo, withAgentPrefix(event, event.Text))
 	case core.EventPreview:
-		j.log(describe(*event.Preview, excerptLines))
+		j.log(engine.Describe(*event.Preview, excerptLines))
 		for _, warning := range event.Preview.Warnings {
 			j.show(protocol.MessageTypeWarning, warning)
 		}

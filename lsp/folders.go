@@ -7,8 +7,8 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/location"
 	"localagent/core/project"
-	"localagent/lsp/internal/location"
 )
 
 // folder is one of the editor's workspace folders.

@@ -10,9 +10,9 @@ import (
 	"go.lsp.dev/protocol"
 
 	"localagent/core/fault"
+	"localagent/core/location"
 	"localagent/core/store"
 	"localagent/lsp/internal/document"
-	"localagent/lsp/internal/location"
 	"localagent/lsp/internal/schema"
 )
 

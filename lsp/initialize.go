@@ -7,8 +7,8 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"localagent/core/location"
 	"localagent/lsp/internal/document"
-	"localagent/lsp/internal/location"
 )
 
 // client is what an editor can do.

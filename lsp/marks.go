@@ -9,6 +9,7 @@ import (
 	"localagent/core"
 	"localagent/core/changeset"
 	"localagent/core/diff"
+	"localagent/core/engine"
 	"localagent/core/text"
 	"localagent/lsp/internal/document"
 )
@@ -70,7 +71,7 @@ func placesOf(before, after []string) (places []mark) {
 			hunk.Lines = append(hunk.Lines, "+"+strings.TrimSuffix(line, "\n"))
 		}
 		place := mark{
-			first: c.OldStart, last: c.OldEnd - 1, message: "proposes:\n" + strings.Join(excerpt([]diff.Hunk{hunk}, excerptLines), "\n"),
+			first: c.OldStart, last: c.OldEnd - 1, message: "proposes:\n" + strings.Join(engine.Excerpt([]diff.Hunk{hunk}, excerptLines), "\n"),
 		}
 		if c.OldStart == c.OldEnd { // between two lines
 			place.first, place.last = max(c.OldStart-1, 0), max(min(c.OldStart, len(before)-1), 0)

@@ -11,10 +11,10 @@ import (
 	"localagent/core/agent"
 	"localagent/core/engine"
 	"localagent/core/fault"
+	"localagent/core/location"
 	"localagent/core/settings"
 	"localagent/core/store"
 	"localagent/core/text"
-	"localagent/lsp/internal/location"
 )
 
 // run is the command line's run, with the person's place in the editor added to the task.

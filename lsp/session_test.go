@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"localagent/core/location"
 	"localagent/golden/fakeeditor"
-	"localagent/lsp/internal/location"
 	"localagent/lsp/internal/wire"
 )
 

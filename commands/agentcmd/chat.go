@@ -151,7 +151,7 @@ func (ch *chat) converse() error {
 		case fault.Is(err, fault.Cancelled, fault.Declined):
 			ch.Streams.Err.Line(terminal.Yellow, "Cancelled.")
 		case err != nil:
-			ch.Streams.Err.Failure(inChat(err))
+			ch.Streams.Err.Failure(engine.InChat(err))
 			if !typed {
 				unseen = fault.New(fault.From(err).Code, "Not every message of the chat succeeded.").WithHint("The causes are above.")
 			}
@@ -177,28 +177,12 @@ func (ch *chat) handBackWaiting() {
 	}
 }
 
-// inChat gives a run that reached a limit the chat's way of going on.
-func inChat(err error) error {
-	failure := fault.From(err)
-	switch failure.Bound {
-	case fault.StepBound:
-		return failure.WithHint(`Say "go on", or raise --max-steps.`)
-	case fault.TimeBound:
-		return failure.WithHint(`Say "go on", or raise --timeout.`)
-	case fault.TokenBound:
-		return failure.WithHint(`Say "go on", or raise limits.tokens in the profile.`)
-	case fault.ProgressBound:
-		return failure.WithHint("Say what to try next.")
-	}
-	return err
-}
-
 func (ch *chat) take(ctx context.Context, message string) error {
 	ch.Session.Run = ch.Session.Run.Next()
 	ch.spec.History.Refresh(ch.Session)
 	var result core.Result
 	var err error
-	if name, argument, ok := slashIn(message); ok {
+	if name, argument, ok := engine.ParseSlash(message); ok {
 		result, err = ch.slash(ctx, name, argument)
 	} else if line, ok := shellLineIn(message); ok {
 		result, err = ch.shell(ctx, line)
@@ -212,7 +196,7 @@ func (ch *chat) take(ctx context.Context, message string) error {
 }
 
 func isCommand(message string) bool {
-	_, _, slashed := slashIn(message)
+	_, _, slashed := engine.ParseSlash(message)
 	_, forShell := shellLineIn(message)
 	return slashed || forShell
 }
@@ -276,18 +260,7 @@ func (r turnResult) Show(streams *terminal.Streams) {
 	if !r.streamed {
 		streams.Out.Block(terminal.Plain, r.Answer)
 	}
-	if r.Receipt.Count()+len(r.Receipt.Quotations)+len(r.Receipt.Unfetched) == 0 {
-		return
-	}
-	if r.Receipt.Undo != "" {
-		r.Receipt.Undo = "/undo"
-	}
-	for line := range strings.Lines(r.Receipt.Text()) {
-		if before, _, proposed := strings.Cut(line, "; apply with: "); proposed && r.Receipt.Sandbox != nil {
-			line = before + "; /diff shows it, and /apply takes it"
-		}
-		if !strings.HasPrefix(line, "Model ") {
-			streams.Err.Block(terminal.Dim, line)
-		}
+	for _, row := range engine.ChatReceipt(r.Receipt) {
+		streams.Err.Block(terminal.Dim, row)
 	}
 }

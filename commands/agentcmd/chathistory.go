@@ -9,6 +9,7 @@ import (
 	"localagent/commands/internal/terminal"
 	"localagent/core"
 	"localagent/core/checklist"
+	"localagent/core/engine"
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/model"
@@ -17,6 +18,10 @@ import (
 	"localagent/tools/conversations"
 )
 
+func (ch *chat) conversation() engine.Conversation {
+	return engine.Conversation{Session: ch.Session, History: ch.spec.History}
+}
+
 // use goes on in another conversation, or in one that has been rewound.
 func (ch *chat) use(conversation *history.Conversation) {
 	ch.spec.History, ch.spec.Shared, ch.overhead = conversation, nil, nil
@@ -24,7 +29,7 @@ func (ch *chat) use(conversation *history.Conversation) {
 
 // warnOfWaitingWork is for when the person leaves a conversation.
 func (ch *chat) warnOfWaitingWork(ctx context.Context) {
-	if pending, _ := ch.latestChanges(ctx, "pending"); len(pending) > 0 {
+	if pending, _ := ch.conversation().LatestChanges(ctx, "pending"); len(pending) > 0 {
 		ch.Session.Notice("The conversation %s has work that is not applied. To take it: localagent change apply %s",
 			ch.spec.History.ID, pending[0].ID)
 	}
@@ -156,7 +161,7 @@ func (ch *chat) whereWeStopped(ctx context.Context) recap {
 			r.Answer = message.Content
 		}
 	}
-	if pending, _ := ch.latestChanges(ctx, "pending"); len(pending) > 0 {
+	if pending, _ := ch.conversation().LatestChanges(ctx, "pending"); len(pending) > 0 {
 		r.Pending = pending[0].ID
 	}
 	return r

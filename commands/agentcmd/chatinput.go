@@ -12,6 +12,7 @@ import (
 
 	"localagent/commands/internal/terminal"
 	"localagent/core"
+	"localagent/core/engine"
 	"localagent/core/fault"
 	"localagent/core/store"
 	"localagent/core/text"
@@ -69,7 +70,7 @@ func (ch *chat) readEdited() (message string, err error) {
 // sent shows a message where it is taken up, and keeps it for the arrow keys.
 func (ch *chat) sent(message string) {
 	ch.Streams.Err.Echo(message)
-	if _, _, slashed := slashIn(message); ch.keepsTyped && !slashed {
+	if _, _, slashed := engine.ParseSlash(message); ch.keepsTyped && !slashed {
 		// Whatever refuses this, such as the stop, refuses the turn too and says so.
 		_ = conversations.KeepTyped(ch.lifetime, ch.aside(), ch.spec.History.ID, message)
 	}

@@ -7,53 +7,25 @@ import (
 	"localagent/commands/gitcmd"
 	"localagent/core"
 	"localagent/core/agent"
-	"localagent/core/changeset"
+	"localagent/core/engine"
 	"localagent/core/fault"
 	"localagent/policy"
 	"localagent/tools/command"
 	"localagent/tools/git"
 )
 
-// initTask starts with a line that serves as the conversation's title.
-const initTask = `Write AGENTS.md for this project.
-It tells a coding agent how to work here. First read the README, the build and test files, and a few source files.
-If there is an AGENTS.md or a CLAUDE.md already, keep what is still true of it.
-In at most 60 lines say what the project is, the exact commands to build, lint, run all tests and run one test, where things are, ` +
-	`and the conventions that the code follows. Say only what you have seen, and leave out general advice.`
-
 func (ch *chat) draftInstructions(ctx context.Context, wishes string) (core.Result, error) {
-	spec := ch.spec
-	spec.Text, spec.Verify, spec.Attempts = strings.TrimSpace(initTask+"\n"+wishes), "", 0
 	// The file is part of the instructions from the next turn on.
 	defer func() { ch.overhead = nil }()
-	return ch.turn(ctx, spec)
+	return ch.turn(ctx, engine.DraftingInstructions(ch.spec, wishes))
 }
 
 func (ch *chat) plan(ctx context.Context, task string) (core.Result, error) {
-	if task == "" {
-		return nil, fault.New(fault.Usage, "/plan needs a task.").WithHint("For example: /plan move the cache to Redis")
-	}
-	spec := ch.spec
-	spec.Text, spec.Plan, spec.Verify, spec.Attempts = task, true, "", 0
-	work, err := ch.sandboxWork(ctx)
+	spec, err := ch.conversation().Planning(ctx, ch.spec, task)
 	if err != nil {
 		return nil, err
 	}
-	spec.Sandbox, spec.KeepsSandbox = work != nil, work != nil
 	return ch.turn(ctx, spec)
-}
-
-// sandboxWork is the pending change that holds the work of the conversation's sandbox, or nil.
-func (ch *chat) sandboxWork(ctx context.Context) (*changeset.Outcome, error) {
-	pending, err := ch.latestChanges(ctx, "pending")
-	if err != nil || len(pending) == 0 {
-		return nil, err
-	}
-	change, err := core.Do[*changeset.Outcome](ctx, ch.Session, "change.show", map[string]any{"id": pending[0].ID})
-	if err != nil || change.Review == nil {
-		return nil, err
-	}
-	return change, nil
 }
 
 // direct lends the chat's model to work outside the conversation.
@@ -66,7 +38,7 @@ func (ch *chat) direct(ctx context.Context, work gitcmd.Work) error {
 }
 
 func (ch *chat) commit(ctx context.Context, message string) (core.Result, error) {
-	work, err := ch.sandboxWork(ctx)
+	work, err := ch.conversation().SandboxWork(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +55,7 @@ func (ch *chat) commit(ctx context.Context, message string) (core.Result, error)
 
 func (ch *chat) review(ctx context.Context, base string) (core.Result, error) {
 	source := gitcmd.Selected(git.Selection{Base: base})
-	work, err := ch.sandboxWork(ctx)
+	work, err := ch.conversation().SandboxWork(ctx)
 	switch {
 	case err != nil:
 		return nil, err

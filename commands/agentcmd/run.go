@@ -117,8 +117,8 @@ func prepare(ctx context.Context, c *cmd.Call) (engine.RunSpec, error) {
 	if err := checkFlags(c); err != nil {
 		return spec, err
 	}
-	if state := c.Session.Authority(); c.Streams.Interactive() && !state.Approved && !state.Stopped && state.Broken == "" {
-		if _, err := c.Session.Do(ctx, "project.approve", nil); err != nil {
+	if c.Streams.Interactive() {
+		if err := engine.Approve(ctx, c.Session); err != nil {
 			return spec, err
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"localagent/lsp/internal/location"
+	"localagent/core/location"
 )
 
 // Document is one version of an open file. It does not change once made.

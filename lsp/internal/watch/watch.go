@@ -9,7 +9,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
-	"localagent/lsp/internal/location"
+	"localagent/core/location"
 )
 
 // Watcher calls a function whenever something that it was set to may have changed.

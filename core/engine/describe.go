@@ -1,4 +1,4 @@
-package lsp
+package engine
 
 import (
 	"fmt"
@@ -9,12 +9,9 @@ import (
 	"localagent/core/text"
 )
 
-// excerptLines is how much of a diff fits in a question or a diagnostic.
-const excerptLines = 30
-
-// describe words a preview, with as many lines of its diff. Warnings come early,
+// Describe words a preview, with as many lines of its diff. Warnings come early,
 // since editors cut a long message short.
-func describe(preview core.Preview, diffLines int) string {
+func Describe(preview core.Preview, diffLines int) string {
 	const mostFiles = 20
 	lines := []string{text.EscapeLine(preview.Question)}
 	for _, warning := range preview.Warnings {
@@ -33,7 +30,7 @@ func describe(preview core.Preview, diffLines int) string {
 		}
 		lines = append(lines, text.EscapeLine(strings.TrimSpace(fmt.Sprintf("%s (%s) %s", file.Path, what, file.Note))))
 		if diffLines > 0 {
-			lines = append(lines, excerpt(file.Hunks, max(diffLines/len(preview.Files), 4))...)
+			lines = append(lines, Excerpt(file.Hunks, max(diffLines/len(preview.Files), 4))...)
 		}
 	}
 	if more := len(preview.Files) - mostFiles; more > 0 {
@@ -42,8 +39,8 @@ func describe(preview core.Preview, diffLines int) string {
 	return strings.Join(lines, "\n")
 }
 
-// excerpt is the first lines that some hunks add and remove, and says what it leaves out.
-func excerpt(hunks []diff.Hunk, most int) (lines []string) {
+// Excerpt is the first lines that some hunks add and remove, and says what it leaves out.
+func Excerpt(hunks []diff.Hunk, most int) (lines []string) {
 	const width = 200
 	more := 0
 	for _, hunk := range hunks {
