@@ -3,10 +3,12 @@ package golden
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -71,28 +73,54 @@ func TestFiftyProcessesAddingNotesLoseNothing(t *testing.T) {
 	}
 }
 
-// measureRecall returns the share of tasks whose note is among the first eight,
-// by kind of task, and logs it for each half of the set.
-func measureRecall(t *testing.T, settings string) map[string]float64 {
-	labelled, err := os.ReadFile("testdata/recall/labelled.txt")
-	if err != nil {
-		t.Fatal(err)
+// A recallTask is labelled with the note that it should bring, and with the half of the set that it is in.
+type recallTask struct{ kind, text, note, half string }
+
+// readLabelled turns files of testdata/recall, whose first lines give their format, into a file of notes and the tasks.
+func readLabelled(t *testing.T, names ...string) (file string, tasks []recallTask) {
+	type note struct {
+		text         string
+		about, links []string
 	}
-	type task struct{ kind, text, note, half string }
-	var tasks []task
-	var file, note string
-	notes := 0
-	for line := range strings.Lines(string(labelled)) {
-		line = strings.TrimSpace(line)
-		switch kind, text, _ := strings.Cut(line, " "); kind {
-		case "#":
-		case "=", "~", "?":
-			tasks = append(tasks, task{kind, text, note, []string{"held out", "tuning"}[notes%2]})
-		default:
-			note, notes = line, notes+1
-			file += fmt.Sprintf("[[note]]\ntext = %q\n", note)
+	var notes []note
+	for _, name := range names {
+		labelled, err := os.ReadFile("testdata/recall/" + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for line := range strings.Lines(string(labelled)) {
+			line = strings.TrimSpace(line)
+			switch kind, text, _ := strings.Cut(line, " "); kind {
+			case "#":
+			case "=", "~", "?", "2":
+				tasks = append(tasks, recallTask{kind, text, notes[len(notes)-1].text, []string{"held out", "tuning"}[len(notes)%2]})
+			case ">":
+				notes = append(notes, note{text: text, links: []string{fmt.Sprint("n", len(notes)-1)}})
+			case "@":
+				thing, phrases, _ := strings.Cut(text, ": ")
+				for i, n := range notes {
+					if slices.ContainsFunc(strings.Split(phrases, "; "), func(phrase string) bool { return strings.Contains(n.text, phrase) }) {
+						notes[i].about = append(n.about, thing)
+					}
+				}
+			default:
+				text, things, _ := strings.Cut(line, " | ")
+				notes = append(notes, note{text: text, about: strings.Split(things, ", ")})
+			}
 		}
 	}
+	for i, n := range notes {
+		about, _ := json.Marshal(append(n.about, ""))
+		links, _ := json.Marshal(append(n.links, ""))
+		file += fmt.Sprintf("[[note]]\nid = 'n%d'\ntext = %q\nabout = %s\nlinks = %s\n", i, n.text, about, links)
+	}
+	return file, tasks
+}
+
+// measureRecall returns the share of tasks whose note is among the first eight,
+// by kind of task, and logs it for each half of the set.
+func measureRecall(t *testing.T, settings string, names ...string) map[string]float64 {
+	file, tasks := readLabelled(t, names...)
 	n := newNotebook(t, file)
 	n.write(t, "data/settings.toml", settings)
 	asked, recalled, returned := map[string]float64{}, map[string]float64{}, map[string]float64{}
@@ -106,19 +134,32 @@ func measureRecall(t *testing.T, settings string) map[string]float64 {
 			}
 		}
 	}
-	for _, group := range []string{"tuning =", "tuning ~", "held out =", "held out ~"} {
+	for _, group := range slices.Sorted(maps.Keys(asked)) {
 		t.Logf("%s: %g of %g, with %.1f notes a task", group, recalled[group], asked[group], returned[group]/asked[group])
 	}
-	t.Logf("%d notes; %.1f for an unrelated task", notes, returned["?"]/asked["?"])
+	t.Logf("%d notes", strings.Count(file, "[[note]]"))
 	if returned["?"] > asked["?"] {
 		t.Errorf("unrelated tasks were given %g notes", returned["?"])
 	}
-	return map[string]float64{"=": recalled["="] / asked["="], "~": recalled["~"] / asked["~"]}
+	return map[string]float64{"=": recalled["="] / asked["="], "~": recalled["~"] / asked["~"], "2": recalled["2"] / asked["2"]}
 }
 
 func TestRecallOfNotesByWords(t *testing.T) {
-	if recall := measureRecall(t, ""); recall["="] < 0.95 {
+	if recall := measureRecall(t, "", "labelled.txt"); recall["="] < 0.95 {
 		t.Errorf("recall at 8 is %v", recall)
+	}
+}
+
+// Links are followed by default only because that wins here, and costs the other tasks nothing.
+func TestRecallOfNotesGainsByFollowingLinks(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the ranking is the same on every system, and this starts 200 processes")
+	}
+	t.Parallel()
+	without := measureRecall(t, "follow_links = false", "labelled.txt", "linked.txt")
+	with := measureRecall(t, "", "labelled.txt", "linked.txt")
+	if with["2"] <= without["2"] || with["="] < without["="] || with["~"] < without["~"] {
+		t.Errorf("recall at 8 is %v, and %v without links", with, without)
 	}
 }
 
@@ -129,7 +170,7 @@ func TestRecallOfNotesWithEmbeddings(t *testing.T) {
 		t.Skip("set LOCALAGENT_EMBED_URL and LOCALAGENT_EMBED_MODEL to measure a real embedding model")
 	}
 	settings := fmt.Sprintf("embedding_provider = 'ollama'\nembedding_model = %q\n[providers.ollama]\nbase_url = %q\n", model, url)
-	if recall := measureRecall(t, settings); recall["="] < 0.95 || recall["~"] < 0.7 {
+	if recall := measureRecall(t, settings, "labelled.txt"); recall["="] < 0.95 || recall["~"] < 0.7 {
 		t.Errorf("recall at 8 is %v", recall)
 	}
 }

@@ -62,6 +62,12 @@ func editPlan(ctx context.Context, s *core.Session, args noteArgs, message strin
 	if err != nil {
 		return nil, err
 	}
+	plan := notePlan(s, where, id, fmt.Sprintf(message, id), change)
+	return plan.Asking(fmt.Sprintf("Change the note %s, in %s memory?", id, where.scope)), nil
+}
+
+// notePlan changes one note, whose scope and whole id are known.
+func notePlan(s *core.Session, where scopeFile, id, message string, change func(*book.Draft, *book.Note) error) *core.Plan {
 	return writePlan(s, where, func(_ context.Context, d *book.Draft) (core.Result, error) {
 		entry, err := findNote(id, d.Book)
 		if err != nil {
@@ -74,6 +80,6 @@ func editPlan(ctx context.Context, s *core.Session, args noteArgs, message strin
 		if err != nil {
 			return nil, err
 		}
-		return changed{view: viewOf(s, d.Scope, note), message: fmt.Sprintf(message, id)}, d.Rewrite(entry, note)
-	}).Asking(fmt.Sprintf("Change the note %s, in %s memory?", id, where.scope)), nil
+		return changed{view: viewOf(s, d.Scope, note), message: message}, d.Rewrite(entry, note)
+	})
 }

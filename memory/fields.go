@@ -55,7 +55,9 @@ func (a editArgs) applyTo(s *core.Session, note *book.Note) (err error) {
 }
 
 func credentialIn(s *core.Session, note *book.Note) (key string, wrong *fault.Error) {
-	for _, field := range [][2]string{{"text", note.Text}, {"category", note.Category}, {"source", note.Source}} {
+	for _, field := range [][2]string{
+		{"text", note.Text}, {"category", note.Category}, {"source", note.Source}, {"about", strings.Join(note.About, "\n")},
+	} {
 		if s.Mask.Contains(field[1]) {
 			return field[0], fault.New(fault.Invalid, "The note's %s looks like a credential, and memory keeps none.", field[0]).
 				WithHint("Note where the credential is kept instead, such as the name of its variable.")

@@ -46,8 +46,8 @@ func forgetNotes(ctx context.Context, s *core.Session, d *book.Draft, chosen fun
 		}
 		notes, result.IDs = append(notes, note), append(result.IDs, note.ID)
 	}
-	var err error
-	if len(notes) > 0 {
+	err := dropLinksTo(d, result.IDs, chosen)
+	if err == nil && len(notes) > 0 {
 		result.Erased, err = eraseTraces(ctx, s, d.Scope, notes)
 	}
 	return result, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"localagent/core"
@@ -82,7 +83,7 @@ func importNotes(ctx context.Context, s *core.Session, args importArgs) (*core.P
 }
 
 // takeAll merges the notes with one another, and then with the book. Ids are
-// kept where they are free, and "supersedes" follows them where they are not.
+// kept where they are free, and "supersedes" and "links" follow them where they are not.
 func takeAll(in *inserter, placed []book.Placed) (imported, error) {
 	const previewedNotes = 20
 	in.index()
@@ -127,6 +128,10 @@ func takeAll(in *inserter, placed []book.Placed) (imported, error) {
 	for i, note := range notes {
 		if note.Supersedes != "" {
 			note.Supersedes = cmp.Or(renamed[note.Supersedes], note.Supersedes)
+		}
+		note.Links = slices.Clone(note.Links)
+		for j, id := range note.Links {
+			note.Links[j] = cmp.Or(renamed[id], id)
 		}
 		delete(in.ids, note.ID)
 		_, merged, err := in.take(note)

@@ -83,6 +83,7 @@ func merge(older, newer book.Note) book.Note {
 	older.Category, older.Expires = cmp.Or(newer.Category, older.Category), cmp.Or(newer.Expires, older.Expires)
 	older.Importance, older.Confidence = cmp.Or(newer.Importance, older.Importance), cmp.Or(newer.Confidence, older.Confidence)
 	older.Pinned, older.Source = older.Pinned || newer.Pinned, cmp.Or(older.Source, newer.Source)
+	older.About, older.Links = older.About.With(newer.About...), older.Links.With(newer.Links...).Without(older.ID)
 	if newer.Supersedes != older.ID {
 		older.Supersedes = cmp.Or(newer.Supersedes, older.Supersedes)
 	}

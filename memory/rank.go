@@ -25,6 +25,8 @@ const (
 type hit struct {
 	book.Entry
 	score float64
+	// via is set for a note that only a link led to.
+	via *Hop
 }
 
 // scores has a number for each entry of each book.
@@ -49,7 +51,7 @@ func (all scores) best() float64 {
 	return best
 }
 
-// rank returns the relevant ones among the eligible notes, best first.
+// rank returns the relevant ones among the eligible notes, and those linked with the best of them, best first.
 func (e embedder) rank(ctx context.Context, s *core.Session, books []*book.Book, query string,
 	eligible func(book.Entry) bool) ([]hit, error) {
 	if len(query) > maxQueryLength {
@@ -77,13 +79,17 @@ func (e embedder) rank(ctx context.Context, s *core.Session, books []*book.Book,
 	for i, b := range books {
 		for j, entry := range slices.Backward(b.Entries) {
 			if fused[i][j] > floor {
-				found = append(found, hit{entry, fused[i][j] * priority(entry)})
+				found = append(found, hit{Entry: entry, score: fused[i][j] * priority(entry)})
 			}
 		}
 	}
 	// Among equals the narrower scope comes first, and then the later note.
+	sortBestFirst(found)
+	return followLinks(s, books, found, eligible)
+}
+
+func sortBestFirst(found []hit) {
 	slices.SortStableFunc(found, func(a, b hit) int { return cmp.Compare(b.score, a.score) })
-	return found, nil
 }
 
 // priority lets importance and confidence reorder notes that match about as well.

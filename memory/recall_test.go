@@ -123,6 +123,7 @@ func TestOnlyAPersonWritesNotes(t *testing.T) {
 	u.check(err)
 	for operation, given := range map[string]args{
 		"add": {"text": "x"}, "edit": {"id": "n0", "text": "x"}, "pin": {"id": "n0"}, "forget": {"id": "n0"},
+		"link": {"id": "n0", "about": []string{"x"}}, "unlink": {"id": "n0", "about": []string{"x"}},
 		"clear": {"scope": "personal"}, "import": {"content": numbered(2)}, "review": {"accept": []string{"all"}},
 	} {
 		for _, origin := range []core.Origin{core.FromModel, core.FromWorkflow} {

@@ -25,7 +25,7 @@ type reviewArgs struct {
 
 // Review is the result of memory.review.
 type Review struct {
-	// Accepted are the ids of the new notes, and Rejected those of the dropped suggestions.
+	// Accepted are the ids of the new or newly linked notes, and Rejected those of the dropped suggestions.
 	Accepted []string    `json:"accepted"`
 	Rejected []string    `json:"rejected"`
 	Waiting  []book.Note `json:"suggestions"`
@@ -61,20 +61,30 @@ func review(ctx context.Context, s *core.Session, args reviewArgs) (*core.Plan, 
 	}
 	result := Review{[]string{}, []string{}, []book.Note{}}
 	var accepted, decided []book.Note
+	var links []*core.Plan
 	for _, entry := range waiting.Entries {
 		note, err := entry.Note()
 		if err != nil {
 			return nil, err
 		}
 		accept, judged := verdicts[note.ID]
+		link, isLink := suggestedLink(note, args.Conversation)
 		switch _, wrong := credentialIn(s, &note); {
 		case !judged:
+			note.Text += quoteLinked(ctx, s, note.Links, args.Conversation)
 			result.Waiting = append(result.Waiting, viewOf(s, "", note).Note)
 			continue
 		case !accept:
 			result.Rejected = append(result.Rejected, note.ID)
 		case wrong != nil:
 			return nil, wrong
+		case isLink:
+			ends, err := link.ends(ctx, s)
+			if err != nil {
+				return nil, fault.Within(err, "The suggestion %s cannot be accepted.", note.ID).
+					WithHint("Drop it with: localagent memory review --reject %s", note.ID)
+			}
+			links, result.Accepted = append(links, linkPlans(s, ends)...), append(result.Accepted, link.ID)
 		default:
 			accepted = append(accepted, note)
 		}
@@ -97,14 +107,26 @@ func review(ctx context.Context, s *core.Session, args reviewArgs) (*core.Plan, 
 		return nil, nil
 	})
 	// The notes are stored before their suggestions go, so a crash between the two loses nothing.
-	store := plan.Execute
-	plan.Execute = func(ctx context.Context, p core.Permit) (core.Result, error) {
-		if _, err := store(ctx, p); err != nil {
-			return nil, err
-		}
+	return inSequence(append(links, plan), func(ctx context.Context) (core.Result, error) {
 		return result, dropSuggestions(ctx, s, suggestionNotes(s).stem, decided)
+	}), nil
+}
+
+// quoteLinked gives the present text of the notes in a suggested link, which the person needs to judge it.
+func quoteLinked(ctx context.Context, s *core.Session, ids []string, conversation string) (quoted string) {
+	for _, id := range ids {
+		var note book.Note
+		_, entry, err := locateEntry(ctx, s, id, "", conversation)
+		if err == nil {
+			note, err = entry.Note()
+		}
+		if err != nil {
+			quoted += " " + fault.From(err).Message
+		} else {
+			quoted += fmt.Sprintf(" %s: “%s”", id, note.Text)
+		}
 	}
-	return plan, nil
+	return quoted
 }
 
 // verdictsOn says, by id, whether a suggestion is accepted. "all" is those not named.

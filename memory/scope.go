@@ -121,22 +121,30 @@ func writePlan(s *core.Session, sh scopeFile, change func(context.Context, *book
 
 // locate finds the scope of a note, and its whole id.
 func locate(ctx context.Context, s *core.Session, id, scope, conversation string) (scopeFile, string, error) {
+	where, entry, err := locateEntry(ctx, s, id, scope, conversation)
+	if err != nil {
+		return where, "", err
+	}
+	return where, entry.ID(), nil
+}
+
+func locateEntry(ctx context.Context, s *core.Session, id, scope, conversation string) (scopeFile, book.Entry, error) {
 	files, err := scopeFilesFor(s, scope, conversation)
 	if err != nil {
-		return scopeFile{}, "", err
+		return scopeFile{}, book.Entry{}, err
 	}
 	books := make([]*book.Book, len(files))
 	for i, one := range files {
 		books[i], err = one.open(ctx, s)
 		if err != nil {
-			return scopeFile{}, "", err
+			return scopeFile{}, book.Entry{}, err
 		}
 	}
 	entry, err := findNote(id, books...)
 	if err != nil {
-		return scopeFile{}, "", err
+		return scopeFile{}, book.Entry{}, err
 	}
-	return files[slices.Index(books, entry.Book)], entry.ID(), nil
+	return files[slices.Index(books, entry.Book)], entry, nil
 }
 
 // findNote takes an id, or the start of one.

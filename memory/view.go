@@ -2,7 +2,9 @@ package memory
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 
 	"localagent/core"
 	"localagent/core/present"
@@ -34,6 +36,10 @@ func viewOf(s *core.Session, scope string, note book.Note) view {
 
 func masked(s *core.Session, note book.Note) book.Note {
 	note.Text, note.Category, note.Source = s.Mask.Text(note.Text), s.Mask.Text(note.Category), s.Mask.Text(note.Source)
+	note.About = slices.Clone(note.About)
+	for i, thing := range note.About {
+		note.About[i] = s.Mask.Text(thing)
+	}
 	return note
 }
 
@@ -53,6 +59,21 @@ type added struct {
 type scored struct {
 	view
 	Score float64 `json:"score,omitempty"`
+	Via   *Hop    `json:"via,omitempty"`
+}
+
+// Hop is how a note was reached from another.
+type Hop struct {
+	Note string `json:"note"`
+	// About is the thing that both are about. It is empty for a link.
+	About string `json:"about,omitempty"`
+}
+
+func (h Hop) String() string {
+	if h.About == "" {
+		return "linked with " + h.Note
+	}
+	return "shares " + h.About + " with " + h.Note
 }
 
 // Listing is some notes, out of a total.
@@ -71,7 +92,10 @@ func listingOf(s *core.Session, found []hit, limit int, whenEmpty string) (Listi
 		if err != nil {
 			return l, err
 		}
-		l.Notes = append(l.Notes, scored{viewOf(s, one.Book.Scope, note), float64(int(one.score*1000)) / 1000})
+		if one.via != nil {
+			one.via.About = s.Mask.Text(one.via.About)
+		}
+		l.Notes = append(l.Notes, scored{viewOf(s, one.Book.Scope, note), float64(int(one.score*1000)) / 1000, one.via})
 	}
 	return l, nil
 }
@@ -87,6 +111,9 @@ func (l Listing) Text() string {
 		}
 		if note.Category != "" {
 			marks += "[" + note.Category + "] "
+		}
+		if note.Via != nil {
+			marks += "(" + note.Via.String() + ") "
 		}
 		rows = append(rows, []string{note.ID, note.Scope, marks + text.OneLine(note.Text)})
 	}
@@ -117,6 +144,7 @@ func (d detail) Text() string {
 	for _, row := range [][]string{
 		{"Id", d.ID}, {"Scope", d.Scope}, {"Status", d.Status}, {"Category", d.Category}, {"Importance", strconv.Itoa(d.Weight())},
 		{"Confidence", fmt.Sprint(d.Certainty())}, {"Expires", string(d.Expires)}, {"Supersedes", d.Supersedes}, {"Source", d.Source},
+		{"About", strings.Join(d.About, ", ")}, {"Links", strings.Join(d.Links, ", ")},
 		{"Created", string(d.Created)}, {"Stored", fmt.Sprintf("%s:%d", d.Path, d.Line)},
 	} {
 		if row[1] != "" {

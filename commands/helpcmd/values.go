@@ -58,7 +58,7 @@ func valueCandidates(ctx context.Context, c *cmd.Call, l *cmd.Line, name string)
 		return from("automation.list")
 	case operation == "history.explain", name == "export":
 		return from("history.runs")
-	case group == "memory" && (name == "id" || name == "supersedes"):
+	case group == "memory" && slices.Contains([]string{"id", "other", "name", "link", "supersedes"}, name):
 		return from("memory.list")
 	case group == "config" && name == "key":
 		return from("config.get")

@@ -26,6 +26,7 @@ type Settings struct {
 
 	EmbeddingModel    string `toml:"embedding_model" json:"embedding_model" help:"a model that finds notes and code by meaning as well as by words"`
 	EmbeddingProvider string `toml:"embedding_provider" json:"embedding_provider" help:"the provider that serves embedding_model; the usual one by default"`
+	FollowLinks       *bool  `toml:"follow_links" json:"follow_links" help:"recall the notes that are linked with the best matches too; true by default"`
 
 	UserName      string `toml:"user_name" json:"user_name" help:"what the assistant calls you"`
 	AssistantName string `toml:"assistant_name" json:"assistant_name" help:"what the assistant calls itself"`

@@ -34,6 +34,8 @@ type Note struct {
 	ID         string   `toml:"id,omitempty" json:"id" help:"its name: up to 16 letters, digits, - and _; made from the text if left out"`
 	Text       string   `toml:"text" json:"text" help:"what to remember, in up to 2,000 characters"`
 	Category   string   `toml:"category,omitempty" json:"category" help:"a word of your choice, such as preference, decision or fact"`
+	About      Names    `toml:"about,omitempty" json:"about,omitempty" help:"the things that it is about, such as a service or a person"`
+	Links      Names    `toml:"links,omitempty" json:"links,omitempty" help:"the ids of the notes that it links to"`
 	Importance *int     `toml:"importance,omitempty" json:"importance" help:"from 1 to 5; 3 by default"`
 	Confidence *float64 `toml:"confidence,omitempty" json:"confidence" help:"how sure it is, from 0 to 1; 1 by default"`
 	Pinned     bool     `toml:"pinned,omitempty" json:"pinned" help:"give it to the model with every task"`
@@ -72,7 +74,7 @@ func (n *Note) Tidy() (key string, wrong *fault.Error) {
 	case n.Weight() < 1 || n.Weight() > 5:
 		return "importance", fault.New(fault.Invalid, "An importance of %d is out of range.", n.Weight()).WithHint("Use 1 to 5.")
 	case n.Certainty() >= 0 && n.Certainty() <= 1:
-		return "", nil
+		return n.tidyNames()
 	}
 	return "confidence", fault.New(fault.Invalid, "A confidence of %g is out of range.", n.Certainty()).
 		WithHint("Use 0 to 1, such as 0.8.")

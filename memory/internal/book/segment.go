@@ -84,7 +84,7 @@ type indexed struct {
 
 func indexNote(scope string, note *Note, splitter *rank.Splitter) *indexed {
 	order, record := binary.LittleEndian, new([recordSize]byte)
-	words := splitter.Document(note.Text + "\n" + note.Category)
+	words := splitter.Document(note.Text + "\n" + note.Category + "\n" + strings.Join(note.About, "\n"))
 	slices.Sort(words)
 	postings := make([]uint64, 0, len(words))
 	for at, next := 0, 0; at < len(words); at = next {
@@ -92,6 +92,12 @@ func indexNote(scope string, note *Note, splitter *rank.Splitter) *indexed {
 			next++
 		}
 		postings = append(postings, termHash(words[at])|uint64(min(next-at, 15)))
+	}
+	for _, thing := range note.About {
+		postings = append(postings, termHash(thingTerm(thing))|1)
+	}
+	for _, id := range note.Links {
+		postings = append(postings, termHash(linkTerm(id))|1)
 	}
 	order.PutUint64(record[atFingerprint:], note.Fingerprint())
 	order.PutUint64(record[atCategory:], termHash(note.Category))
