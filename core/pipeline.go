@@ -33,7 +33,7 @@ func (s *Session) do(ctx context.Context, name string, args any) (result Result,
 		return nil, err
 	}
 	s.learnSecrets(e.plan)
-	if slices.ContainsFunc(e.plan.Actions, func(a policy.Action) bool { return !a.Kind.Unblockable() }) {
+	if slices.ContainsFunc(e.plan.Actions, func(a policy.Action) bool { return a.Kind.Stoppable(s.Origin.Person()) }) {
 		var release func()
 		ctx, release = stop.Watch(ctx, s.Data)
 		defer release()

@@ -19,6 +19,7 @@ type Origin string
 const (
 	FromCLI      Origin = "cli"
 	FromEditor   Origin = "editor"
+	FromConsole  Origin = "console"
 	FromWorkflow Origin = "workflow"
 	FromModel    Origin = "model"
 	// FromMCP is another agent, which has a model's authority.
@@ -26,7 +27,7 @@ const (
 )
 
 // Person reports whether a person chose the operation and its arguments.
-func (o Origin) Person() bool { return o == FromCLI || o == FromEditor }
+func (o Origin) Person() bool { return o == FromCLI || o == FromEditor || o == FromConsole }
 
 // Model reports whether a model chose them, in a run or as another agent.
 func (o Origin) Model() bool { return o == FromModel || o == FromMCP }

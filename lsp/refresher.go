@@ -87,7 +87,7 @@ func (s *server) refresh() {
 		server: s, pending: map[[2]string]*pendingChange{},
 		files: []string{s.Data.Path("stop.toml"), s.Data.Path(settings.File), s.Data.Path(rules.UserFile)},
 	}
-	// While the stop is engaged the changes cannot be read, so the last sight of them stays.
+	// While the stop is engaged no change can be applied, so the last sight of them stays.
 	if stopped := s.tellStatus(); !stopped {
 		found.addAll()
 		u.pending = found.pending

@@ -85,7 +85,7 @@ func (s *State) Decide(a Action) Decision {
 // fixedDenial applies the checks that come before the rules and grants.
 func (s *State) fixedDenial(a Action) (rule, reason string) {
 	switch {
-	case s.Stopped:
+	case s.Stopped && a.Kind.Stoppable(s.ByPerson):
 		return RuleStop, "The emergency stop is engaged."
 	case s.Broken != "":
 		return RuleBroken, s.Broken

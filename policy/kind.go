@@ -119,5 +119,9 @@ func (k Kind) OnPath() bool { return k.has(onPath) }
 // Grantable reports whether the kind can be confirmed in advance.
 func (k Kind) Grantable() bool { return k.Known() && !k.has(personal|unblockable) }
 
+// Stoppable reports whether the emergency stop ends and denies the kind. A person can still read
+// the product's records, to see what was done.
+func (k Kind) Stoppable(byPerson bool) bool { return !k.Unblockable() && (k != StateRead || !byPerson) }
+
 // Unblockable reports whether the kind ignores both the rules and the stop.
 func (k Kind) Unblockable() bool { return k.has(unblockable) }

@@ -115,6 +115,16 @@ func TestTheStopAndABrokenPolicyDenyAllButTheExemptions(t *testing.T) {
 			want = Allow
 		case StopRelease:
 			want = Confirm
+		case StateRead:
+			// Only a person can still see what was done, and only as far as the rules let them.
+			forModel, released := state, state
+			forModel.ByPerson, released.Stopped = false, false
+			if got := forModel.Decide(action); got.Effect != Deny {
+				t.Errorf("a model's %v gave %v", action, got)
+			}
+			if state.Stopped {
+				want = released.Decide(action).Effect
+			}
 		}
 		if got := state.Decide(action); got.Effect != want {
 			t.Errorf("%v gave %v, want %s", action, got, want)

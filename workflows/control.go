@@ -9,6 +9,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/trail"
 )
 
 // Other processes steer a run by making these files in its folder.
@@ -150,11 +151,15 @@ func describeCancel(_ context.Context, s *core.Session, args idArgs) (*core.Plan
 			if at := slices.IndexFunc(r.Steps, func(step stepRecord) bool { return step.Status == waiting }); at >= 0 {
 				r.Steps[at].Status = cancelled
 			}
-			_ = r.end(ctx, s, cancelled, errCancelled()) // which is what was asked for
+			r.traced(s, "A cancel was asked for.", func(s *core.Session) {
+				_ = r.end(ctx, s, cancelled, errCancelled()) // which is what was asked for
+			})
 		case r.Rollback.owed() && r.Rollback.Status == unfinished && before.Rollback.Status != unfinished:
 			// Its holder has only just tried, and may see an editor's buffers that this process cannot.
 		case r.Rollback.owed():
-			_ = r.rollBack(ctx, s) // the record says how it went
+			r.traced(s, "The rollback was tried again.", func(s *core.Session) {
+				_ = r.rollBack(ctx, s) // the record says how it went
+			})
 		case r.Status != cancelled:
 			return r, fault.New(fault.Conflict, "Run %s is over: it %s.", id, r.Status.phrase()).
 				WithHint("Any changes that it left can be taken back with: localagent change undo --run %s", id)
@@ -164,4 +169,12 @@ func describeCancel(_ context.Context, s *core.Session, args idArgs) (*core.Plan
 		}
 		return r, nil
 	}}, nil
+}
+
+// traced adds to the trail of a run that is at rest what is done to it now, and how it then stands.
+func (r *record) traced(s *core.Session, why string, work func(*core.Session)) {
+	s, recorder := trail.Begin(s, trail.Opening{Run: r.ID, Workflow: r.Name, Reopened: why})
+	defer recorder.Close()
+	work(s)
+	recorder.End(string(r.Status), "", nil, r.failure())
 }

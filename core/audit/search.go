@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -40,6 +41,8 @@ type Page struct {
 	Before int64 `json:"before,omitempty"`
 	// Newest is the number of the log's last record.
 	Newest int64 `json:"newest"`
+	// Unsealed counts the lines that may match, and are left out since they do not fit their hash.
+	Unsealed int `json:"-"`
 }
 
 // Search reads backwards until it has limit records, one segment in memory at a time.
@@ -63,7 +66,7 @@ func (l *Log) Search(ctx context.Context, filter Filter, limit int) (Page, error
 				return page, cmp.Or(ctx.Err(), err)
 			}
 		}
-		for record := range sieve.backwards(lines) {
+		for record := range sieve.backwards(lines, &page.Unsealed) {
 			if len(page.Records) == limit {
 				page.Before = page.Records[limit-1].Seq
 				return page, nil
@@ -109,7 +112,7 @@ func newSieve(filter Filter) lineFilter {
 	return s
 }
 
-func (s lineFilter) backwards(lines []byte) func(yield func(Record) bool) {
+func (s lineFilter) backwards(lines []byte, unsealed *int) func(yield func(Record) bool) {
 	return func(yield func(Record) bool) {
 		var lower []byte
 		for rest := lines; len(rest) > 0; {
@@ -127,7 +130,10 @@ func (s lineFilter) backwards(lines []byte) func(yield func(Record) bool) {
 			if slices.ContainsFunc(s.needles, func(needle []byte) bool { return !bytes.Contains(lower, needle) }) {
 				continue
 			}
-			if record, ok := unseal(line); ok && s.keeps(record) && !yield(record) {
+			record, ok := unseal(line)
+			if !ok {
+				*unsealed++
+			} else if s.keeps(record) && !yield(record) {
 				return
 			}
 		}
@@ -169,6 +175,21 @@ func (r Record) Deciding() (deciding Action) {
 		}
 	}
 	return deciding
+}
+
+// Subject is the deciding action's target, and counts the others. A file that is read and written counts once.
+func (r Record) Subject() string {
+	subject := r.Deciding().Target
+	others := map[string]bool{}
+	for _, action := range r.Actions {
+		if action.Target != subject && action.Target != "" {
+			others[action.Target] = true
+		}
+	}
+	if len(others) == 0 {
+		return subject
+	}
+	return fmt.Sprintf("%s and %d more", subject, len(others))
 }
 
 func (l *Log) progress(done, total int64) {

@@ -18,6 +18,7 @@ const (
 	typeAgent    = "agent"
 	typeStep     = "step"
 	typeNotice   = "notice"
+	typeChange   = "change"
 	typeCall     = "call"
 	typeAsked    = "asked"
 	typeAnswered = "answered"
@@ -64,6 +65,8 @@ type Opening struct {
 	Origin       core.Origin `json:"origin,omitempty"`
 	// Agent is the profiles through which work was handed to a sub-agent.
 	Agent string `json:"agent,omitempty"`
+	// Reopened says why a workflow's trail goes on, if the run is not being resumed.
+	Reopened string `json:"-"`
 }
 
 // Decision is the policy's answer for one action.

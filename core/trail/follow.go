@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"localagent/core"
+	"localagent/core/effects"
 	"localagent/core/fault"
 	"localagent/policy"
 )
@@ -27,6 +28,11 @@ func (r *Recorder) Trace(event core.Event) {
 		r.add(entry{Type: typeNotice, Text: r.text(event.Text)})
 	case event.Type == core.EventStep && event.Step != "":
 		r.add(entry{Type: typeStep, Name: event.Step, Status: event.Status, Error: event.Error})
+	case event.Type == core.EventEffect:
+		// An edit is in its call's preview. What a command wrote, and all that an undo took back, is known only afterwards.
+		if change, ok := event.Effect.(effects.ChangeNote); ok && !change.InSandbox && (change.Command != "" || change.Status == Undone) {
+			r.add(entry{Type: typeChange, Change: change.ID, Status: change.Status, Name: r.text(change.Command)})
+		}
 	}
 }
 

@@ -59,7 +59,7 @@ func (r *Recorder) startFile(parent *Recorder, opening Opening) (err error) {
 	}
 	// The task stays out of a workflow's file, so that it goes with its conversation.
 	parent.add(entry{Type: typeAgent, Opening: &Opening{Conversation: opening.Conversation}})
-	return r.file.add(entry{Type: typeStart, Version: store.Version, At: s.Now().UTC(), Opening: &opening})
+	return r.file.add(entry{Type: typeStart, Version: store.Version, At: s.Now().UTC(), Opening: &opening, Text: opening.Reopened})
 }
 
 // Of returns the recorder that follows a session, if one does.

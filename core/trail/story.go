@@ -21,6 +21,8 @@ const (
 	Skipped     = "skipped"
 	// Deleted is a workflow's agent whose conversation has been deleted.
 	Deleted = "deleted"
+	// Undone is a change that was taken back.
+	Undone = "undone"
 )
 
 // The kinds of item.
@@ -30,6 +32,8 @@ const (
 	KindNotice = "notice"
 	KindStep   = "step"
 	KindAgent  = "agent"
+	// KindChange is a change that the command Name made, or one that was Undone.
+	KindChange = "change"
 )
 
 // Story is what one agent or workflow did, in order.
@@ -117,7 +121,7 @@ func (t *storyBuilder) start(e entry) {
 		t.story = &Story{Opening: *e.Opening, Started: e.At}
 	} else {
 		t.story.interrupt()
-		t.story.Items = append(t.story.Items, &Item{Kind: KindNotice, At: e.At, Text: "The run was resumed."})
+		t.story.Items = append(t.story.Items, &Item{Kind: KindNotice, At: e.At, Text: cmp.Or(e.Text, "The run was resumed.")})
 	}
 	t.story.Status, t.story.Error = Running, nil
 	t.parts, t.calls, t.steps = map[int]*Story{0: t.story}, map[int]*Item{}, map[string]*Item{}
@@ -131,6 +135,8 @@ func (t *storyBuilder) take(story *Story, e entry) {
 		story.Status, story.Answer, story.Error, story.Receipt = e.Status, e.Text, e.Error, e.Receipt
 	case e.Type == typeNotice:
 		item.Kind = KindNotice
+	case e.Type == typeChange:
+		item.Kind, item.Change = KindChange, e.Change
 	case e.Type == typeAgent && e.Opening != nil:
 		item.Kind, item.Agent = KindAgent, &Story{Opening: *e.Opening, Started: e.At, Status: Deleted}
 		if e.ID != 0 {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"localagent/core"
+	"localagent/core/effects"
 	"localagent/core/fault"
 	"localagent/core/present"
 	"localagent/core/text"
@@ -21,6 +22,15 @@ func (s *Story) Title() string {
 	}
 	first, _, _ := strings.Cut(s.Task, "\n")
 	return cmp.Or(strings.TrimSpace(first), "(no task)")
+}
+
+// Verdict is what the receipt says of the project's checks. It is empty until the run has ended.
+func (s *Story) Verdict() effects.Verdict {
+	var receipt struct {
+		Verdict effects.Verdict `json:"verdict"`
+	}
+	_ = json.Unmarshal(s.Receipt, &receipt) // a workflow has no receipt
+	return receipt.Verdict
 }
 
 // Subject is what a call was about, on one line: a path, a name, a pattern.
@@ -58,6 +68,11 @@ func (i *Item) Deciding() (deciding Decision, ok bool) {
 		}
 	}
 	return deciding, ok
+}
+
+// InSandbox reports whether a call was allowed because its effect stayed in a sandbox.
+func (i *Item) InSandbox() bool {
+	return slices.ContainsFunc(i.Decisions, func(d Decision) bool { return d.Rule == policy.RuleSandbox && d.Kind != policy.Sandbox })
 }
 
 // Routine reports whether an item is the harness's own preparation, and went as it always does.

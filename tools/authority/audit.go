@@ -35,10 +35,7 @@ func (l recordList) Text() string {
 	rows := [][]string{{"#", "TIME", "BY", "OPERATION", "RESULT", "ANSWER", "RULE", "ACTION"}}
 	for _, record := range l.Records {
 		deciding := record.Deciding()
-		what := string(deciding.Kind) + " " + deciding.Target
-		if len(record.Actions) > 1 {
-			what += fmt.Sprintf(" and %d more", len(record.Actions)-1)
-		}
+		what := string(deciding.Kind) + " " + record.Subject()
 		rows = append(rows, []string{strconv.FormatInt(record.Seq, 10), record.Time.Local().
 			Format(time.DateTime), strings.TrimSuffix(record.Origin+":"+record.Agent, ":"),
 			record.Operation, cmp.Or(record.Outcome, string(record.Phase)), record.Answer, deciding.Rule, what})

@@ -188,11 +188,6 @@ func explain(_ context.Context, s *core.Session, args explainArgs) (*core.Plan, 
 		} else if kind == policy.MCP {
 			action = asDefined(s, action)
 		}
-		// An action that only a person can request is explained as a person's request.
-		asker := s.As(core.FromModel)
-		if !kind.Grantable() || kind == policy.MemoryWrite {
-			asker = s
-		}
-		return Explanation{core.Decided{Action: action, Decision: asker.Authority().Decide(action)}}, nil
+		return Explanation{core.Decided{Action: action, Decision: s.As(core.FromModel).Authority().Decide(action)}}, nil
 	}), nil
 }

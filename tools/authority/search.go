@@ -10,6 +10,7 @@ import (
 	"localagent/core"
 	"localagent/core/audit"
 	"localagent/core/fault"
+	"localagent/core/present"
 	"localagent/policy"
 )
 
@@ -51,6 +52,9 @@ func searchAudit(_ context.Context, s *core.Session, args searchArgs) (*core.Pla
 		page, err := logWithProgress(s).Search(ctx, filter, limit)
 		if err != nil {
 			return nil, err
+		}
+		if page.Unsealed > 0 {
+			s.Notice("Left out: %s altered, or torn by a crash. To learn which: localagent audit verify", present.Counted(page.Unsealed, "line"))
 		}
 		return SearchPage{page}, nil
 	}), nil

@@ -128,6 +128,10 @@ func (n *narrator) item(item *trail.Item, turn int, isAnswer bool) {
 		n.quote(item.Text, -1)
 	case item.Kind == trail.KindStep:
 		n.line(at, "Step %s: %s", item.Name, outcome)
+	case item.Kind == trail.KindChange && item.Status == trail.Undone:
+		n.line(at, "Change %s was undone", item.Change)
+	case item.Kind == trail.KindChange:
+		n.line(at, "Change %s, by the %s command: %s", item.Change, item.Name, item.Status)
 	case item.Agent != nil:
 		n.line(at, "%s", text.OneLine("Agent "+item.Agent.Agent+" "+item.Agent.Model))
 		n.indent += "  "

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"localagent/core"
+	"localagent/core/effects"
 	"localagent/core/fault"
 	"localagent/core/present"
 	"localagent/core/trail"
@@ -29,6 +30,8 @@ type runSummary struct {
 	Status       string    `json:"status"`
 	Turns        int       `json:"turns"`
 	Tokens       int       `json:"tokens"`
+	// Verdict is for the inspect page. Scripts have it in the receipt of history.explain.
+	Verdict effects.Verdict `json:"-"`
 }
 
 // RunList is the result of history.runs.
@@ -73,7 +76,7 @@ func listRuns(_ context.Context, s *core.Session, args runsArgs) (*core.Plan, er
 			if story, err := run.Read(s); err == nil {
 				list.Runs = append(list.Runs, runSummary{
 					run.ID, story.Title(), story.Conversation, story.Model, story.Started,
-					story.Seconds, story.Status, story.Turns, story.PromptTokens + story.ReplyTokens,
+					story.Seconds, story.Status, story.Turns, story.PromptTokens + story.ReplyTokens, story.Verdict(),
 				})
 			} else if !fault.Is(err, fault.NotFound) {
 				s.Notice("The run %s was passed over. %v", run.ID, err)

@@ -54,10 +54,6 @@ func (l *renderer) audit(ctx context.Context) (*node, error) {
 
 func (l *renderer) record(r audit.Record) *node {
 	deciding := r.Deciding()
-	subject := deciding.Target
-	if len(r.Actions) > 1 {
-		subject += fmt.Sprintf(" and %d more", len(r.Actions)-1)
-	}
 	var decisions []trail.Decision
 	for _, action := range r.Actions {
 		decisions = append(decisions, trail.Decision{Kind: action.Kind, Target: action.Target, Effect: action.Effect, Rule: action.Rule})
@@ -86,7 +82,7 @@ func (l *renderer) record(r audit.Record) *node {
 	return el("li", key(r.Seq), el("details", el("summary.record",
 		el("span.number", r.Seq), el("span.dim.extra", l.when(r.Time)),
 		el("span.dim.extra", r.Origin), el("span", badge(cmp.Or(r.Outcome, string(r.Phase)))),
-		el("span.what", el("code.tool", r.Operation), elementIfText("span.clipped", subject),
+		el("span.what", el("code.tool", r.Operation), elementIfText("span.clipped", r.Subject()),
 			el("span.rule.extra."+statusColour(string(deciding.Effect)), el("b", deciding.Effect), " ", deciding.Rule)),
 	), el("div.inside", decisionList(decisions), facts)))
 }

@@ -64,7 +64,7 @@ func lineCounts(added, removed int) *node {
 }
 
 func (l *renderer) change(ctx context.Context) (*node, error) {
-	change, files, err := l.loadChange(ctx, l.id)
+	change, files, err := l.loadChange(ctx, l.id, false)
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +85,7 @@ func (l *renderer) change(ctx context.Context) (*node, error) {
 	for _, warning := range change.Warnings {
 		page.Add(el("p.callout.warn", warning))
 	}
+	page.Add(sandboxCard(change.Review))
 	return page.Add(l.diffs(change.ID, files)), nil
 }
 
@@ -94,11 +95,19 @@ func (l *renderer) embeddedChange(ctx context.Context, id string) *node {
 		return nil
 	}
 	l.drawn[id] = true
-	change, files, err := l.loadChange(ctx, id)
+	return l.changeWithDiffs(ctx, id, false)
+}
+
+// changeWithDiffs shows a change as it was made or, reversed, as it was undone.
+func (l *renderer) changeWithDiffs(ctx context.Context, id string, reversed bool) *node {
+	change, files, err := l.loadChange(ctx, id, reversed)
 	if fault.Is(err, fault.NotFound) {
 		return el("p.dim", "The change ", el("code", id), " is no longer kept.")
 	} else if err != nil {
 		return failure(fault.From(err))
+	}
+	if reversed {
+		return el("div.stack", l.diffs(id, files))
 	}
 	line := el("p.asked", el("span", "Change ", l.link("changes", id, id)), changeStatus(change.Summary))
 	if change.Command != "" {
@@ -107,7 +116,7 @@ func (l *renderer) embeddedChange(ctx context.Context, id string) *node {
 	return el("div.stack", line, l.diffs(id, files))
 }
 
-func (l *renderer) loadChange(ctx context.Context, id string) (*changeset.Outcome, []diff.File, error) {
+func (l *renderer) loadChange(ctx context.Context, id string, reversed bool) (*changeset.Outcome, []diff.File, error) {
 	change, err := core.Do[*changeset.Outcome](ctx, l.session, "change.show", arguments{"id": id})
 	if err != nil {
 		return nil, nil, err
@@ -117,21 +126,39 @@ func (l *renderer) loadChange(ctx context.Context, id string) (*changeset.Outcom
 	if err != nil {
 		return nil, nil, err
 	}
-	masked := map[string][]diff.Hunk{}
+	redrawn := map[string][]diff.Hunk{}
 	for _, file := range whole.Files {
 		l.session.Mask.Learn(file.Path, file.Before)
 		l.session.Mask.Learn(file.Path, file.After)
-		hide := func(text string) string { return l.clean(l.session.Mask.Derived(text, file.Before)) }
+		hide := func(text string) string { return l.session.Mask.Text(l.session.Mask.Derived(text, file.Before)) }
 		before, after := hide(file.Before), hide(file.After)
-		if before != file.Before || after != file.After {
-			masked[file.Path] = diff.Hunks(before, after)
+		if reversed {
+			redrawn[file.Path] = diff.Hunks(after, before)
+		} else if before != file.Before || after != file.After {
+			redrawn[file.Path] = diff.Hunks(before, after)
 		}
 	}
 	files := change.Diffs()
 	for i := range files {
-		if hunks, ok := masked[files[i].Path]; ok {
+		if hunks, ok := redrawn[files[i].Path]; ok {
 			files[i].Hunks = hunks
+		}
+		if reversed {
+			reverseHeading(&files[i])
 		}
 	}
 	return change, files, nil
+}
+
+// reverseHeading turns all but the hunks of a file's diff into those of its undoing.
+func reverseHeading(file *diff.File) {
+	file.Added, file.Removed, file.Note = file.Removed, file.Added, ""
+	switch {
+	case file.OldPath != "":
+		file.Path, file.OldPath = file.OldPath, file.Path
+	case file.Status == diff.Added:
+		file.Status = diff.Deleted
+	case file.Status == diff.Deleted:
+		file.Status = diff.Added
+	}
 }

@@ -24,6 +24,9 @@ func (l *renderer) diffs(change string, files []diff.File) (cards []*node) {
 		if file.Status != diff.Modified {
 			head.Add(el("span.badge.plain", file.Status))
 		}
+		if file.Hunks == nil && file.Added+file.Removed > 0 && !file.Binary {
+			head.Add(el("span.dim", "only masked text changed"))
+		}
 		if file.Binary {
 			head.Add(el("span.dim", "binary, so not shown"))
 		}
@@ -56,7 +59,7 @@ func (l *renderer) sideBySide(hunk diff.Hunk) (blocks []*node) {
 	}
 	for lines := hunk.Lines; len(lines) > 0 && l.diffRows < maxDiffRows; {
 		if lines[0][0] == ' ' {
-			words := text.Shorten(lines[0][1:], maxLineLength, "…")
+			words := l.diffLine(lines[0])
 			blocks = append(blocks, el("div.sides", line("div.old", &oldNumber, words), line("div.new.again", &newNumber, words)))
 			lines, l.diffRows = lines[1:], l.diffRows+1
 			continue
@@ -75,7 +78,7 @@ func (l *renderer) sideBySide(hunk diff.Hunk) (blocks []*node) {
 				}
 				continue
 			}
-			*last = append(*last, text.Shorten(lines[0][1:], maxLineLength, "…"))
+			*last = append(*last, l.diffLine(lines[0]))
 		}
 		room := maxDiffRows - l.diffRows
 		removed, added = removed[:min(len(removed), room)], added[:min(len(added), room)]
@@ -89,6 +92,11 @@ func (l *renderer) sideBySide(hunk diff.Hunk) (blocks []*node) {
 		blocks, l.diffRows = append(blocks, block), l.diffRows+max(len(removed), len(added))
 	}
 	return blocks
+}
+
+// diffLine is a line without its sign. It is cleaned first, since half a path or a key is no longer recognised.
+func (l *renderer) diffLine(line string) string {
+	return text.Shorten(l.clean(line[1:]), maxLineLength, "…")
 }
 
 // mostSimilarLine is the line near place i of the other side that starts most like this one.

@@ -44,7 +44,7 @@ func Export(ctx context.Context, s *core.Session, run string) (Exported, error) 
 	// A person asked for the export, so it is logged and may ask for confirmation.
 	l.session.Watching, l.session.Confirmer, l.session.Observe = false, s.Confirmer, s.Observe
 	home, _ := os.UserHomeDir()
-	anonymous := folderRedactor(s.Project.Root, ".", s.Data.Path(""), "[data folder]", home, "~", project.Real(home), "~")
+	anonymous := folderRedactor(s.Project.Root, "[project]", s.Data.Path(""), "[data folder]", home, "[home]", project.Real(home), "[home]")
 	l.id, l.exporting, l.clean = run, true, func(text string) string { return anonymous(s.Mask.Text(text)) }
 	body, err := l.run(ctx)
 	if err != nil {
@@ -79,14 +79,18 @@ func folderRedactor(foldersAndNames ...string) func(string) string {
 			parts[j] = strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(part, "\ufffd")), " ", "(?: |%20)")
 		}
 		pattern := strings.Join(parts, `[/\\]+`)
-		if strings.HasPrefix(foldersAndNames[i], "/") {
-			pattern = "/" + pattern
+		switch {
+		case !strings.HasPrefix(foldersAndNames[i], "/"):
+			pattern = `()` + pattern
+		case len(parts) == 1:
+			// A folder such as /root is not the end of src/root, nor the start of /rooted.
+			pattern = `()\B/` + pattern
+		default:
+			// Within a longer path, such as /mnt/home/ann, the slash before it stays.
+			pattern = `(?:([\pL\pN]/)|/)` + pattern
 		}
-		// A folder such as /root is not the end of src/root, nor the start of /rooted.
-		if len(parts) == 1 {
-			pattern = `\B` + pattern
-		}
-		patterns, names = append(patterns, regexp.MustCompile(`(?i)`+pattern+`([^\pL\pN_-]|$)`)), append(names, foldersAndNames[i+1]+"${1}")
+		patterns = append(patterns, regexp.MustCompile(`(?i)`+pattern+`([^\pL\pN_-]|$)`))
+		names = append(names, "${1}"+foldersAndNames[i+1]+"${2}")
 	}
 	return func(text string) string {
 		for i := 0; i < len(patterns) && strings.ContainsAny(text, `/\`); i++ {

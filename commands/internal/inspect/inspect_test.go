@@ -119,9 +119,10 @@ func TestEmptyViewsAdviseAndLookingIsNeverLogged(t *testing.T) {
 	s := serve(t, nil)
 	const hidden = "Hidden while the emergency stop"
 	views := map[string][2]string{
-		"/runs": {"No run yet", hidden}, "/changes": {"No change yet", hidden}, "/workflows": {"No workflow has run", hidden}, "/memory": {"No notes", hidden},
+		"/runs": {"No run yet", "No run yet"}, "/changes": {"No change yet", "No change yet"},
+		"/workflows": {"No workflow has run", "No workflow has run"}, "/memory": {"No notes", hidden},
 		"/policy": {"builtin:read", "builtin:read"}, "/audit": {"log is empty", "stop.engage"}, "/chain": {"intact", "intact"},
-		"/runs/r0": {"has no run", hidden}, "/%zz?%": {"no view", "no view"}, "/audit?only=faild": {"failed", "failed"},
+		"/runs/r0": {"has no run", "has no run"}, "/%zz?%": {"no view", "no view"}, "/audit?only=faild": {"failed", "failed"},
 	}
 	for stops := range 2 {
 		for link, want := range views {
@@ -188,12 +189,13 @@ func TestTheWordsThatDifferAreMarked(t *testing.T) {
 
 func TestAnExportNamesNoFolderOfThePerson(t *testing.T) {
 	home := filepath.Join(t.TempDir(), "Zoë Q")
-	clean := folderRedactor(filepath.Join(home, "app"), ".", home, "~", "", "?", filepath.VolumeName(home)+string(filepath.Separator), "?")
+	clean := folderRedactor(filepath.Join(home, "app"), "[project]", home, "[home]", "", "?", filepath.VolumeName(home)+string(filepath.Separator), "?")
 	slashed := filepath.ToSlash(home)
 	for text, want := range map[string]string{
-		"at " + slashed + "/app/a.go:3 and " + slashed:   "at ./a.go:3 and ~",
-		strings.ToUpper(slashed) + "/apple":              "~/apple",
-		strings.ReplaceAll(slashed, " ", "%20") + "/.go": "~/.go",
+		"at " + slashed + "/app/a.go:3 and " + slashed:      "at [project]/a.go:3 and [home]",
+		strings.ToUpper(slashed) + "/apple":                 "[home]/apple",
+		strings.ReplaceAll(slashed, " ", "%20") + "/.go":    "[home]/.go",
+		"backup/" + strings.TrimPrefix(slashed, "/") + "/a": "backup/[home]/a",
 		"a/b": "a/b",
 	} {
 		if got := clean(text); got != want {

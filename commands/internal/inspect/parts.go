@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"localagent/commands/internal/inspect/internal/view"
+	"localagent/core/effects"
 	"localagent/core/fault"
 	"localagent/core/trail"
 )
@@ -57,14 +58,15 @@ func auditLink(label, words string) *node {
 // statusColour is the colour of a status, an effect or an outcome.
 func statusColour(status string) string {
 	switch status {
-	case "ok", "answered", "succeeded", "applied", "allow", "active", "added", "intact":
+	case "ok", "answered", "succeeded", "applied", "allow", "active", "added", "intact", string(effects.Passed):
 		return "good"
 	case trail.Running:
 		return "busy"
 	case trail.Asking, "confirm", "waiting", "paused", "pending", "proposed",
 		"stale", "limit", "needs_confirmation", "lapsed", trail.Interrupted:
 		return "warn"
-	case "skipped", "undone", "rejected", "cancelled", "expired", "superseded", "intent", "modified", "moved", "pinned", trail.Deleted:
+	case "skipped", "undone", "rejected", "cancelled", "expired", "superseded", "intent", "modified", "moved", "pinned", trail.Deleted,
+		string(effects.NotChecked):
 		return "plain"
 	}
 	return "bad"

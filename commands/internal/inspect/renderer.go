@@ -25,7 +25,7 @@ type renderer struct {
 	title string
 	// running is set when the view shows work in progress, whose process could be killed without leaving a record.
 	running bool
-	// diffRows counts against maxDiffRows, and drawn holds the changes that are on the page.
+	// diffRows counts against maxDiffRows, and drawn holds the changes that are on the page as they were made.
 	diffRows int
 	drawn    map[string]bool
 	notices  []*node
@@ -86,7 +86,7 @@ func (l *renderer) errorView(err error) *node {
 	switch cause.Code {
 	case fault.Stopped:
 		return emptyState("Hidden while the emergency stop is engaged",
-			"The stop denies everything but the policy and the audit log, which you can still read here.", "localagent stop release")
+			"You can still read the runs, the changes, the policy and the audit log.", "localagent stop release")
 	case fault.NeedsConfirmation:
 		return emptyState("Your policy asks before this is read", "This page cannot ask, so use the command line for it.", "")
 	}

@@ -27,19 +27,20 @@ func (l *renderer) runs(ctx context.Context) (*node, error) {
 	var rows [][]any
 	for _, r := range list.Runs {
 		rows = append(rows, []any{
-			badge(r.Status), el("a.row", attr{"href", deepLink("runs", r.Run, nil)}, r.Title),
+			badge(r.Status), el("a.row", attr{"href", deepLink("runs", r.Run, nil)}, r.Title), verdictBadge(r.Verdict),
 			el("span.clipped", r.Model), r.Turns, withCommas(r.Tokens),
 			l.elapsed(r.Status, r.Started, r.Seconds), l.when(r.Started), key(r.Run),
 		})
 	}
 	columns := []string{
-		"Status", "Task.wide", "Model.extra.dim", "Turns.extra.right", "Tokens.extra.right", "Took.extra.right", "Began.right.dim",
+		"Status", "Task.wide", "Checks.extra", "Model.extra.dim", "Turns.extra.right", "Tokens.extra.right",
+		"Took.extra.right", "Began.right.dim",
 	}
 	return page.Add(table(columns, rows), l.pager(list.Total)), nil
 }
 
-func (l *renderer) run(ctx context.Context) (*node, error) {
-	explained, err := l.session.Do(ctx, "history.explain", arguments{"run": l.id})
+func (l *renderer) loadStory(ctx context.Context, run string) (*trail.Story, error) {
+	explained, err := l.session.Do(ctx, "history.explain", arguments{"run": run})
 	if err != nil {
 		return nil, err
 	}
@@ -48,8 +49,13 @@ func (l *renderer) run(ctx context.Context) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	var story trail.Story
-	if err := json.Unmarshal(trail.MapStrings(raw, l.clean), &story); err != nil {
+	story := &trail.Story{}
+	return story, json.Unmarshal(trail.MapStrings(raw, l.clean), story)
+}
+
+func (l *renderer) run(ctx context.Context) (*node, error) {
+	story, err := l.loadStory(ctx, l.id)
+	if err != nil {
 		return nil, err
 	}
 	l.id = story.Run
@@ -69,7 +75,7 @@ func (l *renderer) run(ctx context.Context) (*node, error) {
 	if story.Task != l.title {
 		page.Add(elementIfText("pre.task", story.Task))
 	}
-	page.Add(l.figures(&story), t.story(ctx, &story, ""))
+	page.Add(l.figures(story), t.story(ctx, story, ""))
 	if !l.exporting && !trail.Live(story.Status) {
 		page.Add(el("p.dim.after", "To attach this to a pull request: ", el("code", "localagent inspect --export "+story.Run)))
 	}
@@ -128,12 +134,17 @@ func (l *renderer) figures(story *trail.Story) *node {
 		}
 		return el("span.share."+class, class+" "+trail.Duration(seconds))
 	}
+	var checks *node
+	if r, ok := receiptOf(story); ok && r.Verdict != "" {
+		checks = figure("Checks", el("span.tinted."+statusColour(string(r.Verdict)), trail.Phrase(string(r.Verdict))), r.VerdictReason)
+	}
 	return el("dl.figures",
 		figure("Time", l.elapsed(story.Status, story.Started, story.Seconds),
 			share("model", t.model), share("tools", t.tools), share("you", t.person)),
 		figure("Tokens", withCommas(story.PromptTokens+story.ReplyTokens), fmt.Sprintf("%s in, %s out, in %s",
 			withCommas(story.PromptTokens), withCommas(story.ReplyTokens), present.Counted(story.Turns, "turn"))),
 		figure("Tool calls", t.calls, fmt.Sprintf("%d asked about, %d refused", t.asked, t.refused)),
+		checks,
 	)
 }
 
@@ -147,10 +158,11 @@ func (l *renderer) runSummary(ctx context.Context, story *trail.Story) *node {
 	if story.Status == trail.Interrupted && story.Error == nil {
 		end.Add(el("p.callout.warn", "The run's process ended here without a word: it was killed, or the machine went down."))
 	}
-	var receipt receipt.Receipt
-	if json.Unmarshal(story.Receipt, &receipt) != nil {
+	receipt, ok := receiptOf(story)
+	if !ok {
 		return end
 	}
+	end.Add(sandboxCard(receipt.Sandbox), attemptsCard(receipt.Attempts))
 	rows := el("dl.pairs")
 	for row := range strings.Lines(receipt.Text()) {
 		label, rest, _ := strings.Cut(row, "  ")
@@ -161,4 +173,9 @@ func (l *renderer) runSummary(ctx context.Context, story *trail.Story) *node {
 		end.Add(l.embeddedChange(ctx, change.ID))
 	}
 	return end
+}
+
+func receiptOf(story *trail.Story) (r receipt.Receipt, ok bool) {
+	ok = json.Unmarshal(story.Receipt, &r) == nil
+	return r, ok
 }

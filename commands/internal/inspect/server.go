@@ -173,7 +173,7 @@ func (s *server) view(w http.ResponseWriter, r *http.Request) {
 		body, last.Code = l.errorView(err), fault.From(err).Code
 	}
 	state, _ := core.Do[authority.StopState](r.Context(), l.session, "stop.status", nil)
-	last.Body, last.Title = el("div", body, el("div.stack.after", l.notices)).Data(l.clean), text.EscapeLine(l.clean(l.title))
+	last.Body, last.Title = el("div", el("div.stack.notices", l.notices), body).Data(l.clean), text.EscapeLine(l.clean(l.title))
 	last.Stopped, last.Running, last.Slow = state.Engaged, l.running, segments > slowSegments
 	_ = out.Encode(last)
 }

@@ -44,12 +44,16 @@ func (t timeline) story(ctx context.Context, story *trail.Story, path string) *n
 			row = t.call(ctx, item)
 		case item.Kind == trail.KindStep:
 			row = el("li.step."+statusColour(item.Status), el("div.line", t.summary(item, el("strong", "Step ", item.Name), badge(item.Status))))
+		case item.Kind == trail.KindChange:
+			row = t.change(ctx, item)
 		case item.Agent != nil:
 			row = t.agent(ctx, item, id+".")
 		default:
 			row = el("li.notice.warn", el("div.line", t.offset(item), el("span.what", el("span.prose", item.Text))))
 		}
-		list.Add(row.Add(key(id)))
+		if row != nil {
+			list.Add(row.Add(key(id)))
+		}
 	}
 	return el("div", list, t.runSummary(ctx, story))
 }
@@ -139,7 +143,11 @@ func (t timeline) call(ctx context.Context, item *trail.Item) *node {
 	if d, ok := item.Deciding(); ok {
 		what = append(what, el("span.rule."+statusColour(string(d.Effect)), attr{"title", d.Reason}, el("b", d.Effect), " ", d.Rule))
 	}
-	change := t.embeddedChange(ctx, item.Change)
+	var change *node
+	// What an undo takes back has rows of its own. An edit in a sandbox is not stored, so its arguments stand for it.
+	if item.Name != "change.rollback" && item.Name != "change.undo" && !item.InSandbox() {
+		change = t.embeddedChange(ctx, item.Change)
+	}
 	inside := el("div.inside", decisionList(item.Decisions), t.questions(item), change)
 	arguments, result := argumentList(item.Args), elementIfText("pre.output", item.Text)
 	// The decision or the answer above has already said why something was refused.
@@ -154,6 +162,21 @@ func (t timeline) call(ctx context.Context, item *trail.Item) *node {
 	open := item.Change != "" || item.Questions != nil || item.Error != nil
 	return el("li.call."+statusColour(item.Status),
 		el("details", view.Flag("open", open), el("summary.line", t.summary(item, what...)), inside))
+}
+
+// change is a row for what a command wrote, or for what was undone. It is nil if a call has shown the change.
+func (t timeline) change(ctx context.Context, item *trail.Item) *node {
+	what, shown := []any{el("strong", "Undid"), t.link("changes", item.Change, item.Change)}, (*node)(nil)
+	if item.Status == trail.Undone {
+		shown = t.changeWithDiffs(ctx, item.Change, true)
+	} else {
+		what, shown = []any{el("strong", "Changed files"), el("code", item.Name)}, t.embeddedChange(ctx, item.Change)
+	}
+	if shown == nil {
+		return nil
+	}
+	return el("li.change.good", el("details", view.Flag("open", true),
+		el("summary.line", t.offset(item), el("span.what", what...)), el("div.inside", shown)))
 }
 
 func (t timeline) agent(ctx context.Context, item *trail.Item, path string) *node {

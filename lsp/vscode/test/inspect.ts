@@ -1,8 +1,8 @@
 // Uses the page of `localagent inspect` in Chromium. golden/inspect_test.go makes
 // the project, in which every stored field holds hostile text, and starts this there.
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium, type Browser, type Page } from "playwright-core";
@@ -29,11 +29,11 @@ async function open(browser: Browser, javaScriptEnabled = true): Promise<Page> {
 const see = (page: Page, selector: string, text: string | RegExp) => page.locator(selector, { hasText: text }).first().waitFor();
 
 /** Wants the hostile text as text, no credential, and a page that fits a narrow window. */
-async function inspect(page: Page, name: string, heading: string | RegExp): Promise<void> {
+async function inspect(page: Page, name: string, heading: string | RegExp, isHostile = true): Promise<void> {
   await see(page, "h1", heading);
   const text = (await page.locator("main").textContent()) ?? "";
-  assert.ok(text.includes(hostile), `${name} lacks the hostile text: ${text}`);
-  assert.ok(!["\u202e", "\x1b", "hunter2hunter2"].some((hidden) => text.includes(hidden)), `${name} hides or reveals too much: ${text}`);
+  assert.ok(!isHostile || text.includes(hostile), `${name} lacks the hostile text: ${text}`);
+  assert.ok(!["\u202e", "\x1b", "hunter2hunter2", "open-sesame-barley"].some((hidden) => text.includes(hidden)), `${name} hides or reveals too much: ${text}`);
   assert.equal(await page.locator("main img, main script").count(), 0);
   for (const [width, colorScheme] of [[380, "dark"], [1280, "light"]] as const) {
     await page.setViewportSize({ width, height: 800 });
@@ -77,10 +77,16 @@ async function everyView(page: Page): Promise<void> {
   await page.getByLabel("Kind of action").selectOption("write");
   await page.getByRole("searchbox").fill("locked/x");
   await see(page, ".decisions li", /deny.*write locked\/x/);
+  for (const kind of ["state.write", "memory.write"]) {
+    await page.getByLabel("Kind of action").selectOption(kind);
+    await see(page, ".decisions li", new RegExp(`deny${kind}.*person-only`));
+  }
 
   await page.getByRole("link", { name: "Audit", exact: true }).click();
   await inspect(page, "audit", "Audit log");
   await see(page, "#verdict", "intact");
+  await see(page, ".record .clipped", /^a\.txt$/);
+  assert.equal(await page.locator(".record", { hasText: "a.txt and" }).count(), 0, "an edit of one file names one file");
   await page.keyboard.press("/");
   await page.keyboard.type("LOCKED write");
   await page.waitForFunction(() => document.querySelectorAll(".records > li").length === 1);
@@ -90,12 +96,51 @@ async function everyView(page: Page): Promise<void> {
   await page.keyboard.press("Escape");
 }
 
-async function exported(browser: Browser): Promise<void> {
+async function sandboxesAndAttempts(page: Page): Promise<void> {
+  await page.keyboard.press("1");
+  await see(page, "tr", /Mend the total\s*passed/);
+  await page.getByRole("link", { name: "Mend the total" }).click();
+  await see(page, ".attempts", /1it still fails order\.toml.*2it passes order\.toml/);
+  await see(page, ".figures", /Checkspassed/);
+  await inspect(page, "repair", "Mend the total", false);
+  await page.keyboard.press("1");
+  await page.getByRole("link", { name: "Work in a box" }).click();
+  await see(page, ".sandbox", /Verdictpassed.*Ran.*order\.toml passed/);
+  await see(page, "ins", "made in a sandbox");
+  await inspect(page, "sandbox", "Work in a box");
+  assert.equal(await page.getByText("no longer kept").count(), 0);
+}
+
+async function showExport(page: Page): Promise<void> {
   const file = join(work, "run.html");
   writeFileSync(file, localagent("inspect", "--export", "latest"));
-  const page = await open(browser, false);
   await page.goto(pathToFileURL(file).href);
+}
+
+/** A workflow's command changes a file, the run waits at its question, and a cancel rolls it back. */
+async function cancelledWorkflow(page: Page, unscripted: Page): Promise<void> {
+  await page.keyboard.press("1");
+  assert.equal(spawnSync("localagent", ["workflow", "run", "stamp", "--allow", "command:build"]).status, 3);
+  await see(page, "tr", /^waitingWorkflow stamp/);
+  localagent("workflow", "cancel");
+  await see(page, "tr", /^cancelledWorkflow stamp/);
+  await page.getByRole("link", { name: "Workflow stamp" }).click();
+  await showExport(unscripted);
+  for (const shown of [page, unscripted]) {
+    await see(shown, "li.change", /Changed files.*blank.*stamped/);
+    await see(shown, "li.change", /Undid.*stamped.*blank/);
+    assert.equal(await shown.getByText("workflow resume").count(), 0);
+  }
+  await inspect(page, "rollback", "Workflow stamp", false);
+}
+
+async function exported(page: Page): Promise<void> {
+  await showExport(page);
   await inspect(page, "export", "Fix it");
+  await see(page, "del", "cache [home]/x");
+  await see(page, "ins", "cache ~/x");
+  await see(page, ".sides", /\[secret:.*\[secret:/);
+  assert.ok(!(await page.content()).includes(work), "the export names a folder");
   assert.equal(await page.locator(".sides").first().evaluate((sides) => getComputedStyle(sides).display), "grid");
 }
 
@@ -123,14 +168,31 @@ async function live(page: Page): Promise<void> {
   });
   await hangingRun(page, "Be stopped", async (_, ended) => {
     await page.getByRole("button", { name: "Emergency stop" }).click();
-    await see(page, "#banner", "This view is from before it");
+    await see(page, "#banner", "stop is engaged");
     assert.equal(await ended, 6);
   });
-  await see(page, "h1", "Be stopped");
+  await see(page, ".heading .badge", "stopped");
   await page.keyboard.press("2");
+  await page.getByRole("link", { name: "boxed.txt" }).click();
+  await see(page, "ins", "made in a sandbox");
+  await page.keyboard.press("4");
   await see(page, "main", "Hidden while the emergency stop is engaged");
   await page.keyboard.press("6");
   await see(page, ".records", "stop.engage");
+
+  await page.setViewportSize({ width: 900, height: 500 });
+  await page.evaluate(() => scrollTo(0, 1000));
+  const stop = await page.getByRole("button", { name: "Emergency stop" }).boundingBox();
+  assert.ok((await page.evaluate(() => scrollY)) > 500 && stop && stop.y >= 0, "the stop stays in view");
+}
+
+async function alteredRecord(page: Page): Promise<void> {
+  await see(page, "#verdict", "intact");
+  const log = join(work, "data", "audit", "audit.jsonl");
+  writeFileSync(log, readFileSync(log, "utf8").replace('"outcome":"denied"', '"outcome":"ok"'));
+  await page.getByRole("searchbox").fill("locked");
+  await see(page, ".notices", "1 line altered");
+  await see(page, "#verdict", /broken|not been verified/);
 }
 
 async function main(): Promise<void> {
@@ -139,9 +201,13 @@ async function main(): Promise<void> {
     const page = await open(browser);
     const logged = localagent("audit", "verify");
     await everyView(page);
+    await sandboxesAndAttempts(page);
     assert.equal(localagent("audit", "verify"), logged, "looking adds nothing to the audit log");
-    await exported(browser);
+    const unscripted = await open(browser, false);
+    await exported(unscripted);
+    await cancelledWorkflow(page, unscripted);
     await live(page);
+    await alteredRecord(page);
     assert.deepEqual(complaints, []);
   } finally {
     await browser.close();

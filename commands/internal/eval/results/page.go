@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"localagent/commands/internal/palette"
+	"localagent/core/present"
 	"localagent/core/text"
 )
 
@@ -41,7 +42,7 @@ func (r *Report) HTML() string {
 		p.add("<p>%s</p>\n", note)
 	}
 	p.add("<h2>Pass rate</h2>\n<p>The lines are 95%% Wilson intervals over tasks.</p>\n")
-	p.chart(r.Models, func(s Summary) []Group {
+	p.chart(r, func(s Summary) []Group {
 		if len(s.Splits) < 2 {
 			return []Group{{"all tasks", s.Rate}}
 		}
@@ -54,7 +55,7 @@ func (r *Report) HTML() string {
 	p.table("Mean cost of an attempt", costs)
 	if len(r.Models) > 0 && len(r.Models[0].Kinds) > 1 {
 		p.add("<h2>By kind of task</h2>\n")
-		p.chart(r.Models, func(s Summary) []Group { return s.Kinds })
+		p.chart(r, func(s Summary) []Group { return s.Kinds })
 	}
 	p.table("Failures", r.failureTable())
 	p.tasks(r)
@@ -62,7 +63,8 @@ func (r *Report) HTML() string {
 }
 
 // chart has a bar for each group. Several models stand side by side under each.
-func (p *page) chart(models []Summary, groups func(Summary) []Group) {
+func (p *page) chart(r *Report, groups func(Summary) []Group) {
+	models := r.Models
 	p.add(`<div class="chart">`)
 	for i := 0; len(models) > 0 && i < len(groups(models[0])); i++ {
 		for m, s := range models {
@@ -74,7 +76,12 @@ func (p *page) chart(models []Summary, groups func(Summary) []Group) {
 			if m == 0 {
 				p.add("<b>%s</b>", group.Name)
 			}
-			p.bar(s.Model, group.Rate)
+			if r.unranked(s) {
+				p.add(`<span>%s</span><span class="unranked">not ranked: %s without a result</span><span>%s</span>`+"\n",
+					s.Model, present.Counted(s.ServerErrors+s.Pending, "attempt"), group.count())
+			} else {
+				p.bar(s.Model, group.Rate)
+			}
 		}
 	}
 	p.add(`<span></span><svg aria-hidden="true">`)

@@ -180,6 +180,9 @@ func (r Rate) interval() string {
 	return fmt.Sprintf("%.0f%% (%.0f-%.0f%%)", 100*r.Rate, 100*r.Low, 100*r.High)
 }
 
+// unranked reports whether a model's rate must not be set beside the others'. The attempts that it lacks may be the hardest.
+func (r *Report) unranked(s Summary) bool { return len(r.Models) > 1 && s.ServerErrors+s.Pending > 0 }
+
 func (s Summary) failuresByCount() []Failure {
 	return slices.SortedFunc(maps.Keys(s.Failures), func(a, b Failure) int { return cmp.Or(s.Failures[b]-s.Failures[a], cmp.Compare(a, b)) })
 }

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -51,6 +52,19 @@ func TestServerErrorsAndSkipsAreInNoRate(t *testing.T) {
 	s := runOf("m", "PE", "EE", "SS", "PF", "").Report().Models[0]
 	if s.Tasks != 2 || s.Rate.Rate != 0.75 || s.ServerErrors != 3 || s.Skipped != 2 || s.Pending != 2 || s.Failures[NoEdit] != 1 {
 		t.Errorf("%+v", s)
+	}
+}
+
+func TestAModelWithMissingResultsIsNotRankedBesideOthers(t *testing.T) {
+	both, flaky := runOf("whole", "P", "P", "F"), runOf("flaky", "P", "E", "E")
+	both.Setup.Models = append(both.Setup.Models, "flaky")
+	maps.Copy(both.attempts, flaky.attempts)
+	report := both.Report()
+	if page := report.HTML(); strings.Count(page, `class="bar"`) != 1 || !strings.Contains(page, "not ranked: 2 attempts without") {
+		t.Error(page)
+	}
+	if text := report.Text(); strings.Contains(text, "100% (") || !strings.Contains(text, "incomplete") {
+		t.Error(text)
 	}
 }
 

@@ -12,7 +12,11 @@ import (
 func (r *Report) overall() [][]string {
 	overall := [][]string{{"Model", "Passed", "Rate (95% interval)", "Steps", "Tokens in", "Tokens out", "Seconds"}}
 	for _, s := range r.Models {
-		overall = append(overall, []string{s.Model, s.count(), s.interval(),
+		rate := s.interval()
+		if r.unranked(s) {
+			rate = "incomplete"
+		}
+		overall = append(overall, []string{s.Model, s.count(), rate,
 			fmt.Sprintf("%.1f", s.Steps), fmt.Sprintf("%.0f", s.PromptTokens), fmt.Sprintf("%.0f", s.ReplyTokens), fmt.Sprintf("%.1f", s.Seconds)})
 	}
 	return overall
@@ -49,7 +53,11 @@ func (r *Report) groupTable(title string, groups func(Summary) []Group, cell fun
 			if m == 0 {
 				rows = append(rows, []string{group.Name})
 			}
-			rows[i+1] = append(rows[i+1], cell(group))
+			shown := cell(group)
+			if r.unranked(s) {
+				shown = group.count()
+			}
+			rows[i+1] = append(rows[i+1], shown)
 		}
 	}
 	return rows

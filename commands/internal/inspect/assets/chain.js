@@ -1,9 +1,12 @@
-// The state of the audit log's hash chain. Verifying reads every record, so it happens once, and then when asked.
+// The state of the audit log's hash chain. Verifying reads every record, so a long log is verified only when asked.
 import { draw, part } from "./draw.js";
 import { fetchView } from "./server.js";
 
 /** @type {AbortController | undefined} */
 let verifying;
+/** Whether the last verifying was quick enough to repeat unasked, and whether records have been read since it began. */
+let quick = false;
+let outdated = false;
 
 /**
  * @param {string} doing
@@ -18,27 +21,63 @@ export function progress(doing, done, total) {
 
 /** @param {boolean} shown */
 export function showChain(shown) {
+  const arriving = shown && part("chain").hidden !== false;
   part("chain").hidden = !shown;
-  if (shown && !part("verdict").hasChildNodes()) {
+  if (arriving && !part("verdict").hasChildNodes()) {
     void toggleVerifying();
+  } else if (arriving) {
+    renewVerdict();
+  }
+}
+
+/** The records have been read anew. An earlier "intact" says nothing of them, and must not stand above them. */
+export function renewVerdict() {
+  if (verifying) {
+    outdated = true;
+  } else if (quick) {
+    void verify(false);
+  } else if (part("verdict").querySelector(".good")) {
+    draw(part("verdict"), ["The hash chain has not been verified since these records were read."]);
   }
 }
 
 export async function toggleVerifying() {
   if (verifying) {
     verifying.abort();
-    return;
+  } else {
+    await verify(true);
   }
+}
+
+/** @param {boolean} announced */
+async function verify(announced) {
   const verdict = part("verdict");
+  const began = Date.now();
   verifying = new AbortController();
-  part("verify").textContent = "Cancel";
-  draw(verdict, ["Verifying the hash chain."]);
+  outdated = false;
+  if (announced) {
+    part("verify").textContent = "Cancel";
+    draw(verdict, ["Verifying the hash chain."]);
+  }
   try {
-    const frame = await fetchView("/chain", verifying.signal, (done, total) => draw(verdict, [progress("Verified", done, total)]));
+    const frame = await fetchView("/chain", verifying.signal, (done, total) => {
+      if (announced) {
+        draw(verdict, [progress("Verified", done, total)]);
+      }
+    });
     draw(verdict, [frame.body]);
+    quick = Date.now() - began < 1000;
   } catch {
     draw(verdict, ["The hash chain was not verified to its end."]);
+    quick = false;
   }
+  finishVerifying();
+}
+
+function finishVerifying() {
   verifying = undefined;
   part("verify").textContent = "Verify again";
+  if (outdated) {
+    renewVerdict();
+  }
 }

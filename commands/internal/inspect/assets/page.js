@@ -1,5 +1,5 @@
 // Shows the view that the address names, and keeps it current.
-import { progress, showChain, toggleVerifying } from "./chain.js";
+import { progress, renewVerdict, showChain, toggleVerifying } from "./chain.js";
 import { draw, part, tick } from "./draw.js";
 import { onKey } from "./keys.js";
 import { engageStop, fetchView, remembered, Unauthorised, waitForNews } from "./server.js";
@@ -21,15 +21,12 @@ function say(state, banner = "") {
   draw(part("banner"), [banner]);
 }
 
-/**
- * @param {boolean} stopped
- * @param {boolean} frozen
- */
-function showStop(stopped, frozen) {
+/** @param {boolean} stopped */
+function showStop(stopped) {
   part("stop").toggleAttribute("disabled", stopped);
-  current = !frozen;
+  current = true;
   if (stopped) {
-    say("stopped", `The emergency stop is engaged.${frozen ? " This view is from before it." : ""} Release it in a terminal with: localagent stop release`);
+    say("stopped", "The emergency stop is engaged. Release it in a terminal with: localagent stop release");
   } else {
     say("live");
   }
@@ -57,27 +54,26 @@ async function refresh(link, signal) {
     }
   });
   signal.throwIfAborted();
-  // Whoever has just stopped a run still wants to read it.
-  const frozen = frame.code === "stopped" && shown === link && view.querySelector("h1") !== null;
-  if (!frozen) {
-    const filtering = view.contains(document.activeElement) && document.activeElement?.closest("form");
-    const arriving = shown !== link && !(filtering && shown.split("?")[0] === link.split("?")[0]);
-    const atEnd = !arriving && scrollY > 0 && innerHeight + scrollY >= document.documentElement.scrollHeight - 8;
-    if (arriving) {
-      view.replaceChildren();
-      scrollTo(0, 0);
-      view.focus({ preventScroll: true });
-    }
-    draw(view, [frame.body]);
-    tick();
-    if (atEnd && link.startsWith("/runs/")) {
-      scrollTo(0, document.documentElement.scrollHeight);
-    }
-    document.title = `${frame.title ?? ""} · ${frame.project ?? ""} · localagent`;
+  const filtering = view.contains(document.activeElement) && document.activeElement?.closest("form");
+  const arriving = shown !== link && !(filtering && shown.split("?")[0] === link.split("?")[0]);
+  const atEnd = !arriving && scrollY > 0 && innerHeight + scrollY >= document.documentElement.scrollHeight - 8;
+  if (arriving) {
+    view.replaceChildren();
+    scrollTo(0, 0);
+    view.focus({ preventScroll: true });
+  }
+  draw(view, [frame.body]);
+  tick();
+  if (atEnd && link.startsWith("/runs/")) {
+    scrollTo(0, document.documentElement.scrollHeight);
+  }
+  document.title = `${frame.title ?? ""} · ${frame.project ?? ""} · localagent`;
+  if (!arriving && link.startsWith("/audit")) {
+    renewVerdict();
   }
   shown = link;
   draw(part("project"), [frame.project ?? ""]);
-  showStop(frame.stopped === true, frozen);
+  showStop(frame.stopped === true);
   showSearch(frame.slow ? "This search went far back, so it is not repeated as records come in." : undefined);
   return frame;
 }
@@ -97,7 +93,7 @@ async function follow() {
       const news = await waitForNews(frame, signal);
       if (frame.slow) {
         frame.news = news.news;
-        showStop(news.stopped === true, false);
+        showStop(news.stopped === true);
       } else {
         frame = await refresh(link, signal);
       }
