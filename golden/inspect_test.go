@@ -67,9 +67,6 @@ func inspectedProject(t *testing.T, work string) (project string, env []string) 
 	const secret, storedKey = "hunter2hunter2", "open-sesame-barley"
 	home := filepath.Join(work, "home")
 	server := modelserver.Start([]modelserver.Reply{
-		{Text: "The line\n```\ntotal = 95\n```\nshould be\n```toml\ntotal = 100\n```"},
-		{Text: "The line\n```\ntotal = 95\n```\nshould be\n```toml\ntotal = 105\n```"},
-
 		hostileCall("write_file", map[string]string{"path": "boxed.txt", "content": "made in a sandbox\n"}),
 		hostileCall("run_command", map[string]string{"name": "test"}),
 		{Text: "Boxed."},
@@ -82,6 +79,11 @@ func inspectedProject(t *testing.T, work string) (project string, env []string) 
 		{Hang: true},
 	})
 	t.Cleanup(server.Close)
+	repairer := modelserver.Start([]modelserver.Reply{
+		{Text: "total = 100", Continues: true}, {Text: "shipping = 5"}, {Text: `price = "1`},
+		{Text: "```\nprice = 100\nshipping = 5\ntotal = 105\n```"},
+	})
+	t.Cleanup(repairer.Close)
 	testbed.WriteFiles(t, work, map[string]string{
 		"data/settings.toml": settingsFor(server),
 		"data/policy.toml": fmt.Sprintf("[[rule]]\nid = %s\nkind = \"write\"\ntarget = \"locked/**\"\neffect = \"deny\"\nreason = %[1]s\n",
@@ -103,7 +105,10 @@ func inspectedProject(t *testing.T, work string) (project string, env []string) 
 	for _, args := range [][]string{
 		{"project", "approve", ".", "--yes"},
 		{"memory", "add", hostileText, "--category", "<i>"},
-		{"run", "Mend the total", "--attempts", "5", "--allow", "write", "--allow", "command:test"},
+		{"memory", "add", "Parcel labels are printed by Hermes.", "--about", "Hermes"},
+		{"memory", "add", "Restart it with systemctl.", "--about", "Hermes"},
+		{"run", "Mend the total", "--base-url", repairer.URL, "--model", "tiny-1.5b", "--attempts", "20",
+			"--allow", "write", "--allow", "command:test"},
 		{"run", "Work in a box", "--sandbox", "--allow", "write", "--allow", "command:test"},
 		{"workflow", "run", "peek", "--input", "why=" + hostileText},
 		{"run", "Fix it " + hostileText + secret, "--allow", "write"},

@@ -34,6 +34,23 @@ func (l *renderer) memory(ctx context.Context) (*node, error) {
 		return page.Add(emptyState("No notes", "A note is background that the model is given when it bears on a task. It permits nothing.",
 			`localagent memory add "Money is stored in cents."`)), nil
 	}
+	return page.Add(l.notes(list), l.pager(list.Total)), nil
+}
+
+// relatedNotes shows the notes that are one hop from a note, or that are about a thing.
+func (l *renderer) relatedNotes(ctx context.Context) (*node, error) {
+	list, err := core.Do[memory.Listing](ctx, l.session, "memory.related", arguments{"name": l.id, "limit": l.skip() + pageSize})
+	if err != nil {
+		return nil, err
+	}
+	page := el("div.stack", l.heading("Related to "+l.id))
+	if list.Total == 0 {
+		return page.Add(emptyState("No note is linked with it", "", "localagent memory link "+l.id+" OTHER")), nil
+	}
+	return page.Add(l.notes(list), l.pager(list.Total)), nil
+}
+
+func (l *renderer) notes(list memory.Listing) *node {
 	notes := el("ul.notes")
 	for _, note := range paged(l, list.Notes) {
 		facts := el("p.facts", el("span.badge.plain", note.Scope))
@@ -50,7 +67,18 @@ func (l *renderer) memory(ctx context.Context) (*node, error) {
 		if note.Expires != "" {
 			facts.Add(el("span", "until ", string(note.Expires)))
 		}
-		notes.Add(el("li.card.padded", key(note.Scope+note.ID), el("p.prose", note.Text), facts))
+		links := el("p.facts")
+		if note.Via != nil {
+			links.Add(el("span.badge.plain", note.Via))
+		}
+		for _, thing := range note.About {
+			links.Add(el("span", "about ", l.link("memory", thing, thing)))
+		}
+		if len(note.Links) > 0 {
+			links.Add(el("span", "links to ", el("code", strings.Join(note.Links, ", "))))
+		}
+		links.Add(el("a", attr{"href", deepLink("memory", note.ID, nil)}, "Related notes"))
+		notes.Add(el("li.card.padded", key(note.Scope+note.ID), el("p.prose", note.Text), facts, links))
 	}
-	return page.Add(notes, l.pager(list.Total)), nil
+	return notes
 }

@@ -44,7 +44,7 @@ func (l *renderer) linkWithQuery(label, name, value string) *node {
 	if value == "0" {
 		query.Del(name)
 	}
-	return el("a.button", key(label), attr{"href", deepLink(l.section, "", query)}, label)
+	return el("a.button", key(label), attr{"href", deepLink(l.section, l.id, query)}, label)
 }
 
 func (l *renderer) searchBox(label string) *node {

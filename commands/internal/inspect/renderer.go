@@ -67,6 +67,8 @@ func (l *renderer) draw(ctx context.Context, link string) (*node, error) {
 		return l.workflow(ctx)
 	case section == "workflows":
 		return l.workflows(ctx)
+	case section == "memory" && one:
+		return l.relatedNotes(ctx)
 	case section == "memory":
 		return l.memory(ctx)
 	case section == "policy":

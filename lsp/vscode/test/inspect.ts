@@ -72,6 +72,11 @@ async function everyView(page: Page): Promise<void> {
   }
   await page.keyboard.press("4");
   await inspect(page, "memory", "Memory");
+  await page.locator(".notes li", { hasText: "Parcel labels" }).getByRole("link", { name: "Related notes" }).click();
+  await see(page, ".notes li", /Restart it.*about Hermes/);
+  await page.getByRole("link", { name: "Hermes" }).first().click();
+  await see(page, "h1", "Related to Hermes");
+  assert.equal(await page.locator(".notes li").count(), 2);
   await page.keyboard.press("5");
   await inspect(page, "policy", "Policy");
   await page.getByLabel("Kind of action").selectOption("write");
@@ -100,7 +105,7 @@ async function sandboxesAndAttempts(page: Page): Promise<void> {
   await page.keyboard.press("1");
   await see(page, "tr", /Mend the total\s*passed/);
   await page.getByRole("link", { name: "Mend the total" }).click();
-  await see(page, ".attempts", /1it still fails order\.toml.*2it passes order\.toml/);
+  await see(page, ".attempts", /1it still fails order\.toml.*4it passes order\.toml/);
   await see(page, ".figures", /Checkspassed/);
   await inspect(page, "repair", "Mend the total", false);
   await page.keyboard.press("1");
