@@ -39,6 +39,7 @@ export POWERSHELL_TELEMETRY_OPTOUT=1 POWERSHELL_UPDATECHECK=Off
 conda git 'git=2.56'
 recent_git=$(dirname "$(readlink "$cache/bin/git")")
 rm "$cache/bin/git"
+conda ntfy 'ntfy=2.21'
 conda nvim 'nvim=0.12'
 conda code-server 'code-server=4.114.0'
 conda ollama 'ollama=0.24=cpu*'

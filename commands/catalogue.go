@@ -5,6 +5,7 @@ import (
 
 	"localagent/automation"
 	"localagent/commands/agentcmd"
+	"localagent/commands/channelcmd"
 	"localagent/commands/evalcmd"
 	"localagent/commands/gitcmd"
 	"localagent/commands/helpcmd"
@@ -14,6 +15,7 @@ import (
 	"localagent/commands/lspcmd"
 	"localagent/commands/mcpcmd"
 	"localagent/commands/memorycmd"
+	"localagent/commands/peercmd"
 	"localagent/commands/policycmd"
 	"localagent/commands/setupcmd"
 	"localagent/commands/toolcmd"
@@ -25,14 +27,17 @@ import (
 	"localagent/providers/choose"
 	"localagent/tools/authority"
 	"localagent/tools/changes"
+	"localagent/tools/channels"
 	"localagent/tools/command"
 	"localagent/tools/conversations"
 	"localagent/tools/editor"
 	"localagent/tools/files"
 	"localagent/tools/git"
 	"localagent/tools/index"
+	"localagent/tools/peers"
 	"localagent/tools/profiles"
 	"localagent/tools/proxy"
+	"localagent/tools/secrets"
 	"localagent/tools/skills"
 	"localagent/tools/web"
 )
@@ -60,6 +65,8 @@ func operations(c *cmd.Call) core.Registry {
 		workflowcmd.Operations(c),
 		inspect.Operations(),
 		model.Operations(),
+		channels.Operations(secrets.Keyring{Passphrase: c.PassphrasePrompt}),
+		peers.Operations(secrets.Keyring{Passphrase: c.PassphrasePrompt}),
 		c.MCP.Operations(),
 	)
 }
@@ -103,5 +110,7 @@ func catalogue() []cmd.Command {
 		helpcmd.Completion(),
 		lspcmd.Command(),
 		mcpcmd.Command(),
+		channelcmd.Command(),
+		peercmd.Command(),
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"localagent/core/process/fence"
 	"localagent/core/secret"
 	"localagent/core/store"
+	"localagent/tools/channels/ntfy"
 	"localagent/tools/mcp"
 )
 
@@ -52,6 +53,8 @@ func runProgram(ctx context.Context, root cmd.Command, args []string, process Pr
 	c := &cmd.Call{Streams: streams, Interrupts: process.Interrupts, Progress: &terminal.Progress{Streams: streams}}
 	c.MCP = &mcp.Client{Data: store.Locate, Passphrase: c.PassphrasePrompt}
 	defer c.MCP.Close()
+	c.Notifier = &ntfy.Notifier{Observe: c.Progress.Observe}
+	defer c.Notifier.Wait()
 	c.Registry = operations(c)
 	result, err := dispatchSafely(ctx, c, root, args)
 	c.Progress.Settle()

@@ -22,6 +22,8 @@ import (
 	"localagent/core"
 	"localagent/core/testbed"
 	"localagent/golden/modelserver"
+	"localagent/tools/peers"
+	"localagent/tools/peerserve"
 )
 
 // The transcripts of this package need Linux, where a shell script on PATH can
@@ -41,6 +43,9 @@ func TestContractOfJSON(t *testing.T) {
 		shape("(document)", reflect.TypeFor[cmd.Envelope]()), shape("(event)", reflect.TypeFor[core.Event]()),
 		// No command returns these: they are printed for it.
 		shape("--help", reflect.TypeFor[helpcmd.Page]()), shape("--version", reflect.TypeFor[cmd.VersionInfo]()), shape("inspect", reflect.TypeFor[inspectcmd.PageLink]()),
+		shape("peer serve", reflect.TypeFor[peerserve.Address]()), shape("channel serve", reflect.TypeFor[core.Done]()),
+		// These need someone at the other end, and golden has them.
+		shape("peer ask", reflect.TypeFor[peers.Reply]()), shape("channel add telegram", reflect.TypeFor[core.Done]()),
 	)
 	for _, name := range spellings(t, "core/event.go", "EventType") {
 		// These two never leave the process.

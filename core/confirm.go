@@ -103,7 +103,7 @@ func (e *execution) ask(ctx context.Context, asked []Decided) (Answer, error) {
 	request.Preview.Question = cmp.Or(request.Preview.Question, "Allow "+summary(asked)+"?")
 	if e.state.Tainted {
 		request.Preview.Warnings = append(slices.Clip(request.Preview.Warnings),
-			"This run has read web or MCP content, so stored grants no longer apply."+e.setAside(asked))
+			"This run has read web, MCP or other outside text, so stored grants no longer apply."+e.setAside(asked))
 	}
 	e.trace(Trace{Stage: StageAsked, Preview: request.Preview})
 	answer, err := s.Confirmer.Confirm(ctx, request)

@@ -241,7 +241,7 @@ func (e *execution) execute(ctx context.Context) (Result, error) {
 		revoke()
 		e.noteTried(err)
 	}
-	if slices.ContainsFunc(e.plan.Actions, func(a policy.Action) bool { return a.Kind == policy.Web || a.Kind == policy.MCP }) {
+	if slices.ContainsFunc(e.plan.Actions, func(a policy.Action) bool { return a.Kind.Taints() }) {
 		e.session.Run.Taint()
 	}
 	e.recordOutcome(ctx, intent, err)

@@ -14,7 +14,7 @@ func (s *Session) learnSecrets(plan *Plan) {
 	forPerson := s.Origin.Person() && s.Run == nil
 	exposes := func(a policy.Action) bool {
 		switch a.Kind {
-		case policy.Command, policy.Exec, policy.MCP, policy.Web:
+		case policy.Command, policy.Exec, policy.MCP, policy.Web, policy.Peer:
 			return true
 		case policy.Sandbox:
 			return !plan.NamesOnly

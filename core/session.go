@@ -24,6 +24,9 @@ const (
 	FromModel    Origin = "model"
 	// FromMCP is another agent, which has a model's authority.
 	FromMCP Origin = "mcp"
+	// FromChannel and FromPeer start runs from afar, without the authority of a person at the machine.
+	FromChannel Origin = "channel"
+	FromPeer    Origin = "peer"
 )
 
 // Person reports whether a person chose the operation and its arguments.

@@ -51,6 +51,7 @@ var powers = map[string]power{
 		names:   qualified("net", "Dial DialTimeout DialTCP DialUDP DialUnix Dialer Listen ListenTCP ListenConfig"),
 		holders: []string{
 			"providers/internal/transport", "tools/mcp/internal/link/http.go", "tools/internal/wire", "tools/proxy/serve.go",
+			"tools/peerserve/serve.go",
 			"core/process/fence/canary.go", "core/process/fence/attempts.go", "core/process/fence/proxy_linux.go",
 			"core/process/fence/stage_unix.go",
 			"commands/internal/inspect/server.go",

@@ -20,6 +20,8 @@ const (
 	Automation     Kind = "automation"
 	Web            Kind = "web"
 	MCP            Kind = "mcp"
+	Peer           Kind = "peer"
+	Channel        Kind = "channel"
 	Exec           Kind = "exec"
 	Skill          Kind = "skill"
 	Todo           Kind = "todo"
@@ -74,6 +76,8 @@ var kinds = [...]kindInfo{
 	{Automation, Confirm, floored | changing},
 	{Web, "", changing},
 	{MCP, "", floored | changing},
+	{Peer, "", floored | changing},
+	{Channel, "", changing},
 	{Exec, "", inProject | floored | changing},
 	{Skill, Allow, 0},
 	{Todo, Allow, bookkeeping},
@@ -115,6 +119,12 @@ func (k Kind) Known() bool { return k.info().kind != "" }
 
 // OnPath reports whether the kind's targets are paths in the project.
 func (k Kind) OnPath() bool { return k.has(onPath) }
+
+// OnHost reports whether the kind's targets are hosts.
+func (k Kind) OnHost() bool { return k == Model || k == Web || k == Peer || k == Channel }
+
+// Taints reports whether the kind brings a stranger's text into a run.
+func (k Kind) Taints() bool { return k == Web || k == MCP || k == Peer }
 
 // Grantable reports whether the kind can be confirmed in advance.
 func (k Kind) Grantable() bool { return k.Known() && !k.has(personal|unblockable) }

@@ -50,7 +50,7 @@ func matches(pattern string, a Action, place Place, restricts bool) bool {
 	if pattern == "" || pattern == "*" || pattern == "**" {
 		return true
 	}
-	if a.Kind == Web {
+	if a.Kind == Web || a.Kind == Peer || a.Kind == Channel {
 		pattern, a.Target = hostPattern(pattern), hostPattern(a.Target)
 	}
 	if !a.Kind.OnPath() {

@@ -24,6 +24,7 @@ type Effects struct {
 	Desktop     []DesktopNote `json:"desktop,omitempty"`
 	Web         []WebNote     `json:"web,omitempty"`
 	MCP         []MCPNote     `json:"mcp,omitempty"`
+	Peers       []PeerNote    `json:"peers,omitempty"`
 	// Hosts are those that programs in a sandbox were let through to.
 	Hosts []string `json:"hosts,omitempty"`
 	// Sandbox is nil unless the work was done in one.
@@ -39,6 +40,7 @@ func (e *Effects) Add(note Note) { note.addTo(e) }
 func (n Checkpoint) addTo(e *Effects)  { e.Checkpoints = append(e.Checkpoints, string(n)) }
 func (n DesktopNote) addTo(e *Effects) { e.Desktop = append(e.Desktop, n) }
 func (n MCPNote) addTo(e *Effects)     { e.MCP = append(e.MCP, n) }
+func (n PeerNote) addTo(e *Effects)    { e.Peers = append(e.Peers, n) }
 func (n WebNote) addTo(e *Effects)     { e.Web = appendNew(e.Web, n) }
 func (n Host) addTo(e *Effects)        { e.Hosts = appendNew(e.Hosts, string(n)) }
 func (n Refusal) addTo(e *Effects)     { e.Refusals = appendNew(e.Refusals, n) }
@@ -75,6 +77,7 @@ func Join(parts ...Effects) Effects {
 		all.Changes, all.Commands = append(all.Changes, e.Changes...), append(all.Commands, e.Commands...)
 		all.Refusals, all.Checkpoints = append(all.Refusals, e.Refusals...), append(all.Checkpoints, e.Checkpoints...)
 		all.Desktop, all.Web, all.MCP = append(all.Desktop, e.Desktop...), append(all.Web, e.Web...), append(all.MCP, e.MCP...)
+		all.Peers = append(all.Peers, e.Peers...)
 		for _, host := range e.Hosts {
 			all.Hosts = appendNew(all.Hosts, host)
 		}
@@ -85,7 +88,8 @@ func Join(parts ...Effects) Effects {
 
 // Count is how many notes there are.
 func (e Effects) Count() int {
-	return len(e.Changes) + len(e.Commands) + len(e.Refusals) + len(e.Checkpoints) + len(e.Desktop) + len(e.Web) + len(e.MCP) + len(e.Hosts)
+	return len(e.Changes) + len(e.Commands) + len(e.Refusals) + len(e.Checkpoints) + len(e.Desktop) +
+		len(e.Web) + len(e.MCP) + len(e.Peers) + len(e.Hosts)
 }
 
 // Checkpoint is the hash of a commit that was made.
@@ -110,6 +114,12 @@ type MCPNote struct {
 	Tool     string `json:"tool"`
 	ReadOnly bool   `json:"read_only"`
 	Failed   bool   `json:"failed"`
+}
+
+// PeerNote is a task that was sent to a peer agent.
+type PeerNote struct {
+	Name   string `json:"name"`
+	Failed bool   `json:"failed"`
 }
 
 // DesktopNote is a desktop action that was tried.

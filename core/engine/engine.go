@@ -28,6 +28,9 @@ type Engine struct {
 	Grants func(s *core.Session, spec string) ([]policy.Grant, error)
 	// Commands lists the project's commands whose names match a pattern.
 	Commands func(s *core.Session, pattern string) ([]policy.Action, error)
+	// Watch may be nil. It is called as each run starts, and returns nil or what sees that run's events
+	// before any client does. The run waits for that, so it must not block.
+	Watch func(*core.Session) func(Event)
 
 	mu sync.Mutex
 	// runs are oldest first.
@@ -69,6 +72,9 @@ func (e *Engine) start(ctx context.Context, spec RunSpec, log *eventLog) (*run, 
 	if err := e.register(r); err != nil {
 		r.cancel()
 		return nil, err
+	}
+	if e.Watch != nil {
+		log.watch = e.Watch(spec.Session)
 	}
 	// Prepare made this copy of the session, so the caller's is left as it was.
 	spec.Session.Confirmer = r

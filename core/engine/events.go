@@ -60,6 +60,8 @@ type eventLog struct {
 	// with. The run waits for that, and turn keeps its goroutines from overtaking.
 	handled <-chan struct{}
 	turn    sync.Mutex
+	// watch is from Engine.Watch, and may be nil.
+	watch func(Event)
 
 	mu     sync.Mutex
 	events []Event
@@ -78,6 +80,9 @@ func newEventLog(handled <-chan struct{}) *eventLog {
 func (l *eventLog) add(event Event) {
 	l.turn.Lock()
 	defer l.turn.Unlock()
+	if l.watch != nil {
+		l.watch(event)
+	}
 	added := l.append(event)
 	if added && l.handled != nil {
 		<-l.handled

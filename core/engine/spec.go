@@ -29,6 +29,8 @@ type RunSpec struct {
 	Overrides agent.Overrides
 	// Bare turns the harness's help off, to measure it.
 	Bare bool
+	// Untrusted says that the task has a stranger's text in it, which sets stored grants aside as a web page does.
+	Untrusted bool
 	// Conversation is the id, or its start, of one to go on with. Continue alone takes the latest.
 	Conversation string
 	Continue     bool
@@ -89,6 +91,9 @@ func (e *Engine) Prepare(ctx context.Context, spec RunSpec) (_ RunSpec, err erro
 		return spec, err
 	}
 	spec.Session, spec.Authority = s, Authority{}
+	if spec.Untrusted {
+		s.Run.Taint()
+	}
 	if spec.Attempts > 0 {
 		spec.Verify = cmp.Or(spec.Verify, "test")
 	}

@@ -6,7 +6,7 @@ import "localagent/policy"
 func ReadOnly() policy.Layer {
 	layer := policy.Layer{Name: "--read-only", ReadOnly: true}
 	for _, kind := range []policy.Kind{policy.Write, policy.Delete, policy.Command, policy.GitCheckpoint,
-		policy.MemoryWrite, policy.MemorySuggest, policy.Automation, policy.Exec, policy.Sandbox} {
+		policy.MemoryWrite, policy.MemorySuggest, policy.Automation, policy.Exec, policy.Sandbox, policy.Peer} {
 		layer.Rules = append(layer.Rules, policy.Rule{ID: "read-only", Kind: kind, Effect: policy.Deny, Reason: "This run is read-only."})
 	}
 	return layer

@@ -93,7 +93,7 @@ func Check(rule policy.Rule) (_ policy.Rule, key string, err *fault.Error) {
 	default:
 		return rule, "effect", unknown("effect", string(rule.Effect), []string{"allow", "confirm", "deny"})
 	}
-	if (rule.Kind == policy.Model || rule.Kind == policy.Web) && strings.Contains(rule.Target, "://") {
+	if rule.Kind.OnHost() && strings.Contains(rule.Target, "://") {
 		return rule, "target", fault.New(fault.Usage, "The target %q is an address, and would never match.", rule.Target).
 			WithHint(`Write the host alone, like "api.example.com".`)
 	}

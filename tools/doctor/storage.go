@@ -98,7 +98,8 @@ func skipsCheck(name string) bool {
 }
 
 var topFolders = []string{
-	"audit", "evals", "journals", "keyring", "mcp", "memory", "profiles", "projects", "sandboxes", "unconfirmed", "workflows",
+	"audit", "channels", "evals", "journals", "keyring", "mcp", "memory", "peers", "profiles", "projects", "sandboxes",
+	"unconfirmed", "workflows",
 }
 
 var errEmpty = errors.New("is empty, as a save that went wrong leaves a file")

@@ -69,7 +69,7 @@ func (c *Call) Engine() *engine.Engine {
 		open := func(ctx context.Context, s *core.Session, overrides agent.Overrides) (*agent.Agent, error) {
 			return c.Chooser(ctx).Open(ctx, s, overrides)
 		}
-		c.engine = &engine.Engine{Open: open, Grants: authority.ParseGrants, Commands: command.Actions}
+		c.engine = &engine.Engine{Open: open, Grants: authority.ParseGrants, Commands: command.Actions, Watch: c.Notifier.Watch}
 	}
 	return c.engine
 }

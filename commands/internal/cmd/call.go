@@ -14,6 +14,7 @@ import (
 	"localagent/core/project"
 	"localagent/core/store"
 	"localagent/tools/changes"
+	"localagent/tools/channels/ntfy"
 	"localagent/tools/editor"
 	"localagent/tools/mcp"
 )
@@ -32,6 +33,7 @@ type Call struct {
 	Registry   core.Registry
 	Session    *core.Session
 	MCP        *mcp.Client
+	Notifier   *ntfy.Notifier
 	// Events is set when standard output carries JSON Lines, the result last.
 	Events bool
 	// Passphrase is the keyring's, as last typed. Once it is verified it is not asked for again.

@@ -70,18 +70,18 @@ func atDepthLimit(s *core.Session) bool {
 	return s.Agent != "" && 1+strings.Count(s.Agent, "/") >= maxDepth
 }
 
-// delegates are the profiles that a session is told it can hand work to.
+// delegates are the profiles and peers that a session is told it can hand work to.
 func delegates(s *core.Session) (index briefing.Index) {
 	if atDepthLimit(s) {
 		return nil
 	}
-	state := s.Authority()
 	for _, p := range profile.Described(s) {
-		if state.Decide(policy.Action{Kind: policy.Delegate, Target: p.Name}).Effect != policy.Deny {
-			index = append(index, briefing.IndexEntry{Name: p.Name, Description: p.Description})
-		}
+		index = append(index, briefing.IndexEntry{Name: p.Name, Description: p.Description})
 	}
-	return index
+	state := s.Authority()
+	return slices.DeleteFunc(append(index, peers(s)...), func(entry briefing.IndexEntry) bool {
+		return state.Decide(policy.Action{Kind: policy.Delegate, Target: entry.Name}).Effect == policy.Deny
+	})
 }
 
 func delegateNames(s *core.Session) (names []string) {
@@ -108,6 +108,9 @@ func (d *Delegator) describe(_ context.Context, s *core.Session, args delegateAr
 	}
 	if strings.TrimSpace(args.Task) == "" {
 		return nil, fault.New(fault.Invalid, "The task is empty.").WithHint("Say what the sub-agent is to do.")
+	}
+	if name, isPeer := strings.CutPrefix(store.TidyName(args.Profile), peerPrefix); isPeer {
+		return toPeer(s, PeerTask{Name: strings.TrimSpace(name), Task: args.Task}), nil
 	}
 	p, err := profile.Load(s, args.Profile)
 	if err != nil {
@@ -203,6 +206,9 @@ func reportOn(before effects.Effects, outcome *Result) string {
 		if fact := "It called the MCP tool " + call.Tool + "."; !call.ReadOnly && !slices.Contains(facts, fact) {
 			facts = append(facts, fact)
 		}
+	}
+	for _, peer := range outcome.Receipt.Peers[len(before.Peers):] {
+		facts = append(facts, "It sent a task to the peer "+peer.Name+".")
 	}
 	for _, hash := range outcome.Receipt.Checkpoints[len(before.Checkpoints):] {
 		facts = append(facts, fmt.Sprintf("It made the commit %.12s.", hash))

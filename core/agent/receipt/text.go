@@ -70,6 +70,12 @@ func (r Receipt) Text() string {
 		}
 		rows = append(rows, []string{"MCP", call.Tool})
 	}
+	for _, peer := range r.Peers {
+		if peer.Failed {
+			peer.Name += ": failed"
+		}
+		rows = append(rows, []string{"Peer", peer.Name})
+	}
 	for _, refusal := range r.Refusals {
 		why := strings.ReplaceAll(string(refusal.Code), "_", " ")
 		if refusal.Code == fault.Denied {

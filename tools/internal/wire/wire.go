@@ -1,6 +1,7 @@
 // Package wire connects to strangers, and dials only addresses that it has looked at.
 // It makes one HTTP exchange within limits for the web tools, with no redirect, cookie
-// or proxy, and it carries the connections of a sandbox's programs.
+// or proxy, carries the connections of a sandbox's programs, and has a client for the
+// servers that the user has added.
 package wire
 
 import (
@@ -131,15 +132,21 @@ func readBody(got *http.Response) ([]byte, error) {
 
 // describeError never quotes the server, because errors reach the model without the marks of untrusted text.
 func describeError(ctx context.Context, host string, err error) error {
+	hint := checkConnection
+	if os.Getenv("HTTPS_PROXY")+os.Getenv("https_proxy") != "" {
+		hint += " The web tools use no proxy."
+	}
+	return describeWithHint(ctx, host, err, hint)
+}
+
+const checkConnection = "Check the address and the connection."
+
+func describeWithHint(ctx context.Context, host string, err error, hint string) error {
 	if _, known := errors.AsType[*fault.Error](err); known || err == nil {
 		return err
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
-	}
-	hint := "Check the address and the connection."
-	if os.Getenv("HTTPS_PROXY")+os.Getenv("https_proxy") != "" {
-		hint += " The web tools use no proxy."
 	}
 	what := "broke off, or did not answer in HTTP"
 	if _, isLookup := errors.AsType[*net.DNSError](err); isLookup {
