@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"localagent/automation"
+	"localagent/commands/acpcmd"
 	"localagent/commands/agentcmd"
 	"localagent/commands/channelcmd"
 	"localagent/commands/evalcmd"
@@ -109,6 +110,7 @@ func catalogue() []cmd.Command {
 		evalcmd.Command(),
 		helpcmd.Completion(),
 		lspcmd.Command(),
+		acpcmd.Command(),
 		mcpcmd.Command(),
 		channelcmd.Command(),
 		peercmd.Command(),

@@ -9,8 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/coder/acp-go-sdk"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"localagent/golden/acpclient"
 	"localagent/golden/fakeeditor"
 	"localagent/golden/modelserver"
 )
@@ -48,6 +50,38 @@ func TestContractOfTheLanguageServer(t *testing.T) {
 		}
 	}
 	keeps(t, "lsp.txt", lines)
+}
+
+func TestContractOfTheAgentClientProtocol(t *testing.T) {
+	server := approvedProject(t, map[string]string{"project/a.txt": ""})("acp")
+	client := acpclient.Start(t, server, nil)
+	lines := flattened("initialize", client.Initialise()["agentCapabilities"])
+	opened := client.NewSession(server.Dir)
+	for _, mode := range opened["modes"].(acpclient.Object)["availableModes"].([]any) {
+		lines = append(lines, fmt.Sprint("mode ", mode.(acpclient.Object)["id"]))
+	}
+	for _, option := range opened["configOptions"].([]any) {
+		lines = append(lines, fmt.Sprint("option ", option.(acpclient.Object)["id"]))
+	}
+	for _, command := range client.Await("available_commands_update")["availableCommands"].([]any) {
+		lines = append(lines, fmt.Sprint("command /", command.(acpclient.Object)["name"]))
+	}
+	// These parameters are valid for every method, so only one that is missing says so.
+	params := acpclient.Object{
+		"protocolVersion": 1, "sessionId": "none", "cwd": server.Dir, "mcpServers": []any{}, "prompt": []any{},
+		"modeId": "ask", "configId": "mode", "value": "ask", "methodId": "none",
+	}
+	for _, method := range []string{
+		acp.AgentMethodInitialize, acp.AgentMethodAuthenticate, acp.AgentMethodLogout, acp.AgentMethodSessionNew, acp.AgentMethodSessionLoad,
+		acp.AgentMethodSessionResume, acp.AgentMethodSessionList, acp.AgentMethodSessionClose, acp.AgentMethodSessionDelete,
+		acp.AgentMethodSessionPrompt, acp.AgentMethodSessionCancel, acp.AgentMethodSessionSetMode, acp.AgentMethodSessionSetConfigOption,
+	} {
+		const methodNotFound = -32601
+		if client.Wait(client.Send(method, params)).Error.Code != methodNotFound {
+			lines = append(lines, "method "+method)
+		}
+	}
+	keeps(t, "acp.txt", lines)
 }
 
 // flattened has a line for each value in a JSON document.

@@ -54,9 +54,9 @@ func TestContractOfJSON(t *testing.T) {
 		}
 	}
 	eachCommand(func(name string, _ cmd.Command) {
-		// Two speak a protocol, and print no result. The third needs a whole fence,
+		// Those that speak a protocol print no result. command exec needs a whole fence,
 		// which not every machine has, and gives its result by the code of command run.
-		exempt := slices.Contains([]string{"lsp", "mcp serve", "command exec"}, name)
+		exempt := slices.Contains([]string{"lsp", "acp", "mcp serve", "command exec"}, name)
 		if !exempt && !slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, name+": ") }) {
 			t.Errorf("No transcript in commands/testdata/tour gets a result from: %s", name)
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,7 +16,7 @@ import (
 )
 
 // auditTrail is the log without what must differ: times, ids, and which front end asked how.
-func (w *lspWorkspace) auditTrail(person string) (trail []string) {
+func (w *lspWorkspace) auditTrail(people ...string) (trail []string) {
 	raw, _ := os.ReadFile(filepath.Join(w.work, "data", "audit", "audit.jsonl"))
 	for line := range strings.Lines(string(raw)) {
 		var r audit.Record
@@ -32,7 +33,10 @@ func (w *lspWorkspace) auditTrail(person string) (trail []string) {
 				r.Actions[i].Target = "outside"
 			}
 		}
-		trail = append(trail, fmt.Sprint(strings.Replace(r.Origin, person, "person", 1), r.Run != "", " ", r.Operation, " ", r.Phase, r.Actions,
+		if slices.Contains(people, r.Origin) {
+			r.Origin = "person"
+		}
+		trail = append(trail, fmt.Sprint(r.Origin, r.Run != "", " ", r.Operation, " ", r.Phase, r.Actions,
 			strings.Replace(r.Answer, "flag", "once", 1), r.Change != "", r.Intent, " ", r.Outcome))
 	}
 	return trail
@@ -60,6 +64,7 @@ func TestTheCommandLineAndAnEditorLeaveTheSameAuditRecords(t *testing.T) {
 		{"workflow run look", "runWorkflow", lspObject{"name": "look"}, ""},
 		{"stop", "stop", lspObject{}, ""},
 		{"command run test --yes", "runCommand", lspObject{"name": "test"}, "stopped"},
+		{"run look", "run", lspObject{"task": "look"}, "stopped"},
 	}
 	workspace := func() *lspWorkspace {
 		w := newLSPWorkspace(t, map[string]string{
@@ -69,14 +74,27 @@ func TestTheCommandLineAndAnEditorLeaveTheSameAuditRecords(t *testing.T) {
 		w.git("init", "--initial-branch", "main")
 		return w
 	}
-	byLine, byEditor := workspace(), workspace()
+	byLine, byEditor, byAgent := workspace(), workspace(), workspace()
+	client := byAgent.acpClient(nil).start()
 	editor, _ := byEditor.editor(fakeeditor.Options{})
 	editor.Open("a.txt")
-	var lineID, editorID any
+	var lineID, editorID, agentID any
 	for _, step := range scenario {
 		result, code := byLine.try(strings.Fields(strings.Replace(step.line, "ID", fmt.Sprint(lineID), 1))...)
 		if code != step.code {
 			t.Fatalf("%s: %q", step.line, code)
+		}
+		// ACP has only tasks, so the command line takes its other steps.
+		if step.command == "run" {
+			_, got := client.prompt(step.args["task"].(string))
+			if got != code {
+				t.Fatalf("%s over ACP: %q", step.line, got)
+			}
+		} else {
+			answer, _ := byAgent.try(strings.Fields(strings.Replace(step.line, "ID", fmt.Sprint(agentID), 1))...)
+			if step.command == "propose" && code == "" {
+				agentID = answer["id"]
+			}
 		}
 		if name, ok := step.args["uri"].(string); ok {
 			step.args["uri"] = editor.URI(name)
@@ -89,8 +107,25 @@ func TestTheCommandLineAndAnEditorLeaveTheSameAuditRecords(t *testing.T) {
 			lineID, editorID = result["id"], answer["id"]
 		}
 	}
-	want, got := byLine.auditTrail("cli"), byEditor.auditTrail("editor")
-	if difference := cmp.Diff(want, got); difference != "" || len(want) < len(scenario) {
-		t.Errorf("%d records (-command line +editor):\n%s", len(want), difference)
+	want := byLine.auditTrail("cli")
+	for protocol, got := range map[string][]string{"LSP": byEditor.auditTrail("editor"), "ACP": byAgent.auditTrail("cli", "editor")} {
+		if difference := cmp.Diff(want, got); difference != "" || len(want) < len(scenario) {
+			t.Errorf("%d records (-command line +%s):\n%s", len(want), protocol, difference)
+		}
+	}
+}
+
+func TestAnAnswerLeavesTheSameAuditRecordsOverLSPAndACP(t *testing.T) {
+	t.Parallel()
+	workspace := func() *lspWorkspace {
+		return newLSPWorkspace(t, map[string]string{"a.txt": "a\n"}, readAndEdit+"say Done.")
+	}
+	byLSP, byACP := workspace(), workspace()
+	editor, _ := byLSP.editor(fakeeditor.Options{})
+	editor.Execute("run", lspObject{"task": "change it"})
+	byACP.acpClient(nil).start().says("change it")
+	byACP.holds("a.txt", "b\n")
+	if difference := cmp.Diff(byLSP.auditTrail("editor"), byACP.auditTrail("editor")); difference != "" {
+		t.Errorf("-LSP +ACP:\n%s", difference)
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"localagent/commands/internal/cmd"
-	"localagent/commands/internal/terminal"
 	"localagent/core"
 	"localagent/core/profile"
 	"localagent/core/project"
@@ -42,11 +41,7 @@ func serveEditor(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	return nil, lsp.Serve(ctx, c.Streams.In, c.Streams.Out.File, lsp.Host{
 		Version: cmd.Version().Version, Data: data, Dir: project.Real(c.Dir), Engine: c.Engine(),
 		Recover: changes.Recover, Watched: changes.Watched, Formats: editedFormats(c.Registry),
-		Session: func(dir string) (*core.Session, error) {
-			each := &cmd.Call{Streams: c.Streams, Progress: &terminal.Progress{Streams: c.Streams}, Registry: c.Registry}
-			err := each.OpenSessionIn(data, dir)
-			return each.Session, err
-		},
+		Session: func(dir string) (*core.Session, error) { return c.EditorSession(data, dir) },
 	})
 }
 

@@ -24,6 +24,16 @@ type Editor interface {
 	Edit(context.Context, []BufferEdit) error
 }
 
+// OnDemandEditor is an Editor that cannot say which documents are open. Its Buffer knows only what it last fetched.
+type OnDemandEditor interface {
+	Editor
+	// Fetch asks for the text of one file, which holds saved on disk.
+	Fetch(path string, saved []byte)
+}
+
+// maxFetched is the largest file that an OnDemandEditor is asked about, in bytes.
+const maxFetched = 4 << 20
+
 // Buffer is an open document.
 type Buffer struct {
 	Text string
@@ -45,6 +55,18 @@ func (p *Project) Buffers() Buffers { return Buffers{p} }
 
 // seen is false in a sandbox, which took the buffers in when it opened.
 func (b Buffers) seen() bool { return b.project.editor != nil && b.project.shown() == nil }
+
+// Refresh comes before a file is read or changed by name. A search leaves it out, since each costs a request to the editor.
+func (b Buffers) Refresh(pm permit.Permit, target string) {
+	editor, onDemand := b.project.editor.(OnDemandEditor)
+	if !onDemand || !b.seen() || policy.Outside(target) {
+		return
+	}
+	saved, _, err := b.project.ReadFile(pm, target, maxFetched)
+	if err == nil && !text.IsBinary(saved) {
+		editor.Fetch(b.project.absolute(target), saved)
+	}
+}
 
 // Has reports whether a target is open in an editor. A document whose file
 // was deleted does not count.
@@ -105,7 +127,9 @@ func (b Buffers) Unsaved(pm permit.Permit) (targets []string) {
 		return nil
 	}
 	for _, path := range b.project.editor.Paths() {
-		if target := b.project.relative(path); !policy.Outside(target) && b.IsUnsaved(pm, target) {
+		target := b.project.relative(path)
+		b.Refresh(pm, target)
+		if !policy.Outside(target) && b.IsUnsaved(pm, target) {
 			targets = append(targets, target)
 		}
 	}

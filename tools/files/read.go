@@ -61,6 +61,7 @@ func read(_ context.Context, s *core.Session, args readArgs) (*core.Plan, error)
 	}
 	action := s.Project.Named(policy.Read, args.Path)
 	return &core.Plan{Actions: []policy.Action{action}, Execute: func(ctx context.Context, p core.Permit) (core.Result, error) {
+		s.Project.Buffers().Refresh(p, action.Target)
 		raw, _, err := s.Project.ReadCurrent(p, action.Target, maxFile)
 		if err != nil {
 			return nil, notFoundError(ctx, s, p, action.Target, err)

@@ -87,6 +87,16 @@ func (c *Call) OpenSessionIn(data *store.Folder, dir string) error {
 	return nil
 }
 
+// EditorSession starts a session of its own for a person at an editor, with nobody to ask yet. The caller closes its project.
+func (c *Call) EditorSession(data *store.Folder, dir string) (*core.Session, error) {
+	each := &Call{Streams: c.Streams, Progress: &terminal.Progress{Streams: c.Streams}, Registry: c.Registry}
+	if err := each.OpenSessionIn(data, dir); err != nil {
+		return nil, err
+	}
+	each.Session.Origin, each.Session.Confirmer, each.Session.Observe = core.FromEditor, core.Unattended{}, nil
+	return each.Session, nil
+}
+
 func (c *Call) editText(ctx context.Context, name, content string) (string, error) {
 	return editor.Edit(ctx, c.Session, name, content)
 }

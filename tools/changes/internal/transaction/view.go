@@ -78,6 +78,7 @@ func Above(name string) func(yield func(string) bool) {
 
 // Current is Look as the person sees the path: an open document's text counts.
 func (v *View) Current(name string) (Found, error) {
+	v.project.Buffers().Refresh(v.permit, name)
 	found, err := v.Look(name)
 	if err != nil || found.Other != "" || v.opaque[name] || !v.project.Buffers().Has(name) || found.Version == nil && v.project.HasFile(name) {
 		return found, err
