@@ -17,7 +17,7 @@ type cache struct {
 	// name is that of the project's own folder for it.
 	name    string
 	program string
-	// shared are the folders that the toolchain uses outside the fence.
+	// shared are the folders that the toolchain uses outside the fence. With none, a project always has its own.
 	shared []string
 
 	// The rest is for where there is no overlay.
@@ -78,6 +78,7 @@ func knownCaches() []cache {
 			name: "nuget", program: "dotnet", variables: "NUGET_PACKAGES", prepare: prepareNuGet, downloads: true,
 			shared: append([]string{variableOr("NUGET_PACKAGES", home, ".nuget/packages")}, under(home, ".local/share/NuGet")...),
 		},
+		{name: "dotnet", program: "dotnet", variables: "DOTNET_CLI_HOME", prepare: prepareDotnet},
 		{name: "maven", program: "mvn", shared: under(home, ".m2/repository"), prepare: prepareMaven, downloads: true},
 		{
 			name: "gradle", program: "gradle", variables: "GRADLE_USER_HOME", prepare: prepareGradle,
@@ -110,7 +111,7 @@ func (l layout) usedCaches() (used []cache) {
 		}
 		// Gradle comes with a project, as a script.
 		wrapped := c.name == "gradle" && exists(filepath.Join(l.Project, "gradlew"))
-		if len(folders) > 0 && (slices.ContainsFunc(folders, exists) || wrapped || installed(c.program)) {
+		if (folders != nil || c.shared == nil) && (slices.ContainsFunc(folders, exists) || wrapped || installed(c.program)) {
 			c.shared = folders
 			used = append(used, c)
 		}
@@ -171,7 +172,7 @@ func (f *Fence) withTemporaryCaches() (_ layout, release func(), err error) {
 }
 
 func (f *Fence) canLayer(c cache, folder string) bool {
-	if !f.Mounts() || !reusesLayers() {
+	if c.shared == nil || !f.Mounts() || !reusesLayers() {
 		return false
 	}
 	return !slices.ContainsFunc(c.shared, func(shared string) bool {

@@ -187,3 +187,25 @@ func TestTwoCommandsAtOnceShareWhatTheProjectHasCached(t *testing.T) {
 		s.expect(map[string]bool{cache + "test ! -e first": true})
 	})
 }
+
+// The script does what SDK 10 was seen to do before it builds anything.
+func TestDotnetHasAHomeToWriteAndStillFindsItsPackages(t *testing.T) {
+	const dotnet = `#!/bin/sh
+set -e
+home=${DOTNET_CLI_HOME:-$HOME}
+mkdir -p "$home/.dotnet"
+touch "$home/.dotnet/first-use"
+cat "${NUGET_PACKAGES:-$home/.nuget/packages}/xunit/name"
+cat "$home/.nuget/NuGet/NuGet.Config" || true
+`
+	for settings, shown := range map[string]bool{"<feed/>": true, "<ClearTextPassword/>": false} {
+		inEach(t, func(s site) {
+			home := s.newHome(files{"bin/dotnet": dotnet, ".nuget/packages/xunit/name": "xunit", ".nuget/NuGet/NuGet.Config": settings})
+			s.Setenv("PATH", home+"/bin:"+os.Getenv("PATH"))
+			if passed, output := s.run("dotnet"); !passed || strings.Contains(output, settings) != shown {
+				s.Errorf("with %s: %s", settings, output)
+			}
+			s.outside("! test -e ~/.dotnet")
+		})
+	}
+}

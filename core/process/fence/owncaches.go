@@ -52,7 +52,7 @@ func (l layout) withOwnCaches(folder string, caches []cache, confined bool) (lay
 			variables = append(variables, name+"="+own)
 		}
 		if c.prepare != nil {
-			variables = append(variables, c.prepare(ownCache{root, c.shared[0], l.Project})...)
+			variables = append(variables, c.prepare(ownCache{root, cmp.Or(c.shared...), l.Project})...)
 		}
 		_ = root.Close()
 		l.Writable = append(l.Writable, own)
@@ -257,6 +257,22 @@ func prepareNuGet(o ownCache) []string {
 		variables = append(variables, "NUGET_FALLBACK_PACKAGES="+o.shared)
 	}
 	return variables
+}
+
+// prepareDotnet fits out a home for the SDK, which fails where it cannot write to one.
+// NuGet follows that home, so it is pointed back to its packages, unless it has been given others.
+func prepareDotnet(o ownCache) []string {
+	const settings = ".nuget/NuGet/NuGet.Config"
+	home, _ := os.UserHomeDir()
+	if holdsNoToken(filepath.Join(home, settings)) {
+		o.seed(home, settings, "")
+	}
+	return []string{
+		"NUGET_PACKAGES=" + variableOr("NUGET_PACKAGES", home, ".nuget/packages"),
+		// In a new home, the SDK would greet the person, make a certificate, change their PATH and check its workloads.
+		"DOTNET_NOLOGO=1", "DOTNET_GENERATE_ASPNET_CERTIFICATE=false", "DOTNET_ADD_GLOBAL_TOOLS_TO_PATH=false",
+		"DOTNET_SKIP_WORKLOAD_INTEGRITY_CHECK=true",
+	}
 }
 
 // prepareMaven chains the repositories, which Maven does from 3.9.

@@ -108,11 +108,15 @@ func (f *finder) usualPlaces() {
 	settings = append(settings, under(os.Getenv("APPDATA"), "pip/pip.ini uv/uv.toml NuGet/NuGet.Config")...)
 	settings = append(settings, under(xdgConfig, "pip/pip.conf uv/uv.toml mise/config.toml")...)
 	for _, file := range append(settings, os.Getenv("PIP_CONFIG_FILE"), os.Getenv("UV_CONFIG_FILE")) {
-		raw, err := store.ReadLimited(file, 1<<20)
-		if err == nil && !tokenSetting().Match(raw) {
+		if holdsNoToken(file) {
 			f.show(file)
 		}
 	}
+}
+
+func holdsNoToken(file string) bool {
+	raw, err := store.ReadLimited(file, 1<<20)
+	return err == nil && !tokenSetting().Match(raw)
 }
 
 func hasAnySuffix(name, suffixes string) bool {
