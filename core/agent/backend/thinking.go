@@ -48,8 +48,10 @@ func (m *Model) withThinking(request model.Request) model.Request {
 		request.MaxTokens = min(request.MaxTokens, most)
 		request.ReasoningTokens = min(request.ReasoningTokens, most-request.MaxTokens)
 	}
-	// Reasoning goes round in circles at a low temperature.
-	if m.thinking.expected || m.info.Own.Temperature {
+	// Reasoning goes round in circles at a low temperature. Without it, a request for the
+	// likeliest answer stands, or a choice among options would be drawn by lot.
+	wantsLikeliest := request.Temperature != nil && *request.Temperature == 0
+	if m.thinking.expected || m.info.Own.Temperature && !wantsLikeliest {
 		request.Temperature = m.Settings.Temperature
 	}
 	// Servers look for a stop string in the reasoning too.

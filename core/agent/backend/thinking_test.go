@@ -108,6 +108,15 @@ func TestReasoningNeverTakesThePlaceOfTheAnswer(t *testing.T) {
 	}
 }
 
+func TestAChoiceIsNotDrawnAtAModelfilesTemperature(t *testing.T) {
+	server := &thinker{info: model.Info{Window: 8000, Own: model.OwnSettings{Temperature: true}}}
+	c, _ := caller(t, server, settings.Tuning{})
+	_ = c.Connect(t.Context())
+	if _, err := c.Choose(t.Context(), c.Brief("", "", 500), 2); err != nil || !slices.Equal(server.sent, []string{"16+0 at 0"}) {
+		t.Errorf("sent %q, %v", server.sent, err)
+	}
+}
+
 func TestAModelThatNeverStopsThinkingIsNotAskedForEver(t *testing.T) {
 	server := &thinker{info: model.Info{Window: 8000}, needs: 9000, always: true}
 	c, _ := caller(t, server, settings.Tuning{})
