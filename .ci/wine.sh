@@ -95,10 +95,13 @@ fetch_mxc() {
   wine clock >>"$cache/wine/boot.log" 2>&1 9>&- &
 
   # Go preempts a thread by suspending it, which is one more signal that can come late.
-  no_preemption=-ldflags=-X=runtime.godebugDefault=asyncpreemptoff=1
-  export CGO_ENABLED=0 GOOS=windows GOFLAGS="$(go env GOFLAGS) -overlay=$cache/wine/overlay.json $no_preemption"
+  no_preemption=-X=runtime.godebugDefault=asyncpreemptoff=1
+  export CGO_ENABLED=0 GOOS=windows GOFLAGS="$(go env GOFLAGS) -overlay=$cache/wine/overlay.json -ldflags=$no_preemption"
   mkdir -p "$WINEPREFIX/drive_c/localagent"
-  go build -buildvcs=false -o "$WINEPREFIX/drive_c/localagent/localagent.exe" .
+  program=$WINEPREFIX/drive_c/localagent/localagent.exe
+  go build -buildvcs=false -ldflags="-s -w $no_preemption" -o "$program" .
+  # Wine reads a whole program at each start, unless its sections lie on page boundaries.
+  x86_64-w64-mingw32-objcopy --file-alignment 4096 "$program"
   await_desktop
   reap_stuck_exits 9>&- &
   reaper=$!
