@@ -11,6 +11,7 @@ import (
 	"localagent/core/agent/internal/prompts"
 	"localagent/core/agent/toolset"
 	"localagent/core/agent/window"
+	"localagent/core/notable"
 )
 
 // joinedGap is how many lines may lie between two passages that are shown as one.
@@ -38,7 +39,7 @@ func (f *Files) Search(ctx context.Context, q Query) Found {
 	}
 	withheld := map[string]bool{}
 	for _, path := range PathsOf(found.Passages) {
-		withheld[path] = isInstructions(path) || !f.Readable(path)
+		withheld[path] = isInstructions(path) || isLockFile(path) || !f.Readable(path)
 	}
 	found.Passages = slices.DeleteFunc(found.Passages, func(p Passage) bool { return withheld[p.Path] })
 	return found
@@ -48,6 +49,11 @@ func (f *Files) Search(ctx context.Context, q Query) Found {
 func isInstructions(path string) bool {
 	path = "/" + strings.ToLower(path)
 	return strings.HasSuffix(path, "/agents.md") || strings.HasSuffix(path, "/claude.md") || strings.HasPrefix(path, "/.localagent/")
+}
+
+// isLockFile picks out what a package manager wrote, which shares words with most tasks. People edit requirements.txt themselves.
+func isLockFile(path string) bool {
+	return notable.KindOf(path) == "lock_file" && !strings.HasSuffix(strings.ToLower(path), ".txt")
 }
 
 // AttachPassages gives the passages that are worth most for their size, as one text for each file, the best file first.

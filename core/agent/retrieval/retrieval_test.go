@@ -51,8 +51,8 @@ func (p fixedPassages) Retrieve(context.Context, Query) (Found, error) {
 func TestASearchLeavesOutWhatIsWithheld(t *testing.T) {
 	s, _ := testbed.Session(t, nil, nil)
 	f := New(s.As(core.FromModel), new(window.New(4096, 0)))
-	f.Retriever = fixedPassages{{Path: ".env"}, {Path: "agents.md"}, {Path: "b.go"}}
-	if got := f.Search(t.Context(), Query{}).Text(); got != "b.go" {
+	f.Retriever = fixedPassages{{Path: ".env"}, {Path: "agents.md"}, {Path: "pnpm-lock.yaml"}, {Path: "requirements.txt"}, {Path: "b.go"}}
+	if got := f.Search(t.Context(), Query{}).Text(); got != "requirements.txt\nb.go" {
 		t.Error(got)
 	}
 }
