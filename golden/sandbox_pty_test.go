@@ -62,6 +62,7 @@ func TestAlwaysInASandboxHoldsForTerminalsAndNotForScripts(t *testing.T) {
 	}
 
 	s = d.start("run", "Do it.")
+	s.expect("Working in a sandbox, as you agreed earlier")
 	s.expect("No, drop it")
 	s.press(keyUp, keyUp, keyEnter)
 	s.exits(3)

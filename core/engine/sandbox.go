@@ -71,6 +71,9 @@ func (r *sandboxed) begin(ctx context.Context) (news string, err error) {
 		r.consent()
 	case !wanted && (!r.spec.OffersSandbox || !s.Authority().Decide(openAction()).Granted):
 		return "", nil
+	case !wanted:
+		// Otherwise the edits that follow look as if they reached the project unasked.
+		s.Notice("Working in a sandbox, as you agreed earlier. You review the work at the end.")
 	}
 	return r.open(ctx, s)
 }
