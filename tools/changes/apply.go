@@ -167,6 +167,10 @@ func (a *application) withFailures() []string {
 	warnings := slices.Clone(a.warnings)
 	for _, failure := range a.failed {
 		first, _, _ := strings.Cut(failure.Message, "\n")
+		// A last sentence that leads to the lines below goes with them.
+		if at := strings.LastIndex(first, ". "); at >= 0 && strings.HasSuffix(first, ":") {
+			first = first[:at+1]
+		}
 		warnings = append(warnings, "Left out, for the model to send again: "+first)
 	}
 	return warnings

@@ -55,7 +55,8 @@ func TestAnEditThatDoesNotFitIsLeftOutAndBothSidesAreTold(t *testing.T) {
 	b.check(err)
 	b.holds(files{"a": "one\ntwo\n", "b": "x\n", "c": "new\n"})
 	warned := strings.Join(b.person.Asked()[0].Preview.Warnings, " ")
-	if len(made.Failed) != 1 || !strings.Contains(made.ForModel(), "Edit 2 of 4 failed. a:") || !strings.Contains(warned, "Edit 2 of 4") {
+	if len(made.Failed) != 1 || !strings.Contains(made.ForModel(), "Edit 2 of 4 failed. a:") || !strings.Contains(warned, "Edit 2 of 4") ||
+		!strings.HasSuffix(warned, ".") {
 		t.Errorf("the model is told %q, and the person %q", made.ForModel(), warned)
 	}
 }
