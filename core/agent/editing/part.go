@@ -27,10 +27,13 @@ func (p Part) Holds(line int) bool { return p.first <= line && line < p.first+le
 func (p Part) Text() string { return strings.Join(p.Lines, "\n") }
 
 // Flush is the text without its margin, as a model would write it.
-func (p Part) Flush() string {
+func (p Part) Flush() string { return Flush(p.Lines, p.margin) }
+
+// Flush joins lines, each without the margin.
+func Flush(lines []string, margin string) string {
 	var text strings.Builder
-	for _, line := range p.Lines {
-		text.WriteString(strings.TrimPrefix(line, p.margin) + "\n")
+	for _, line := range lines {
+		text.WriteString(strings.TrimPrefix(line, margin) + "\n")
 	}
 	return text.String()
 }
@@ -38,7 +41,7 @@ func (p Part) Flush() string {
 // Indented gives text the part's margin.
 func (p Part) Indented(text string) string {
 	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
-	own := marginOf(lines[0])
+	own := MarginOf(lines[0])
 	for i, line := range lines {
 		if !blank(line) {
 			lines[i] = p.margin + strings.TrimPrefix(line, own)
@@ -89,7 +92,8 @@ func (p Part) IsPreamble() bool {
 	return len(head) > 0 && words.Among(" from import package use using ", head[0])
 }
 
-func marginOf(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
+// MarginOf is a line's indentation.
+func MarginOf(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
 
 // PartsOf cuts lines at the blank ones that lie between definitions. What is still
 // too long, such as a class, is cut in turn at the next depth.
@@ -101,7 +105,7 @@ func partsOf(lines []string, first, depth int) (parts []Part) {
 	if start < 0 || depth > mostLevels {
 		return nil
 	}
-	margin := marginOf(lines[start])
+	margin := MarginOf(lines[start])
 	for end := start + 1; end <= len(lines); end++ {
 		if end < len(lines) && (!blank(lines[end-1]) || !opensAt(lines[end], margin)) {
 			continue
@@ -110,7 +114,7 @@ func partsOf(lines []string, first, depth int) (parts []Part) {
 		for blank(run[len(run)-1]) {
 			run = run[:len(run)-1]
 		}
-		deeper := func(line string) bool { return !blank(line) && len(marginOf(line)) > len(margin) }
+		deeper := func(line string) bool { return !blank(line) && len(MarginOf(line)) > len(margin) }
 		outdented := func(line string) bool { return !blank(line) && !strings.HasPrefix(line, margin) }
 		if body := slices.IndexFunc(run, deeper); len(run) > MostRewritten && body >= 0 {
 			for !deeper(run[len(run)-1]) {
@@ -126,5 +130,5 @@ func partsOf(lines []string, first, depth int) (parts []Part) {
 }
 
 func opensAt(line, margin string) bool {
-	return !blank(line) && marginOf(line) == margin && !strings.ContainsAny(line[len(margin):][:1], "})]")
+	return !blank(line) && MarginOf(line) == margin && !strings.ContainsAny(line[len(margin):][:1], "})]")
 }

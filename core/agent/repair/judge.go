@@ -51,7 +51,7 @@ type miss struct {
 func newJudge(s *core.Session, command string, failed trial.Report) judge {
 	quiet := *s
 	quiet.Observe, quiet.Seen, quiet.Confirmer = nil, nil, core.Unattended{}
-	return judge{session: &quiet, command: command, limit: LimitAfter(failed), whole: failed, start: s.Sandbox.Mark()}
+	return judge{session: &quiet, command: command, limit: LimitAfter(failed), whole: failed}
 }
 
 // focus sees the failure in the sandbox, and narrows it to one test where that fails alone too.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"localagent/core/agent/editing"
 	"localagent/core/agent/internal/prompts"
 	"localagent/core/agent/retrieval"
 )
@@ -47,23 +48,14 @@ func (p *place) margin() string {
 	margin, known := "", false
 	for _, line := range p.lines() {
 		if strings.TrimSpace(line) != "" && (!known || !strings.HasPrefix(line, margin)) {
-			margin, known = indentOf(line), true
+			margin, known = editing.MarginOf(line), true
 		}
 	}
 	return margin
 }
 
-func indentOf(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
-
 // flush is the text without its margin, as a model would write it.
-func (p *place) flush() string {
-	var text strings.Builder
-	margin := p.margin()
-	for _, line := range p.lines() {
-		text.WriteString(strings.TrimPrefix(line, margin) + "\n")
-	}
-	return text.String()
-}
+func (p *place) flush() string { return editing.Flush(p.lines(), p.margin()) }
 
 func (p *place) shown() string {
 	return "The bug is in this code from " + p.source.Path + ":\n" + prompts.Block(p.flush())
@@ -82,7 +74,7 @@ func (p *place) code(lines []string) string {
 			}
 		}
 		if kept != nil {
-			fmt.Fprintf(&code, "%d %s\n", len(indentOf(line)), kept)
+			fmt.Fprintf(&code, "%d %s\n", len(editing.MarginOf(line)), kept)
 		}
 		offset += len(line) + 1
 	}

@@ -148,7 +148,7 @@ func (s *Search) sample(ctx context.Context, b brief, p *place, strategy strateg
 		return nil, err
 	}
 	request := s.Model.Brief(s.Instructions, b.text()+p.shown()+"\n\n"+strategy.order, strategy.tokens)
-	request.Temperature, request.Copies = cmp.Or(request.Temperature, new(strategy.temperature)), true
+	request.Temperature, request.Copies = cmp.Or(request.Temperature, new(1.0)), true
 	request.Stop, request.Samples = strategy.stop, min(strategy.samples, left)
 	replies, err := s.Model.Sample(ctx, request, strategy.lead, strategy.fence)
 	if _, tooLong := errors.AsType[*model.Overflow](err); tooLong {

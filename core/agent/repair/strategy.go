@@ -19,7 +19,6 @@ import (
 type strategy struct {
 	// order ends the request. lead and fence begin the reply, where the server lets a client do that.
 	order, lead, fence, stop string
-	temperature              float64
 	samples, tokens          int
 	// parse gives nil for a reply that holds no change.
 	parse func(model.Sample) []string
@@ -58,14 +57,14 @@ func taught(lesson *miss) string {
 // atLine begins the reply by calling a line wrong, or the one after it missing. The model writes only one line.
 func (p *place) atLine(at int, isMissing bool) strategy {
 	lines := p.lines()
-	line, claim, kept, indent := strings.TrimSpace(lines[at]), "wrong.md", at, indentOf(lines[at])
+	line, claim, kept, indent := strings.TrimSpace(lines[at]), "wrong.md", at, editing.MarginOf(lines[at])
 	if isMissing {
-		claim, kept, indent = "missing.md", at+1, max(indent, indentOf(lines[min(at+1, len(lines)-1)]))
+		claim, kept, indent = "missing.md", at+1, max(indent, editing.MarginOf(lines[min(at+1, len(lines)-1)]))
 	}
 	const spare = 16
 	return strategy{
 		order: prompts.Get("line.md"), lead: prompts.Get(claim, "line", prompts.Block(line)) + "\n", fence: "```\n", stop: "\n",
-		temperature: 1, samples: 2, tokens: 2*window.Tokens(line) + spare,
+		samples: 2, tokens: 2*window.Tokens(line) + spare,
 		parse: func(sample model.Sample) []string {
 			written := lastLineOfCode(sample)
 			if written == "" {
@@ -94,7 +93,7 @@ func (p *place) anew(lesson *miss) strategy {
 	const growth = 400
 	return strategy{
 		order: taught(lesson) + prompts.Get("anew.md"), fence: "```" + strings.TrimPrefix(path.Ext(p.source.Path), ".") + "\n",
-		stop: "\n```\n\n", temperature: 1, samples: 2, tokens: window.Tokens(p.flush()) + growth,
+		stop: "\n```\n\n", samples: 2, tokens: window.Tokens(p.flush()) + growth,
 		parse: func(sample model.Sample) []string {
 			text := reply.FileIn(sample.Text, p.source.Path, p.flush(), !sample.CutOff)
 			if text == "" {

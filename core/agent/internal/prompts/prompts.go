@@ -43,21 +43,15 @@ func Lines(path string, first, last int, content string) string {
 func Block(content string) string {
 	fence := "```"
 	for strings.Contains(content, fence) {
-		fence += "`"
+		fence += fence // adding one at a time would search a long run of them as many times
 	}
 	return fence + "\n" + strings.TrimSuffix(content, "\n") + "\n" + fence
 }
 
 // Part shows some of a file in a code block.
 func Part(path, content string) string {
-	return fmt.Sprintf("Part of %s:\n```\n%s\n```", path, strings.TrimSuffix(content, "\n"))
+	return "Part of " + path + ":\n" + Block(content)
 }
 
-// Piped shows text that came with the task, in a code block that nothing in it can end.
-func Piped(content string) string {
-	fence := "```"
-	for strings.Contains(content, fence) {
-		fence += fence
-	}
-	return "Piped input:\n" + fence + "\n" + strings.TrimRight(content, "\n") + "\n" + fence
-}
+// Piped shows text that came with the task.
+func Piped(content string) string { return "Piped input:\n" + Block(strings.TrimRight(content, "\n")) }
