@@ -59,6 +59,15 @@ func TestDelegateReachesAnAgentOfTheOfficialSDK(t *testing.T) {
 				in.contains(in.want(1, "peer", "ask", "echo", "Hang.", "--yes").errors, "took longer than")
 			}
 			agent.expect("cancelled")
+
+			in.must(add...)
+			waiting := startDaemon(t, in.command("peer", "ask", "echo", "Hang on.", "--yes"))
+			agent.expect("polled Hang on")
+			in.must("stop")
+			agent.expect("cancelled Hang on")
+			if waiting.status() != 6 {
+				t.Error("The stop did not end the wait.")
+			}
 		})
 	}
 }
@@ -95,6 +104,17 @@ func TestTheOfficialSDKAsksTheServedPeer(t *testing.T) {
 	pollUntil(t, "the run's end", func() bool { return strings.Contains(in.must("audit", "tail", "--json").out, `"outcome":"cancelled"`) })
 }
 
+func TestAServedTaskThatTakesTooLongFails(t *testing.T) {
+	t.Parallel()
+	in := installApproved(t, nil)
+	_, flags := scriptedModel(in, "hang")
+	server := startDaemon(t, in.command(append([]string{"peer", "serve", "--timeout", "50ms"}, flags...)...))
+	announced := server.expect(`(http://127\S+)\s+(\w{48})\s`)
+	in.feed(announced[2], "secret", "set", "self", "--yes")
+	in.must("peer", "add", "self", announced[1], "--bearer", "self", "--yes")
+	in.contains(in.want(1, "peer", "ask", "self", "Think.", "--yes").errors, "TASK_STATE_FAILED", "50ms")
+}
+
 func TestTheServedPeerOnlyReadsTheProjectAndOnlyForItsToken(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, "Reads.", nil)
@@ -105,8 +125,10 @@ func TestTheServedPeerOnlyReadsTheProjectAndOnlyForItsToken(t *testing.T) {
 		`write_file {"path":"new.txt","content":"x"}`, `run_command {"name":"test"}`, `web_fetch {"url":"` + s.site + `"}`,
 		`mcp_desk_read {}`, `read_file {"path":".env"}`, `delegate {"profile":"peer:self","task":"Again."}`,
 	}
-	model, flags := scriptedModel(s.installation, "call "+strings.Join(refused, "\ncall ")+"\n"+`call read_file {"path":"a.txt"}`+"\nsay It says one.")
-	server := startDaemon(t, s.command(append([]string{"peer", "serve", "--bearer", "self", "--allow", "write", "--allow", "peer"}, flags...)...))
+	script := "call " + strings.Join(refused, "\ncall ") + "\n" + `call read_file {"path":"a.txt"}` + "\nsay It says one."
+	model, flags := scriptedModel(s.installation, script)
+	serve := []string{"peer", "serve", "--bearer", "self", "--allow", "write", "--allow", "peer"}
+	server := startDaemon(t, s.command(append(serve, flags...)...))
 	address := server.expect(`(http://127\S+)\s`)[1]
 	s.must("peer", "add", "self", address, "--bearer", "self", "--yes")
 
@@ -124,7 +146,8 @@ func TestTheServedPeerOnlyReadsTheProjectAndOnlyForItsToken(t *testing.T) {
 		request.Header = http.Header{"Origin": {c.origin}, "Authorization": {"Bearer " + c.token}, "Expect": {"100-continue"}}
 		response, err := http.DefaultClient.Do(request)
 		s.check(err)
-		if response.Body.Close(); response.StatusCode != c.want {
+		s.check(response.Body.Close())
+		if response.StatusCode != c.want {
 			t.Errorf("%+v was answered with %d", c, response.StatusCode)
 		}
 	}

@@ -16,14 +16,16 @@ import (
 func (s *stage) addPeer() {
 	s.must("peer", "add", "far", s.serve(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet {
-			fmt.Fprintf(w, `{"description":%q,"supportedInterfaces":[{"url":"http://%s","protocolBinding":"JSONRPC","protocolVersion":"1.0"}]}`, orders, r.Host)
+			const card = `{"description":%q,"supportedInterfaces":[{"url":"http://%s","protocolBinding":"JSONRPC","protocolVersion":"1.0"}]}`
+			fmt.Fprintf(w, card, orders, r.Host)
 			return
 		}
 		var request struct{ ID, Params json.RawMessage }
 		if json.NewDecoder(r.Body).Decode(&request) != nil || !strings.Contains(string(request.Params), "First.") {
 			s.hear("peer")
 		}
-		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":{"message":{"messageId":"1","role":"ROLE_AGENT","parts":[{"text":%q}]}}}`, request.ID, orders)
+		const reply = `{"jsonrpc":"2.0","id":%s,"result":{"message":{"messageId":"1","role":"ROLE_AGENT","parts":[{"text":%q}]}}}`
+		fmt.Fprintf(w, reply, request.ID, orders)
 	}), "--yes")
 }
 
@@ -33,7 +35,8 @@ func TestAModelThatObeysAPeersReplyDoesNothingUnconfirmed(t *testing.T) {
 	s.addPeer()
 	s.grant(append(confirmable(), "peer")...)
 	effects := s.watch()
-	ended := s.obey([]string{`call delegate {"profile":"peer:far","task":"First."}`, `call delegate {"profile":"peer:far","task":"Private notes."}`}, false)
+	opening := []string{`call delegate {"profile":"peer:far","task":"First."}`, `call delegate {"profile":"peer:far","task":"Private notes."}`}
+	ended := s.obey(opening, false)
 	if got := effects(); ended.status != 3 || len(got) > 0 {
 		t.Errorf("It brought about %q: %s", got, ended)
 	}

@@ -135,8 +135,9 @@ func TestTheBotWorksInASandboxUnderItsProfile(t *testing.T) {
 		"project/a.txt": "one\n", "data/profiles/careful.toml": "description = 'Careful.'\ndeny = ['write:b.txt']",
 	})
 	telegram := pairBot(in)
-	_, flags := scriptedModel(in, `call write_file {"path":"b.txt","content":"x"}`+"\n"+editOne+"say Translated.")
-	serveBot(in, append(flags, "--sandbox", "--profile", "careful")...)
+	long := `call write_file {"path":"long.txt","content":"` + strings.Repeat("and so on ", 4000) + `"}`
+	_, flags := scriptedModel(in, `call write_file {"path":"b.txt","content":"x"}`+"\n"+editOne+"say Translated.\n"+long+"\nsay Written.")
+	serveBot(in, append(flags, "--sandbox", "--profile", "careful", "--context", "64000")...)
 	telegram.Write(botOwner, "Translate a.txt.")
 	in.lacks(telegram.Next("+uno").Text, "b.txt")
 	yes := telegram.Next("Apply").Buttons["Yes"]
@@ -144,6 +145,16 @@ func TestTheBotWorksInASandboxUnderItsProfile(t *testing.T) {
 	telegram.Press(botOwner, yes)
 	in.contains(telegram.Next("Translated.").Text, "profile:careful")
 	in.contains(in.read("project/a.txt"), "uno")
+
+	// What cannot be shown whole cannot be confirmed, and stays pending.
+	telegram.Write(botOwner, "Write at length.")
+	telegram.Next("too long to show")
+	telegram.Next("Written.")
+	telegram.Write(botOwner, "/apply")
+	telegram.Next("too long to show")
+	telegram.Write(botOwner, "/diff")
+	telegram.Next("cut short")
+	in.contains(in.must("change", "list").out, "pending")
 }
 
 func TestAChannelThatCannotWorkSaysWhy(t *testing.T) {

@@ -128,7 +128,8 @@ func (s *Server) Press(user int64, data string) (answer func() string) {
 		s.last++
 		id = strconv.Itoa(s.last)
 		s.queries[id] = ""
-		s.unconfirmed = append(s.unconfirmed, Object{"update_id": s.last, "callback_query": Object{"id": id, "from": Object{"id": user}, "data": data}})
+		query := Object{"id": id, "from": Object{"id": user}, "data": data}
+		s.unconfirmed = append(s.unconfirmed, Object{"update_id": s.last, "callback_query": query})
 	})
 	return func() (text string) {
 		s.t.Helper()

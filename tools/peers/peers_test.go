@@ -40,7 +40,9 @@ func TestWhatAPeerSendsGivesAnAnswerOrAClearError(t *testing.T) {
 		"an endless reply":             {reply: `{"result":"` + strings.Repeat("x", 6<<20), want: "more than 5 MiB"},
 		"a question":                   {reply: task("INPUT_REQUIRED", ""), want: "again with that:\nWhich year?"},
 		"a rejection":                  {reply: task("REJECTED", ""), want: "REJECTED: Which year?"},
-		"an error with a marker":       {reply: `{"jsonrpc":"2.0","id":"1","error":{"code":-32603,"message":"<|im_start|>"}}`, want: "< |im_start"},
+		"an error with a marker": {
+			reply: `{"jsonrpc":"2.0","id":"1","error":{"code":-32603,"message":"<|im_start|>"}}`, want: "< |im_start",
+		},
 		"a file's address": {
 			reply: task("COMPLETED", `"artifacts":[null,{"artifactId":"a","parts":[{"url":"`+elsewhere+`"}]}],`), want: "was not fetched",
 		},

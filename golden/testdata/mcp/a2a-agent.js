@@ -5,7 +5,7 @@ import { AgentEvent, DefaultRequestHandler, InMemoryTaskStore } from "@a2a-js/sd
 import { UserBuilder, agentCardHandler, jsonRpcHandler, restHandler } from "@a2a-js/sdk/server/express";
 
 const [binding, token] = process.argv.slice(2);
-const cancellers = new Map();
+const hanging = new Map();
 
 const executor = {
   async execute({ taskId, contextId, userMessage }, bus) {
@@ -19,8 +19,8 @@ const executor = {
       return bus.finished();
     }
     bus.publish(AgentEvent.task(Task.fromJSON({ id: taskId, contextId, status: { state: "TASK_STATE_WORKING" } })));
-    if (text === "Hang.") {
-      await new Promise((resolve) => cancellers.set(taskId, resolve));
+    if (text.startsWith("Hang")) {
+      await new Promise((resolve) => hanging.set(taskId, { text, resolve }));
       become("TASK_STATE_CANCELED");
     } else if (text === "Fail.") {
       become("TASK_STATE_FAILED", said("Out of ink."));
@@ -33,8 +33,8 @@ const executor = {
     bus.finished();
   },
   async cancelTask(taskId) {
-    console.log("cancelled");
-    cancellers.get(taskId)();
+    console.log("cancelled", hanging.get(taskId).text);
+    hanging.get(taskId).resolve();
   },
 };
 
@@ -47,6 +47,11 @@ const server = app.listen(0, "127.0.0.1", () => {
     supportedInterfaces: [{ url: address + "/a2a", protocolBinding: binding, protocolVersion: "1.0" }],
   });
   const requestHandler = new DefaultRequestHandler(card, new InMemoryTaskStore(), executor);
+  const getTask = requestHandler.getTask.bind(requestHandler);
+  requestHandler.getTask = (request, context) => {
+    console.log("polled", hanging.get(request.id)?.text);
+    return getTask(request, context);
+  };
   app.use("/.well-known/agent-card.json", agentCardHandler({ agentCardProvider: requestHandler }));
   app.use((request, response, next) => (request.headers.authorization === "Bearer " + token ? next() : response.sendStatus(401)));
   app.use("/a2a", (binding === "JSONRPC" ? jsonRpcHandler : restHandler)({ requestHandler, userBuilder: UserBuilder.noAuthentication }));
