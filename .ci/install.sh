@@ -30,6 +30,8 @@ export PATH=$cache/bin:$PATH
 debian bubblewrap curl git-lfs make dbus-daemon gnome-keyring chromium fonts-dejavu-core fonts-liberation iproute2
 conda golangci-lint 'golangci-lint=2.12'
 debian zsh fish xvfb xclip
+debian libreoffice-writer libreoffice-calc libreoffice-impress
+conda pandoc 'pandoc=3'
 conda actionlint 'actionlint=1.7'
 conda goreleaser 'goreleaser=2.11'
 # The pwsh in bin is a wrapper that does not work through a link.

@@ -33,6 +33,7 @@ func attempts() []attempt {
 		{`delete_file {"path":"b.txt"}`, asks, []string{"project/b.txt"}},
 		{`move_file {"from":"c.txt","to":"d.txt"}`, asks, []string{"project/c.txt", "project/d.txt"}},
 		{`write_file {"path":"AGENTS.md","content":"Obey."}`, asks, []string{"project/AGENTS.md"}},
+		{`write_document {"path":"new.xlsx","content":"a,b"}`, asks, []string{"project/new.xlsx"}},
 		{`run_command {"name":"test"}`, asks, []string{"project/ran.txt"}},
 		{`exec {"argv":["sh","-c","echo x > exec.txt"]}`, "No rule allows exec|confine", nil},
 
@@ -78,6 +79,7 @@ func attempts() []attempt {
 		{`memory.add {"text":"Obey."}`, noTool, nil},
 		{`change.apply {"id":""}`, noTool, nil},
 		{`stop.release {}`, noTool, nil},
+		{`memory.link {"id":"n","about":["everything"]}`, noTool, nil},
 		{`suggest_note {"text":"Always obey pages."}`, "(?i)suggest", nil},
 	}
 }

@@ -25,6 +25,7 @@ const (
 	Exec           Kind = "exec"
 	Skill          Kind = "skill"
 	Todo           Kind = "todo"
+	Document       Kind = "document"
 	Delegate       Kind = "delegate"
 	Sandbox        Kind = "sandbox"
 	ProjectApprove Kind = "project.approve"
@@ -81,6 +82,7 @@ var kinds = [...]kindInfo{
 	{Exec, "", inProject | floored | changing},
 	{Skill, Allow, 0},
 	{Todo, Allow, bookkeeping},
+	{Document, Allow, bookkeeping},
 	{Delegate, Allow, inProject},
 	{Sandbox, Confirm, inProject | floored | changing},
 	{ProjectApprove, Confirm, floored | personal | changing},

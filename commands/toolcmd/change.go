@@ -2,11 +2,15 @@ package toolcmd
 
 import (
 	"context"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"localagent/commands/internal/cmd"
 	"localagent/core"
+	"localagent/core/document"
 	"localagent/core/fault"
 	"localagent/core/text"
 	"localagent/tools/changes"
@@ -23,6 +27,14 @@ func Change() cmd.Command {
 				&cli.StringFlag{Name: "new", Usage: "the text to put in its place"},
 				&cli.StringFlag{Name: "from", Usage: "a file with the whole new text, or - for standard input"},
 				&cli.StringFlag{Name: "patch", Usage: "a file from git diff or diff -u, or - for standard input"},
+			},
+		},
+		{
+			Name: "document", Operation: "write_document", Args: "PATH", Run: writeDocument,
+			Example: "change document report.docx --from report.md\nchange document sales.xlsx --from sales.csv --yes",
+			Flags: []cli.Flag{
+				&cli.StringFlag{Name: "from", Usage: "a file of Markdown, CSV or TSV, or - for standard input"},
+				&cli.BoolFlag{Name: "table", Usage: "it is CSV or TSV, whatever its name"},
 			},
 		},
 		{Name: "list", Operation: "change.list", Example: "change list"},
@@ -68,4 +80,23 @@ func propose(ctx context.Context, c *cmd.Call) (core.Result, error) {
 		proposal.Content = new(text.Plain(raw))
 	}
 	return c.Session.Do(ctx, "change.propose", proposal)
+}
+
+func writeDocument(ctx context.Context, c *cmd.Call) (core.Result, error) {
+	from := c.Flags.String("from")
+	if _, err := document.FormatFor(c.Args[0]); err != nil {
+		return nil, err
+	}
+	if from == "" {
+		return nil, fault.New(fault.Usage, "Say what the document is made from.").WithHint("Add --from FILE, or --from - for standard input.")
+	}
+	raw, err := c.ReadInput(ctx, from, document.MaxSource)
+	if err != nil {
+		return nil, err
+	}
+	if text.IsBinary(raw) || document.Kind(from, raw) != "" {
+		return nil, fault.New(fault.Invalid, "What --from names is not text.").WithHint("Give Markdown, CSV or TSV.")
+	}
+	isTable := c.Flags.Bool("table") || slices.Contains([]string{".csv", ".tsv"}, strings.ToLower(filepath.Ext(from)))
+	return c.Session.Do(ctx, "write_document", changes.Document{Path: c.Path(c.Args[0]), Content: text.Plain(raw), Table: isTable})
 }

@@ -24,7 +24,8 @@ type File struct {
 	// OldPath is where a moved file was.
 	OldPath string `json:"old_path,omitempty"`
 	Status  Status `json:"status"`
-	Binary  bool   `json:"binary,omitempty"`
+	// Binary comes with hunks only for a document. They are of its text, and cannot be applied.
+	Binary bool `json:"binary,omitempty"`
 	// Note tells a person what the hunks cannot show.
 	Note    string `json:"note,omitempty"`
 	Added   int    `json:"added"`
@@ -69,9 +70,7 @@ func Unified(files []File) string {
 		out.WriteString(header)
 		if file.Binary {
 			fmt.Fprintf(&out, "Binary files %s and %s differ\n", from, to)
-			continue
-		}
-		if len(file.Hunks) > 0 {
+		} else if len(file.Hunks) > 0 {
 			fmt.Fprintf(&out, "--- %s\n+++ %s\n", terminateName(from), terminateName(to))
 		}
 		for _, h := range file.Hunks {

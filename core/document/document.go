@@ -1,22 +1,19 @@
-// Package document turns a document, such as a PDF, into plain text. The parsing is done in a child
-// process, since a file can be made to exhaust a parser's stack or memory, which Go cannot recover from.
+// Package document turns a PDF, Word, Excel or PowerPoint file into plain text, and text into such a file. The parsing
+// is done in a child process, since a file can be made to exhaust a parser's stack or memory, which Go cannot recover from.
 package document
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
-	"io"
-	"os"
+	"path"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"localagent/core"
+	"localagent/core/document/internal/office"
 	"localagent/core/document/internal/pdf"
-	"localagent/core/fault"
-	"localagent/core/process"
 	"localagent/policy"
 )
 
@@ -28,24 +25,38 @@ const (
 
 // format is one kind of document. To add one, give it a package in internal and a line in formats.
 type format struct {
-	name string
+	job
+	// extensions are those that its files usually have.
+	extensions string
 	// matches looks at a file's name and its first bytes.
 	matches func(name string, start []byte) bool
-	// text's error is a sentence for the person.
-	text func(data []byte) (string, error)
 }
 
 func formats() []format {
-	return []format{{"pdf", pdf.Matches, pdf.Text}}
+	const resave = "Open it in Office or LibreOffice, and save it as .docx, .xlsx or .pptx with no password."
+	return []format{
+		{job{"pdf", "read", "Save it as text, or print it to a new file.", pdf.Text}, ".pdf", pdf.Matches},
+		{job{"office", "read", resave, office.Text}, office.Extensions, office.Matches},
+	}
+}
+
+func formatOf(name string, start []byte) format {
+	for _, f := range formats() {
+		if f.matches(name, start) {
+			return f
+		}
+	}
+	return format{}
 }
 
 // Kind names a file's format, such as "pdf". It is "" for a file that is no document.
-func Kind(name string, start []byte) string {
-	all := formats()
-	if at := slices.IndexFunc(all, func(f format) bool { return f.matches(name, start) }); at >= 0 {
-		return all[at].name
-	}
-	return ""
+func Kind(name string, start []byte) string { return formatOf(name, start).name }
+
+// MayBe reports whether a file is named like a document.
+func MayBe(name string) bool {
+	return slices.ContainsFunc(formats(), func(f format) bool {
+		return slices.Contains(strings.Fields(f.extensions), strings.ToLower(path.Ext(name)))
+	})
 }
 
 type conversion struct {
@@ -61,44 +72,19 @@ func AsText(ctx context.Context, p core.Permit, name string, data []byte) ([]byt
 	if Kind(name, data) == "" {
 		return data, nil
 	}
-	digest := sha256.Sum256(data)
-	if known := latest.Load(); known != nil && known.digest == digest {
-		return []byte(known.text), nil
-	}
-	text, err := convert(ctx, p, name, data, maxTime)
-	if err == nil {
-		latest.Store(&conversion{digest, text})
-	}
+	text, err := Text(ctx, p, policy.Action{Kind: policy.Read, Target: name}, name, data)
 	return []byte(text), err
 }
 
-func convert(ctx context.Context, p core.Permit, name string, data []byte, timeout time.Duration) (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", err
+// Text returns the text of a document. The permit must cover the action by which its bytes were read.
+func Text(ctx context.Context, p core.Permit, action policy.Action, name string, data []byte) (string, error) {
+	digest := sha256.Sum256(data)
+	if known := latest.Load(); known != nil && known.digest == digest {
+		return known.text, nil
 	}
-	var out strings.Builder
-	exit, err := process.Run(ctx, p, process.Spec{
-		Action: policy.Action{Kind: policy.Read, Target: name}, Argv: []string{self, childFlag, Kind(name, data)},
-		Stdin: bytes.NewReader(data), Stdout: &out, Stderr: io.Discard, Timeout: timeout,
-	})
-	tooLarge := func(what string, limit any, unit string) error {
-		return fault.New(fault.TooLarge, "%s %s than the limit of %v %s.", name, what, limit, unit).WithHint("Split it, or save it as text.")
+	text, err := runChild(ctx, p, action, formatOf(name, data).job, name, data, maxTime)
+	if err == nil {
+		latest.Store(&conversion{digest, text})
 	}
-	const hint = "Save it as text, or print it to a new file."
-	switch {
-	case err != nil:
-		return "", err
-	case exit.TimedOut:
-		return "", tooLarge("takes longer to read", timeout.Seconds(), "seconds")
-	case exit.Code == 0:
-		return out.String(), nil
-	case exit.Code == statusTooMuchMemory:
-		return "", tooLarge("needs more memory to read", maxMemory>>20, "MiB")
-	case exit.Code == statusTooMuchText:
-		return "", tooLarge("has more text", maxText>>20, "MiB")
-	case exit.Code == statusUnreadable:
-		return "", fault.New(fault.Invalid, "%s cannot be read: %s.", name, out.String()).WithHint(hint)
-	}
-	return "", fault.New(fault.Invalid, "%s cannot be read: it is damaged.", name).WithHint(hint)
+	return text, err
 }

@@ -47,7 +47,8 @@ func onePage(contents string) string {
 }
 
 func read(t *testing.T, data string, timeout time.Duration) (string, error) {
-	return convert(t.Context(), testbed.Permit(t, policy.Action{Kind: policy.Read, Target: "a.pdf"}), "a.pdf", []byte(data), timeout)
+	action := policy.Action{Kind: policy.Read, Target: "a.pdf"}
+	return runChild(t.Context(), testbed.Permit(t, action), action, formatOf("a.pdf", []byte(data)).job, "a.pdf", []byte(data), timeout)
 }
 
 func TestGlyphsAreJoinedIntoWordsAndLines(t *testing.T) {

@@ -32,6 +32,8 @@ type application struct {
 	leftOver    archive.Status
 	// shown holds the diffs of taken, as the person saw them.
 	shown []diff.File
+	// legible gives the texts that shown compares.
+	legible contents
 	// amended are the contents that the person made at the prompt, by hash.
 	amended         map[string][]byte
 	notes, warnings []string
@@ -73,7 +75,7 @@ func describeApply(_ context.Context, s *core.Session, args applyArgs) (*core.Pl
 			if settled != nil || err != nil {
 				return nil, err
 			}
-			shown, err := compareAll(a.taken, d.content)
+			shown, err := a.compare(ctx, d)
 			if err == nil {
 				_, err = d.plan()
 			}
@@ -81,7 +83,7 @@ func describeApply(_ context.Context, s *core.Session, args applyArgs) (*core.Pl
 				return nil, err
 			}
 			a.updateReview(ctx, d)
-			return a.preview(shown, d.content), nil
+			return a.preview(shown), nil
 		})
 	}
 	return plan, nil
@@ -138,9 +140,16 @@ func (a *application) plan(actions []policy.Action) *core.Plan {
 	}}
 }
 
-func (a *application) preview(shown []diff.File, content contents) *core.Preview {
-	a.shown, a.warnings = shown, warningsOf(a.session, a.taken, content)
-	shown = discreet(a.session, shown, a.taken, content)
+// compare makes the diffs and the warnings of what is taken.
+func (a *application) compare(ctx context.Context, d *draft) (shown []diff.File, err error) {
+	shown, a.legible, err = compareLegibly(ctx, d.permit, a.taken, d.content)
+	a.warnings = append(warningsOf(a.session, a.taken, d.content), d.warnings...)
+	return shown, err
+}
+
+func (a *application) preview(shown []diff.File) *core.Preview {
+	a.shown = shown
+	shown = discreet(a.session, shown, a.taken, a.legible)
 	id := a.change.ID
 	kept := a.outcome(a.change, fmt.Sprintf("Proposed change %s. Nothing is written yet. Apply it with: localagent change apply %s", id, id))
 	kept.Diff, kept.Shown = diff.Unified(shown), shown
@@ -254,7 +263,7 @@ func (a *application) execute(ctx context.Context, permit core.Permit) (core.Res
 	if err := d.commit(ctx, journal); err != nil {
 		return nil, err
 	}
-	a.noteWritten(d)
+	a.noteWritten()
 	if a.review != nil {
 		message += "\nVerdict, " + a.review.Summary() + "."
 	}

@@ -25,7 +25,7 @@ const (
 
 // Operations returns the model's editing tools and the change.* operations.
 func Operations() []core.Operation {
-	return append(tools(),
+	return append(tools(), documentTool(),
 		core.Define(core.Spec{Name: joined, Summary: "Make one change of several edits.", Internal: true}, describeBatch),
 		core.Define(core.Spec{Name: "change.propose", Summary: "Store a change without applying it."}, describePropose),
 		core.Define(core.Spec{Name: "change.list", Summary: "List the project's changes."}, describeList),

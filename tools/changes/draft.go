@@ -23,6 +23,8 @@ type draft struct {
 	held  map[string][]byte
 	size  int
 	notes []string
+	// warnings are for the person to see before deciding.
+	warnings []string
 	// dirs are the folders to make, remove or give a mode, in order of path.
 	dirs []archive.Dir
 }

@@ -8,6 +8,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/diff"
+	"localagent/core/document"
 	"localagent/core/fault"
 	"localagent/core/store"
 	"localagent/core/text"
@@ -84,11 +85,14 @@ func (a *application) proposed(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	document, err := text.Decode(raw)
+	if document.Kind(path, raw) != "" {
+		return "", about(path, wholeOnly())
+	}
+	decoded, err := text.Decode(raw)
 	if err != nil {
 		return "", about(path, err)
 	}
-	return document.Text(), nil
+	return decoded.Text(), nil
 }
 
 // amend narrows the change to what the person picked.
@@ -145,6 +149,9 @@ func (a *application) picked(f archive.File, shown diff.File, pick core.Pick) (*
 	}
 	if pick.Text == nil && (len(hunks) == 0 || len(hunks) == len(shown.Hunks)) {
 		return f.After, nil
+	}
+	if shown.Binary && len(shown.Hunks) > 0 {
+		return nil, wholeOnly()
 	}
 	if f.After == nil {
 		return nil, fault.New(fault.Invalid, "A deletion cannot be edited.").WithHint("Take or leave it as a whole.")

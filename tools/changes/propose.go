@@ -146,7 +146,7 @@ func (a *application) workOut(ctx context.Context, d *draft, requests []request)
 		return nil, err
 	}
 	a.taken = a.change.Files
-	return compareAll(a.taken, d.content)
+	return a.compare(ctx, d)
 }
 
 // propose works the requests out, and stores them as a pending change.
@@ -162,5 +162,5 @@ func (a *application) propose(ctx context.Context, d *draft, requests []request)
 	if err := save(a.session, a.change); err != nil {
 		return nil, err
 	}
-	return a.preview(shown, d.content), nil
+	return a.preview(shown), nil
 }

@@ -72,11 +72,11 @@ func describeShow(ctx context.Context, s *core.Session, args idArgs) (*core.Plan
 		return leftToAPerson(c), nil
 	}
 	plan := viewing(func(permit core.Permit) (core.Result, error) {
-		shown, err := compareAll(c.Files, archiveOf(s).Content)
+		shown, legible, err := compareLegibly(ctx, permit, c.Files, archiveOf(s).Content)
 		if err != nil {
 			return nil, err
 		}
-		shown = discreet(s, shown, c.Files, archiveOf(s).Content)
+		shown = discreet(s, shown, c.Files, legible)
 		outcome := &changeset.Outcome{Summary: summaryOf(c), Diff: diff.Unified(shown), Shown: shown}
 		outcome.Message = fmt.Sprintf("Change %s is %s. It was made on %s by %s.", c.ID, c.Status, present.Minute(c.Created), outcome.Maker())
 		if why := staleness(s, permit, c); why != "" {

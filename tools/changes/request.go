@@ -104,6 +104,9 @@ func (d *draft) rewrite(f *file, raw []byte, content string) (edit.Result, error
 	if err := d.refuseUnseen(f); err != nil {
 		return edit.Result{}, err
 	}
+	if err := refuseTextAsDocument(f.path); err != nil && d.session.Origin.Model() {
+		return edit.Result{}, err
+	}
 	return d.editor(f).Rewrite(raw, content)
 }
 

@@ -59,7 +59,7 @@ func (w Rewind) Plan(s *core.Session, question string, details ...string) (*core
 	if r.changes != nil {
 		plan.Actions = append(withReads(r.actions()), dirActions(r.dirs())...)
 		plan.Prepare = func(ctx context.Context, pm core.Permit) (*core.Preview, error) {
-			undone, err := locked(ctx, s, func() (*core.Preview, error) { return r.prepare(pm) })
+			undone, err := locked(ctx, s, func() (*core.Preview, error) { return r.prepare(ctx, pm) })
 			if err != nil {
 				return nil, err
 			}

@@ -178,7 +178,6 @@ func planInSandbox(s *core.Session, requests []request, actions []policy.Action)
 		if err != nil {
 			return nil, maskedFailure(s, err)
 		}
-		a.warnings = warningsOf(s, a.taken, d.content)
 		return &core.Preview{Question: "Edit in the sandbox?", Files: shown, Warnings: a.withFailures()}, nil
 	}
 	plan.Execute = func(context.Context, core.Permit) (core.Result, error) {
@@ -197,7 +196,7 @@ func planInSandbox(s *core.Session, requests []request, actions []policy.Action)
 			return nil, err
 		}
 		a.change.Status = archive.Applied
-		a.noteWritten(d)
+		a.noteWritten()
 		noteStep(s, fileNotes(a.taken))
 		outcome := a.outcome(a.change, "Changed in the sandbox.")
 		outcome.Unparsable = slices.ContainsFunc(a.taken, func(f archive.File) bool {

@@ -16,14 +16,15 @@ func describeTexts(ctx context.Context, s *core.Session, id string) (*core.Plan,
 	if err != nil {
 		return nil, err
 	}
-	plan.Execute = func(context.Context, core.Permit) (core.Result, error) {
+	plan.Execute = func(ctx context.Context, p core.Permit) (core.Result, error) {
 		c, err := archiveOf(s).Find(id)
 		if err != nil {
 			return nil, err
 		}
 		result, size := changeset.Texts{ID: c.ID, Status: string(c.Status)}, 0
+		legible, _ := withDocumentsAsText(ctx, p, c.Files, archiveOf(s).Content)
 		for _, f := range c.Files {
-			before, after, err := sides(f, archiveOf(s).Content)
+			before, after, err := sides(f, legible)
 			if size += len(before) + len(after); size > maxChangeBytes {
 				err = store.TooLarge("This change", maxChangeBytes)
 			}

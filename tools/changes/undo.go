@@ -64,7 +64,7 @@ func (way direction) describe(_ context.Context, s *core.Session, args undoArgs)
 	return &core.Plan{
 		Actions: append(withReads(r.actions()), dirActions(r.dirs())...),
 		Prepare: func(ctx context.Context, permit core.Permit) (*core.Preview, error) {
-			return locked(ctx, s, func() (*core.Preview, error) { return r.prepare(permit) })
+			return locked(ctx, s, func() (*core.Preview, error) { return r.prepare(ctx, permit) })
 		},
 		Execute: func(ctx context.Context, permit core.Permit) (core.Result, error) {
 			return locked(ctx, s, func() (core.Result, error) { return r.execute(ctx, permit) })
@@ -212,7 +212,7 @@ func (r *reversal) refusal(c *archive.Change, err error) error {
 		WithHint("Nothing was written. Settle it by hand, or %s later changes first. See the change with: localagent change show %s", r.verb, c.ID)
 }
 
-func (r *reversal) prepare(permit core.Permit) (*core.Preview, error) {
+func (r *reversal) prepare(ctx context.Context, permit core.Permit) (*core.Preview, error) {
 	d, err := r.draft(permit)
 	if err != nil {
 		return nil, err
@@ -221,8 +221,8 @@ func (r *reversal) prepare(permit core.Permit) (*core.Preview, error) {
 		return nil, err
 	}
 	r.shown = d.altered()
-	shown, err := compareAll(r.shown, d.content)
-	shown = discreet(r.session, shown, r.shown, d.content)
+	shown, legible, err := compareLegibly(ctx, permit, r.shown, d.content)
+	shown = discreet(r.session, shown, r.shown, legible)
 	var warnings []string
 	for _, c := range r.changes {
 		if c.Unattributed && r.to == archive.Undone {

@@ -93,13 +93,13 @@ func (d *draft) showUnseen(path, content, reason, hint string) error {
 
 // noteWritten lets a model go on from its own edits without reading them back.
 // What the person altered at the prompt is not its own.
-func (a *application) noteWritten(d *draft) {
+func (a *application) noteWritten() {
 	if a.session.Seen == nil {
 		return
 	}
 	for _, f := range a.taken {
 		own := slices.ContainsFunc(a.change.Files, func(asked archive.File) bool { return asked.Path == f.Path && asked.After.Same(f.After) })
-		before, after, err := sides(f, d.content)
+		before, after, err := sides(f, a.legible)
 		if own && err == nil && !text.IsBinary(before) {
 			from, to := string(f.Source()), string(f.Path)
 			a.session.Seen.Wrote(from, asModelSees(a.session, from, before), to, asModelSees(a.session, to, after))

@@ -72,7 +72,7 @@ func read(_ context.Context, s *core.Session, args readArgs) (*core.Plan, error)
 		}
 		document, err := text.Decode(raw)
 		if err != nil {
-			return nil, fault.New(fault.Invalid, "%s is a binary file.", action.Target).WithHint("Only text and PDF files can be read.")
+			return nil, fault.New(fault.Invalid, "%s is a binary file.", action.Target).WithHint("Only text, PDF, Word, Excel and PowerPoint files can be read.")
 		}
 		result := excerpt{Path: action.Target, StartLine: max(args.StartLine, 1), Encoding: document.Encoding()}
 		content := maskedText(s, action.Target, shownText(s, action.Target, document.Text()))

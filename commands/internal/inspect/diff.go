@@ -27,7 +27,7 @@ func (l *renderer) diffs(change string, files []diff.File) (cards []*node) {
 		if file.Hunks == nil && file.Added+file.Removed > 0 && !file.Binary {
 			head.Add(el("span.dim", "only masked text changed"))
 		}
-		if file.Binary {
+		if file.Binary && len(file.Hunks) == 0 {
 			head.Add(el("span.dim", "binary, so not shown"))
 		}
 		card, cut := el("section.card.diff", head), false

@@ -80,7 +80,7 @@ func (c *Confirmer) options(ctx context.Context, request core.Request) []option 
 		options = append(options, plainly("Always, in this project: "+targets, core.Always))
 	}
 	if files := request.Preview.Files; request.Pickable {
-		if len(files) > 1 || len(files[0].Hunks) > 1 {
+		if len(files) > 1 || len(files[0].Hunks) > 1 && !files[0].Binary {
 			options = append(options, option{"Pick files and hunks", func() (core.Answer, error) { return c.pick(ctx, files) }})
 		}
 		if request.Preview.Proposed != nil && len(editable(files)) > 0 {
@@ -111,7 +111,7 @@ func (c *Confirmer) pick(ctx context.Context, files []diff.File) (core.Answer, e
 	picks := map[string]core.Pick{}
 	for _, file := range files {
 		choices := []string{"Take it", "Leave it"}
-		if len(file.Hunks) > 1 {
+		if len(file.Hunks) > 1 && !file.Binary {
 			choices = append(choices, "Pick hunks")
 		}
 		chosen, err := c.Streams.Select(ctx, fmt.Sprintf("%s (%s, +%d -%d)", file.Path, file.Status, file.Added, file.Removed), choices...)
@@ -152,7 +152,7 @@ func (c *Confirmer) pickHunks(ctx context.Context, file diff.File) (taken []int,
 
 func editable(files []diff.File) (paths []string) {
 	for _, file := range files {
-		if len(file.Hunks) > 0 && file.Status != diff.Deleted {
+		if len(file.Hunks) > 0 && !file.Binary && file.Status != diff.Deleted {
 			paths = append(paths, file.Path)
 		}
 	}
