@@ -14,6 +14,7 @@ import (
 	"localagent/core"
 	"localagent/core/agent"
 	"localagent/core/fault"
+	"localagent/core/stack"
 	"localagent/core/store"
 	"localagent/policy"
 )
@@ -92,6 +93,7 @@ func (e *Engine) start(ctx context.Context, spec RunSpec, log *eventLog) (*run, 
 
 // work takes a run to its last event. No client could recover a panic on this goroutine, so it becomes a failure.
 func (e *Engine) work(ctx context.Context, r *run, spec RunSpec) {
+	stack.Grow()
 	var ending Ending
 	defer func() {
 		if problem := recover(); problem != nil {
