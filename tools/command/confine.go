@@ -28,10 +28,14 @@ func (v *invocation) confine(ctx context.Context) (*fence.Fence, error) {
 		needs.Hide = s.Project // a model may see the output
 	}
 	// A person wrote a command's arguments. A model may have chosen those of exec.
-	for _, arg := range v.argv[1:] {
+	args := slices.Clone(v.argv[1:])
+	for _, d := range v.each {
+		args = append(args, d.argv[1:]...)
+	}
+	for _, arg := range args {
 		info, err := os.Stat(arg)
 		isOutsideFile := filepath.IsAbs(arg) && err == nil && info.Mode().IsRegular() && !project.Within(arg, s.Project.Root)
-		if v.action.Kind == policy.Command && isOutsideFile {
+		if v.action.Kind == policy.Command && isOutsideFile && !slices.Contains(needs.Shown, arg) {
 			needs.Shown = append(needs.Shown, arg)
 		}
 	}

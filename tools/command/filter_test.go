@@ -1,6 +1,7 @@
 package command
 
 import (
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -59,7 +60,7 @@ func TestAFilterIsPassedInEachRunnersOwnWay(t *testing.T) {
 	for _, row := range [][3]string{
 		{"npm run test", "a.spec.ts::adds (1)", `npm run test -- "--testNamePattern=adds \\(1\\)" ./a.spec.ts`},
 		{"mvn test", "src/ATest.java::adds", "mvn test -Dtest=ATest#*adds* -Dsurefire.failIfNoSpecifiedTests=false"},
-		{"sh ./gradlew test", "ATest#adds", "sh ./gradlew test --tests=*ATest.adds*"},
+		{"sh ./gradlew test", "ATest#adds", "sh ./gradlew test --tests=*ATest.adds* " + formatArgv([]string{"--init-script", gradleScriptPath()})},
 		{"dotnet test a.sln", "Adds", "dotnet test a.sln --filter FullyQualifiedName~Adds"},
 		{"cargo test --workspace", "src/a.rs::a", "cargo test -- a"},
 		{"go test -race ./...", "src/", "go test -race ./src/... -v -run="},
@@ -73,6 +74,22 @@ func TestAFilterIsPassedInEachRunnersOwnWay(t *testing.T) {
 		}
 		if err != nil && !strings.Contains(err.Error(), row[2]) || err == nil && formatArgv(d.argv) != row[2] {
 			t.Errorf("%s with %s: want %s, got %+v, %v", row[0], row[1], row[2], d, err)
+		}
+	}
+}
+
+// The wrapper answers as Gradle 9 was seen to, for a build of two projects.
+func TestGradleCanReadItsScriptAndItsCountsAreAddedUp(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the wrapper is a shell script")
+	}
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	const wrapper = `for last; do :; done; grep -q TestListener "$last" || exit 1
+echo 'Tests that ran: 0'; case "$*" in *adds*) echo 'Tests that ran: 2'; esac`
+	s, _ := testbed.Session(t, Operations(), files{"gradlew": wrapper})
+	for filter, want := range map[string]string{"adds": "passed; 2 tests ran", "other": "no test matches"} {
+		if ran, err := core.Do[*outcome](t.Context(), s, "run_command", runArgs{Name: test, Filter: filter}); ran == nil || !strings.Contains(ran.ForModel(), want) {
+			t.Errorf("%s: want %q, got %+v, %v", filter, want, ran, err)
 		}
 	}
 }
@@ -92,7 +109,7 @@ func FuzzAFilterNeverBecomesAFlag(f *testing.F) {
 	s, _ := testbed.Session(f, Operations(), files{"-x.py": "", "a.py": ""})
 	c := detect(s.Project)
 	known := strings.Fields(`-k -v -run -R -- --pattern --start-directory --test --test-reporter --test-name-pattern --testNamePattern --grep
-		--filter --tests -Dtest -Dsurefire.failIfNoSpecifiedTests --manifest-path`)
+		--filter --tests --init-script -Dtest -Dsurefire.failIfNoSpecifiedTests --manifest-path`)
 	f.Fuzz(func(t *testing.T, given string) {
 		parsed, err := parseFilter(s, given)
 		if err != nil {

@@ -78,6 +78,9 @@ func (v *invocation) prepare(ctx context.Context, pm core.Permit) (_ *core.Previ
 	}
 	for _, d := range append([]*definition{v.definition}, v.each...) {
 		_, err := process.FindIn(d.program(), v.session.Project.Root, v.session.Project.Dir())
+		if err == nil {
+			err = provideGradleScript(d.argv)
+		}
 		if err != nil && d.folder != "" {
 			return nil, fault.Within(err, "In %s:", d.folder)
 		} else if err != nil {

@@ -31,8 +31,8 @@ func runners() []runner {
 		{"dotnet test", narrowDotnet, countDotnet},
 		{"mvn test", byClass(mavenArguments), countMaven},
 		{"mvnw test", byClass(mavenArguments), countMaven},
-		{"gradle test", byClass(gradleArguments), counted(`(\d+) tests? completed`)},
-		{"gradlew test", byClass(gradleArguments), counted(`(\d+) tests? completed`)},
+		{"gradle test", byClass(gradleArguments), countGradle},
+		{"gradlew test", byClass(gradleArguments), countGradle},
 		{"ctest", appending(ctestArguments), counted(`tests? failed out of (\d+)|No tests were found`)},
 		{"vitest", appending(named("--testNamePattern=")), summarised(`(?m)^ +Tests +.*|No test files found`)},
 		{"jest", appending(named("--testNamePattern=")), summarised(`(?m)^Tests: .*|No tests found`)},
@@ -200,8 +200,11 @@ func countMaven(output string) int {
 }
 
 func gradleArguments(class, name string) []string {
-	return []string{"--tests=" + strings.ReplaceAll("*"+class+"*"+name+"*", "**", "*")}
+	return []string{"--tests=" + strings.ReplaceAll("*"+class+"*"+name+"*", "**", "*"), "--init-script", gradleScriptPath()}
 }
+
+// countGradle reads what gradleScript prints. A project with no tests at all prints nothing.
+func countGradle(output string) int { return max(counted(`(?m)^Tests that ran: (\d+)`)(output), 0) }
 
 // narrowNode runs node itself, which takes no option after a file's name.
 func narrowNode(_, own []string, f filter) ([]string, []string, error) {
