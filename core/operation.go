@@ -173,6 +173,8 @@ type Preview struct {
 	Change string `json:"change,omitempty"`
 	// Review is set when that change is a sandbox's work. A no then drops it, unless it gives a reason.
 	Review *effects.Review `json:"review,omitempty"`
+	// Unsaved are the open documents whose edits a command would not see, so that an editor can offer to save them.
+	Unsaved []string `json:"-"`
 	// Kept is the result when the plan goes no further, because nobody can be
 	// asked or the session only proposes. Hint then says how to go on.
 	Kept Result `json:"-"`

@@ -36,6 +36,11 @@ func TestAnEditorDoesTheMainJobWithAnUnsavedBuffer(t *testing.T) {
 		t.Errorf("The failure is at %v.", failure.Range)
 	}
 
+	editor.Open("shop/price_test.go")
+	editor.Type("shop/price_test.go", "func Test", "// One.\n// Two.\nfunc Test")
+	editor.Await("the failure to follow its line", func() bool { return editor.Diagnostics("shop/price_test.go")[0].Range.Start.Line == 8 })
+	editor.Close("shop/price_test.go")
+
 	outcome := editor.Execute("run", lspObject{"task": "make it multiply", "uri": editor.URI("shop/price.go"), "range": fakeeditor.Lines(3, 5)})
 	if asked := string(w.model.Requests()[0]); !strings.Contains(asked, "The selection is lines 3 to 5") || !strings.Contains(asked, "Total is in cents") {
 		t.Errorf("The model did not read the buffer: %s", asked)
@@ -151,5 +156,23 @@ func TestAnEditorHasTheOptionsOfTheCommandLine(t *testing.T) {
 	}
 	if ran := outcome["receipt"].(lspObject)["commands"].([]any); len(ran) != 2 || outcome["answer"] != "Done now." {
 		t.Errorf("The failure did not go back to the model: %v", outcome)
+	}
+}
+
+func TestANameAfterAnAtIsCompleted(t *testing.T) {
+	t.Parallel()
+	w := newLSPWorkspace(t, map[string]string{
+		"shop/Price.go": "", "shop/net_price.go": "", "prices/list.txt": "", "app/[id].ts": "",
+		"price.log": "", ".gitignore": "*.log\n", ".env": "A=1\n",
+	}, "say Unused.")
+	editor, _ := w.editor(fakeeditor.Options{Rich: true})
+	for query, want := range map[string]string{
+		"pri": "prices/ shop/Price.go shop/net_price.go", `shop\n`: "shop/net_price.go", "[id": "app/[id].ts", ".env": "", "../": "",
+	} {
+		var got struct{ Files []string }
+		editor.Request("localagent/files", lspObject{"query": query}, &got)
+		if strings.Join(got.Files, " ") != want {
+			t.Errorf("%q gives %q, want %q.", query, got.Files, want)
+		}
 	}
 }

@@ -17,9 +17,11 @@ import (
 
 // change is one line of localagent/changes.
 type change struct {
-	ID     string        `json:"id"`
-	Status string        `json:"status"`
-	Stale  bool          `json:"stale"`
+	ID     string `json:"id"`
+	Status string `json:"status"`
+	Stale  bool   `json:"stale"`
+	// Lost is set when the files lack what was applied or undone.
+	Lost   bool          `json:"lost,omitempty"`
 	Run    string        `json:"run,omitempty"`
 	Folder string        `json:"folder"`
 	Time   time.Time     `json:"time"`

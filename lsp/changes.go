@@ -40,7 +40,12 @@ func (s *server) showChange(ctx context.Context, params struct{ ID, URI string }
 	for _, file := range texts.Files {
 		files = append(files, fileTexts{file, s.uriOf(pathIn(session, file.Path))})
 	}
-	return object{"id": texts.ID, "status": texts.Status, "files": files}, nil
+	result := object{"id": texts.ID, "status": texts.Status, "files": files}
+	// The verdict is asked for each time, since an edit to the project voids it.
+	if shown, err := core.Do[*changeset.Outcome](ctx, session, "change.show", object{"id": texts.ID}); err == nil && shown.Review != nil {
+		result["review"] = shown.Review
+	}
+	return result, nil
 }
 
 // folderOfChange finds the folder whose project has a change, unless a URI says which.

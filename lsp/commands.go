@@ -9,8 +9,10 @@ import (
 	"go.lsp.dev/protocol"
 
 	"localagent/core"
+	"localagent/core/changeset"
 	"localagent/core/fault"
 	"localagent/core/location"
+	"localagent/core/picture"
 )
 
 // arguments are those of all the commands. Each says which it takes.
@@ -23,6 +25,8 @@ type arguments struct {
 	Thinking                                   string
 	MaxSteps, MaxTokens, Context, Attempts     int
 	Files                                      []string
+	Cursor                                     *protocol.Position
+	Images                                     []picture.File
 	Old, New, Content                          *string
 	ID, Token, Run, Name, Message, Reason      string
 	Inputs                                     json.RawMessage
@@ -40,7 +44,7 @@ const (
 	prefix      = "localagent."
 	stopCommand = "stop"
 	// runArguments leave out --allow and --base-url: an editor confirms only by answering, and names no server.
-	runArguments = "task range files conversation profile readOnly preview plan todo sandbox verify attempts " +
+	runArguments = "task range cursor files images conversation profile readOnly preview plan todo sandbox verify attempts " +
 		"provider model context toolMode thinking maxSteps maxTokens timeout"
 )
 
@@ -51,6 +55,8 @@ func commands() []command {
 		{"apply", "Applying", "id token", false, (*job).apply},
 		{"reject", "Rejecting", "id", false, (*job).reject},
 		{"undo", "Undoing", "id run", false, (*job).undo},
+		{"redo", "Redoing", "id run", false, (*job).redo},
+		{"finish", "Finishing", "id", false, (*job).finish},
 		{"showDiff", "Comparing", "id", false, (*job).showDiff},
 		{"runCommand", "Running", "name", true, (*job).runCommand},
 		{"checkpoint", "Making a checkpoint", "message", true, (*job).checkpoint},
@@ -137,6 +143,14 @@ func (j *job) reject(ctx context.Context, args arguments) (core.Result, error) {
 
 func (j *job) undo(ctx context.Context, args arguments) (core.Result, error) {
 	return j.showResult(j.session.Do(ctx, "change.undo", object{"id": args.ID, "run": args.Run}))
+}
+
+func (j *job) redo(ctx context.Context, args arguments) (core.Result, error) {
+	return j.showResult(j.session.Do(ctx, "change.redo", object{"id": args.ID, "run": args.Run}))
+}
+
+func (j *job) finish(ctx context.Context, args arguments) (core.Result, error) {
+	return j.showResult(j.session.Do(ctx, changeset.Finish, args.ID))
 }
 
 func (j *job) runCommand(ctx context.Context, args arguments) (core.Result, error) {

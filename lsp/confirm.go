@@ -10,6 +10,7 @@ import (
 	"localagent/core"
 	"localagent/core/diff"
 	"localagent/core/engine"
+	"localagent/core/store"
 	"localagent/lsp/internal/wire"
 )
 
@@ -19,11 +20,35 @@ const excerptLines = 30
 // showDiff is an option that answers nothing: the question is asked again.
 const showDiff core.Choice = "diff"
 
-// announcement goes to a rich client before a question. The origin tells it
-// whether a model is there to hear a reason.
+// announcement goes to a rich client before a question.
 type announcement struct {
 	core.Preview
+	// Origin tells whether a model is there to hear a reason.
 	Origin core.Origin `json:"origin"`
+	// ID comes again in the question, since several can be on their way at once.
+	ID        string   `json:"id"`
+	Stream    string   `json:"stream,omitempty"`
+	Operation string   `json:"operation"`
+	Unsaved   []string `json:"unsaved,omitempty"`
+}
+
+// question is the parameters of window/showMessageRequest.
+type question struct {
+	Type    protocol.MessageType `json:"type"`
+	Message string               `json:"message"`
+	Actions []object             `json:"actions"`
+	// Preview is the id of its announcement.
+	Preview string `json:"preview,omitempty"`
+}
+
+// announce returns the id that it gave the announcement.
+func (j *job) announce(request core.Request) string {
+	a := announcement{Preview: request.Preview, Origin: request.Origin, ID: store.NewID(8), Stream: j.stream, Operation: request.Operation}
+	for _, target := range request.Preview.Unsaved {
+		a.Unsaved = append(a.Unsaved, j.uriOf(pathIn(j.session, target)))
+	}
+	j.notify("localagent/preview", a)
+	return a.ID
 }
 
 // Confirm makes a job the editor's core.Confirmer.
@@ -37,8 +62,9 @@ func (j *job) Confirm(ctx context.Context, request core.Request) (core.Answer, e
 	options, lines := engine.Options(request), 0
 	settled, forget := j.openQuestion(request)
 	defer forget()
+	asked := question{Type: protocol.MessageTypeWarning}
 	if j.client.rich {
-		j.notify("localagent/preview", announcement{preview, request.Origin})
+		asked.Preview = j.announce(request)
 	} else if len(preview.Files) > 0 {
 		lines = excerptLines
 		if j.client.showsDocuments {
@@ -46,8 +72,9 @@ func (j *job) Confirm(ctx context.Context, request core.Request) (core.Answer, e
 		}
 		j.log(diff.Unified(preview.Files))
 	}
+	asked.Message = wire.Inert(engine.Describe(preview, lines))
 	for {
-		answer, err := j.ask(ctx, engine.Describe(preview, lines), options, engine.Dismissed(request), settled)
+		answer, err := j.ask(ctx, asked, options, engine.Dismissed(request), settled)
 		if answer.Choice != showDiff {
 			return answer, err
 		}
@@ -81,24 +108,23 @@ func (j *job) openQuestion(request core.Request) (settled chan core.Choice, forg
 func (s *server) withdrawQuestion(c *change) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	question := s.questions[c.ID]
+	settled := s.questions[c.ID]
 	switch {
-	case question == nil, c.Status == "pending":
+	case settled == nil, c.Status == "pending":
 		return
 	case c.Status == "applied":
-		question <- core.Once
+		settled <- core.Once
 	default:
-		question <- core.No
+		settled <- core.No
 	}
 	delete(s.questions, c.ID)
 }
 
 func (j *job) ask(
-	ctx context.Context, message string, options []engine.Option, dismissed core.Choice, settled <-chan core.Choice,
+	ctx context.Context, params question, options []engine.Option, dismissed core.Choice, settled <-chan core.Choice,
 ) (core.Answer, error) {
-	params := protocol.ShowMessageRequestParams{Type: protocol.MessageTypeWarning, Message: wire.Inert(message)}
 	for _, option := range options {
-		params.Actions = append(params.Actions, protocol.MessageActionItem{Title: option.Label})
+		params.Actions = append(params.Actions, object{"title": option.Label})
 	}
 	asking, withdraw := context.WithCancel(ctx)
 	defer withdraw()

@@ -99,7 +99,7 @@ func TestTheStopEndsAnOpenQuestionAndIsReleasedOnlyByAnAnswer(t *testing.T) {
 	d.Execute("apply", change)
 }
 
-func TestAFolderThatIsNotApprovedIsAskedAboutOnce(t *testing.T) {
+func TestAFolderThatIsNotApprovedIsAskedAboutUntilItIs(t *testing.T) {
 	refused, accepted := t.TempDir(), t.TempDir()
 	testbed.WriteFiles(t, accepted, three())
 	d := connect(t, nil, "say Done.", fakeeditor.Options{Folders: []string{refused, accepted}})
@@ -107,12 +107,12 @@ func TestAFolderThatIsNotApprovedIsAskedAboutOnce(t *testing.T) {
 	for range 2 {
 		d.Fails("denied", "run", object{"task": "hello", "uri": d.URI(refused)})
 	}
-	d.asked(1)
+	d.asked(2)
 	d.Person(nil)
 	for range 2 {
 		d.Request("localagent/do", object{"operation": "read_file", "args": object{"path": "a.txt"}, "uri": d.URI(accepted)}, nil)
 	}
-	d.asked(2)
+	d.asked(3)
 
 	d.Execute("apply", d.propose(accepted+"/a.txt", "a", "A"))
 	d.onDisk(accepted+"/a.txt", "A\n")

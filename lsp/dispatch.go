@@ -59,6 +59,12 @@ func (s *server) route(method string) (_ handler, slow bool) {
 		return withContext(s.listChanges), true
 	case "localagent/change":
 		return withContext(s.showChange), true
+	case "localagent/send":
+		return withContext(s.sendMessage), false
+	case "localagent/model":
+		return withContext(s.showModel), true
+	case "localagent/files":
+		return withContext(s.completeFiles), true
 	}
 	return nil, false
 }

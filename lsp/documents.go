@@ -28,7 +28,9 @@ func (s *server) didOpen(params documentParams) {
 	path = project.Real(path)
 	_, err := os.Lstat(path)
 	s.documents.Open(document.Document{URI: opened.URI, Path: path, Version: opened.Version, Text: opened.Text, New: os.IsNotExist(err)})
-	s.touched(s.documents.Named(opened.URI))
+	open := s.documents.Named(opened.URI)
+	s.failures.anchor(open)
+	s.touched(open)
 }
 
 func (s *server) didChange(params documentParams) {
@@ -38,12 +40,13 @@ func (s *server) didChange(params documentParams) {
 func (s *server) didSave(params documentParams) { s.documents.Saved(params.TextDocument.URI) }
 
 func (s *server) didClose(params documentParams) {
-	s.touched(s.documents.Close(params.TextDocument.URI))
+	s.documents.Close(params.TextDocument.URI)
+	s.wake() // an applied change may have gone with its unsaved text
 }
 
 // touched costs nothing for a document that the server has nothing to say about.
 func (s *server) touched(d *document.Document) {
-	if d != nil && (s.cache.touches(d.Path) || s.formatOf(d.Path) != nil) {
+	if d != nil && (s.cache.touches(d.Path) || s.failures.touches(d.Path) || s.formatOf(d.Path) != nil) {
 		s.wake()
 	}
 }

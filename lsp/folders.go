@@ -15,9 +15,8 @@ import (
 type folder struct {
 	// uri and dir are as the editor spells them; real has its links resolved.
 	uri, dir, real string
-	// asking is held while the person is asked to approve it, and guards asked.
+	// asking is held while the person is asked to approve it.
 	asking chan struct{}
-	asked  bool
 }
 
 func newFolder(uri, dir string) *folder {
@@ -114,8 +113,7 @@ func (s *server) session(f *folder) (*core.Session, error) {
 	return session, nil
 }
 
-// approve asks about a folder that is not approved, once. The pipeline then words
-// any refusal.
+// approve asks about a folder that is not approved. The pipeline then words any refusal.
 func (j *job) approve(ctx context.Context) error {
 	select {
 	case j.folder.asking <- struct{}{}:
@@ -123,11 +121,10 @@ func (j *job) approve(ctx context.Context) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	if state := j.session.Authority(); state.Approved || state.Stopped || state.Broken != "" || j.folder.asked {
+	if state := j.session.Authority(); state.Approved || state.Stopped || state.Broken != "" {
 		return nil
 	}
 	_, err := j.session.Do(ctx, "project.approve", object{})
-	j.folder.asked = ctx.Err() == nil
 	if fault.Is(err, fault.Declined, fault.NeedsConfirmation) {
 		return nil
 	}

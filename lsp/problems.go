@@ -35,7 +35,8 @@ func (j *job) markCommand(ran effects.CommandNote, output []byte) {
 			})
 		}
 	}
-	j.publish("command "+j.session.Project.ID+" "+ran.Name, notes)
+	j.failures.set("command "+j.session.Project.ID+" "+ran.Name, notes, j.documents)
+	j.followProblems()
 }
 
 // projectFile looks first in the packages that a command ran in.

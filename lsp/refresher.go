@@ -9,21 +9,14 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"localagent/core/profile"
 	"localagent/core/rules"
 	"localagent/core/settings"
-	"localagent/core/stop"
 	"localagent/lsp/internal/watch"
 )
 
 // settleTime gathers a burst of keystrokes or file events into one refresh.
 const settleTime = 50 * time.Millisecond
-
-// status is the notification localagent/status.
-type status struct {
-	Model    string `json:"model"`
-	Provider string `json:"provider"`
-	Stopped  bool   `json:"stopped"`
-}
 
 // refresher keeps the editor's display in step with the data folder and the buffers.
 // It sleeps until something wakes it.
@@ -59,7 +52,7 @@ func (s *server) refreshLoop() {
 	s.refresher.watcher = watcher
 	s.refresher.mu.Unlock()
 	for {
-		if _, err := recoverPanic(s.ctx, asNotification(func(struct{}) { s.refresh(); s.checkFormats() }), nil); err != nil {
+		if _, err := recoverPanic(s.ctx, asNotification(func(struct{}) { s.followProblems(); s.refresh(); s.checkFormats() }), nil); err != nil {
 			s.log(err.Error())
 		}
 		select {
@@ -85,7 +78,8 @@ func (s *server) refresh() {
 	}
 	found := refreshResult{
 		server: s, pending: map[[2]string]*pendingChange{},
-		files: []string{s.Data.Path("stop.toml"), s.Data.Path(settings.File), s.Data.Path(rules.UserFile)},
+		files:   []string{s.Data.Path("stop.toml"), s.Data.Path(settings.File), s.Data.Path(rules.UserFile)},
+		folders: []string{s.Data.Path(profile.Folder)},
 	}
 	// While the stop is engaged no change can be applied, so the last sight of them stays.
 	if stopped := s.tellStatus(); !stopped {
@@ -124,24 +118,4 @@ func (s *server) tellChanges(found refreshResult) {
 			_ = s.call(ctx, "workspace/codeLens/refresh", nil, nil)
 		}()
 	}
-}
-
-func (s *server) tellStatus() (stopped bool) {
-	configured, _ := settings.Load(s.Data)
-	now := status{cmp.Or(configured.Model, configured.Providers[configured.Provider].Model), configured.Provider, stop.Read(s.Data).Engaged}
-	s.mu.Lock()
-	if now.Model == "" && (now.Provider == "" || now.Provider == s.lastRun.Provider) {
-		now.Model, now.Provider = s.lastRun.Model, cmp.Or(s.lastRun.Provider, now.Provider)
-	}
-	s.mu.Unlock()
-	before := s.refresher.status
-	s.refresher.status = &now
-	switch {
-	case before != nil && *before == now:
-	case s.client.rich:
-		s.notify("localagent/status", now)
-	case now.Stopped && (before == nil || !before.Stopped):
-		s.log("The emergency stop is engaged.")
-	}
-	return now.Stopped
 }

@@ -5,11 +5,15 @@ import (
 
 	"localagent/core"
 	"localagent/core/changeset"
+	"localagent/core/effects"
 	"localagent/policy"
 )
 
 // The most changes that are listed for one project.
 const maxPending, maxPast = 200, 50
+
+// maxCheckedFiles bounds the files that a refresh reads to find lost changes.
+const maxCheckedFiles = 50
 
 // refreshResult is what one refresh finds.
 type refreshResult struct {
@@ -51,8 +55,10 @@ func (found *refreshResult) addProject(f *folder, session *core.Session) {
 		return
 	}
 	pending, past := 0, 0
+	lost := found.lostChanges(session, listing.Changes)
 	for _, listed := range listing.Changes {
 		c := &change{ID: listed.ID, Status: listed.Status, Stale: listed.Stale, Run: listed.Run, Folder: f.uri, Time: listed.Created}
+		c.Lost = lost[c.ID]
 		s.withdrawQuestion(c)
 		switch {
 		case c.Status == "pending" && pending < maxPending:
@@ -69,6 +75,33 @@ func (found *refreshResult) addProject(f *folder, session *core.Session) {
 		}
 		found.changes = append(found.changes, c)
 	}
+}
+
+// lostChanges looks at the latest changes that an editor may have made in its documents.
+// One whose file a later change has altered too cannot be judged.
+func (found *refreshResult) lostChanges(session *core.Session, listed []changeset.Summary) map[string]bool {
+	if !found.server.client.rich {
+		return nil
+	}
+	var ids []string
+	altered, files := map[string]bool{}, 0
+	for _, c := range listed {
+		if c.Status != "applied" && c.Status != "undone" {
+			continue
+		}
+		isLatest := !slices.ContainsFunc(c.Files, func(f effects.FileNote) bool { return altered[f.Path] })
+		if isLatest && c.Command == "" && files+len(c.Files) <= maxCheckedFiles {
+			ids, files = append(ids, c.ID), files+len(c.Files)
+		}
+		for _, f := range c.Files {
+			altered[f.Path] = true
+		}
+	}
+	if ids == nil {
+		return nil
+	}
+	lost, _ := core.Do[changeset.Lost](found.server.ctx, session, changeset.FindLost, ids)
+	return lost
 }
 
 func (found *refreshResult) addPending(session *core.Session, c *change) {

@@ -1,7 +1,9 @@
 package lsp
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"strings"
 
@@ -12,9 +14,11 @@ import (
 	"localagent/core/engine"
 	"localagent/core/fault"
 	"localagent/core/location"
+	"localagent/core/picture"
 	"localagent/core/settings"
 	"localagent/core/store"
 	"localagent/core/text"
+	"localagent/policy"
 )
 
 // run is the command line's run, with the person's place in the editor added to the task.
@@ -23,12 +27,18 @@ func (j *job) run(ctx context.Context, args arguments) (core.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := j.Engine.Run(ctx, spec, func(started engine.Started) {
-		j.mu.Lock()
-		j.lastRun = status{Provider: started.Provider, Model: started.Model}
-		j.mu.Unlock()
-		j.wake()
-	})
+	spec, err = j.Engine.Prepare(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	if args.Conversation != "" {
+		release, err := spec.History.Claim(spec.Session)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+	}
+	outcome, err := j.Engine.Follow(ctx, spec, func(event engine.Event) { j.follow(spec, event) })
 	if outcome == nil {
 		return nil, err
 	}
@@ -36,6 +46,44 @@ func (j *job) run(ctx context.Context, args arguments) (core.Result, error) {
 		j.showAnswer(ctx, outcome)
 	}
 	return outcome, err
+}
+
+// runState is the notification localagent/run.
+type runState struct {
+	Stream       string `json:"stream"`
+	Run          string `json:"run"`
+	Conversation string `json:"conversation"`
+	// State is started, read or ended.
+	State string `json:"state"`
+	// Turns is how many the conversation has, without one that is under way.
+	Turns int `json:"turns"`
+	// Messages were sent to the run. The model has just read them or, at the end, never did.
+	Messages []string `json:"messages,omitempty"`
+}
+
+// follow tells a rich client what it needs to send messages to a run, and to find its conversation again.
+// The run waits meanwhile, so its conversation can be read.
+func (j *job) follow(spec engine.RunSpec, event engine.Event) {
+	state := runState{Stream: j.stream, Run: spec.Session.RunID(), Conversation: spec.History.ID}
+	switch {
+	case event.Started != nil:
+		j.noteModel(*event.Started)
+		state.State = "started"
+	case event.Read != nil:
+		state.State, state.Messages = "read", event.Read.Messages
+	case event.Ended != nil:
+		state.State, state.Messages = "ended", event.Ended.Unread
+	default:
+		return
+	}
+	if j.stream != "" {
+		state.Turns = len(spec.History.Turns)
+		j.notify("localagent/run", state)
+	}
+}
+
+func (s *server) sendMessage(ctx context.Context, params struct{ Run, Message string }) (any, error) {
+	return nil, s.Engine.Send(ctx, engine.RunID(params.Run), params.Message)
 }
 
 func specOf(s *core.Session, args arguments) (engine.RunSpec, error) {
@@ -49,6 +97,9 @@ func specOf(s *core.Session, args arguments) (engine.RunSpec, error) {
 			Tuning: settings.Tuning{Context: args.Context, MaxTokens: args.MaxTokens, ToolMode: args.ToolMode, Thinking: args.Thinking},
 		},
 	}
+	for i, image := range args.Images {
+		spec.Images = append(spec.Images, picture.File{Name: cmp.Or(image.Name, fmt.Sprintf("image %d", i+1)), Data: image.Data})
+	}
 	if strings.TrimSpace(args.Task) == "" {
 		return spec, fault.New(fault.Usage, "The task is empty.").WithHint(`Say what to do: {"task": "make the failing test pass"}`)
 	}
@@ -57,6 +108,9 @@ func specOf(s *core.Session, args arguments) (engine.RunSpec, error) {
 		if args.Range != nil {
 			first, last := linesOf(*args.Range)
 			spec.Lines = [2]int{first + 1, last + 1}
+		} else if args.Cursor != nil {
+			name := s.Project.Named(policy.Read, path).Target
+			spec.Shared = []string{fmt.Sprintf("My cursor is on line %d of %s.", int64(args.Cursor.Line)+1, name)}
 		}
 	}
 	for _, uri := range args.Files {

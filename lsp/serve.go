@@ -35,7 +35,9 @@ type Host struct {
 	Recover func(context.Context, *core.Session)
 	// Watched names the files and folders in which a project's changes and approval show.
 	Watched func(*core.Session) (files, folders []string)
-	Formats []Format
+	// ListFiles gives the paths that list_files does, or none if that fails.
+	ListFiles func(ctx context.Context, s *core.Session, folder, glob string) []string
+	Formats   []Format
 }
 
 // Format is a kind of TOML file that gets diagnostics, completion and hover.
@@ -73,10 +75,11 @@ type server struct {
 	// questions are the open ones about a change, by its id.
 	questions  map[string]chan core.Choice
 	shownFiles []string
-	lastRun    status
+	lastRun    engine.Started
 
 	cache       changeCache
 	diagnostics diagnostics
+	failures    failures
 	refresher   refresher
 }
 

@@ -20,6 +20,7 @@ import (
 	"localagent/providers"
 	"localagent/tools/changes"
 	"localagent/tools/command"
+	"localagent/tools/files"
 	"localagent/workflows"
 )
 
@@ -40,9 +41,17 @@ func serveEditor(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	}
 	return nil, lsp.Serve(ctx, c.Streams.In, c.Streams.Out.File, lsp.Host{
 		Version: cmd.Version().Version, Data: data, Dir: project.Real(c.Dir), Engine: c.Engine(),
-		Recover: changes.Recover, Watched: changes.Watched, Formats: editedFormats(c.Registry),
+		Recover: changes.Recover, Watched: changes.Watched, ListFiles: listFiles, Formats: editedFormats(c.Registry),
 		Session: func(dir string) (*core.Session, error) { return c.EditorSession(data, dir) },
 	})
+}
+
+func listFiles(ctx context.Context, s *core.Session, folder, glob string) []string {
+	listing, err := core.Do[*files.Listing](ctx, s, "list_files", map[string]any{"path": folder, "glob": glob})
+	if err != nil {
+		return nil
+	}
+	return listing.Files
 }
 
 func editedFormats(registry core.Registry) []lsp.Format {

@@ -208,6 +208,21 @@ func (c *Conversation) Refresh(s *core.Session) {
 	}
 }
 
+// Claim keeps other processes from claiming a stored conversation until release is called.
+// Of two turns at once, only the one that ended last would be stored.
+func (c *Conversation) Claim(s *core.Session) (release func(), err error) {
+	release, err = s.Data.TryLock(RelatedFolder(s, c.ID) + "/turn")
+	if err != nil {
+		return nil, err
+	}
+	if release == nil {
+		return nil, fault.New(fault.Conflict, "This conversation is at work in another window.").
+			WithHint("Wait for that task to end, or start a new conversation.")
+	}
+	c.Refresh(s)
+	return release, nil
+}
+
 // RelatedFolder names the folder, in the data folder, that is deleted with a conversation. Its
 // sub-agents' conversations share it.
 func RelatedFolder(s *core.Session, id string) string {

@@ -35,6 +35,8 @@ func Operations() []core.Operation {
 		core.Define(core.Spec{Name: "change.reject", Summary: "Reject a pending change."}, describeReject),
 		core.Define(core.Spec{Name: "change.undo", Summary: "Take back a change, or every change of a run."}, undo().describe),
 		core.Define(core.Spec{Name: "change.redo", Summary: "Make an undone change, or run, again."}, redo().describe),
+		core.Define(core.Spec{Name: changeset.FindLost, Summary: "Find the changes that the files lack.", Internal: true}, describeFindLost),
+		core.Define(core.Spec{Name: changeset.Finish, Summary: "Bring the files in line with a change.", Internal: true}, describeFinish),
 		core.Define(core.Spec{Name: "change.prune", Summary: "Remove old changes and their backups."}, describePrune),
 		core.Define(core.Spec{Name: "change.rollback", Summary: "Take back the changes of the present run.", Internal: true}, describeRollback),
 		core.Define(core.Spec{Name: changeset.OpenSandbox, Summary: "Go on in a sandbox.", Internal: true}, describeOpenSandbox),

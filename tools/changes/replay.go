@@ -169,7 +169,7 @@ func (d *draft) commit(ctx context.Context, journal *transaction.Journal) error 
 	if err := journal.Commit(ctx, s, d.permit, d.content); err != nil {
 		return err
 	}
-	if journal.Joint {
+	if journal.Joint && s.Project.Buffers().Unsaved(d.permit) != nil {
 		d.notes = append(d.notes, "Documents that are open were changed in the editor, and are not saved yet.")
 	}
 	for _, c := range journal.Changes {

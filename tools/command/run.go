@@ -108,6 +108,7 @@ func (v *invocation) prepare(ctx context.Context, pm core.Permit) (_ *core.Previ
 		shown.Warnings, v.plan.AlwaysConfirm = []string{risk}, mustAsk
 	}
 	if unsaved := v.session.Project.Buffers().Unsaved(pm); unsaved != nil {
+		shown.Unsaved = unsaved
 		shown.Warnings = append(shown.Warnings,
 			"The command sees the files on disk, without the unsaved edits to "+strings.Join(unsaved, ", ")+". Save first.")
 		// Under a grant, a run would otherwise judge its own edits by files that lack them.

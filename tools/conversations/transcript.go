@@ -28,8 +28,6 @@ type transcript struct {
 	Delegated []string       `json:"delegated,omitempty"`
 	Messages  []shownMessage `json:"messages"`
 	full      bool
-	// turnAt has the number of each turn, by the position of its first message.
-	turnAt map[int]int
 }
 
 type shownMessage struct {
@@ -39,6 +37,10 @@ type shownMessage struct {
 	CallID   string      `json:"call_id,omitempty"`
 	ToolName string      `json:"tool_name,omitempty"`
 	Harness  bool        `json:"harness,omitempty"`
+	// Turn is set on the first message of a turn, to its number.
+	Turn int `json:"turn,omitempty"`
+	// Task is a person's message without what was attached to it.
+	Task string `json:"task,omitempty"`
 }
 
 type shownCall struct {
@@ -52,12 +54,15 @@ func transcriptOf(c *history.Conversation, full bool) transcript {
 		ID: c.ID, Title: c.Title, Started: c.Started, Updated: c.Updated, Model: c.Model, Runs: c.Runs, Turns: c.Turns,
 		Tainted: c.Tainted, Todo: c.Todo, Agent: c.Agent, Delegated: c.Delegated, Messages: []shownMessage{}, full: full,
 	}
-	t.turnAt = map[int]int{}
+	turnAt := map[int]int{}
 	for _, mark := range c.Marks {
-		t.turnAt[mark.Messages] = mark.Turns + 1
+		turnAt[mark.Messages] = mark.Turns + 1
 	}
-	for _, m := range c.Messages {
-		shown := shownMessage{Role: m.Role, Content: m.Content, CallID: m.CallID, ToolName: m.ToolName, Harness: m.Harness}
+	for i, m := range c.Messages {
+		shown := shownMessage{Role: m.Role, Content: m.Content, CallID: m.CallID, ToolName: m.ToolName, Harness: m.Harness, Turn: turnAt[i]}
+		if m.Role == model.User && !m.Harness {
+			shown.Task = t.withoutAttachments(m.Content)
+		}
 		for _, call := range m.Calls {
 			shown.Calls = append(shown.Calls, shownCall{call.ID, call.Name, call.Arguments})
 		}
@@ -77,9 +82,9 @@ func (t transcript) Text() string {
 	said := func(speaker, words string) {
 		fmt.Fprintf(&page, "\n%s:\n  %s\n", speaker, strings.ReplaceAll(strings.TrimSpace(words), "\n", "\n  "))
 	}
-	for i, message := range t.Messages {
-		if turn := t.turnAt[i]; turn > 0 && t.Agent == "" {
-			fmt.Fprintf(&page, "\nTurn %d\n", turn)
+	for _, message := range t.Messages {
+		if message.Turn > 0 && t.Agent == "" {
+			fmt.Fprintf(&page, "\nTurn %d\n", message.Turn)
 		}
 		switch {
 		case message.Harness:
@@ -87,7 +92,7 @@ func (t transcript) Text() string {
 		case message.Role == model.User && t.full:
 			said(asker, message.Content)
 		case message.Role == model.User:
-			said(asker, t.withoutAttachments(message.Content))
+			said(asker, message.Task)
 		case message.Role == model.Tool && t.full:
 			said("Result", message.Content)
 		case message.Role == model.Assistant && message.Content != "":

@@ -96,13 +96,13 @@ func (s *Store) Saved(uri string) {
 	}
 }
 
-// Close forgets a document, and returns it if it was open.
-func (s *Store) Close(uri string) *Document {
+// Close forgets a document.
+func (s *Store) Close(uri string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	closed := s.byURI[uriKey(uri)]
 	if closed == nil {
-		return nil
+		return
 	}
 	key := location.Here.Key(closed.Path)
 	delete(s.byURI, uriKey(uri))
@@ -112,7 +112,6 @@ func (s *Store) Close(uri string) *Document {
 			s.byPath[key] = other
 		}
 	}
-	return closed
 }
 
 // Named returns the document with a URI in any spelling, or nil.
