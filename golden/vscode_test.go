@@ -2,12 +2,14 @@ package golden
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"testing"
+	"time"
 
 	"localagent/core/testbed"
 	"localagent/golden/modelserver"
@@ -17,12 +19,41 @@ const vscodeScript = `
 call read_file {"path": "calc.go"}
 say ` + "`Mean`" + ` divides by one less than the number of values.
 and edit_file {"path": "calc.go", "old": "len(values)-1", "new": "len(values)"}
+call run_command {"name": "test"}
 say It now divides by ` + "`len(values)`" + `, so the mean of 2, 4 and 6 is **4**.
 call edit_file {"path": "NOTES.md", "old": "Renamed.", "new": "It was renamed."}
 call edit_file {"path": "NOTES.md", "old": "Renamed.", "new": "Renamed to sums."}
 say I have left the notes as they were.
 say <button>Apply</button> ![pixel](pixel.png) [run](command:localagent.ui.stop)\n\nI am still thinking about the rest of it.
 stall
+
+vision
+call edit_file {"path": "calc.go", "old": "package calc", "new": "// Package calc does sums.\npackage calc"}
+say I will leave it to you.
+status 400 out of memory
+say The name sum is fine.
+
+say It is a black box.
+call edit_file {"path": "NOTES.md", "old": "Renamed.", "new": "A black box."}
+say Noted.
+say Still here.
+
+call edit_file {"path": "NOTES.md", "old": "Renamed.", "new": "Finished."}
+say The notes are finished.
+say Nothing is left.
+`
+
+// shopScript is for the second window's own folder. Its fourth reply is held back while the next three are played.
+const shopScript = `
+call edit_file {"path": "list.txt", "old": "bread", "new": "bread\nbutter"}
+call run_command {"name": "test"}
+say Butter is on the list.
+call write_file {"path": "meals.txt", "content": "beans\n"}
+call edit_file {"path": "list.txt", "old": "bread", "new": "fruit\nbread"}
+and write_file {"path": "fruit.txt", "content": "apples\n"}
+call run_command {"name": "test"}
+say The fruit has a list of its own.
+say There is no meat in it.
 `
 
 // TestVSCodeDoesTheMainJob installs the packaged extension in code-server, and
@@ -51,15 +82,29 @@ func TestVSCodeDoesTheMainJob(t *testing.T) {
 		}
 	}
 
-	script, err := modelserver.ParseScript(vscodeScript)
+	work := t.TempDir()
+	calcReplies, err := modelserver.ParseScript(vscodeScript)
 	if err != nil {
 		t.Fatal(err)
 	}
-	server := modelserver.Start(script)
-	defer server.Close()
-	work := t.TempDir()
+	shopReplies, err := modelserver.ParseScript(shopScript)
+	if err != nil {
+		t.Fatal(err)
+	}
+	journey, over := context.WithCancel(t.Context())
+	shopReplies[3].Before = func() { holdUntilReleased(journey, t, work) }
+	calc, shop := modelserver.Start(calcReplies), modelserver.Start(shopReplies)
+	defer calc.Close()
+	defer shop.Close()
+	defer over()
 	testbed.WriteFiles(t, work, map[string]string{
-		"data/settings.toml": fmt.Sprintf("provider = \"openai\"\n[providers.openai]\nbase_url = %q\nmodel = %q\n", server.URL, modelserver.Model),
+		"data/settings.toml": fmt.Sprintf("provider = 'openai'\n[providers.openai]\nbase_url = %q\nmodel = %q\n"+
+			"[providers.shop]\nkind = 'openai'\nbase_url = %q\n", calc.URL, modelserver.Model, shop.URL),
+		"data/profiles/shopper.toml": "description = 'Has a model of its own.'\nprovider = 'shop'\nmodel = 'thrifty'\n",
+		"both.code-workspace": `{"folders": [{"path": "calc"}, {"path": "shop"}],
+			"settings": {"files.autoSave": "afterDelay", "files.autoSaveDelay": 50}}`,
+		"shop/list.txt":                  "bread\n",
+		"shop/.localagent/commands.toml": "[test]\nrun = ['grep', 'butter', 'list.txt']\n",
 		"data/workflows/peek.toml": "[inputs.file]\nchoices = [\"go.mod\", \"NOTES.md\"]\n\n" +
 			"[[step]]\nid = \"read\"\ntool = \"read_file\"\nargs = { path = \"{{inputs.file}}\" }\n",
 		"home/.gitconfig": "[user]\nname = Tester\nemail = tester@example.invalid\n",
@@ -75,19 +120,44 @@ func TestVSCodeDoesTheMainJob(t *testing.T) {
 	runLogged(t, project, env, "git", "commit", "-q", "-m", "Start")
 	runLogged(t, extension, env, "node", "out/journey.js", work, filepath.Join(extension, "localagent.vsix"), editor, browser, os.Getenv("LOCALAGENT_SCREENSHOTS"))
 
-	requests := server.Requests()
-	if len(requests) != len(script) {
-		t.Fatalf("the model got %d requests, want %d", len(requests), len(script))
+	wasTold(t, calc, len(calcReplies), map[int][]string{
+		0:  {"My cursor is on line 12 of calc.go."},
+		1:  {"TODO: add Median"},            // the unsaved buffer
+		4:  {"Mean gives the wrong answer"}, // the conversation goes on
+		5:  {"Their reason: Name the "},
+		6:  {"Their reason: The old words were better."},
+		9:  {"I have edited the file since", "Keep it short."},
+		11: {"Call it total.", "The selection is lines 5 to 5"},
+		12: {"data:image/", "Renamed."},
+		18: {"The notes are finished."}, // the other window's turn
+	})
+	wasTold(t, shop, len(shopReplies), map[int][]string{0: {`"model":"scripted"`, "tea"}, 7: {"Plan the meals.", "No meat, please."}})
+}
+
+// wasTold checks how many requests a model got, and words in some of them.
+func wasTold(t *testing.T, model *modelserver.Server, count int, told map[int][]string) {
+	t.Helper()
+	requests := model.Requests()
+	if len(requests) != count {
+		t.Fatalf("the model got %d requests, want %d", len(requests), count)
 	}
-	if !bytes.Contains(requests[1], []byte("TODO: add Median")) {
-		t.Errorf("the model did not read the unsaved buffer:\n%s", requests[1])
+	for i, all := range told {
+		for _, words := range all {
+			if !bytes.Contains(requests[i], []byte(words)) {
+				t.Errorf("request %d lacks %q:\n%s", i, words, requests[i])
+			}
+		}
 	}
-	if !bytes.Contains(requests[3], []byte("Mean gives the wrong answer")) {
-		t.Errorf("the second task did not continue the conversation:\n%s", requests[3])
+}
+
+// holdUntilReleased makes the file "held", and waits for the journey to make "released".
+func holdUntilReleased(ctx context.Context, t *testing.T, work string) {
+	if err := os.WriteFile(filepath.Join(work, "held"), nil, 0o600); err != nil {
+		t.Error(err)
 	}
-	for i, reason := range map[int]string{4: "Their reason: Name the ", 5: "Their reason: The old words were better."} {
-		if !bytes.Contains(requests[i], []byte(reason)) {
-			t.Errorf("the model was not told %q:\n%s", reason, requests[i])
+	for poll := time.Tick(20 * time.Millisecond); ctx.Err() == nil; <-poll {
+		if _, err := os.Stat(filepath.Join(work, "released")); err == nil {
+			return
 		}
 	}
 }

@@ -11,7 +11,7 @@ export interface ChangeRow {
   file?: Change["files"][number];
 }
 
-/** The pending and applied changes, pending first, as the server last listed them. */
+/** The pending, applied and undone changes, pending first, as the server last listed them. */
 export class Changes implements vscode.TreeDataProvider<ChangeRow>, vscode.Disposable {
   private readonly updated = new vscode.EventEmitter<undefined>();
   readonly onDidChangeTreeData = this.updated.event;
@@ -44,7 +44,11 @@ export class Changes implements vscode.TreeDataProvider<ChangeRow>, vscode.Dispo
       return;
     }
     const pending = changes.filter(({ status }) => status === "pending");
-    this.listed = [...pending, ...changes.filter(({ status }) => status === "applied")];
+    this.listed = [...pending, ...changes.filter(({ status }) => status !== "pending")];
+    // The view takes no room from the conversation until it has something to show.
+    if (this.listed.length > 0 || message !== undefined) {
+      void vscode.commands.executeCommand("setContext", "localagent.hasChanges", true);
+    }
     this.view.message = message;
     this.view.badge = { value: pending.length, tooltip: counted(pending.length, "pending change") };
     this.updated.fire(undefined);
@@ -69,9 +73,10 @@ export class Changes implements vscode.TreeDataProvider<ChangeRow>, vscode.Dispo
         `Change ${change.id}, ${new Date(change.time).toLocaleString()}`,
         ...change.files.slice(0, 20).map(({ path }) => visibleLine(path)),
         ...(change.stale ? ["Its files have changed since it was proposed."] : []),
+        ...(change.lost ? [`It was ${change.status}, but its files lack that, as when one is closed without saving.`] : []),
       ].join("\n"),
       iconPath: iconOf(change),
-      contextValue: change.status,
+      contextValue: change.lost ? "lost" : change.status,
       collapsibleState: change.files.length > 1 ? vscode.TreeItemCollapsibleState.Collapsed : vscode.TreeItemCollapsibleState.None,
       command,
     });
@@ -88,12 +93,18 @@ export function titleOf({ files }: { files: { path: string }[] }): string {
   return files.length > 1 ? `${first} and ${files.length - 1} more` : first;
 }
 
-export function describe({ files, stale, status, id }: Change): string {
+export function describe({ files, stale, lost, status, id }: Change): string {
   const sum = (side: "added" | "removed") => files.reduce((total, file) => total + file[side], 0);
-  return `${stale ? "stale" : status} · +${sum("added")} −${sum("removed")} · ${id}`;
+  return `${stale ? "stale" : lost ? `${status}, but not saved` : status} · +${sum("added")} −${sum("removed")} · ${id}`;
 }
 
-function iconOf({ stale, status }: Change): vscode.ThemeIcon {
-  const [icon, colour] = stale ? ["warning", "list.warningForeground"] : status === "pending" ? ["diff", "charts.blue"] : ["pass", "charts.green"];
+function iconOf({ stale, lost, status }: Change): vscode.ThemeIcon {
+  if (stale || lost) {
+    return new vscode.ThemeIcon("warning", new vscode.ThemeColor("list.warningForeground"));
+  }
+  if (status === "undone") {
+    return new vscode.ThemeIcon("discard");
+  }
+  const [icon, colour] = status === "pending" ? ["diff", "charts.blue"] : ["pass", "charts.green"];
   return new vscode.ThemeIcon(icon, new vscode.ThemeColor(colour));
 }

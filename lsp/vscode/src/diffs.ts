@@ -1,9 +1,12 @@
 import * as vscode from "vscode";
 import { titleOf } from "./changes";
-import type { ChangeTexts } from "./protocol";
+import { verdictOf } from "./outcome";
+import type { ChangeTexts, Preview } from "./protocol";
 import type { Server } from "./server";
 
 const scheme = "localagent-change";
+
+const missingSides: Record<string, string | undefined> = { added: "before", deleted: "after" };
 
 /** Shows changes in VS Code's diff editor. Both sides come from the server, and are read-only. */
 export class Diffs implements vscode.TextDocumentContentProvider, vscode.Disposable {
@@ -20,18 +23,22 @@ export class Diffs implements vscode.TextDocumentContentProvider, vscode.Disposa
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
     const { files } = await this.texts(changeOf(uri) ?? "");
     const file = files.find(({ path }) => `/${path}` === uri.path);
-    return (new URLSearchParams(uri.query).get("side") === "before" ? file?.before : file?.after) ?? "";
+    return (sideOf(uri) === "before" ? file?.before : file?.after) ?? "";
   }
 
   /** Opens a change, or one file of it, at the person's wish. */
-  async open(id: string, only?: string): Promise<void> {
+  async open(id: string, only?: string, operation?: string): Promise<void> {
     const change = await this.fresh(id);
-    const { files, status } = change;
+    const { files } = change;
     if (only !== undefined || files.length === 1) {
-      await showFile(change, only, changeColumn() ?? vscode.ViewColumn.Active);
+      await showFile(change, only, changeColumn() ?? vscode.ViewColumn.Active, operation);
     } else {
-      const sides = files.map(({ uri, path }) => [vscode.Uri.parse(uri), side(id, path, "before"), side(id, path, "after")]);
-      await vscode.commands.executeCommand("vscode.changes", `${titleOf(change)} (${status} change ${id})`, sides);
+      const { name, sides } = viewOf(change, operation);
+      // A side that is left out shows as no file, and not as an empty line.
+      const resources = files.map(({ uri, path, status }) => [
+        vscode.Uri.parse(uri), ...sides(path).map((each) => (sideOf(each) === missingSides[status] ? undefined : each)),
+      ]);
+      await vscode.commands.executeCommand("vscode.changes", `${titleOf(change)} (${name})`, resources);
     }
   }
 
@@ -39,11 +46,16 @@ export class Diffs implements vscode.TextDocumentContentProvider, vscode.Disposa
    * Opens a change for a question, which can come in the middle of typing. So it
    * goes beside the person's file, and shows one file: the diff of several takes the keyboard.
    */
-  async offer(id: string): Promise<void> {
+  async offer({ change: id, operation }: Preview): Promise<void> {
+    if (id === undefined) {
+      return;
+    }
     const change = await this.fresh(id);
     const { all, activeTabGroup } = vscode.window.tabGroups;
-    if (!all.some((group) => changeIn(group.activeTab) === id)) {
-      await showFile(change, undefined, changeColumn() ?? (activeTabGroup.activeTab ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active));
+    const { name } = viewOf(change, operation);
+    if (!all.some(({ activeTab }) => changeIn(activeTab) === id && activeTab?.label.includes(name))) {
+      const column = changeColumn() ?? (activeTabGroup.activeTab ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active);
+      await showFile(change, undefined, column, operation);
     }
   }
 
@@ -76,13 +88,28 @@ function side(id: string, path: string, name: "before" | "after"): vscode.Uri {
   return vscode.Uri.from({ scheme, path: `/${path}`, query: `change=${id}&side=${name}` });
 }
 
-async function showFile({ id, status, files }: ChangeTexts, path: string | undefined, viewColumn: vscode.ViewColumn): Promise<void> {
+function sideOf(uri: vscode.Uri): string | null {
+  return new URLSearchParams(uri.query).get("side");
+}
+
+/** An operation that takes a change back is shown from its after to its before. */
+function viewOf({ id, status, review }: ChangeTexts, operation?: string) {
+  const backwards = operation === "change.undo" || (operation === "change.finish" && status === "undone");
+  const [left, right] = backwards ? (["after", "before"] as const) : (["before", "after"] as const);
+  return {
+    name: backwards ? `undoing change ${id}` : `${status} change ${id}${review ? `, verdict: ${verdictOf(review)}` : ""}`,
+    sides: (path: string) => [side(id, path, left), side(id, path, right)],
+  };
+}
+
+async function showFile(change: ChangeTexts, path: string | undefined, viewColumn: vscode.ViewColumn, operation?: string): Promise<void> {
+  const { files } = change;
   const file = files.find((candidate) => path === undefined || candidate.path === path);
   if (file) {
+    const { name, sides } = viewOf(change, operation);
     const part = files.length > 1 ? `file ${files.indexOf(file) + 1} of ${files.length} in ` : "";
-    const title = `${titleOf({ files: [file] })} (${part}${status} change ${id})`;
     const options = { preserveFocus: true, preview: true, viewColumn };
-    await vscode.commands.executeCommand("vscode.diff", side(id, file.path, "before"), side(id, file.path, "after"), title, options);
+    await vscode.commands.executeCommand("vscode.diff", ...sides(file.path), `${titleOf({ files: [file] })} (${part}${name})`, options);
   }
 }
 
@@ -100,5 +127,5 @@ export function changeIn(tab?: vscode.Tab): string | undefined {
   if (tab?.input instanceof vscode.TabInputTextDiff) {
     return changeOf(tab.input.modified);
   }
-  return tab?.input instanceof vscode.TabInputText ? undefined : / more \(\w+ change (\w+)\)/.exec(tab?.label ?? "")?.[1];
+  return tab?.input instanceof vscode.TabInputText ? undefined : / more \(\w+ change (\w+)[,)]/.exec(tab?.label ?? "")?.[1];
 }

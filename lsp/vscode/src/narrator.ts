@@ -1,3 +1,4 @@
+import { note } from "./outcome";
 import { isRecord, type WorkEvent } from "./protocol";
 import type { Transcript } from "./transcript";
 
@@ -69,7 +70,7 @@ export class Narrator {
         }
         break;
       case "notice":
-        this.transcript.add({ kind: "note", tone: "warning", text: marked(event, text) });
+        this.transcript.add(note("warning", marked(event, text)));
         break;
     }
     this.open = undefined;
@@ -91,12 +92,12 @@ export class Narrator {
 
   /** A workflow's step keeps one line, above its work, which changes as the step goes on. */
   private step({ step = "", status, text = "" }: WorkEvent): void {
-    const note = { kind: "note", tone: status === "succeeded" ? "good" : status === "failed" ? "error" : "plain", text } as const;
+    const line = { kind: "note", tone: status === "succeeded" ? "good" : status === "failed" ? "error" : "plain", text } as const;
     const id = this.steps.get(step);
     if (id === undefined) {
-      this.steps.set(step, this.transcript.add(note));
+      this.steps.set(step, this.transcript.add(line));
     } else {
-      this.transcript.replace(id, note);
+      this.transcript.replace(id, line);
     }
   }
 
@@ -118,7 +119,8 @@ function marked({ agent }: WorkEvent, text: string): string {
   return agent ? `${agent}| ${text}` : text;
 }
 
-function describeCall({ tool = "", args }: WorkEvent): string {
-  const targets = ["name", "pattern", "path", "from", "to", "url", "profile"].map((name) => (isRecord(args) ? args[name] : undefined));
+export function describeCall({ tool = "", args }: Pick<WorkEvent, "tool" | "args">): string {
+  const telling = ["name", "command", "pattern", "path", "from", "to", "url", "profile"];
+  const targets = telling.map((name) => (isRecord(args) ? args[name] : undefined));
   return [tool, ...targets.flatMap((value) => (typeof value === "string" && value !== "" ? value.slice(0, 120) : []))].join(" ");
 }

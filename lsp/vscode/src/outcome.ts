@@ -1,6 +1,19 @@
 // Puts the server's results into words. No model's words go into them.
-import { isRecord, type CommandNote, type Deeds, type Failure, type FileNote, type Receipt, type RunOutcome, type WorkflowRun } from "./protocol";
-import type { Content, Row } from "./transcript";
+import { withOffers } from "./hints";
+import { isRecord } from "./protocol";
+import type { Check, CommandNote, Deeds, Failure, FileNote, Receipt, Review, RunOutcome, WorkflowRun } from "./protocol";
+import type { Content, Offer, Row } from "./transcript";
+
+type Note = Content & { kind: "note" };
+
+const otherModel: Offer = { title: "Choose a model...", remedy: "chooseModel" };
+
+/** The way on from some kinds of failure, whatever their hint says. */
+const offersByCode: Record<string, Offer | undefined> = {
+  unavailable: otherModel,
+  invalid_configuration: otherModel,
+  disconnected: { title: "Show log", remedy: "showLog" },
+};
 
 export function isRun(result: unknown): result is RunOutcome {
   return isRecord(result) && isRecord(result.receipt) && typeof result.conversation === "string";
@@ -10,24 +23,49 @@ export function isRun(result: unknown): result is RunOutcome {
 export function closing(result: unknown, failure?: Failure): Content[] {
   if (isRecord(result) && "exit_code" in result && (!failure || failure.code === "command_failed")) {
     const command = result as unknown as CommandNote;
-    return [{ kind: "note", tone: failure ? "error" : "good", text: `${command.name} ${verdict(command)}.` }];
+    return [{ kind: "note", tone: failure ? "error" : "good", text: `${command.name} ${endingOf(command)}.` }];
   }
   const entries: Content[] = failure ? [failureNote(failure)] : [];
   if (isRun(result)) {
-    entries.push({ kind: "receipt", rows: receiptRows(result.receipt) });
+    const { changed, run } = result.receipt;
+    const undo: Offer = { title: "Undo", remedy: "undoRun", subject: run };
+    entries.push({ kind: "receipt", rows: receiptRows(result.receipt), ...(changed && { offers: [undo] }) });
+  } else if (isRecord(result) && Array.isArray(result.checks)) {
+    entries.push({ kind: "receipt", rows: (result.checks as Check[]).flatMap(checkRows) });
   } else if (isRecord(result) && Array.isArray(result.steps)) {
     entries.push({ kind: "receipt", rows: workflowRows(result as unknown as WorkflowRun) });
   } else if (!failure) {
-    entries.push({ kind: "note", tone: isRecord(result) && result.engaged === true ? "warning" : "good", text: summary(result) });
+    entries.push(note(isRecord(result) && result.engaged === true ? "warning" : "good", summary(result)));
   }
   return entries;
+}
+
+/** A note of the server's words, with buttons for the commands that they name. */
+export function note(tone: Note["tone"], said: string, hinted = "", more?: Offer): Note {
+  const [text, hint] = [withOffers(said), withOffers(hinted)];
+  const offers = [...text.offers, ...hint.offers];
+  if (more && !offers.some(({ remedy }) => remedy === more.remedy)) {
+    offers.push(more);
+  }
+  return { kind: "note", tone, text: text.text, ...(hint.text !== "" && { hint: hint.text }), ...(offers.length > 0 && { offers }) };
 }
 
 function failureNote({ code, message, hint }: Failure): Content {
   if (code === "cancelled") {
     return { kind: "note", tone: "plain", text: "Cancelled." };
   }
-  return code === "declined" ? { kind: "note", tone: "plain", text: message } : { kind: "note", tone: "error", text: message, hint };
+  if (code === "declined") {
+    return note("plain", message);
+  }
+  return note(code === "needs_confirmation" ? "plain" : "error", message, hint, offersByCode[code]);
+}
+
+function checkRows({ name, status, detail, fix }: Check): Row[] {
+  return [{ label: name, text: `${status}: ${detail}` }, ...(fix ? [{ label: "", text: fix }] : [])];
+}
+
+export function verdictOf({ verdict }: Pick<Review, "verdict">): string {
+  return verdict.replace("_", " ");
 }
 
 function summary(result: unknown): string {
@@ -43,15 +81,25 @@ function summary(result: unknown): string {
   if (typeof result.merged === "boolean") {
     return result.merged ? "Merged with a note that says the same." : "Added to memory.";
   }
-  const lines = [result.message, result.warnings, result.notes].flat().filter((line) => typeof line === "string");
-  return lines.join("\n") || "Done.";
+  if (typeof result.turns === "number" && Array.isArray(result.files)) {
+    return [`Rewound, with ${counted(result.files.length, "file")} put back.`, ...strings(result.notes)].join("\n");
+  }
+  return strings(result.message, result.warnings, result.notes).join("\n") || "Done.";
+}
+
+function strings(...values: unknown[]): string[] {
+  return values.flat().filter((value) => typeof value === "string");
 }
 
 function receiptRows(receipt: Receipt): Row[] {
+  const { verdict, verdict_reason: reason = "" } = receipt;
+  const hasWork = receipt.changed || Boolean(receipt.sandbox && receipt.changes?.length);
   const tokens = receipt.prompt_tokens + receipt.reply_tokens > 0 ? `, ${receipt.prompt_tokens} tokens in, ${receipt.reply_tokens} out` : "";
   return [
     ...(receipt.changed || receipt.commands?.some((command) => unrecorded(command).length > 0) ? [] : [{ label: "Changed", text: "nothing" }]),
     ...deedRows(receipt),
+    ...(receipt.attempts?.length ? [{ label: "Tried", text: counted(receipt.attempts.length, "candidate") }] : []),
+    ...(verdict && hasWork ? [{ label: "Verdict", text: `${verdictOf({ verdict })}: ${reason}` }] : []),
     ...(receipt.notes?.length ? [{ label: "Notes", text: receipt.notes.map(({ id }) => id).join(", ") }] : []),
     { label: "Model", text: `${receipt.model}: ${counted(receipt.steps, "step")}, ${receipt.seconds.toFixed(1)} s${tokens}` },
   ];
@@ -60,12 +108,15 @@ function receiptRows(receipt: Receipt): Row[] {
 function workflowRows({ name, status, steps, rollback }: WorkflowRun): Row[] {
   return [
     { label: "Workflow", text: `${name}: ${status}` },
-    ...steps.flatMap(deedRows),
+    ...steps.flatMap((step) => [
+      ...deedRows(step),
+      ...(step.sandbox && step.changes?.length ? [{ label: "Verdict", text: `${verdictOf(step.sandbox)}: ${step.sandbox.reason}` }] : []),
+    ]),
     ...(rollback?.message ? [{ label: "Rollback", text: rollback.message }] : []),
   ];
 }
 
-function deedRows({ changes, commands, checkpoints, refusals, hosts, sandbox }: Deeds): Row[] {
+export function deedRows({ changes, commands, checkpoints, refusals, hosts }: Deeds): Row[] {
   const rows: Row[] = [];
   for (const { id, status, files, command, unattributed } of changes ?? []) {
     if (status === "applied" || status === "pending") {
@@ -75,14 +126,11 @@ function deedRows({ changes, commands, checkpoints, refusals, hosts, sandbox }: 
     }
   }
   for (const command of commands ?? []) {
-    rows.push({ label: "Ran", text: `${command.argv.join(" ")}: ${verdict(command)}` });
+    rows.push({ label: "Ran", text: `${command.argv.join(" ")}: ${endingOf(command)}` });
     rows.push(...unrecorded(command).map((text) => ({ label: "Changed", text })));
   }
   if (hosts?.length) {
     rows.push({ label: "Network", text: hosts.join(", ") });
-  }
-  if (sandbox && changes?.length) {
-    rows.push({ label: "Verdict", text: `${sandbox.verdict.replace("_", " ")}: ${sandbox.reason}` });
   }
   for (const hash of checkpoints ?? []) {
     rows.push({ label: "Committed", text: hash.slice(0, 12) });
@@ -102,7 +150,7 @@ function unrecorded({ ignored_files, lost, unchecked }: CommandNote): string[] {
   ];
 }
 
-function verdict({ timed_out, reason, exit_code, seconds }: CommandNote): string {
+function endingOf({ timed_out, reason, exit_code, seconds }: CommandNote): string {
   const ending = timed_out ? "timed out" : reason ? `failed: ${reason}` : exit_code === 0 ? "passed" : `failed with status ${exit_code}`;
   return `${ending} (${seconds.toFixed(1)} s)`;
 }

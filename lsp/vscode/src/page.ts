@@ -16,15 +16,22 @@ export function page(script: string, style: string): string {
 <body>
 <main id="scroller">
   <div id="entries" role="log" aria-label="Conversation"></div>
-  <p id="welcome">Ask about this project, or describe a change. You see the diff before anything is written.</p>
+  <p id="welcome">Ask about this project, or describe a change. You see the diff before anything is written.
+    <br><br>Name a file with @, or paste an image.</p>
 </main>
 <footer>
   <div id="banner" role="alert" hidden></div>
-  <div id="activity" role="status"></div>
-  <textarea id="task" rows="2" aria-label="Task" placeholder="Ask, or describe a change"></textarea>
+  <div id="progress" hidden>
+    <span id="activity" role="status"></span>
+    <button id="cancel" class="link" title="Cancel (Escape)">Cancel</button>
+  </div>
+  <ul id="mentions" role="listbox" aria-label="Files" hidden></ul>
+  <div id="images"></div>
+  <textarea id="task" rows="2" aria-label="Task" aria-autocomplete="list" aria-controls="mentions"></textarea>
+  <label id="place" title="Send this with the task" hidden><input id="attach" type="checkbox" checked><span id="place-name"></span></label>
   <div id="controls">
-    <label id="place" title="Send this with the task" hidden><input id="attach" type="checkbox" checked><span id="place-name"></span></label>
-    <button id="cancel" class="secondary" title="Cancel (Escape)" hidden>Cancel</button>
+    <button id="model" class="link" title="Choose a model"></button>
+    <button id="sandbox" class="secondary" title="Do this in the background, in a sandbox (Ctrl+Enter)">In a sandbox</button>
     <button id="send" title="Send (Enter)">Send</button>
   </div>
 </footer>

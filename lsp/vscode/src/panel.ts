@@ -1,15 +1,15 @@
 import * as vscode from "vscode";
 import { page } from "./page";
-import { Transcript, type FromView, type ToView, type ViewState } from "./transcript";
+import type { FromView, ToView, Transcript, ViewState } from "./transcript";
 
 export const conversationView = "localagent.conversation";
 
 /** The side view. The page can be rebuilt at any time, so everything that it shows is kept here. */
 export class Panel implements vscode.WebviewViewProvider {
-  readonly transcript = new Transcript((message) => this.post(message));
+  private transcript?: Transcript;
   private view?: vscode.WebviewView;
   private ready = false;
-  private state: ViewState = { busy: false, activity: "" };
+  private state: ViewState = { subtitle: "", busy: false, activity: "" };
   private wantedFocus?: ToView;
 
   constructor(
@@ -28,10 +28,15 @@ export class Panel implements vscode.WebviewViewProvider {
     view.webview.html = page(address("main.js"), address("style.css"));
   }
 
+  showTranscript(transcript: Transcript): void {
+    this.transcript = transcript;
+    this.post({ type: "reset", entries: transcript.all() });
+  }
+
   show(state: ViewState): void {
     if (JSON.stringify(state) !== JSON.stringify(this.state)) {
       this.state = state;
-      this.post({ type: "state", state });
+      this.drawState();
     }
   }
 
@@ -56,15 +61,22 @@ export class Panel implements vscode.WebviewViewProvider {
 
   private replay(): void {
     this.ready = true;
-    this.post({ type: "reset", entries: this.transcript.all() });
-    this.post({ type: "state", state: this.state });
+    this.post({ type: "reset", entries: this.transcript?.all() ?? [] });
+    this.drawState();
     if (this.wantedFocus) {
       this.post(this.wantedFocus);
       this.wantedFocus = undefined;
     }
   }
 
-  private post(message: ToView): void {
+  private drawState(): void {
+    this.post({ type: "state", state: this.state });
+    if (this.view && this.view.description !== this.state.subtitle) {
+      this.view.description = this.state.subtitle;
+    }
+  }
+
+  post(message: ToView): void {
     if (this.ready) {
       void this.view?.webview.postMessage(message);
     }

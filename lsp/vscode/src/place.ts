@@ -1,19 +1,25 @@
 // Which file, lines and workspace folder a request is about.
 import * as vscode from "vscode";
-import type { Range } from "vscode-languageclient";
+import type { Position, Range } from "vscode-languageclient";
 
 export interface Place {
   uri: string;
   range?: Range;
+  cursor?: Position;
 }
 
-/** The project file in view, and its selection. */
-export function currentPlace(): Place | undefined {
+/** The project file in view, and its selection or cursor. Given a folder, only a file of that one counts. */
+export function currentPlace(folder?: string): Place | undefined {
   const { activeTextEditor, visibleTextEditors } = vscode.window;
   const editor = [activeTextEditor, ...visibleTextEditors].find(
     (candidate) => candidate?.document.uri.scheme === "file" && vscode.workspace.getWorkspaceFolder(candidate.document.uri),
   );
-  return editor && { uri: editor.document.uri.toString(), range: editor.selection.isEmpty ? undefined : plainRange(editor.selection) };
+  const uri = editor?.document.uri.toString();
+  if (!editor || uri === undefined || (folder !== undefined && folderOf(uri) !== folder)) {
+    return undefined;
+  }
+  const range = plainRange(editor.selection);
+  return editor.selection.isEmpty ? { uri, cursor: range.start } : { uri, range };
 }
 
 /** VS Code's own Range turns into an array in JSON. */
@@ -21,13 +27,13 @@ export function plainRange({ start, end }: vscode.Range): Range {
   return { start: { line: start.line, character: start.character }, end: { line: end.line, character: end.character } };
 }
 
-export function describePlace({ uri, range }: Partial<Place>): string | undefined {
+export function describePlace({ uri, range, cursor }: Partial<Place>): string | undefined {
   if (uri === undefined || uri === folderOf(uri)) {
     return undefined;
   }
   const path = vscode.workspace.asRelativePath(vscode.Uri.parse(uri));
   if (!range) {
-    return path;
+    return cursor ? `${path}, line ${cursor.line + 1}` : path;
   }
   const first = range.start.line + 1;
   const last = range.end.line + (range.end.character === 0 ? 0 : 1);
@@ -37,6 +43,12 @@ export function describePlace({ uri, range }: Partial<Place>): string | undefine
 export function folderOf(uri?: string): string | undefined {
   const folder = uri === undefined ? vscode.workspace.workspaceFolders?.[0] : vscode.workspace.getWorkspaceFolder(vscode.Uri.parse(uri));
   return folder?.uri.toString();
+}
+
+/** A folder's name, where there are several to tell apart. */
+export function describeFolder(uri?: string): string | undefined {
+  const folders = vscode.workspace.workspaceFolders ?? [];
+  return folders.length > 1 ? folders.find((folder) => folder.uri.toString() === uri)?.name : undefined;
 }
 
 /** The folder of the file in view. With several folders and no such file, the person picks; undefined is their Escape. */

@@ -1,11 +1,15 @@
 // The palette commands that need something typed or picked first.
 import * as vscode from "vscode";
+import type { Conversation } from "./conversation";
 import { linkless, visibleLine } from "./inert";
-import { chooseFolder, plainRange } from "./place";
+import { counted } from "./outcome";
+import { chooseFolder, currentPlace, folderOf, plainRange } from "./place";
+import type { StoredConversation } from "./protocol";
+import { settleUnsaved } from "./saving";
 import type { Server } from "./server";
 import type { Work } from "./work";
 
-interface Named {
+export interface Named {
   name: string;
   description?: string;
 }
@@ -30,7 +34,7 @@ export async function editSelection(work: Work): Promise<void> {
     return;
   }
   const range = editor.selection.isEmpty ? editor.document.lineAt(editor.selection.active).range : editor.selection;
-  const task = await vscode.window.showInputBox({ title: "Edit Selection", prompt: "What should change?" });
+  const task = await vscode.window.showInputBox({ title: "Edit Selection", prompt: "What should change?", ignoreFocusOut: true });
   if (task?.trim()) {
     await work.ask({ task: `Edit the selection: ${task}`, uri: editor.document.uri.toString(), range: plainRange(range) });
   }
@@ -92,13 +96,39 @@ async function askFor(input: Input): Promise<string | undefined> {
   return (await pick(usualFirst.map((name) => ({ name })), `${title}: ${visibleLine(input.description ?? "")}`, ""))?.name;
 }
 
-export async function chooseProfile(server: Server, work: Work): Promise<void> {
-  const { profiles } = await server.operate<{ profiles: Named[] }>("profile.list", {});
-  const usual = { name: "(default)", description: "whichever the command line would use" };
-  const profile = await pick([usual, ...profiles], "Which profile should tasks in this window use?", "");
-  if (profile) {
-    work.profile = profile === usual ? undefined : profile.name;
+export async function askInSandbox(work: Work): Promise<void> {
+  const place = currentPlace() ?? (await chooseFolder());
+  const box = { title: "Start Task in a Sandbox", prompt: "What should be done? You review it all at the end.", ignoreFocusOut: true };
+  const task = place && (await vscode.window.showInputBox(box));
+  if (task?.trim()) {
+    await work.askInSandbox({ task, ...place });
   }
+}
+
+export async function openConversation(server: Server, work: Work): Promise<void> {
+  const place = await chooseFolder();
+  if (!place) {
+    return;
+  }
+  const folder = folderOf(place.uri);
+  interface Listed { id: string; title: string; updated: string; turns: number }
+  const { conversations } = await server.operate<{ conversations: Listed[] }>("history.list", {}, folder);
+  const choices = conversations.map(({ id, title, updated, turns }) => ({
+    id, name: title || "(empty)", description: `${counted(turns, "turn")}, ${new Date(updated).toLocaleString()}`,
+  }));
+  const chosen = await pick(choices, "Which conversation?", "This project has no conversation yet.");
+  if (chosen) {
+    await work.open({ id: chosen.id, folder });
+  }
+}
+
+/** Turns count from 1. */
+export async function chooseTurn(server: Server, { bookmark: { id, folder } }: Conversation): Promise<number | undefined> {
+  const stored = id === undefined ? undefined : await server.operate<StoredConversation>("history.show", { id }, folder);
+  const choices = (stored?.turns ?? []).map(({ task, changed }, at) => ({
+    turn: at + 1, name: `${at + 1}. ${task.split("\n")[0] ?? ""}`, description: changed ? "changed files" : "",
+  }));
+  return (await pick(choices.reverse(), "Rewind to before which turn?", "This conversation has no turn yet."))?.turn;
 }
 
 export async function remember(work: Work): Promise<void> {
@@ -114,25 +144,11 @@ export async function remember(work: Work): Promise<void> {
   }
 }
 
-async function pick<Choice extends Named>(choices: Choice[], placeHolder: string, none: string): Promise<Choice | undefined> {
+export async function pick<Choice extends Named>(choices: Choice[], placeHolder: string, none: string): Promise<Choice | undefined> {
   if (choices.length === 0) {
     void vscode.window.showInformationMessage(none);
     return undefined;
   }
   const items = choices.map((choice) => ({ label: visibleLine(choice.name), description: visibleLine(choice.description ?? ""), choice }));
   return (await vscode.window.showQuickPick(items, { placeHolder }))?.choice;
-}
-
-/** Commands and Git see only the disk. Saving is VS Code's doing, and the person's choice. */
-async function settleUnsaved(): Promise<boolean> {
-  const unsaved = vscode.workspace.textDocuments.filter(({ isDirty, uri }) => isDirty && vscode.workspace.getWorkspaceFolder(uri));
-  if (unsaved.length === 0) {
-    return true;
-  }
-  const names = visibleLine(unsaved.map(({ uri }) => vscode.workspace.asRelativePath(uri)).join(", "));
-  const save = { label: "Save and continue", description: names };
-  const choice = await vscode.window.showQuickPick([save, { label: "Continue without saving" }], {
-    placeHolder: "This uses the files on disk, and some have unsaved edits",
-  });
-  return choice === save ? (await Promise.all(unsaved.map(async (document) => document.save()))).every(Boolean) : choice !== undefined;
 }

@@ -36,6 +36,49 @@ export interface Preview {
   review?: Review;
   /** Who asks, such as "model" or "editor". */
   origin?: string;
+  /** What the question that follows calls this preview. */
+  id?: string;
+  stream?: string;
+  operation?: string;
+  /** The URIs of the documents whose edits a command would not see. */
+  unsaved?: string[];
+}
+
+export interface RunState {
+  stream: string;
+  run: string;
+  conversation: string;
+  state: "started" | "read" | "ended";
+  turns: number;
+  messages?: string[];
+}
+
+export interface Image {
+  name: string;
+  /** In base64. */
+  data: string;
+}
+
+/** The result of history.show. */
+export interface StoredConversation {
+  title: string;
+  turns?: { run: string; task: string; ended: string; changed?: boolean; commands?: CommandNote[] }[];
+  messages: {
+    role: string;
+    content: string;
+    harness?: boolean;
+    turn?: number;
+    task?: string;
+    calls?: { name: string; arguments: string }[];
+  }[];
+}
+
+/** One line of the result of doctor. */
+export interface Check {
+  name: string;
+  status: string;
+  detail: string;
+  fix?: string;
 }
 
 /** The item that was picked. The server reads a reason only with a refusal. */
@@ -70,6 +113,9 @@ export interface Change {
   id: string;
   status: string;
   stale: boolean;
+  /** Set when the files lack what was applied or undone. */
+  lost?: boolean;
+  run?: string;
   /** The URI of its workspace folder. */
   folder: string;
   time: string;
@@ -79,7 +125,8 @@ export interface Change {
 export interface ChangeTexts {
   id: string;
   status: string;
-  files: { path: string; uri: string; before: string; after: string }[];
+  files: { path: string; uri: string; status: string; before: string; after: string }[];
+  review?: Review;
 }
 
 export interface CommandNote {
@@ -97,9 +144,9 @@ export interface CommandNote {
 /** What the executor did. */
 export interface Deeds {
   changes: { id: string; status: string; files: FileNote[]; command?: string; unattributed?: boolean }[] | null;
-  commands: CommandNote[] | null;
-  refusals: { kind: string; target: string; code: string; rule: string }[] | null;
-  checkpoints: string[] | null;
+  commands?: CommandNote[] | null;
+  refusals?: { kind: string; target: string; code: string; rule: string }[] | null;
+  checkpoints?: string[] | null;
   hosts?: string[];
   sandbox?: Review;
 }
@@ -114,6 +161,11 @@ export interface WorkflowRun {
 export interface Receipt extends Deeds {
   /** The notes from memory that the model had. */
   notes?: { id: string }[];
+  run?: string;
+  verdict?: Review["verdict"];
+  verdict_reason?: string;
+  /** The candidates that a repair tried. */
+  attempts?: unknown[];
   changed: boolean;
   model: string;
   steps: number;
@@ -145,7 +197,7 @@ export function failureOf(error: unknown): Failure {
     return error.data as unknown as Failure;
   }
   if (error.code === connectionLost) {
-    return { code: "failed", message: "The localagent server ended before it answered.", hint: "See what was done in Changes, and why in Local Agent: Show Log." };
+    return { code: "disconnected", message: "The localagent server ended before it answered.", hint: "See what was done in Changes." };
   }
   return { code: error.code === requestCancelled ? "cancelled" : "failed", message: String(error.message) };
 }

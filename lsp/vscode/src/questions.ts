@@ -1,20 +1,20 @@
-import type { Answer, Preview } from "./protocol";
+import type { Answer, Preview, Review } from "./protocol";
 import type { Transcript } from "./transcript";
 
 interface Open {
   preview: Preview;
   choices: string[];
+  stale: boolean;
   resolve: (answer?: Answer) => void;
 }
 
 /**
- * The server's questions, which wait in the conversation until they are
+ * The server's questions, which wait in a conversation until they are
  * answered. Only the page's buttons may call answer: no command, setting or
  * timer says yes.
  */
 export class Questions {
   private readonly open = new Map<number, Open>();
-  private announced: Preview[] = [];
 
   constructor(
     private readonly transcript: Transcript,
@@ -25,19 +25,19 @@ export class Questions {
     return this.open.size;
   }
 
-  /** Keeps the preview that comes just before its question. */
-  announce(preview: Preview): void {
-    this.announced.push(preview);
+  /** The open question about a sandbox's work, if its model can still hear a reason. */
+  get review(): { id: number; review: Review } | undefined {
+    return [...this.open].flatMap(([id, { preview: { review, origin } }]) => (review && origin === "model" ? { id, review } : []))[0];
+  }
+
+  previewOf(id: number): Preview | undefined {
+    return this.open.get(id)?.preview;
   }
 
   /** The answer is undefined when the question is withdrawn, which the server takes as no. */
-  ask(message: string, choices: string[]): { id: number; answer: Promise<Answer | undefined> } {
-    // With two candidates, the message alone is safer than the wrong diff.
-    const candidates = this.announced.filter((preview) => message.includes(preview.question));
-    const preview = (candidates.length === 1 ? candidates[0] : undefined) ?? fromMessage(message);
-    this.announced = this.announced.filter((other) => !candidates.includes(other));
+  ask(preview: Preview, choices: string[]): { id: number; answer: Promise<Answer | undefined> } {
     const id = this.transcript.add({ kind: "question", preview, choices });
-    const answer = new Promise<Answer | undefined>((resolve) => this.open.set(id, { preview, choices, resolve }));
+    const answer = new Promise<Answer | undefined>((resolve) => this.open.set(id, { preview, choices, stale: false, resolve }));
     this.changed(preview);
     return { id, answer };
   }
@@ -54,6 +54,17 @@ export class Questions {
     return [...this.open].find(([, { preview }]) => change === undefined || preview.change === change)?.[0];
   }
 
+  /** A change is stale for as long as its files differ from what it was made for. */
+  markStale(isStale: (change?: string) => boolean): void {
+    for (const [id, question] of this.open) {
+      const { preview, choices } = question;
+      if (question.stale !== isStale(preview.change)) {
+        question.stale = !question.stale;
+        this.transcript.replace(id, { kind: "question", preview, choices, stale: question.stale });
+      }
+    }
+  }
+
   /** The last choice always refuses, and no other takes a reason. */
   refuse(id: number, reason = ""): void {
     const title = this.open.get(id)?.choices.slice(1).at(-1);
@@ -67,7 +78,6 @@ export class Questions {
   }
 
   withdrawAll(): void {
-    this.announced = [];
     [...this.open.keys()].forEach((id) => this.withdraw(id));
   }
 
@@ -80,9 +90,4 @@ export class Questions {
       this.changed();
     }
   }
-}
-
-function fromMessage(message: string): Preview {
-  const [question = "", ...details] = message.split("\n");
-  return { question, details };
 }

@@ -1,8 +1,11 @@
 import * as vscode from "vscode";
-import { ExecuteCommandRequest, LanguageClient, MessageType, ShowMessageNotification, ShowMessageRequest, State } from "vscode-languageclient/node";
+import {
+  ExecuteCommandRequest, LanguageClient, MessageType, ShowMessageNotification, ShowMessageRequest, State, type ShowMessageRequestParams,
+} from "vscode-languageclient/node";
 import { findBinary, thisMachine } from "./binary";
 import { linkless } from "./inert";
-import type { Answer, Argument, Preview, Status, WorkEvent } from "./protocol";
+import type { Answer, Argument, Preview, RunState, Status, WorkEvent } from "./protocol";
+import { savingAfter } from "./saving";
 
 export type Health =
   | { is: "starting" | "folderless" }
@@ -14,8 +17,8 @@ export interface Listener {
   health(health: Health): void;
   event(stream: string, event: WorkEvent): void;
   changed(): void;
-  preview(preview: Preview): void;
-  question(message: string, choices: string[], withdrawn: vscode.CancellationToken): Promise<Answer | undefined>;
+  run(state: RunState): void;
+  question(preview: Preview, choices: string[], withdrawn: vscode.CancellationToken): Promise<Answer | undefined>;
   /** A server command that was chosen from a code action or a code lens. */
   command(command: string, argument: Argument): Promise<unknown>;
 }
@@ -83,12 +86,19 @@ export class Server {
 
   private connect(path: string): LanguageClient {
     const { listener } = this;
+    const announced = new Map<string | undefined, Preview>();
     const client = new LanguageClient("localagent", "Local Agent", { command: path, args: ["lsp"] }, {
       documentSelector: [{ scheme: "file" }],
       initializationOptions: { rich: true },
       outputChannel: this.log,
       middleware: {
         executeCommand: (command, args) => listener.command(command, (args[0] ?? {}) as Argument),
+        workspace: {
+          handleApplyEdit: (params, next) => savingAfter(params.edit, async () => {
+            const result = await next(params, new vscode.CancellationTokenSource().token);
+            return "applied" in result ? result : { applied: false, failureReason: result.message };
+          }),
+        },
         // The conversation shows all work, so a notification would say it twice. The end frees the token.
         handleWorkDoneProgress: (token, params, next) => {
           if (params.kind === "end") {
@@ -100,14 +110,19 @@ export class Server {
     client.onNotification("localagent/event", ({ stream, event }: { stream: string; event: WorkEvent }) => listener.event(stream, event));
     client.onNotification("localagent/changed", () => listener.changed());
     client.onNotification("localagent/status", (status: Status) => this.report({ is: "running", status }));
-    client.onNotification("localagent/preview", (preview: Preview) => listener.preview(preview));
+    client.onNotification("localagent/preview", (preview: Preview) => void announced.set(preview.id, preview));
+    client.onNotification("localagent/run", (state: RunState) => listener.run(state));
     client.onNotification(ShowMessageNotification.type, ({ type, message }) => {
       const { showErrorMessage, showWarningMessage, showInformationMessage } = vscode.window;
       const show = type === MessageType.Error ? showErrorMessage : type === MessageType.Warning ? showWarningMessage : showInformationMessage;
       void show(linkless(message));
     });
-    client.onRequest(ShowMessageRequest.type, async ({ message, actions = [] }, token) => {
-      const answer = await listener.question(message, actions.map(({ title }) => title), token);
+    client.onRequest(ShowMessageRequest.type, async (params: ShowMessageRequestParams & { preview?: string }, token) => {
+      const { message, actions = [] } = params;
+      const [question = "", ...details] = message.split("\n");
+      const preview = announced.get(params.preview) ?? { question, details };
+      announced.delete(params.preview);
+      const answer = await listener.question(preview, actions.map(({ title }) => title), token);
       return answer ? { ...answer } : null;
     });
     client.onDidChangeState(({ newState }) => {

@@ -4,11 +4,23 @@ import { visibleLine } from "./inert";
 import { problemOf, type Health } from "./server";
 import type { ViewState } from "./transcript";
 
-export interface Situation {
+interface InUse {
+  profile?: string;
+  provider?: string;
+  model?: string;
+}
+
+export interface Situation extends InUse {
   health: Health;
   busy: boolean;
   asking: boolean;
-  profile?: string;
+}
+
+interface Appearance {
+  text: string;
+  tooltip: string;
+  alarm?: "error" | "warning";
+  command?: string;
 }
 
 export class StatusBar implements vscode.Disposable {
@@ -46,21 +58,20 @@ function isStopped(health: Health): boolean {
   return health.is === "running" && health.status?.stopped === true;
 }
 
-function appearance({ health, busy, asking, profile }: Situation): { text: string; tooltip: string; alarm?: "error" | "warning"; command?: string } {
+function appearance({ health, busy, asking, profile, provider = "", model: name = "" }: Situation): Appearance {
   if ("problem" in health) {
     return { text: "$(warning) Local Agent", tooltip: health.problem, alarm: "warning", command: "ask" };
   }
   if (isStopped(health)) {
     return { text: "$(stop-circle) Stopped", tooltip: "Local Agent: the emergency stop is engaged. Click to release it.", alarm: "error", command: "release" };
   }
-  const status = health.is === "running" ? health.status : undefined;
-  const model = visibleLine(status?.model ?? "") || "Local Agent";
+  const model = visibleLine(name) || "Local Agent";
   if (asking) {
     return { text: `$(question) ${model}: waiting for you`, tooltip: "Local Agent has a question.", alarm: "warning", command: "ask" };
   }
   return {
     text: `$(${busy || health.is === "starting" ? "loading~spin" : "hubot"}) ${model}${profile ? ` (${visibleLine(profile)})` : ""}`,
-    tooltip: status?.model ? visibleLine(`Local Agent: ${status.model} on ${status.provider}`) : "Local Agent: choose a model with “localagent init”.",
+    tooltip: name ? visibleLine(`Local Agent: ${name} on ${provider}`) : "Local Agent: click to choose a model.",
   };
 }
 
@@ -79,13 +90,16 @@ export function bannerFor(health: Health): ViewState["banner"] {
   }
 }
 
-export async function showMenu(): Promise<void> {
+export async function showMenu({ model = "", profile = "" }: InUse): Promise<void> {
   const choice = await vscode.window.showQuickPick([
     { label: "$(comment) Ask", command: "ask" },
+    { label: "$(hubot) Choose a model", description: visibleLine(model), command: "chooseModel" },
+    { label: "$(account) Choose a profile", description: visibleLine(profile), command: "chooseProfile" },
+    { label: "$(package) Start a task in a sandbox", command: "askInSandbox" },
+    { label: "$(history) Open an earlier conversation", command: "openConversation" },
     { label: "$(beaker) Run a project command", command: "runCommand" },
     { label: "$(git-commit) Git checkpoint", command: "checkpoint" },
     { label: "$(run-all) Run a workflow", command: "runWorkflow" },
-    { label: "$(account) Choose a profile", command: "chooseProfile" },
     { label: "$(stop-circle) Emergency stop", command: "stop" },
   ], { placeHolder: "Local Agent" });
   if (choice) {

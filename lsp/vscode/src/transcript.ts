@@ -1,5 +1,5 @@
 // The conversation as data, and the messages that keep the view in step with it.
-import type { Preview } from "./protocol";
+import type { Image, Preview } from "./protocol";
 
 export interface Row {
   label: string;
@@ -9,24 +9,40 @@ export interface Row {
 }
 
 export type Content =
-  | { kind: "task"; text: string; place?: string }
+  | { kind: "task"; text: string; place?: string; status?: string; offers?: Offer[] }
   | { kind: "answer" | "reasoning" | "output"; text: string }
-  | { kind: "tool"; text: string; state: "running" | "done" | "failed"; error?: string }
-  | { kind: "note"; tone: "plain" | "good" | "warning" | "error"; text: string; hint?: string }
-  | { kind: "question"; preview: Preview; choices: string[]; outcome?: string; reason?: string }
-  | { kind: "receipt"; rows: Row[] };
+  | { kind: "tool"; text: string; state: "running" | "done" | "failed" | "earlier"; error?: string }
+  | { kind: "note"; tone: "plain" | "good" | "warning" | "error"; text: string; hint?: string; offers?: Offer[] }
+  | { kind: "question"; preview: Preview; choices: string[]; stale?: boolean; outcome?: string; reason?: string }
+  | { kind: "receipt"; rows: Row[]; offers?: Offer[] };
 
 export type Entry = Content & { id: number };
 
 /** The only commands that the page can ask for. */
-export const remedies = ["walkthrough", "restart", "release", "showLog"] as const;
+export const remedies = [
+  "walkthrough", "restart", "release", "showLog", "checkSetup", "approve", "chooseModel", "runCommand", "runWorkflow",
+  "retry", "goOn", "rewind", "openConversation", "showChanges", "showDiff", "apply", "undo", "redo", "undoRun", "redoRun",
+] as const;
 export type Remedy = (typeof remedies)[number];
 
+/** A button for one of those. */
+export interface Offer {
+  title: string;
+  remedy: Remedy;
+  /** The change, run, turn or entry that it acts on. */
+  subject?: string;
+}
+
 export interface ViewState {
+  /** Which conversation this is. */
+  subtitle: string;
+  model?: string;
   busy: boolean;
+  /** Set while what is typed would go to a task that is under way. */
+  joins?: boolean;
   activity: string;
   place?: string;
-  banner?: { text: string; buttons: { title: string; remedy: Remedy }[] };
+  banner?: { text: string; buttons: Offer[] };
 }
 
 export type ToView =
@@ -35,31 +51,36 @@ export type ToView =
   | { type: "append"; id: number; text: string }
   | { type: "drop"; id: number }
   | { type: "state"; state: ViewState }
+  | { type: "draft"; text: string; images: Image[] }
+  | { type: "completions"; query: string; files: string[] }
   | { type: "focus"; question?: number };
 
 export type FromView =
   | { type: "ready" | "cancel" }
-  | { type: "ask"; task: string; attach: boolean }
-  | { type: "answer"; id: number; choice: number }
+  | { type: "ask"; task: string; images: Image[]; attach: boolean; sandbox: boolean }
+  | { type: "complete"; query: string }
+  | { type: "answer"; id: number; choice: number; saving?: boolean }
   | { type: "refuse"; id: number; reason: string }
-  | { type: "showDiff"; change: string }
-  | { type: "remedy"; remedy: Remedy };
+  | { type: "showDiff"; change: string; operation?: string }
+  | { type: "remedy"; remedy: Remedy; subject?: string };
 
 export const mostEntries = 1000;
 export const longestOutput = 200_000;
 
 export class Transcript {
   private readonly entries = new Map<number, Entry>();
-  private last = 0;
 
-  constructor(private readonly send: (message: ToView) => void) {}
+  constructor(
+    private readonly send: (message: ToView) => void,
+    private readonly nextId: () => number,
+  ) {}
 
   all(): Entry[] {
     return [...this.entries.values()];
   }
 
   add(content: Content): number {
-    const entry = { ...content, id: ++this.last };
+    const entry = { ...content, id: this.nextId() };
     this.entries.set(entry.id, entry);
     this.send({ type: "put", entry });
     for (const old of this.entries.values()) {
@@ -94,6 +115,11 @@ export class Transcript {
     return true;
   }
 
+  remove(id: number): void {
+    this.entries.delete(id);
+    this.send({ type: "drop", id });
+  }
+
   clear(): void {
     this.all().forEach((entry) => this.drop(entry));
   }
@@ -101,8 +127,7 @@ export class Transcript {
   /** A question stays until it is answered: the server is waiting for it. */
   private drop(entry: Entry): void {
     if (entry.kind !== "question" || entry.outcome !== undefined) {
-      this.entries.delete(entry.id);
-      this.send({ type: "drop", id: entry.id });
+      this.remove(entry.id);
     }
   }
 }

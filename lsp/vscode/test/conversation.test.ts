@@ -1,14 +1,19 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { withOffers } from "../src/hints";
 import { Narrator } from "../src/narrator";
 import { closing } from "../src/outcome";
 import { failureOf } from "../src/protocol";
 import { Questions } from "../src/questions";
+import { replay, rewindOffer } from "../src/replay";
 import { longestOutput, mostEntries, Transcript } from "../src/transcript";
 
 function conversation() {
-  const transcript = new Transcript(() => undefined);
-  return { transcript, narrator: new Narrator(transcript), questions: new Questions(transcript, () => undefined) };
+  let last = 0;
+  const transcript = new Transcript(() => undefined, () => ++last);
+  const questions = new Questions(transcript, () => undefined);
+  const ask = (question: string, choices: string[]) => questions.ask({ question }, choices);
+  return { transcript, narrator: new Narrator(transcript), questions, ask };
 }
 
 test("streamed text joins up, and one result settles all the edits of a reply", () => {
@@ -64,7 +69,7 @@ test("endless output keeps its end", () => {
 
 test("an open question outlasts a full transcript and a new conversation", () => {
   const { transcript, questions } = conversation();
-  const { id } = questions.ask("Run it?", ["Yes", "No"]);
+  const { id } = questions.ask({ question: "Run it?" }, ["Yes", "No"]);
   for (let count = 0; count < 2 * mostEntries; count++) {
     transcript.add({ kind: "answer", text: "more" });
   }
@@ -74,8 +79,8 @@ test("an open question outlasts a full transcript and a new conversation", () =>
 });
 
 test("a question takes only its own first answer, and no choice when withdrawn", async () => {
-  const { questions } = conversation();
-  const [first, second, third] = [questions.ask("A?", ["Yes", "No"]), questions.ask("B?", ["Yes", "Always", "No"]), questions.ask("C?", ["Yes"])];
+  const { questions, ask } = conversation();
+  const [first, second, third] = [ask("A?", ["Yes", "No"]), ask("B?", ["Yes", "Always", "No"]), ask("C?", ["Yes"])];
   questions.answer(first.id, 7);
   questions.answer(first.id, 1);
   questions.answer(first.id, 0);
@@ -87,8 +92,8 @@ test("a question takes only its own first answer, and no choice when withdrawn",
 });
 
 test("a reason goes only with the choice that refuses, and stays on the closed question", async () => {
-  const { transcript, questions } = conversation();
-  const asked = [questions.ask("A?", ["Yes", "Always", "No"]), questions.ask("B?", ["Yes", "No"]), questions.ask("C?", ["Yes"])] as const;
+  const { transcript, questions, ask } = conversation();
+  const asked = [ask("A?", ["Yes", "Always", "No"]), ask("B?", ["Yes", "No"]), ask("C?", ["Yes"])] as const;
   questions.refuse(asked[0].id, " Yes\n");
   questions.refuse(asked[1].id, " ");
   questions.refuse(asked[2].id, "Too risky.");
@@ -111,16 +116,52 @@ test("a declined call is marked, without the words that were meant for the model
   ]);
 });
 
-test("a preview goes with its own question only, and never on a guess", () => {
-  const { questions } = conversation();
-  questions.announce({ question: "Apply this change?", change: "aa" });
-  questions.ask("Run test?", ["Yes", "No"]);
-  assert.equal(questions.about("aa"), undefined);
-  assert.equal(questions.ask("Apply this change?", ["Yes", "No"]).id, questions.about("aa"));
-  questions.announce({ question: "Apply this change?", change: "bb" });
-  questions.announce({ question: "Apply this change?", change: "cc" });
-  questions.ask("Apply this change?", ["Yes", "No"]);
-  assert.deepEqual([questions.about("bb"), questions.about("cc")], [undefined, undefined]);
+test("a question is stale only while its change is", () => {
+  const { transcript, questions } = conversation();
+  questions.ask({ question: "Apply?", change: "aa" }, ["Yes", "No"]);
+  questions.ask({ question: "Apply?", change: "bb" }, ["Yes", "No"]);
+  const stale = () => transcript.all().map((entry) => entry.kind === "question" && entry.stale === true);
+  questions.markStale((change) => change === "bb");
+  assert.deepEqual(stale(), [false, true]);
+  questions.markStale(() => false);
+  assert.deepEqual(stale(), [false, false]);
+});
+
+test("a hint's command becomes a button only where the editor has one", () => {
+  assert.deepEqual(withOffers("Applied change ab12. Undo it with: localagent change undo ab12\nThe rest is pending."), {
+    text: "Applied change ab12.\nThe rest is pending.", offers: [{ title: "Undo", remedy: "undo", subject: "ab12" }],
+  });
+  assert.deepEqual(withOffers("Rewind to turn 1, or take back its files with: localagent change undo --run r1"), {
+    text: "Rewind to turn 1, or take back its files.", offers: [{ title: "Undo", remedy: "undoRun", subject: "r1" }],
+  });
+  assert.deepEqual(withOffers("Release it with: localagent stop release").text, "");
+  for (const text of ["Store it with: localagent secret set openai", "See: localagent change undo ab12; rm x", ""]) {
+    assert.deepEqual(withOffers(text), { text, offers: [] });
+  }
+});
+
+test("a stored conversation is shown by turns, without the harness's messages or a killed turn's rewind", () => {
+  const files = [{ path: "a.go", uri: "", status: "modified", added: 1, removed: 1 }];
+  const entries = replay({
+    title: "Fix it",
+    turns: [{ run: "r1", task: "Fix it", ended: "cancelled" }],
+    messages: [
+      { role: "user", content: "a.go is: ...\n\nTask: Fix it", task: "Fix it", turn: 1 },
+      { role: "assistant", content: "", calls: [
+        { name: "edit_file", arguments: '{"path":"a.go"}' }, { name: "read_file", arguments: "{" },
+      ] },
+      { role: "tool", content: "Applied." },
+      { role: "assistant", content: "(interrupted)", harness: true },
+      { role: "user", content: "Killed", task: "Killed", turn: 2 },
+    ],
+  }, [{ id: "aa", status: "applied", stale: false, run: "r1", folder: "", time: "", files }]);
+  assert.deepEqual(entries, [
+    { kind: "task", text: "Fix it", offers: [rewindOffer(1)] },
+    { kind: "tool", text: "edit_file a.go", state: "earlier" },
+    { kind: "tool", text: "read_file", state: "earlier" },
+    { kind: "receipt", rows: [{ label: "Changed", text: "a.go (+1 −1)", change: "aa" }, { label: "Ended", text: "cancelled" }] },
+    { kind: "task", text: "Killed", offers: [] },
+  ]);
 });
 
 test("a failed run shows the cause, the hint and the receipt", () => {

@@ -16,6 +16,7 @@ const settings = {
   "extensions.autoCheckUpdates": false,
   "extensions.ignoreRecommendations": true,
   "files.autoSave": "off",
+  "workbench.reduceMotion": "on",
   "git.enabled": false,
   "json.schemaDownload.enable": false,
   "security.workspace.trust.startupPrompt": "never",
@@ -28,13 +29,50 @@ export const offline = [
 ];
 
 const patience = 90_000;
+let pictures = 0;
 
 export class Workbench {
   /** The conversation's page. */
   readonly view: FrameLocator;
 
-  constructor(readonly page: Page) {
+  readonly status: Locator;
+  readonly box: Locator;
+
+  constructor(
+    readonly page: Page,
+    private readonly screenshots: string,
+  ) {
     this.view = page.frameLocator('iframe.webview[src*="localagent"]').frameLocator("#active-frame");
+    this.status = page.locator('[id="localagent.localagent.localagent.status"]');
+    this.box = this.view.getByRole("textbox", { name: "Task", exact: true });
+  }
+
+  /** Times a part of the journey, and takes its picture if there is a folder for that. */
+  async step(name: string, act: () => Promise<void>): Promise<void> {
+    const began = Date.now();
+    try {
+      await act();
+    } finally {
+      console.log(`${name}: ${Date.now() - began} ms`);
+      if (this.screenshots !== "") {
+        await this.page.waitForTimeout(600);
+        const file = `${String(++pictures).padStart(2, "0")}-${name.replaceAll(" ", "-")}.png`;
+        await this.page.screenshot({ path: join(this.screenshots, file) });
+      }
+    }
+  }
+
+  async openFile(name: string, firstLine: string): Promise<void> {
+    await this.page.keyboard.press("F1");
+    await this.page.locator(".quick-input-box input").fill(name);
+    await this.pick(name);
+    await this.line(firstLine).first().click();
+  }
+
+  /** Types at one end of the document that has the keyboard. */
+  async type(end: "Home" | "End", text: string): Promise<void> {
+    await this.page.keyboard.press(`Control+${end}`);
+    await this.page.keyboard.insertText(text);
   }
 
   /** Runs a command by its title. */
@@ -49,9 +87,17 @@ export class Workbench {
   }
 
   async ask(task: string): Promise<void> {
-    await this.view.getByRole("button", { name: "Send" }).waitFor();
-    await this.view.getByRole("textbox").fill(task);
-    await this.view.getByRole("textbox").press("Enter");
+    await this.view.getByPlaceholder("Ask, or describe a change").waitFor();
+    await this.send(task);
+  }
+
+  async send(text: string, key = "Enter"): Promise<void> {
+    await this.box.fill(text);
+    await this.box.press(key);
+  }
+
+  button(name: string): Locator {
+    return this.view.getByRole("button", { name, exact: true }).last();
   }
 
   /** The open question that holds some text. */
@@ -68,6 +114,16 @@ export class Workbench {
     return this.page.getByRole("tree", { name: "Changes" }).getByRole("treeitem").filter({ hasText: text });
   }
 
+  /** Presses one of the buttons that a row of a tree shows under the pointer. */
+  async onRow(row: Locator, name: string): Promise<void> {
+    await row.hover();
+    await row.getByRole("button", { name }).click();
+  }
+
+  task(text: string | RegExp): Locator {
+    return this.page.getByRole("tree", { name: "Tasks" }).getByRole("treeitem").filter({ hasText: text });
+  }
+
   /** A line of the text editor in view. */
   line(text: string): Locator {
     return this.page.locator(".editor-instance > .monaco-editor .view-line", { hasText: text });
@@ -75,15 +131,21 @@ export class Workbench {
 }
 
 interface Setup {
-  /** The folder that holds the project, and takes the editor's data. */
+  /** The folder that holds the projects, and takes the editor's data. */
   work: string;
   vsix: string;
   codeServer: string;
   chromiumPath: string;
+  /** A folder for a picture of each step, or "". */
+  screenshots: string;
 }
 
-/** Installs the package, opens the project, and ends both programs after the visit. */
-export async function visit({ work, vsix, codeServer, chromiumPath }: Setup, journey: (bench: Workbench) => Promise<void>): Promise<void> {
+/** Opens a window on a folder or a workspace file in the work folder. */
+export type Opener = (name: string) => Promise<Workbench>;
+
+/** Installs the package, and ends both programs after the visit. */
+export async function visit(setup: Setup, journey: (open: Opener) => Promise<void>): Promise<void> {
+  const { work, vsix, codeServer, chromiumPath, screenshots } = setup;
   const data = join(work, "code-server");
   mkdirSync(join(data, "User"), { recursive: true });
   writeFileSync(join(data, "User", "settings.json"), JSON.stringify(settings));
@@ -102,10 +164,13 @@ export async function visit({ work, vsix, codeServer, chromiumPath }: Setup, jou
     const browser = await chromium.launch({ executablePath: chromiumPath, args: offline });
     try {
       const address = await eventually("code-server to listen", () => /listening on (http:\S+)/.exec(said)?.[1]);
-      const page = await browser.newPage({ viewport: { width: 1280, height: 760 } });
-      page.setDefaultTimeout(patience);
-      await page.goto(`${address}?folder=${encodeURIComponent(join(work, "calc"))}`);
-      await journey(new Workbench(page));
+      const context = await browser.newContext({ viewport: { width: 1280, height: 760 } });
+      context.setDefaultTimeout(patience);
+      await journey(async (name) => {
+        const page = await context.newPage();
+        await page.goto(`${address}?${name.endsWith(".code-workspace") ? "workspace" : "folder"}=${encodeURIComponent(join(work, name))}`);
+        return new Workbench(page, screenshots);
+      });
     } finally {
       await browser.close();
     }

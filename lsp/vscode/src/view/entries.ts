@@ -2,19 +2,23 @@
 import { visibleLine } from "../inert";
 import { extent } from "../outcome";
 import type { FileDiff } from "../protocol";
-import type { Entry, FromView } from "../transcript";
+import type { Entry, FromView, Offer } from "../transcript";
 import { button, element } from "./dom";
 import { renderMarkdown } from "./markdown";
 
 type Send = (message: FromView) => void;
+type Question = Entry & { kind: "question" };
 
 /** How long a new question ignores clicks, so that one meant for the last does not answer it. */
 const settlingTime = 400;
 
+const staleReason = "I have edited the file since. Read it again, and make your edit on the new text.";
+
 export function render(entry: Entry, send: Send): HTMLElement {
   switch (entry.kind) {
     case "task":
-      return element("section", "task", entry.text, entry.place && element("div", "dim", entry.place));
+      return element("section", entry.status ? "task waiting" : "task", element("div", "text", entry.text), element("div", "below",
+        element("span", "dim", [entry.place, entry.status].filter(Boolean).join(" · ")), offerButtons(entry.offers, "link", send)));
     case "answer":
       return refill(element("section", "answer"), entry);
     case "reasoning":
@@ -22,20 +26,21 @@ export function render(entry: Entry, send: Send): HTMLElement {
     case "output":
       return refill(element("pre", "output"), entry);
     case "tool": {
-      const mark = element("span", "mark", { running: "…", done: "✓", failed: "✗" }[entry.state]);
+      const mark = element("span", "mark", { running: "…", done: "✓", failed: "✗", earlier: "·" }[entry.state]);
       mark.role = "img";
       mark.ariaLabel = entry.state;
       return element("div", `tool ${entry.state}`, mark, element("div", "", visibleLine(entry.text), entry.error && element("div", "why", entry.error.split("\n")[0])));
     }
     case "note":
-      return element("section", `note ${entry.tone}`, entry.text, entry.hint && element("div", "dim", entry.hint));
+      return element("section", `note ${entry.tone}`, entry.text, entry.hint && element("div", "dim", entry.hint),
+        offerButtons(entry.offers, "secondary", send));
     case "question":
       return question(entry, send);
     case "receipt":
       return element("dl", "receipt", ...entry.rows.flatMap(({ label, text, change }) => [
         element("dt", "dim", label),
         element("dd", "", change ? button("link", visibleLine(text), () => send({ type: "showDiff", change })) : visibleLine(text)),
-      ]));
+      ]), entry.offers && element("dd", "offers", offerButtons(entry.offers, "link", send)));
   }
 }
 
@@ -52,8 +57,14 @@ export function refill(node: HTMLElement, entry: Entry): HTMLElement {
   return node;
 }
 
-function question({ id, preview, choices, outcome, reason }: Entry & { kind: "question" }, send: Send): HTMLElement {
-  const { change } = preview;
+export function offerButtons(offers: Offer[] | undefined, look: "secondary" | "link", send: Send): HTMLElement {
+  const buttons = offers?.map(({ title, remedy, subject }) => button(look, title, () => send({ type: "remedy", remedy, subject })));
+  return element("div", "buttons", ...(buttons ?? []));
+}
+
+function question(entry: Question, send: Send): HTMLElement {
+  const { id, preview, outcome, reason } = entry;
+  const { change, operation } = preview;
   const body = [
     ...(preview.details ?? []).map((line) => element("div", "detail", line)),
     ...(preview.files ?? []).map(fileDiff),
@@ -63,22 +74,43 @@ function question({ id, preview, choices, outcome, reason }: Entry & { kind: "qu
     const summary = element("summary", "dim", `${preview.question} `, element("strong", "", outcome), reason && element("div", "text reason", reason));
     return element("details", "asked", summary, ...body);
   }
-  const buttons = choices.map((title, choice) => button(choice === 0 ? "" : "secondary", title, () => send({ type: "answer", id, choice })));
+  const buttons = choiceButtons(entry, send);
   let why: HTMLElement | undefined;
-  if (preview.origin === "model" && choices.length > 1) {
-    const { box, no } = refusal(preview.review ? sendingBack : plainRefusal(choices.at(-1) ?? ""), (typed) => send({ type: "refuse", id, reason: typed }));
-    buttons.splice(-1, 1, no);
+  if (preview.origin === "model" && entry.choices.length > 1) {
+    const refuse = (typed: string) => send({ type: "refuse", id, reason: typed });
+    const { box, no } = refusal(preview.review ? sendingBack : plainRefusal(entry.choices.at(-1) ?? ""), refuse);
+    buttons.splice(-1, 1, button("if-stale", "Have it made again", () => refuse(staleReason)), no);
     why = box;
   }
   buttons.forEach((each) => (each.disabled = true));
   setTimeout(() => buttons.forEach((each) => (each.disabled = false)), settlingTime);
   const several = preview.files?.length ?? 0;
-  const diff = change && button("link", several > 1 ? `Show all ${several} files` : "Show diff", () => send({ type: "showDiff", change }));
-  const card = element("section", "question", element("strong", "", preview.question), ...body, element("div", "buttons", ...buttons, diff, why));
+  const showDiff = several > 1 ? `Show all ${several} files` : "Show diff";
+  const diff = change && button("link", showDiff, () => send({ type: "showDiff", change, operation }));
+  const staleness = element("div", "note warning if-stale", preview.review
+    ? "Part of this work has gone stale: you edited the same lines."
+    : "This change has gone stale: a file was edited after it was proposed, so it cannot be applied.");
+  staleness.role = "alert";
+  const card = element("section", "question", element("strong", "", preview.question), ...body,
+    element("div", "buttons", staleness, ...buttons, diff, why));
+  card.classList.toggle("stale", entry.stale === true);
   card.role = "group";
   card.ariaLabel = visibleLine(preview.question);
   card.tabIndex = -1;
   return card;
+}
+
+function choiceButtons({ id, preview, choices }: Question, send: Send): HTMLButtonElement[] {
+  const unsaved = Boolean(preview.unsaved?.length);
+  const buttons = choices.map((title, choice) => {
+    const label = unsaved && title === "Yes" ? "Run without saving" : title;
+    const made = button(choice === 0 && !unsaved ? "" : "secondary", label, () => send({ type: "answer", id, choice }));
+    // Of a sandbox's work, the part that is not stale can still be applied.
+    made.classList.toggle("unless-stale", choice < choices.length - 1 && !preview.review);
+    return made;
+  });
+  const saving = button("", "Save and run", () => send({ type: "answer", id, choice: choices.indexOf("Yes"), saving: true }));
+  return unsaved ? [saving, ...buttons] : buttons;
 }
 
 /** The words of a refusal: its button without a reason and with one, and its empty box. */
@@ -107,6 +139,10 @@ function refusal({ bare, reasoned, placeholder }: Wording, refuse: (reason: stri
       if (box.value.trim() !== "") {
         refuse(box.value);
       }
+    } else if (event.key === "Escape") {
+      // It leaves the box. Anywhere else it cancels the run.
+      event.stopPropagation();
+      box.closest("section")?.focus();
     }
   });
   return { box, no };
@@ -129,5 +165,12 @@ function fileDiff(file: FileDiff): HTMLElement {
     }
     details.append(lines);
   }, { once: true });
+  details.addEventListener("toggle", () => {
+    if (details.open) {
+      // The buttons stay in sight if there is room for both.
+      details.closest(".question")?.lastElementChild?.scrollIntoView({ block: "nearest" });
+      details.scrollIntoView({ block: "nearest" });
+    }
+  });
   return details;
 }
