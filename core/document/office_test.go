@@ -26,7 +26,12 @@ func zipOf(t testing.TB, files parts) []byte {
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		w, err := archive.Create(name)
+		header := &zip.FileHeader{Name: name}
+		// Packing a small part would take most of the fuzzer's time.
+		if len(files[name]) > 1<<16 {
+			header.Method = zip.Deflate
+		}
+		w, err := archive.CreateHeader(header)
 		if err == nil {
 			_, err = io.WriteString(w, files[name])
 		}

@@ -66,7 +66,7 @@ func installPandoc() string {
 	return "sudo apt install pandoc, or the same with your package manager"
 }
 
-// emptyProject is a folder to put the fence around, so that pandoc cannot reach the user's project.
+// emptyProject is a folder to put the fence around, so that pandoc cannot write to the user's project.
 func emptyProject(data *store.Folder) (*project.Project, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
