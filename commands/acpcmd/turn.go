@@ -59,7 +59,7 @@ func (t *turn) observe(event core.Event) {
 func (t *turn) observeModel(event core.Event) {
 	switch event.Type {
 	case core.EventText:
-		t.say(t.prose.Next(event.Text))
+		t.say(event.Text)
 	case core.EventReasoning:
 		t.update(acp.UpdateAgentThoughtText(t.thoughts.Next(event.Text)))
 	case core.EventReplied:
@@ -74,13 +74,13 @@ func (t *turn) say(chunk string) {
 		chunk = "\n\n" + chunk
 	}
 	t.hasSaid, t.needsBreak = true, false
-	t.update(acp.UpdateAgentMessageText(chunk))
+	t.update(acp.UpdateAgentMessageText(t.prose.Next(chunk)))
 }
 
 // paragraph goes through the model's stream, since an editor renders the two as one text.
 func (t *turn) paragraph(content string) {
 	t.needsBreak = true
-	t.say(t.prose.Next(content))
+	t.say(content)
 	t.needsBreak = true
 }
 

@@ -12,9 +12,11 @@ import (
 //
 // An image needs "![", and an address after a later "](" or after a "]:" anywhere. A space goes into whichever of
 // the two comes second. So code with only one of them, such as vec![1], stays as it is, and no Markdown has to be parsed.
+// Raw HTML is dealt with by htmlScanner.
 type Stream struct {
 	last                  byte
 	sawImage, sawLinkName bool
+	html                  htmlScanner
 }
 
 // Next returns a piece as it is to be sent.
@@ -29,6 +31,9 @@ func (s *Stream) Next(piece string) string {
 			s.sawImage = true
 		case namesLink:
 			s.sawLinkName = true
+		}
+		if s.html.needsBackslash(b) {
+			safe.WriteByte('\\')
 		}
 		safe.WriteByte(b)
 		s.last = b
