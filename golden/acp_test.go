@@ -120,11 +120,11 @@ func TestACPShowsATurnThenUndoesItAndLoadsItAgain(t *testing.T) {
 	const top = "1\n2\n3\n4\n5\n"
 	w := newLSPWorkspace(t, map[string]string{"a.txt": top + "a\n"}, readAndEdit+`think Swap it.
 call read_file {"path": ".env"}
-say Done. ![x](http://example.com/x)
+say Done. ![x](http://example.com/x) <img src=//example.com/x>
 say Steps:\n1. Read it.\n2. Change it.
 say Still here.`)
 	e := w.acpClient(nil).start()
-	mentions(t, e.says("change it"), "Done. ![x] (http", "/undo")
+	mentions(t, e.says("change it"), "Done. ![x] (http", `<img src\=`, "/undo")
 	w.holds("a.txt", top+"b\n")
 	mentions(t, e.Text("agent_thought_chunk"), "Swap it.")
 	e.expectCalls("read: read_file a.txt: completed", "edit: edit_file a.txt: completed", "read: read_file .env: failed")
@@ -156,7 +156,7 @@ say Still here.`)
 		t.Errorf("the person said %q", said)
 	}
 	mentions(t, again.Text("agent_message_chunk"), "Done.", "Change it.")
-	mentions(t, again.calls(), "edit: edit_file a.txt: completed")
+	again.expectCalls("read: read_file a.txt: completed", "edit: edit_file a.txt: completed", "read: read_file .env: failed")
 	again.says("are you there")
 	mentions(t, w.lastRequest(), "change it", "I undid")
 }
@@ -233,7 +233,7 @@ func TestACPCancelsATurnWhereverItWaits(t *testing.T) {
 func TestACPModesDenyOrDeferAnEdit(t *testing.T) {
 	t.Parallel()
 	w := newLSPWorkspace(t, map[string]string{"a.txt": "a\n"}, strings.Repeat(readAndEdit+"say That is all.\n", 2)+
-		"call write_file {\"path\": \"c.txt\", \"content\": \"c\"}\nsay That is all.")
+		"say Steps:\\n1. Read it.\ncall write_file {\"path\": \"c.txt\", \"content\": \"c\"}\nsay That is all.")
 	e := w.acpClient(nil, "--mode", "read-only").start()
 	e.says("change it")
 	if len(e.Questions) > 0 {
@@ -250,6 +250,10 @@ func TestACPModesDenyOrDeferAnEdit(t *testing.T) {
 	}
 	mentions(t, e.Questions, "sandbox's work", `"newText":"b\n"`, "Keep it for later")
 	w.holds("a.txt", "a\n")
+	e.setMode("read-only")
+	mentions(t, e.says("/plan\nread it"), "Read it.")
+	mentions(t, e.Of("plan"), "Read it.")
+	e.setMode("sandbox")
 	e.Decide = acpclient.Choose("once")
 	e.says("/apply")
 	w.holds("a.txt", "b\n")

@@ -125,16 +125,19 @@ func (t *turn) addOutput(call *toolCall, output string) {
 	})
 }
 
-func (t *turn) endCalls(chosen func(*toolCall) bool, failed bool) {
-	status := acp.ToolCallStatusCompleted
+func endStatus(failed bool) acp.ToolCallStatus {
 	if failed {
-		status = acp.ToolCallStatusFailed
+		return acp.ToolCallStatusFailed
 	}
+	return acp.ToolCallStatusCompleted
+}
+
+func (t *turn) endCalls(chosen func(*toolCall) bool, failed bool) {
 	for _, call := range t.calls {
 		if !chosen(call) {
 			continue
 		}
-		options := []acp.ToolCallUpdateOpt{acp.WithUpdateStatus(status)}
+		options := []acp.ToolCallUpdateOpt{acp.WithUpdateStatus(endStatus(failed))}
 		if call.output != "" || call.failure != "" {
 			options = append(options, acp.WithUpdateContent(call.content()))
 		}

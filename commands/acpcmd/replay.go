@@ -11,7 +11,7 @@ import (
 	"localagent/core/text"
 )
 
-// replay shows the session's conversation from its start. A stored call keeps what the model was told, and not whether it failed.
+// replay shows the session's conversation from its start. A call shows what the model was told.
 func (ss *session) replay() {
 	ss.busy <- struct{}{}
 	defer func() { <-ss.busy }()
@@ -20,11 +20,11 @@ func (ss *session) replay() {
 	for _, message := range engine.Transcript(ss.chat.History) {
 		switch message.Role {
 		case model.User:
-			said := markdown.Plain(message.Content)
+			said := message.Content
 			for _, image := range message.Images {
-				said += "\n\n(" + markdown.Plain(image.Name) + ")"
+				said += "\n\n(" + image.Name + ")"
 			}
-			ss.update(acp.UpdateUserMessageText(said))
+			ss.update(acp.UpdateUserMessageText(markdown.Plain(said)))
 		case model.Assistant:
 			if message.Content != "" {
 				ss.update(acp.UpdateAgentMessageText(prose.Next(message.Content + "\n\n")))
@@ -34,7 +34,7 @@ func (ss *session) replay() {
 			}
 		case model.Tool:
 			told := textContent(text.Shorten(message.Content, shownOutput, "\n[cut short]"))
-			ss.update(acp.UpdateToolCall(calls[message.CallID], acp.WithUpdateStatus(acp.ToolCallStatusCompleted), acp.WithUpdateContent(told)))
+			ss.update(acp.UpdateToolCall(calls[message.CallID], acp.WithUpdateStatus(endStatus(message.Failed)), acp.WithUpdateContent(told)))
 		}
 	}
 	if todo := ss.chat.History.Todo; len(todo) > 0 {

@@ -31,6 +31,8 @@ type step struct {
 	invalid error
 	// result is what the model is told. It is empty until the call is dealt with.
 	result string
+	// succeeded is set once the call has run without an error.
+	succeeded bool
 }
 
 // act runs a reply's calls in order, and answers every one.
@@ -78,7 +80,7 @@ func (l *loop) report(said dialect.Reply, steps []*step) {
 	for _, s := range steps {
 		message.Calls = append(message.Calls, s.call)
 		told := window.Clip(s.result, most)
-		results = append(results, model.Message{Role: model.Tool, CallID: s.call.ID, ToolName: s.call.Name, Content: told})
+		results = append(results, model.Message{Role: model.Tool, CallID: s.call.ID, ToolName: s.call.Name, Content: told, Failed: !s.succeeded})
 	}
 	l.say(append([]model.Message{message}, results...)...)
 }
@@ -155,6 +157,9 @@ func (l *loop) perform(ctx context.Context, group []*step) error {
 	before := l.session.Run.Effects()
 	result, err := l.do(ctx, name, args)
 	first.result = forModel(result, err)
+	for _, s := range group {
+		s.succeeded = err == nil
+	}
 	if pages, ok := result.(paged); ok && err == nil {
 		first.result = pages.Within(func(text string) bool { return window.Tokens(text) <= l.model.Window.ResultRoom() })
 	}

@@ -74,3 +74,15 @@ func TestATranscriptHasWhatThePersonSaw(t *testing.T) {
 		t.Errorf("%q", got)
 	}
 }
+
+func TestACommandsTextMayStartOnTheNextLine(t *testing.T) {
+	for message, want := range map[string]string{"/plan\r\ndo it": "/plan|do it", "/PLAN\tdo it": "/plan|do it", "/usr\nis full": ""} {
+		got := ""
+		if name, argument, ok := engine.ParseSlash(message); ok {
+			got = name + "|" + argument
+		}
+		if got != want {
+			t.Errorf("%q gives %q, want %q", message, got, want)
+		}
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"localagent/core/fault"
 	"localagent/core/history"
 	"localagent/core/model"
+	"localagent/policy"
 )
 
 // Conversation has what a person can do to a conversation between its turns.
@@ -129,7 +130,9 @@ func (c Conversation) Planning(ctx context.Context, spec RunSpec, task string) (
 	}
 	work, err := c.SandboxWork(ctx)
 	spec.Text, spec.Plan, spec.Verify, spec.Attempts = task, true, "", 0
-	spec.Sandbox, spec.KeepsSandbox = work != nil, work != nil
+	// A read-only run cannot open it, and reads the project.
+	inSandbox := work != nil && c.Session.Authority().Decide(openAction()).Effect != policy.Deny
+	spec.Sandbox, spec.KeepsSandbox = inSandbox, inSandbox
 	return spec, err
 }
 

@@ -26,7 +26,11 @@ func SlashCommands() []SlashCommand {
 
 // ParseSlash tells a command from a message that starts with a path or a comment.
 func ParseSlash(message string) (name, argument string, ok bool) {
-	name, argument, _ = strings.Cut(strings.TrimSpace(message), " ")
+	message = strings.TrimSpace(message)
+	name = message
+	if end := strings.IndexFunc(message, unicode.IsSpace); end >= 0 {
+		name, argument = message[:end], message[end:]
+	}
 	word, slashed := strings.CutPrefix(name, "/")
 	isWord := word == "?" || !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) })
 	name = strings.ToLower(name)

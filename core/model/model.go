@@ -46,6 +46,8 @@ type Message struct {
 	// CallID and ToolName say which call a tool message answers.
 	CallID   string `json:"call_id,omitempty"`
 	ToolName string `json:"tool_name,omitempty"`
+	// Failed is set in a tool message whose call failed, was refused or was not run.
+	Failed bool `json:"failed,omitempty"`
 	// Harness marks what neither the person nor the model said, such as a correction.
 	Harness bool `json:"harness,omitempty"`
 	// Opaque is what a provider needs to have sent back unchanged.
