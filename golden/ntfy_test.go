@@ -95,6 +95,18 @@ func TestNtfyIsToldHowARunStandsAndNothingOfTheProject(t *testing.T) {
 	in.contains(messages(), "project: finished")
 	in.lacks(messages(), "a.txt", "Translat", "Read.")
 
+	// A workflow is one run, whatever its steps are.
+	in.write(map[string]string{"data/workflows/two.toml": "description = 'Two.'\n[[step]]\nid = 'a'\nagent = 'Read.'\n" +
+		"[[step]]\nid = 'b'\ntool = 'write_file'\nargs = {path = 'b.txt', content = 'x'}\n"})
+	_, flags = scriptedModel(in, "say Read.")
+	workflow := in.want(3, append([]string{"workflow", "run", "two", "--json"}, flags...)...).field("result.run")
+	told(": needs confirmation.")
+	in.must("workflow", "resume", "--allow", "write")
+	told(": succeeded.")
+	if count := strings.Count(messages(), workflow); count != 2 {
+		t.Errorf("%d messages name the workflow's run: %s", count, messages())
+	}
+
 	in.must(append(add, "--after", "1h")...)
 	brief := run("say Brief.", "--json").field("result.run")
 	in.must(append(add, "--details")...)

@@ -39,10 +39,13 @@ func (r *runner) run(ctx context.Context) (core.Result, error) {
 	r.person, recorder = trail.Begin(r.person, trail.Opening{Run: record.ID, Workflow: record.Name})
 	defer recorder.Close()
 	r.session.Tracer = r.person.Tracer
+	var tellEnd func(error)
+	r.session, tellEnd = r.engine.WatchWorkflow(r.session)
 	watched, release := watchForCancel(ctx, r.person, record.ID)
 	ended, err := r.steps(watched)
 	release()
 	err = record.end(ctx, r.person, ended, err)
+	tellEnd(err)
 	recorder.End(string(record.Status), "", nil, err)
 	return record, err
 }

@@ -74,8 +74,9 @@ func (e *Engine) start(ctx context.Context, spec RunSpec, log *eventLog) (*run, 
 		r.cancel()
 		return nil, err
 	}
-	if e.Watch != nil {
-		log.watch = e.Watch(spec.Session)
+	// A workflow's steps are watched as one run, through WatchWorkflow.
+	if spec.Session.Origin != core.FromWorkflow {
+		log.watch = e.watcher(spec.Session)
 	}
 	// Prepare made this copy of the session, so the caller's is left as it was.
 	spec.Session.Confirmer = r
@@ -119,7 +120,7 @@ func (e *Engine) perform(ctx context.Context, r *run, spec RunSpec) (*agent.Outc
 	if err != nil {
 		return nil, err
 	}
-	r.log.add(Event{Started: &Started{worker.Client.Label, worker.Client.Model, worker.Settings.ShowReasoning}})
+	r.log.add(Event{Started: &Started{r.id, worker.Client.Label, worker.Client.Model, worker.Settings.ShowReasoning}})
 	if !mayUseSandbox(spec, worker) {
 		return worker.Run(ctx, spec.Session, spec.History, task)
 	}

@@ -326,3 +326,21 @@ func TestOnlyTheLatestEndedRunsAreKept(t *testing.T) {
 		t.Errorf("a run under way was forgotten: %v", err)
 	}
 }
+
+func TestAWorkflowIsWatchedAsOneRun(t *testing.T) {
+	r := newRig(t)
+	var seen []string
+	r.Watch = func(*core.Session) func(engine.Event) {
+		return func(event engine.Event) {
+			seen = append(seen, fmt.Sprint(event.Question != nil, event.Closed != nil, event.Ended != nil))
+		}
+	}
+	step := r.spec("touch it")
+	watched, ended := r.WatchWorkflow(r.session.As(core.FromWorkflow))
+	step.Session = watched
+	_, err := r.Run(t.Context(), step, nil)
+	ended(err)
+	if want := []string{"true false false", "false true false", "false false true"}; !slices.Equal(seen, want) {
+		t.Errorf("question, closed and ended: %q", seen)
+	}
+}

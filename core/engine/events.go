@@ -30,6 +30,7 @@ type Event struct {
 
 // Started says which model has been opened for the run.
 type Started struct {
+	Run             RunID
 	Provider, Model string
 	// ShowReasoning is the person's setting.
 	ShowReasoning bool

@@ -14,6 +14,7 @@ import (
 	"localagent/core/fault"
 	"localagent/core/present"
 	"localagent/core/secret"
+	"localagent/policy"
 )
 
 // shortestWait keeps quiet about a question that is settled at once, as it is when there is nobody to ask.
@@ -129,20 +130,36 @@ func (w *watcher) title(state string) string {
 func (w *watcher) waiting(request core.Request) message {
 	var kinds []string
 	for _, asked := range request.Asked {
-		kinds = append(kinds, string(asked.Kind))
+		// A workflow's own question has this kind, and is about no action.
+		if asked.Kind != policy.StateRead {
+			kinds = append(kinds, string(asked.Kind))
+		}
 	}
 	slices.Sort(kinds)
-	body := fmt.Sprintf("The run %s is waiting for your answer about: %s.", w.run, strings.Join(slices.Compact(kinds), ", "))
+	body := "The run " + w.run + " is waiting for your answer"
+	if kinds != nil {
+		body += " about: " + strings.Join(slices.Compact(kinds), ", ")
+	}
+	body += "."
 	if w.topic.Details {
 		body += "\n\n" + engine.Describe(request.Preview, 0)
 	}
+	return w.waitingWith(body)
+}
+
+func (w *watcher) waitingWith(body string) message {
 	return message{w.title("waiting for you"), body, "hourglass"}
 }
 
 func (w *watcher) ended(ending *engine.Ending) message {
 	m, how := message{title: w.title("finished"), tag: "white_check_mark"}, "answered"
-	if ending.Err != nil {
+	switch {
+	case fault.Is(ending.Err, fault.NeedsConfirmation):
+		m, how = w.waitingWith(""), "needs confirmation"
+	case ending.Err != nil:
 		m, how = message{title: w.title("did not finish"), tag: "warning"}, strings.ReplaceAll(string(fault.From(ending.Err).Code), "_", " ")
+	case ending.Outcome == nil:
+		how = "succeeded" // a workflow has no answer
 	}
 	m.body = fmt.Sprintf("The run %s ended after %s: %s.", w.run, time.Since(w.started).Round(time.Second), how)
 	if outcome := ending.Outcome; outcome != nil {
