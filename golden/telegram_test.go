@@ -47,7 +47,7 @@ func TestTheBotTakesTasksAndAnswersFromItsOwnerAlone(t *testing.T) {
 	telegram := pairBot(in)
 	long := strings.Repeat("Twelve 🙂 *x*", 700)
 	model, flags := scriptedModel(in, editOne+"say Translated.\n"+`call write_file {"path":"b.txt","content":"x"}`+"\nsay "+long+"\nhang")
-	telegram.Write(botOwner, "An old task.", faketelegram.Object{"date": time.Now().Add(-time.Hour).Unix()})
+	telegram.Write(botOwner, "An old task.", faketelegram.Object{"date": time.Now().Add(-2 * time.Second).Unix()})
 	bot := serveBot(in, flags...)
 	telegram.Next("No bot was running")
 	in.contains(in.want(1, append([]string{"channel", "serve"}, flags...)...).errors, "Another localagent")
@@ -99,6 +99,33 @@ func TestTheBotTakesTasksAndAnswersFromItsOwnerAlone(t *testing.T) {
 		t.Error("The stop did not end the bot.")
 	}
 	in.lacks(bot.output()+fmt.Sprint(in.files(in.data)), faketelegram.Token)
+}
+
+func TestAMessageToTheBotSteersTheTaskThatIsUnderWay(t *testing.T) {
+	t.Parallel()
+	in := installApproved(t, map[string]string{"project/a.txt": "one\n"})
+	telegram := pairBot(in)
+	model, flags := scriptedModel(in, editOne+"say Translated.\nhang")
+	serveBot(in, flags...)
+	telegram.Write(botOwner, "Translate a.txt.")
+	yes := telegram.Next("Apply").Buttons["Yes"]
+	telegram.Write(botOwner, "Yes, and be brief.")
+	telegram.Next("at its next step")
+	telegram.Write(botOwner, "/new")
+	telegram.Next("will start when")
+	telegram.Write(botOwner, "Think.")
+	telegram.Next("will start when")
+	in.contains(in.read("project/a.txt"), "one")
+	telegram.Press(botOwner, yes)
+	telegram.Next("Translated.")
+	in.contains(string(model.Requests()[1]), "be brief")
+	in.lacks(string(model.Requests()[1]), "Think.")
+
+	pollUntil(t, "the request", func() bool { return len(model.Requests()) == 3 })
+	telegram.Write(botOwner, "Think harder.")
+	telegram.Next("at its next step")
+	telegram.Write(botOwner, "/cancel")
+	in.contains(telegram.Next("Cancelled").Text, "Dropped 1 waiting message")
 }
 
 func TestAnOutageOfTelegramLosesNoRunAndAnAnswerExpires(t *testing.T) {

@@ -3,9 +3,11 @@
 package faketelegram
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -185,6 +187,11 @@ func success(result any) Object { return Object{"ok": true, "result": result} }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	method, authorised := strings.CutPrefix(r.URL.Path, "/bot"+Token+"/")
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return // the bot was ended in the middle of a request, which breaks no rule
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
 	_ = r.ParseMultipartForm(1 << 20) // a method without parameters has no form
 	var reply Object
 	switch {

@@ -42,6 +42,8 @@ type api struct {
 	session *core.Session
 	bot     *bot.Bot
 	self    *models.User
+	// connected is by Telegram's clock, as the dates of messages are.
+	connected time.Time
 	// handle and refused are those of the poll that is under way.
 	handle  func(*models.Update)
 	refused context.CancelCauseFunc
@@ -65,8 +67,8 @@ func connect(_ context.Context, s *core.Session, c connection) (*core.Plan, erro
 		client := server.Client(p)
 		client.Timeout = pollTime + requestTimeout
 		defer client.CloseIdleConnections()
-		a := &api{session: s, sending: semaphore.NewWeighted(1)}
-		a.bot, err = bot.New(c.token, bot.WithServerURL(strings.TrimRight(c.pairing.URL, "/")), bot.WithHTTPClient(pollTime, client),
+		a, dated := &api{session: s, sending: semaphore.NewWeighted(1)}, &wire.Dated{Client: client}
+		a.bot, err = bot.New(c.token, bot.WithServerURL(strings.TrimRight(c.pairing.URL, "/")), bot.WithHTTPClient(pollTime, dated),
 			bot.WithSkipGetMe(), bot.WithNotAsyncHandlers(), bot.WithAllowedUpdates(bot.AllowedUpdates{"message", "callback_query"}),
 			bot.WithErrorsHandler(a.pollFailed), bot.WithDefaultHandler(func(_ context.Context, _ *bot.Bot, update *models.Update) {
 				a.warned.Clear()
@@ -81,6 +83,7 @@ func connect(_ context.Context, s *core.Session, c connection) (*core.Plan, erro
 		if err != nil {
 			return nil, a.explain(err)
 		}
+		a.connected = dated.First()
 		return core.Done{}, c.use(ctx, a)
 	}), nil
 }

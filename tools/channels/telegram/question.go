@@ -13,6 +13,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/diff"
+	"localagent/core/mask"
 	"localagent/core/store"
 	"localagent/core/text"
 	"localagent/policy"
@@ -49,6 +50,9 @@ func (c *confirmer) Confirm(ctx context.Context, request core.Request) (core.Ans
 	case len(evidence) >= maxQuestionParts || len(c.api.parts(question)) != 1:
 		c.api.say(ctx, c.owner, "A question is too long to show whole here, so it can be confirmed only at the machine.")
 		return unanswered, nil
+	case masksWhatIsAsked(c.api.session.Mask, request.Preview):
+		c.api.say(ctx, c.owner, question+"\n\nPart of it looks like a secret and cannot be shown here, so it can be confirmed only at the machine.")
+		return unanswered, nil
 	}
 	key, answer := store.NewID(16), make(chan core.Choice, 1)
 	c.open.Store(key, answer)
@@ -71,6 +75,23 @@ func (c *confirmer) Confirm(ctx context.Context, request core.Request) (core.Ans
 	}
 	c.api.say(ctx, c.owner, "That question has expired, so it was not done.")
 	return unanswered, nil
+}
+
+// masksWhatIsAsked reports whether masking would hide part of a command, or of the lines that a change adds.
+// A model could otherwise keep code from the owner by making it look like a secret.
+func masksWhatIsAsked(masker *mask.Masker, preview core.Preview) bool {
+	shown := strings.Split(masker.Text(evidenceOf(preview)), "\n")
+	asked := strings.Split(strings.Join(preview.Details, "\n"), "\n")
+	for _, file := range preview.Files {
+		for _, hunk := range file.Hunks {
+			asked = append(asked, slices.DeleteFunc(slices.Clone(hunk.Lines), func(line string) bool { return line[0] != '+' })...)
+		}
+	}
+	slices.Sort(shown)
+	return masker.Contains(preview.Question) || slices.ContainsFunc(asked, func(line string) bool {
+		_, found := slices.BinarySearch(shown, line)
+		return !found
+	})
 }
 
 // evidenceOf is all that a preview shows besides its question. Warnings come last, next to the buttons.

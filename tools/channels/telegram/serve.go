@@ -23,13 +23,8 @@ import (
 	"localagent/tools/internal/untrusted"
 )
 
-const (
-	maxQueued = 16
-	// maxReplyLength is in characters.
-	maxReplyLength = 32_000
-	// clockSlack allows for a difference between Telegram's clock and this machine's.
-	clockSlack = time.Minute
-)
+// maxReplyLength is in characters.
+const maxReplyLength = 32_000
 
 // Options says how to serve.
 type Options struct {
@@ -43,23 +38,15 @@ type Options struct {
 	Ready func(*Pairing)
 }
 
-// task is a message of the owner's. Its quoted text is someone else's.
-type task struct{ text, quoted string }
-
 type server struct {
 	Options
 	api       *api
 	pairing   *Pairing
 	confirmer *confirmer
 	position  position
-	started   time.Time
-	queue     chan task
+	queue     *queue
 	// chat belongs to the goroutine that empties the queue.
 	chat *engine.Chat
-
-	mu sync.Mutex
-	// cancel ends the task that is under way, and is nil between tasks.
-	cancel context.CancelFunc
 }
 
 // Serve takes the owner's messages until ctx ends, and returns once the run that was under way has ended.
@@ -80,7 +67,7 @@ func Serve(ctx context.Context, options Options) error {
 		return err
 	}
 	defer unlock()
-	v := &server{Options: options, pairing: pairing, started: time.Now(), queue: make(chan task, maxQueued)}
+	v := &server{Options: options, pairing: pairing, queue: newQueue(options.Engine)}
 	if _, err := s.Data.LoadJSON(pairing.StateFile(), &v.position); err != nil {
 		return err
 	}
@@ -101,22 +88,14 @@ func (v *server) serve(ctx context.Context, api *api) error {
 	var worker sync.WaitGroup
 	defer worker.Wait()
 	defer cancel()
-	worker.Go(func() {
-		for ctx.Err() == nil {
-			select {
-			case next := <-v.queue:
-				v.work(ctx, next)
-			case <-ctx.Done():
-			}
-		}
-	})
+	worker.Go(func() { v.work(ctx) })
 	v.Ready(v.pairing)
 	return api.poll(ctx, func(update *models.Update) {
 		// Nobody else gets an answer of any kind.
 		if press := update.CallbackQuery; press != nil && press.From.ID == v.pairing.Owner {
 			v.confirmer.pressed(ctx, press)
 		} else if isPrivate(update.Message) && update.Message.From.ID == v.pairing.Owner {
-			v.say(ctx, v.receive(update.Message))
+			v.say(ctx, v.receive(ctx, update.Message))
 		}
 	})
 }
@@ -128,7 +107,7 @@ func (v *server) newChat() {
 }
 
 // receive deals with a message of the owner's without waiting for any run, and returns the reply, if there is one yet.
-func (v *server) receive(m *models.Message) (reply string) {
+func (v *server) receive(ctx context.Context, m *models.Message) (reply string) {
 	if m.ID <= v.position.Message {
 		return ""
 	}
@@ -137,7 +116,7 @@ func (v *server) receive(m *models.Message) (reply string) {
 		return "That was not started. " + err.Error()
 	}
 	switch command := strings.ToLower(strings.TrimSpace(m.Text)); {
-	case time.Unix(int64(m.Date), 0).Before(v.started.Add(-clockSlack)):
+	case int64(m.Date) < v.api.connected.Unix():
 		// It may have been meant for another project.
 		return fmt.Sprintf("No bot was running when you sent %.60q, so it was not started. Send it again if you still want it.", m.Text)
 	case isSomeoneElses(m):
@@ -157,84 +136,68 @@ func (v *server) receive(m *models.Message) (reply string) {
 	} else if m.ExternalReply != nil && m.Quote != nil {
 		next.quoted = m.Quote.Text
 	}
-	return v.enqueue(next)
+	return v.queue.add(ctx, next)
 }
 
 func isSomeoneElses(m *models.Message) bool { return m.ForwardOrigin != nil || m.ViaBot != nil }
 
-func (v *server) enqueue(next task) (reply string) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.cancel != nil {
-		reply = "That will start when the task before it has ended. To answer a question, use its buttons."
-	}
-	select {
-	case v.queue <- next:
-		return reply
-	default:
-		return fmt.Sprintf("That was not taken, since %d messages are waiting. /cancel drops them.", maxQueued)
-	}
-}
-
 func (v *server) cancelAll() (reply string) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	dropped := 0
-	for waiting := true; waiting; {
-		select {
-		case <-v.queue:
-			dropped++
-		default:
-			waiting = false
-		}
-	}
-	if v.cancel != nil {
-		v.cancel() // the task says how it ended
-	} else if dropped == 0 {
+	dropped, wasWorking := v.queue.cancelAll()
+	if dropped == 0 && !wasWorking {
 		return "Nothing is under way."
 	}
-	if dropped > 0 {
-		reply = "Dropped " + present.Counted(dropped, "waiting message") + "."
+	return droppedNote(dropped)
+}
+
+// work takes tasks until ctx ends.
+func (v *server) work(ctx context.Context) {
+	for {
+		working, next := v.queue.take(ctx)
+		if working == nil {
+			dropped, _ := v.queue.cancelAll()
+			v.sayEvenAtEnd(ctx, droppedNote(dropped))
+			return
+		}
+		// The run does not wait for its acknowledgement, which an outage would hold up.
+		var acknowledging sync.WaitGroup
+		reply := v.perform(working, next, func(model string) {
+			acknowledging.Go(func() { v.say(ctx, "Working on it, with "+model+".") })
+		})
+		v.queue.finish()
+		acknowledging.Wait()
+		v.sayEvenAtEnd(ctx, reply)
 	}
-	return reply
 }
 
-func (v *server) setCancel(cancel context.CancelFunc) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.cancel = cancel
+// sayEvenAtEnd lets the owner hear what became of their tasks when the bot is ending.
+func (v *server) sayEvenAtEnd(ctx context.Context, content string) {
+	if ctx.Err() != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), partingTimeout)
+		defer cancel()
+	}
+	v.say(ctx, content)
 }
 
-func (v *server) work(ctx context.Context, next task) {
+func (v *server) perform(ctx context.Context, next task, started func(model string)) (reply string) {
 	if strings.EqualFold(strings.TrimSpace(next.text), "/new") {
 		v.newChat()
-		v.say(ctx, "This is a new conversation.")
-		return
+		return "This is a new conversation."
 	}
-	working, cancel := context.WithCancel(ctx)
-	defer cancel()
-	v.setCancel(cancel)
 	spec := v.Spec
 	spec.Text = next.text
 	if next.quoted != "" {
 		spec.Input, spec.Untrusted = untrusted.Mark(next.quoted, "a forwarded message"), true
 	}
-	secret.MaskAll(working, spec.Session)
-	// The run does not wait for this message, which an outage would hold up.
-	var acknowledging sync.WaitGroup
-	results, err := v.chat.Say(working, spec, func(event engine.Event) {
+	secret.MaskAll(ctx, spec.Session)
+	dropped := 0
+	results, err := v.chat.Say(ctx, spec, func(event engine.Event) {
+		dropped += v.queue.follow(ctx, event)
 		if event.Started != nil {
-			acknowledging.Go(func() { v.say(ctx, "Working on it, with "+event.Started.Model+".") })
+			started(event.Started.Model)
 		}
 	})
-	v.setCancel(nil)
-	acknowledging.Wait()
-	if ctx.Err() != nil {
-		// The bot is ending, and the owner should still hear that the task did too.
-		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), partingTimeout)
-		defer cancel()
-	}
-	v.say(ctx, v.report(results, err))
+	return strings.TrimSpace(v.report(results, err) + "\n" + droppedNote(dropped))
 }
 
 // report words how a task ended. What the executor did comes last, and is never cut.

@@ -7,6 +7,9 @@ import (
 	"unicode/utf8"
 
 	"localagent/core"
+	"localagent/core/diff"
+	"localagent/core/engine"
+	"localagent/core/mask"
 	"localagent/policy"
 )
 
@@ -44,5 +47,52 @@ func TestWhatWidensAuthorityIsNeverAskedInAChannel(t *testing.T) {
 	lasting.Lasting = true
 	if !widens(lasting) {
 		t.Error("A yes for the whole run can be given.")
+	}
+}
+
+func TestWhatMaskingHidesCannotBeConfirmed(t *testing.T) {
+	const key = "Zq81nV0dLw5Kx7Tb3Hs9"
+	masker := mask.New()
+	masker.Add(key)
+	change := func(lines ...string) core.Preview {
+		return core.Preview{Files: []diff.File{{Path: "a.txt", Hunks: []diff.Hunk{{Lines: lines}}}}}
+	}
+	for _, c := range []struct {
+		preview core.Preview
+		want    bool
+	}{
+		{change(" "+key, "-"+key, "+one\r", "+"), false}, {change("+run " + key), true},
+		{core.Preview{Details: []string{"go test\ngo vet"}}, false}, {core.Preview{Details: []string{"run " + key}}, true},
+		{core.Preview{Question: "Run " + key + "?"}, true},
+	} {
+		if masksWhatIsAsked(masker, c.preview) != c.want {
+			t.Errorf("For %+v it is not %v.", c.preview, c.want)
+		}
+	}
+}
+
+func TestACancelReachesATaskFromTheMomentItIsTaken(t *testing.T) {
+	q := newQueue(nil)
+	for range maxQueued {
+		q.add(t.Context(), task{text: "Think."})
+	}
+	if reply := q.add(t.Context(), task{text: "One too many."}); !strings.Contains(reply, "not taken") {
+		t.Errorf("A full queue says %q.", reply)
+	}
+	working, _ := q.take(t.Context())
+	if dropped, wasWorking := q.cancelAll(); dropped != maxQueued-1 || !wasWorking || working.Err() == nil {
+		t.Errorf("It dropped %d, and the task's context has %v.", dropped, working.Err())
+	}
+}
+
+func TestAMessageThatCameTooLateIsTheNextTask(t *testing.T) {
+	q := newQueue(nil)
+	q.add(t.Context(), task{text: "First."})
+	working, _ := q.take(t.Context())
+	q.add(t.Context(), task{text: "/diff"})
+	q.follow(working, engine.Event{Ended: &engine.Ending{Unread: []string{"Late."}}})
+	q.finish()
+	if _, next := q.take(t.Context()); next.text != "Late." {
+		t.Errorf("The next task is %q.", next.text)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
+	"time"
 
 	"localagent/core"
 	"localagent/core/fault"
@@ -58,6 +60,25 @@ func (c Client) Post(ctx context.Context, address, text string) (status int, err
 	}
 	return response.StatusCode, nil
 }
+
+// Dated is a Client that learns the server's time from its first response.
+type Dated struct {
+	Client
+	once  sync.Once
+	first time.Time
+}
+
+// Do sends a request.
+func (d *Dated) Do(request *http.Request) (*http.Response, error) {
+	response, err := d.Client.Do(request)
+	if err == nil {
+		d.once.Do(func() { d.first, _ = http.ParseTime(response.Header.Get("Date")) })
+	}
+	return response, err
+}
+
+// First is the time of the first response, to the second. It is the present time for a server that gave none.
+func (d *Dated) First() time.Time { return cmp.Or(d.first, time.Now()) }
 
 func refusal(address *url.URL, status int) error {
 	return fault.New(fault.Config, "%s %w (HTTP %d).", address.Hostname(), ErrRefused, status).
