@@ -84,6 +84,7 @@ func catalogue() []cmd.Command {
 		agentcmd.Run(),
 		agentcmd.Chat(),
 		agentcmd.Plan(),
+		inspectcmd.Console(),
 		gitcmd.Review(),
 		policycmd.Project(),
 		toolcmd.File(),

@@ -42,7 +42,8 @@ func TestContractOfJSON(t *testing.T) {
 		strings.Split(strings.TrimSpace(string(noted)), "\n"),
 		shape("(document)", reflect.TypeFor[cmd.Envelope]()), shape("(event)", reflect.TypeFor[core.Event]()),
 		// No command returns these: they are printed for it.
-		shape("--help", reflect.TypeFor[helpcmd.Page]()), shape("--version", reflect.TypeFor[cmd.VersionInfo]()), shape("inspect", reflect.TypeFor[inspectcmd.PageLink]()),
+		shape("--help", reflect.TypeFor[helpcmd.Page]()), shape("--version", reflect.TypeFor[cmd.VersionInfo]()),
+		shape("inspect", reflect.TypeFor[inspectcmd.PageLink]()), shape("console", reflect.TypeFor[inspectcmd.PageLink]()),
 		shape("peer serve", reflect.TypeFor[peerserve.Address]()), shape("channel serve", reflect.TypeFor[core.Done]()),
 		// These need someone at the other end, and golden has them.
 		shape("peer ask", reflect.TypeFor[peers.Reply]()), shape("channel add telegram", reflect.TypeFor[core.Done]()),

@@ -18,8 +18,8 @@ import (
 	"localagent/golden/modelserver"
 )
 
-// TestInspectShowsHostileRecordsAsText has lsp/vscode/test/inspect.ts use the
-// page. LOCALAGENT_SCREENSHOTS names a folder, by its full path, for pictures.
+// TestInspectShowsHostileRecordsAsText has lsp/vscode/test/inspect.ts use the page, and
+// the console in the same browser. LOCALAGENT_SCREENSHOTS names a folder, by its full path, for pictures.
 func TestInspectShowsHostileRecordsAsText(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("the hostile file names cannot exist on Windows, and the keyring is GNOME's")
@@ -43,8 +43,11 @@ func TestInspectShowsHostileRecordsAsText(t *testing.T) {
 	work := t.TempDir()
 	project, env := inspectedProject(t, work)
 	link, end := servePage(t, project, env, "inspect")
-	runLogged(t, project, env, "node", filepath.Join(extension, "out/inspect.js"), link, browser, work, os.Getenv("LOCALAGENT_SCREENSHOTS"))
+	console := startConsole(t)
+	runLogged(t, project, env, "node", filepath.Join(extension, "out/inspect.js"),
+		link, browser, work, os.Getenv("LOCALAGENT_SCREENSHOTS"), console.link, console.project)
 	end()
+	console.check(t)
 }
 
 const hostileText = "<img src=x onerror=alert(1)></pre><script>alert(2)</script>\u202e\x1b[2J"

@@ -1,4 +1,4 @@
-// Package inspectcmd has the inspect command.
+// Package inspectcmd has the commands that serve a page: inspect and console.
 package inspectcmd
 
 import (
@@ -41,12 +41,12 @@ func Command() cmd.Command {
 				return nil, fault.New(fault.Usage, "--output goes with --export.").
 					WithHint("For example: localagent inspect --export latest --output run.html")
 			}
-			return nil, inspect.Serve(ctx, c.Session, func(link string) { announcePage(c, link) })
+			return nil, inspect.Serve(ctx, c.Session, inspect.Options{}, func(link string) { announcePage(c, link) })
 		},
 	}
 }
 
-// PageLink is the result of inspect: the address of the page.
+// PageLink is the result of inspect and console: the address of the page.
 type PageLink struct {
 	URL string `json:"url"`
 }

@@ -11,6 +11,7 @@ import (
 	"localagent/core/agent/toolset"
 	"localagent/core/effects"
 	"localagent/core/model"
+	"localagent/core/trail"
 )
 
 // equipForSandbox adds the tools that are safe there, and returns what the model is told of it.
@@ -46,7 +47,9 @@ func (t *turn) inbox(ctx context.Context, s *core.Session, tools *toolset.Set) f
 			t.saveForSandbox()
 		}
 		if t.task.Inbox != nil {
-			messages = append(messages, t.withAttachments(ctx, t.task.Inbox())...)
+			sent := t.task.Inbox()
+			trail.Of(s).Messages(sent)
+			messages = append(messages, t.withAttachments(ctx, sent)...)
 		}
 		return messages
 	}

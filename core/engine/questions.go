@@ -75,13 +75,19 @@ func (q *Question) choices() []core.Choice {
 	return choices
 }
 
+// Digest stands for all that a request shows a person.
+func Digest(request core.Request) (string, error) {
+	shown, err := json.Marshal(request)
+	return fmt.Sprintf("%x", sha256.Sum256(shown)), err
+}
+
 // Confirm makes a run its session's core.Confirmer: it puts the question in the stream, and waits.
 func (r *run) Confirm(ctx context.Context, request core.Request) (core.Answer, error) {
-	shown, err := json.Marshal(request)
+	digest, err := Digest(request)
 	if err != nil {
 		return core.Answer{}, err
 	}
-	q := &Question{ID: QuestionID{r.id, store.NewID(8)}, Request: request, Digest: fmt.Sprintf("%x", sha256.Sum256(shown))}
+	q := &Question{ID: QuestionID{r.id, store.NewID(8)}, Request: request, Digest: digest}
 	q.answers = make(chan Answer, 1)
 	q.open, q.close = context.WithCancel(ctx)
 	r.mu.Lock()

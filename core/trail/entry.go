@@ -18,6 +18,7 @@ const (
 	typeAgent    = "agent"
 	typeStep     = "step"
 	typeNotice   = "notice"
+	typeMessage  = "message"
 	typeChange   = "change"
 	typeCall     = "call"
 	typeAsked    = "asked"

@@ -93,7 +93,7 @@ func (r *Recorder) follow(t *core.Trace) {
 		r.add(e)
 	case core.StageFinished:
 		e := entry{Type: typeFinished, ID: id, Change: t.Preview.Change, Error: r.failure(t.Err)}
-		if !ownAccord && (t.Err == nil || fault.Is(t.Err, fault.CommandFailed)) {
+		if !ownAccord && t.Err == nil || fault.Is(t.Err, fault.CommandFailed) {
 			e.Text = r.text(resultText(t.Result))
 		}
 		r.add(e)

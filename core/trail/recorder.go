@@ -85,6 +85,13 @@ func (r *Recorder) Reply(name, text string, usage model.Usage) {
 	}
 }
 
+// Messages adds what the person sent while the run was under way, as the model is given it.
+func (r *Recorder) Messages(messages []string) {
+	for i := 0; r != nil && i < len(messages); i++ {
+		r.add(entry{Type: typeMessage, Text: r.text(messages[i])})
+	}
+}
+
 // Skipped notes a model's call that never reached the pipeline, and what it was told.
 func (r *Recorder) Skipped(call model.Call, told string) {
 	if r != nil {

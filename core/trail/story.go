@@ -32,6 +32,8 @@ const (
 	KindNotice = "notice"
 	KindStep   = "step"
 	KindAgent  = "agent"
+	// KindMessage is what the person sent while the run was under way.
+	KindMessage = "message"
 	// KindChange is a change that the command Name made, or one that was Undone.
 	KindChange = "change"
 )
@@ -135,6 +137,8 @@ func (t *storyBuilder) take(story *Story, e entry) {
 		story.Status, story.Answer, story.Error, story.Receipt = e.Status, e.Text, e.Error, e.Receipt
 	case e.Type == typeNotice:
 		item.Kind = KindNotice
+	case e.Type == typeMessage:
+		item.Kind = KindMessage
 	case e.Type == typeChange:
 		item.Kind, item.Change = KindChange, e.Change
 	case e.Type == typeAgent && e.Opening != nil:

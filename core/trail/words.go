@@ -70,14 +70,11 @@ func (i *Item) Deciding() (deciding Decision, ok bool) {
 	return deciding, ok
 }
 
-// InSandbox reports whether a call was allowed because its effect stayed in a sandbox.
-func (i *Item) InSandbox() bool {
-	return slices.ContainsFunc(i.Decisions, func(d Decision) bool { return d.Rule == policy.RuleSandbox && d.Kind != policy.Sandbox })
-}
-
-// Routine reports whether an item is the harness's own preparation, and went as it always does.
+// Routine reports whether an item is the harness's own preparation, and went as it always does. A repair's edits and tests are not.
 func (i *Item) Routine() bool {
-	return i.Kind == KindCall && i.By == ByHarness && i.Questions == nil && i.Change == "" && (i.Status == OK || i.Status == Running)
+	works := slices.ContainsFunc(i.Decisions, func(d Decision) bool { return d.Kind == policy.Write || d.Kind == policy.Command })
+	quiet := i.Questions == nil && i.Change == "" && (i.Status == OK || i.Status == Running)
+	return i.Kind == KindCall && i.By == ByHarness && quiet && !works
 }
 
 // Verdict says how a question was answered.

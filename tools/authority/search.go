@@ -17,7 +17,7 @@ import (
 type searchArgs struct {
 	Words  string `json:"words,omitempty" help:"words that a record must all hold: a path, a rule, an operation, a run"`
 	Only   string `json:"only,omitempty" help:"refused, asked, changing or failed"`
-	By     string `json:"by,omitempty" help:"who asked: cli, editor, workflow, model, mcp, channel or peer"`
+	By     string `json:"by,omitempty" help:"who asked: cli, editor, console, workflow, model, mcp, channel or peer"`
 	Here   bool   `json:"here,omitempty" help:"only this project's records"`
 	Before int64  `json:"before,omitempty" help:"only records with a lower number"`
 	Limit  *int   `json:"limit,omitempty" help:"the most records to show; 20 by default"`

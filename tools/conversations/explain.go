@@ -126,6 +126,9 @@ func (n *narrator) item(item *trail.Item, turn int, isAnswer bool) {
 	case item.Kind == trail.KindNotice:
 		n.line(at, "Notice")
 		n.quote(item.Text, -1)
+	case item.Kind == trail.KindMessage:
+		n.line(at, "Message from you")
+		n.quote(item.Text, 20)
 	case item.Kind == trail.KindStep:
 		n.line(at, "Step %s: %s", item.Name, outcome)
 	case item.Kind == trail.KindChange && item.Status == trail.Undone:

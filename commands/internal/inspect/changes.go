@@ -23,23 +23,27 @@ func (l *renderer) changes(ctx context.Context) (*node, error) {
 	}
 	var rows [][]any
 	for _, c := range paged(l, list.Changes) {
-		name, added, removed := "(no files)", 0, 0
-		for i, file := range c.Files {
+		added, removed := 0, 0
+		for _, file := range c.Files {
 			added, removed = added+file.Added, removed+file.Removed
-			if i == 0 {
-				name = file.Path
-			}
-		}
-		if len(c.Files) > 1 {
-			name += " and " + present.Counted(len(c.Files)-1, "more file")
 		}
 		rows = append(rows, []any{
-			changeStatus(c), el("a.row", attr{"href", deepLink("changes", c.ID, nil)}, name), lineCounts(added, removed),
+			changeStatus(c), el("a.row", attr{"href", deepLink("changes", c.ID, nil)}, filesOf(c)), lineCounts(added, removed),
 			el("code", c.ID), maker(c), l.link("runs", c.Run, c.Run), l.when(c.Created), key(c.ID),
 		})
 	}
 	columns := []string{"Status", "Files.wide", "Lines.right", "Id.extra", "By.extra.dim", "Run.extra", "Made.extra.right.dim"}
 	return page.Add(table(columns, rows), l.pager(len(list.Changes))), nil
+}
+
+func filesOf(c changeset.Summary) string {
+	switch len(c.Files) {
+	case 0:
+		return "(no files)"
+	case 1:
+		return c.Files[0].Path
+	}
+	return c.Files[0].Path + " and " + present.Counted(len(c.Files)-1, "more file")
 }
 
 func changeStatus(c changeset.Summary) *node {

@@ -96,6 +96,9 @@ func (l *renderer) sideBySide(hunk diff.Hunk) (blocks []*node) {
 
 // diffLine is a line without its sign. It is cleaned first, since half a path or a key is no longer recognised.
 func (l *renderer) diffLine(line string) string {
+	if l.wholeLines {
+		return l.clean(line[1:])
+	}
 	return text.Shorten(l.clean(line[1:]), maxLineLength, "…")
 }
 

@@ -12,9 +12,12 @@ import (
 	"strings"
 	"testing"
 
+	"localagent/commands/internal/console"
 	"localagent/core"
 	"localagent/core/audit"
 	"localagent/core/changeset"
+	"localagent/core/diff"
+	"localagent/core/engine"
 	"localagent/core/stop"
 	"localagent/core/testbed"
 	"localagent/memory"
@@ -30,14 +33,20 @@ type served struct {
 	base, token string
 }
 
-func serve(t *testing.T, files map[string]string) served {
+func serve(t *testing.T, files map[string]string) served { return serveWith(t, files, false) }
+
+func serveWith(t *testing.T, files map[string]string, hasConsole bool) served {
 	operations := slices.Concat(authority.Operations(), changes.Operations(), conversations.Operations(), memory.Operations(nil), workflows.Operations(nil, nil))
 	s, _ := testbed.Session(t, operations, files)
 	ctx, cancel := context.WithCancel(t.Context())
+	var options Options
+	if hasConsole {
+		options.Console = console.New(ctx, &engine.Engine{}, engine.RunSpec{Session: s})
+	}
 	links, ended := make(chan string, 1), make(chan error, 1)
 	go func() {
 		defer close(links)
-		ended <- Serve(ctx, s, func(link string) { links <- link })
+		ended <- Serve(ctx, s, options, func(link string) { links <- link })
 	}()
 	t.Cleanup(func() {
 		cancel()
@@ -45,7 +54,7 @@ func serve(t *testing.T, files map[string]string) served {
 			t.Error(err)
 		}
 	})
-	base, token, _ := strings.Cut(<-links, "/?token=")
+	base, token, _ := strings.Cut(strings.TrimSuffix(<-links, "#/chat"), "/?token=")
 	return served{t, s, base, token}
 }
 
@@ -104,6 +113,11 @@ func TestOnlyThePageItselfWithItsTokenIsAnswered(t *testing.T) {
 		{405, "GET", "/api/stop", nil},
 		{405, "POST", "/api/view", nil},
 		{404, "GET", "/../server.go", nil},
+		// These are the console's alone.
+		{405, "POST", "/api/say", nil},
+		{405, "POST", "/api/answer", nil},
+		{405, "POST", "/api/cancel", nil},
+		{404, "GET", "/api/live", nil},
 	} {
 		status, header, body := s.ask(test.method, test.path, test.headers...)
 		if status != test.status || strings.Contains(body, s.token) || header.Get("Referrer-Policy") != "no-referrer" || header.Get("Content-Security-Policy") != contentPolicy {
@@ -115,6 +129,47 @@ func TestOnlyThePageItselfWithItsTokenIsAnswered(t *testing.T) {
 	}
 }
 
+func TestTheConsolesActionsHaveThePagesGuards(t *testing.T) {
+	s := serveWith(t, nil, true)
+	for path := range (&server{console: &console.Console{}}).actions() {
+		for _, test := range []struct {
+			status  int
+			method  string
+			headers []string
+		}{
+			{401, "POST", []string{"Authorization", ""}},
+			{403, "POST", []string{"Origin", "http://127.0.0.1:1"}},
+			{403, "POST", []string{"Host", "rebound.example"}},
+			{405, "GET", nil},
+		} {
+			if status, _, body := s.ask(test.method, path, test.headers...); status != test.status {
+				t.Errorf("%s, %+v: %d %s", path, test, status, body)
+			}
+		}
+	}
+	if status, _, _ := s.ask("GET", "/api/live", "Authorization", ""); status != 401 {
+		t.Errorf("the live text gave %d without a token", status)
+	}
+	if status, _, body := s.ask("POST", "/api/say"); status != 422 || !strings.Contains(body, "cannot be read") {
+		t.Errorf("an empty request gave %d %s", status, body)
+	}
+}
+
+func TestAQuestionTakesAYesOnlyIfAllOfItIsShown(t *testing.T) {
+	shown := func(content string) string {
+		var page strings.Builder
+		request := core.Request{Preview: core.Preview{Files: []diff.File{diff.Compare("a.txt", "", content)}}, Grantable: true}
+		(&renderer{clean: strings.Clone}).question(&console.Question{Request: request}).HTML(&page, strings.Clone)
+		return page.String()
+	}
+	if wide := shown(strings.Repeat("x", 2*maxLineLength) + "END\n"); !strings.Contains(wide, "xEND") || !strings.Contains(wide, ">Yes<") {
+		t.Error("a long line is not offered whole")
+	}
+	if long := shown(strings.Repeat("x\n", maxDiffRows+1)); strings.Count(long, "<button") != 1 || !strings.Contains(long, ">No<") {
+		t.Error("a diff that was cut can be accepted")
+	}
+}
+
 func TestEmptyViewsAdviseAndLookingIsNeverLogged(t *testing.T) {
 	s := serve(t, nil)
 	const hidden = "Hidden while the emergency stop"
@@ -122,7 +177,8 @@ func TestEmptyViewsAdviseAndLookingIsNeverLogged(t *testing.T) {
 		"/runs": {"No run yet", "No run yet"}, "/changes": {"No change yet", "No change yet"},
 		"/workflows": {"No workflow has run", "No workflow has run"}, "/memory": {"No notes", hidden},
 		"/policy": {"builtin:read", "builtin:read"}, "/audit": {"log is empty", "stop.engage"}, "/chain": {"intact", "intact"},
-		"/runs/r0": {"has no run", "has no run"}, "/%zz?%": {"no view", "no view"}, "/audit?only=faild": {"failed", "failed"},
+		"/runs/r0": {"has no run", "has no run"}, "/chat": {"no view", "no view"},
+		"/%zz?%": {"no view", "no view"}, "/audit?only=faild": {"failed", "failed"},
 	}
 	for stops := range 2 {
 		for link, want := range views {

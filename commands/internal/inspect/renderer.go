@@ -1,6 +1,7 @@
 // Package inspect shows what happened: as a page on this machine, and as one
 // file for a run. It reads only through registered operations, shows stored text
-// only as text, and can change nothing but engage the stop.
+// only as text, and can change nothing but engage the stop. Given a console,
+// the page also has a chat, whose every effect goes through that.
 package inspect
 
 import (
@@ -8,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 
+	"localagent/commands/internal/console"
 	"localagent/core"
 	"localagent/core/fault"
 )
@@ -18,6 +20,8 @@ type renderer struct {
 	// clean takes out of a text whatever must not be shown.
 	clean     func(string) string
 	exporting bool
+	// console is nil where the page only shows.
+	console *console.Console
 
 	section, id string
 	query       url.Values
@@ -28,7 +32,9 @@ type renderer struct {
 	// diffRows counts against maxDiffRows, and drawn holds the changes that are on the page as they were made.
 	diffRows int
 	drawn    map[string]bool
-	notices  []*node
+	// wholeLines keeps long lines of a diff from being shortened.
+	wholeLines bool
+	notices    []*node
 }
 
 func newRenderer(s *core.Session) *renderer {
@@ -55,6 +61,10 @@ func (l *renderer) draw(ctx context.Context, link string) (*node, error) {
 	l.id, _ = url.PathUnescape(id)
 	l.query, _ = url.ParseQuery(query)
 	switch one := l.id != ""; {
+	case section == "chat" && l.console != nil && one:
+		return l.chat(ctx)
+	case section == "chat" && l.console != nil:
+		return l.chats(ctx)
 	case section == "runs" && one:
 		return l.run(ctx)
 	case section == "runs":

@@ -71,6 +71,12 @@ func (l *renderer) run(ctx context.Context) (*node, error) {
 	if trail.Live(story.Status) && !l.exporting {
 		t.span = l.session.Now().Sub(story.Started).Seconds()
 	}
+	if l.console != nil && story.Conversation != "" {
+		facts.Add(el("a", attr{"href", deepLink("chat", story.Conversation, nil)}, "Open in the chat"))
+		if string(l.console.State(story.Conversation).Run) == story.Run {
+			t.conversationHere = story.Conversation
+		}
+	}
 	page := el("div", l.heading(text.Shorten(story.Title(), 160, "…"), badge(story.Status)), facts)
 	if story.Task != l.title {
 		page.Add(elementIfText("pre.task", story.Task))
@@ -86,6 +92,8 @@ func origin(from core.Origin) string {
 	switch from {
 	case core.FromCLI:
 		return "from the command line"
+	case core.FromConsole:
+		return "from the console"
 	case core.FromEditor:
 		return "from an editor"
 	}

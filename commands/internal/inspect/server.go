@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"localagent/commands/internal/console"
 	"localagent/commands/internal/palette"
 	"localagent/core"
 	"localagent/core/fault"
@@ -35,31 +36,59 @@ const (
 	longWait  = 30 * time.Second
 	// maxLinkLength bounds a request's line and headers, in bytes.
 	maxLinkLength = 16 << 10
+	// maxBodyLength bounds what is posted, in bytes.
+	maxBodyLength = 8 << 20
 )
 
 type server struct {
-	session     *core.Session
+	session *core.Session
+	console *console.Console
+	// command is the one that serves the page.
+	command     string
 	port, token string
-	news        *changeCounter
+	// streamed also counts each piece of a reply, which is no reason to draw a view again.
+	news, streamed *changeCounter
 }
 
-// Serve shows the page on a free loopback port until ctx ends. It gives ready the link, with its token.
-func Serve(ctx context.Context, s *core.Session, ready func(link string)) error {
-	listener, err := net.Listen("tcp4", "127.0.0.1:0")
-	if err != nil {
+// Options say how the page is served.
+type Options struct {
+	// Port is 0 for any free one.
+	Port int
+	// Console adds the chat. Without one the page only shows.
+	Console *console.Console
+}
+
+// Serve shows the page on a loopback port until ctx ends. It gives ready the link, with its token.
+func Serve(ctx context.Context, s *core.Session, options Options, ready func(link string)) error {
+	listener, err := net.Listen("tcp4", "127.0.0.1:"+strconv.Itoa(options.Port))
+	if err != nil && options.Port != 0 {
+		return fault.New(fault.Failed, "Cannot listen on port %d: %w.", options.Port, err).WithHint("Use another, or leave --port out.")
+	} else if err != nil {
 		return fault.New(fault.Failed, "Cannot listen on 127.0.0.1: %w.", err).
 			WithHint("Use localagent history explain, or inspect --export RUN.")
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	page := &server{session: s, port: port, token: store.NewID(24), news: watch(ctx, s)}
+	page := &server{
+		session: s, console: options.Console, command: "inspect", port: port, token: store.NewID(24),
+		news: watch(ctx, s), streamed: &changeCounter{changed: make(chan struct{})},
+	}
+	link := "http://127.0.0.1:" + port + "/?token=" + page.token
+	if page.console != nil {
+		page.command, link = "console", link+"#/chat"
+		page.console.Streamed = page.streamed.announce
+		page.console.Changed = func() {
+			page.news.announce()
+			page.streamed.announce()
+		}
+	}
 	web := &http.Server{
 		Handler: page, BaseContext: func(net.Listener) context.Context { return ctx }, ErrorLog: log.New(io.Discard, "", 0),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: maxLinkLength,
 	}
 	context.AfterFunc(ctx, func() { _ = web.Close() })
-	ready("http://127.0.0.1:" + port + "/?token=" + page.token)
+	ready(link)
 	if err := web.Serve(listener); ctx.Err() == nil {
 		return fault.New(fault.Failed, "The page is no longer served: %w.", err).WithHint("Start it again.")
 	}
@@ -75,7 +104,8 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set(name, value)
 	}
 	method, api := http.MethodGet, strings.HasPrefix(r.URL.Path, "/api/")
-	if r.URL.Path == "/api/stop" {
+	act := s.actions()[r.URL.Path]
+	if act != nil {
 		method = http.MethodPost
 	}
 	bearer, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
@@ -86,7 +116,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "This page answers no other site.", http.StatusForbidden)
 	case api && !s.acceptsToken(bearer):
 		w.Header().Set("WWW-Authenticate", "Bearer")
-		http.Error(w, "Open the link that localagent inspect printed.", http.StatusUnauthorized)
+		http.Error(w, "Open the link that localagent "+s.command+" printed.", http.StatusUnauthorized)
 	case r.Method != method:
 		w.Header().Set("Allow", method)
 		http.Error(w, "Use "+method+".", http.StatusMethodNotAllowed)
@@ -94,15 +124,33 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.view(w, r)
 	case r.URL.Path == "/api/wait":
 		s.wait(w, r)
-	case r.URL.Path == "/api/stop":
-		// The stop holds even if the browser goes away at once.
-		args := arguments{"reason": "Engaged from localagent inspect."}
-		if _, err := newRenderer(s.session).session.Do(context.WithoutCancel(r.Context()), "stop.engage", args); err != nil {
-			http.Error(w, text.Escape(err.Error()), http.StatusInternalServerError)
-		}
+	case r.URL.Path == "/api/live" && s.console != nil:
+		s.live(w, r)
+	case act != nil:
+		s.perform(w, r, act)
 	default:
 		s.asset(w, r)
 	}
+}
+
+// perform answers with an action's result, or with its failure in words.
+func (s *server) perform(w http.ResponseWriter, r *http.Request, act action) {
+	var result any
+	body, err := store.ReadAtMost(r.Body, "The request", maxBodyLength)
+	if err == nil {
+		result, err = act(r.Context(), body)
+	}
+	if err != nil {
+		cause := s.session.Masked(err)
+		http.Error(w, text.Escape(cause.Message+" "+cause.Hint), http.StatusUnprocessableEntity)
+		return
+	}
+	writeJSON(w, result)
+}
+
+func writeJSON(w http.ResponseWriter, value any) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(value) // the browser has gone
 }
 
 func (s *server) acceptsToken(token string) bool {
@@ -152,12 +200,15 @@ type frame struct {
 	// Slow is set when the view read so much that it should not be drawn again unasked.
 	Slow bool `json:"slow,omitempty"`
 	News int  `json:"news"`
+	// Composer is set by a console.
+	Composer *composer `json:"composer,omitempty"`
 }
 
 func (s *server) view(w http.ResponseWriter, r *http.Request) {
 	const slowSegments = 8
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	l, out, segments := newRenderer(s.session), json.NewEncoder(w), 0
+	l.console = s.console
 	l.session.Observe = func(event core.Event) {
 		l.observe(event)
 		if event.Type == core.EventProgress {
@@ -175,25 +226,27 @@ func (s *server) view(w http.ResponseWriter, r *http.Request) {
 	state, _ := core.Do[authority.StopState](r.Context(), l.session, "stop.status", nil)
 	last.Body, last.Title = el("div", el("div.stack.notices", l.notices), body).Data(l.clean), text.EscapeLine(l.clean(l.title))
 	last.Stopped, last.Running, last.Slow = state.Engaged, l.running, segments > slowSegments
+	last.Composer = s.composer(l.id)
 	_ = out.Encode(last)
 }
 
 // wait answers once there is news after the given count, or it is time to look anyway.
 func (s *server) wait(w http.ResponseWriter, r *http.Request) {
-	count, changed, deaf := s.news.latest()
+	_, _, deaf := s.news.latest()
 	patience := longWait
 	if deaf || r.URL.Query().Has("running") {
 		patience = shortWait
 	}
-	if r.URL.Query().Get("after") == strconv.Itoa(count) {
-		select {
-		case <-changed:
-		case <-time.After(patience):
-		case <-r.Context().Done():
-		}
-	}
+	s.news.await(r.Context(), r.URL.Query().Get("after"), patience)
 	state, _ := core.Do[authority.StopState](r.Context(), newRenderer(s.session).session, "stop.status", nil)
-	count, _, _ = s.news.latest()
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(frame{News: count, Stopped: state.Engaged})
+	count, _, _ := s.news.latest()
+	writeJSON(w, frame{News: count, Stopped: state.Engaged})
+}
+
+// live answers with what a conversation is writing, once that may have changed.
+func (s *server) live(w http.ResponseWriter, r *http.Request) {
+	s.streamed.await(r.Context(), r.URL.Query().Get("after"), longWait)
+	count, _, _ := s.streamed.latest()
+	l := newRenderer(s.session)
+	writeJSON(w, frame{News: count, Body: l.live(s.console.State(r.URL.Query().Get("conversation"))).Data(l.clean)})
 }

@@ -22,6 +22,8 @@ type timeline struct {
 	*renderer
 	began time.Time
 	span  float64
+	// conversationHere is set when this page's own console is working on the run.
+	conversationHere string
 }
 
 // story draws a run's items. Their keys start with path, and stay the same as the run grows.
@@ -46,6 +48,8 @@ func (t timeline) story(ctx context.Context, story *trail.Story, path string) *n
 			row = el("li.step."+statusColour(item.Status), el("div.line", t.summary(item, el("strong", "Step ", item.Name), badge(item.Status))))
 		case item.Kind == trail.KindChange:
 			row = t.change(ctx, item)
+		case item.Kind == trail.KindMessage:
+			row = el("li.message.you", el("div.line", t.offset(item), el("span.what", el("strong", "You"), el("span.prose", item.Text))))
 		case item.Agent != nil:
 			row = t.agent(ctx, item, id+".")
 		default:
@@ -144,8 +148,8 @@ func (t timeline) call(ctx context.Context, item *trail.Item) *node {
 		what = append(what, el("span.rule."+statusColour(string(d.Effect)), attr{"title", d.Reason}, el("b", d.Effect), " ", d.Rule))
 	}
 	var change *node
-	// What an undo takes back has rows of its own. An edit in a sandbox is not stored, so its arguments stand for it.
-	if item.Name != "change.rollback" && item.Name != "change.undo" && !item.InSandbox() {
+	// What an undo takes back has rows of its own.
+	if item.Name != "change.rollback" && item.Name != "change.undo" {
 		change = t.embeddedChange(ctx, item.Change)
 	}
 	inside := el("div.inside", decisionList(item.Decisions), t.questions(item), change)
@@ -159,7 +163,9 @@ func (t timeline) call(ctx context.Context, item *trail.Item) *node {
 	} else {
 		inside.Add(arguments, result)
 	}
-	open := item.Change != "" || item.Questions != nil || item.Error != nil
+	// Most of a repair's tests fail, and there may be hundreds.
+	expected := item.By == trail.ByHarness && item.Status == string(fault.CommandFailed)
+	open := item.Change != "" || item.Questions != nil || item.Error != nil && !expected
 	return el("li.call."+statusColour(item.Status),
 		el("details", view.Flag("open", open), el("summary.line", t.summary(item, what...)), inside))
 }
@@ -223,6 +229,8 @@ func (t timeline) questions(item *trail.Item) (all []*node) {
 		}
 		line := el("p.asked", elementIfText("strong", asked))
 		switch {
+		case q.Answer == "" && item.Status == trail.Asking && t.conversationHere != "":
+			line.Add(el("a.badge.warn", attr{"href", deepLink("chat", t.conversationHere, nil)}, "answer in the chat"))
 		case q.Answer == "" && item.Status == trail.Asking && !t.exporting:
 			line.Add(el("span.badge.warn", "answer where the run was started"))
 		case q.Seconds >= 0.1:

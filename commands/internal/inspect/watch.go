@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -32,11 +33,28 @@ func (n *changeCounter) latest() (count int, changed <-chan struct{}, deaf bool)
 	return n.count, n.changed, n.unwatched
 }
 
-func (n *changeCounter) announce(deaf bool) {
+func (n *changeCounter) announce() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	close(n.changed)
-	n.count, n.changed, n.unwatched = n.count+1, make(chan struct{}), deaf
+	n.count, n.changed = n.count+1, make(chan struct{})
+}
+
+// await returns once the count is another than seen, or patience or ctx has ended.
+func (n *changeCounter) await(ctx context.Context, seen string, patience time.Duration) {
+	if count, changed, _ := n.latest(); seen == strconv.Itoa(count) {
+		select {
+		case <-changed:
+		case <-time.After(patience):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (n *changeCounter) setUnwatched(unwatched bool) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.unwatched = unwatched
 }
 
 // watch watches the data folder until ctx ends. Every operation updates the audit log's head, so only
@@ -80,7 +98,8 @@ func watch(ctx context.Context, s *core.Session) *changeCounter {
 				stirred = true
 			case <-due:
 				due = nil
-				n.announce(listen())
+				n.setUnwatched(listen())
+				n.announce()
 			}
 			if stirred && due == nil {
 				due = time.After(debounceDelay)

@@ -5,45 +5,14 @@ import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { chromium, type Browser, type Page } from "playwright-core";
+import { chromium, type Page } from "playwright-core";
+import { useConsole } from "./console";
+import { chromiumPath, complaints, inspect, link, open, see, work } from "./pages";
 import { offline } from "./workbench";
 
-const [link = "", chromiumPath = "", work = "", screenshots = ""] = process.argv.slice(2);
 const origin = new URL(link).origin;
-const hostile = String.raw`<img src=x onerror=alert(1)></pre><script>alert(2)</script>\u202e\x1b[2J`;
-const complaints: string[] = [];
 
 const localagent = (...args: string[]) => execFileSync("localagent", args, { encoding: "utf8" });
-
-async function open(browser: Browser, javaScriptEnabled = true): Promise<Page> {
-  const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, javaScriptEnabled });
-  const page = await context.newPage();
-  page.setDefaultTimeout(60_000);
-  page.on("dialog", (dialog) => complaints.push(`a dialog: ${dialog.message()}`));
-  page.on("pageerror", (error) => complaints.push(error.message));
-  page.on("console", (message) => message.text().includes("401") || complaints.push(message.text()));
-  page.on("request", (request) => request.url().startsWith(origin) || request.url().startsWith("file:") || complaints.push(request.url()));
-  return page;
-}
-
-const see = (page: Page, selector: string, text: string | RegExp) => page.locator(selector, { hasText: text }).first().waitFor();
-
-/** Wants the hostile text as text, no credential, and a page that fits a narrow window. */
-async function inspect(page: Page, name: string, heading: string | RegExp, isHostile = true): Promise<void> {
-  await see(page, "h1", heading);
-  const text = (await page.locator("main").textContent()) ?? "";
-  assert.ok(!isHostile || text.includes(hostile), `${name} lacks the hostile text: ${text}`);
-  assert.ok(!["\u202e", "\x1b", "hunter2hunter2", "open-sesame-barley"].some((hidden) => text.includes(hidden)), `${name} hides or reveals too much: ${text}`);
-  assert.equal(await page.locator("main img, main script").count(), 0);
-  for (const [width, colorScheme] of [[380, "dark"], [1280, "light"]] as const) {
-    await page.setViewportSize({ width, height: 800 });
-    await page.emulateMedia({ colorScheme });
-    if (screenshots) {
-      await page.screenshot({ path: join(screenshots, `inspect-${name}-${colorScheme}.png`), fullPage: true });
-    }
-    assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} is wider than ${width}`);
-  }
-}
 
 async function everyView(page: Page): Promise<void> {
   await page.goto(origin);
@@ -53,6 +22,7 @@ async function everyView(page: Page): Promise<void> {
   await inspect(page, "runs", "Runs");
   assert.equal(page.url(), `${origin}/#/runs`);
 
+  assert.ok(!(await page.locator("#chat-tab").isVisible()), "inspect has no chat");
   await page.keyboard.press("j");
   await page.keyboard.press("Enter");
   await inspect(page, "run", "Fix it");
@@ -203,16 +173,17 @@ async function alteredRecord(page: Page): Promise<void> {
 async function main(): Promise<void> {
   const browser = await chromium.launch({ executablePath: chromiumPath, args: offline });
   try {
-    const page = await open(browser);
+    const page = await open(browser, origin);
     const logged = localagent("audit", "verify");
     await everyView(page);
     await sandboxesAndAttempts(page);
     assert.equal(localagent("audit", "verify"), logged, "looking adds nothing to the audit log");
-    const unscripted = await open(browser, false);
+    const unscripted = await open(browser, origin, false);
     await exported(unscripted);
     await cancelledWorkflow(page, unscripted);
     await live(page);
     await alteredRecord(page);
+    await useConsole(browser);
     assert.deepEqual(complaints, []);
   } finally {
     await browser.close();

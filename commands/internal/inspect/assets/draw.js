@@ -3,10 +3,10 @@
 /** @import { Tree } from "../tree.js" */
 
 const tags = new Set(
-  "a b code dd del details div dl dt form h1 h2 input ins li mark nav ol option p pre progress section select span strong summary table tbody td th thead time tr ul".split(" "),
+  "a b button code dd del details div dl dt form h1 h2 input ins label li mark nav ol option p pre progress section select span strong summary table tbody td th thead time tr ul".split(" "),
 );
 const shapes = new Set(["svg", "rect"]);
-const attributes = /^(class|title|role|scope|open|selected|name|type|value|max|placeholder|x|width|height|rx|aria-\w+|data-\w+)$/;
+const attributes = /^(class|title|role|scope|open|selected|checked|name|type|value|max|placeholder|x|width|height|rx|aria-\w+|data-\w+)$/;
 
 /** @type {WeakMap<Node, Record<string, string>>} */
 const lastGiven = new WeakMap();

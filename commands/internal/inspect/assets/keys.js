@@ -1,10 +1,10 @@
-// The keyboard's short cuts. None engages the stop, so a stray key cannot.
+// The keyboard's short cuts. None engages the stop or answers a question, so a stray key cannot.
 import { part } from "./draw.js";
 
 /** @param {KeyboardEvent} event */
 export function onKey(event) {
   const view = part("view");
-  if (event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement) {
+  if (event.target instanceof Element && event.target.matches("input, select, textarea")) {
     if (event.key === "Escape") {
       view.focus({ preventScroll: true });
     }
@@ -14,7 +14,9 @@ export function onKey(event) {
     return;
   }
   if (/^[1-6]$/.test(event.key)) {
-    part("views").querySelectorAll("a")[Number(event.key) - 1]?.click();
+    part("views").querySelectorAll("a")[Number(event.key)]?.click();
+  } else if (event.key === "c" && part("chat-tab").hidden === false) {
+    part("chat-tab").click();
   } else if (event.key === "j" || event.key === "k") {
     const rows = [...view.querySelectorAll("a.row, summary")].filter((row) => row instanceof HTMLElement).filter((row) => row.checkVisibility());
     const at = rows.findIndex((row) => row === document.activeElement);

@@ -1,8 +1,9 @@
 // Shows the view that the address names, and keeps it current.
 import { progress, renewVerdict, showChain, toggleVerifying } from "./chain.js";
+import { armQuestions, atEnd, followLive, scrollToEnd, showComposer } from "./chat.js";
 import { draw, part, tick } from "./draw.js";
 import { onKey } from "./keys.js";
-import { engageStop, fetchView, remembered, Unauthorised, waitForNews } from "./server.js";
+import { fetchView, post, remembered, Unauthorised, waitForNews } from "./server.js";
 
 const view = part("view");
 let following = new AbortController();
@@ -56,17 +57,21 @@ async function refresh(link, signal) {
   signal.throwIfAborted();
   const filtering = view.contains(document.activeElement) && document.activeElement?.closest("form");
   const arriving = shown !== link && !(filtering && shown.split("?")[0] === link.split("?")[0]);
-  const atEnd = !arriving && scrollY > 0 && innerHeight + scrollY >= document.documentElement.scrollHeight - 8;
+  const keepsUp = link.startsWith("/chat/") ? arriving || atEnd() : link.startsWith("/runs/") && !arriving && scrollY > 0 && atEnd();
   if (arriving) {
     view.replaceChildren();
     scrollTo(0, 0);
-    view.focus({ preventScroll: true });
+    if (!part("composer").contains(document.activeElement)) {
+      view.focus({ preventScroll: true });
+    }
   }
+  showComposer(frame.composer);
   draw(view, [frame.body]);
   tick();
-  if (atEnd && link.startsWith("/runs/")) {
-    scrollTo(0, document.documentElement.scrollHeight);
+  if (keepsUp) {
+    scrollToEnd();
   }
+  armQuestions();
   document.title = `${frame.title ?? ""} · ${frame.project ?? ""} · localagent`;
   if (!arriving && link.startsWith("/audit")) {
     renewVerdict();
@@ -86,6 +91,7 @@ async function follow() {
     tab.setAttribute("aria-current", link.startsWith(tab.hash.slice(1)) ? "page" : "false");
   }
   showChain(link.startsWith("/audit"));
+  void followLive(signal);
   try {
     let frame = await refresh(link, signal);
     // A hidden tab holds no connection, of which a browser allows few.
@@ -104,9 +110,11 @@ async function follow() {
     }
     current = false;
     if (error instanceof Unauthorised) {
-      say("locked", "This page needs its token. Open the whole link that localagent inspect printed.");
+      say("locked", "This page needs its token. Open the whole link that localagent printed.");
     } else {
-      say("offline", "localagent inspect has ended, so this page is no longer current. Start it again for a new link.");
+      say("offline", "localagent has ended or cannot be reached, so this page is no longer current. If you start it again, use its new link.");
+      // A tunnel or a phone's network may come back.
+      setTimeout(() => signal.aborted || void follow(), 5000);
     }
   }
 }
@@ -147,7 +155,7 @@ function useTheme(theme) {
 }
 
 part("stop").onclick = () => {
-  engageStop().then(follow, () => say("offline", "The stop was NOT engaged from here. Run this in a terminal: localagent stop"));
+  post("stop").then(follow, () => say("offline", "The stop was NOT engaged from here. Run this in a terminal: localagent stop"));
 };
 part("verify").onclick = toggleVerifying;
 part("again").onclick = () => {
@@ -163,7 +171,9 @@ view.addEventListener("input", onFilter);
 view.addEventListener("submit", onFilter);
 addEventListener("keydown", onKey);
 addEventListener("hashchange", () => {
-  view.focus({ preventScroll: true });
+  if (view.contains(document.activeElement)) {
+    view.focus({ preventScroll: true });
+  }
   void follow();
 });
 document.addEventListener("visibilitychange", () => (document.hidden ? following.abort() : void follow()));

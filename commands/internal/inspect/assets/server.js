@@ -12,6 +12,15 @@
  * @property {boolean} [stopped]
  * @property {boolean} [running]
  * @property {boolean} [slow]
+ * @property {Composer} [composer]
+ */
+
+/**
+ * @typedef {object} Composer
+ * @property {string[]} modes
+ * @property {string} [mode]
+ * @property {boolean} [working]
+ * @property {number} [waiting]
  */
 
 export class Unauthorised extends Error {}
@@ -85,7 +94,25 @@ export async function waitForNews(last, signal) {
   return parse(await (await ask(`/api/wait?after=${last.news}${last.running ? "&running" : ""}`, { signal })).text());
 }
 
-export async function engageStop() {
+/**
+ * @param {string} conversation
+ * @param {number} after
+ * @param {AbortSignal} signal
+ */
+export async function waitForLive(conversation, after, signal) {
+  return parse(await (await ask(`/api/live?conversation=${encodeURIComponent(conversation)}&after=${after}`, { signal })).text());
+}
+
+/** @type {(body: string) => {conversation?: string}} */
+const parseResult = JSON.parse;
+
+/**
+ * Has something done. A failure's message is for the person.
+ * @param {string} action
+ * @param {object} args
+ */
+export async function post(action, args = {}) {
   // Under no-referrer some browsers send the origin as "null", which the server refuses.
-  await ask("/api/stop", { method: "POST", referrerPolicy: "strict-origin" });
+  const response = await ask(`/api/${action}`, { method: "POST", referrerPolicy: "strict-origin", body: JSON.stringify(args) });
+  return parseResult(await response.text());
 }

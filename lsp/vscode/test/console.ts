@@ -1,0 +1,107 @@
+// Uses `localagent console`, mostly at a phone's width. golden/console_test.go has the model's replies.
+import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Browser, Page } from "playwright-core";
+import { consoleLink, consoleProject, inspect, open, see } from "./pages";
+
+const exists = (name: string) => existsSync(join(consoleProject, name));
+const press = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).click();
+
+async function say(page: Page, text: string): Promise<void> {
+  await page.getByRole("textbox", { name: "Message" }).fill(text);
+  await page.keyboard.press("Enter");
+}
+
+async function look(page: Page, name: string, isHostile = false): Promise<void> {
+  await inspect(page, `console-${name}`, undefined, isHostile);
+  await page.setViewportSize({ width: 380, height: 800 });
+}
+
+async function firstTask(page: Page): Promise<void> {
+  await see(page, "main", "No conversation yet");
+  await say(page, "Write a greeting");
+  await see(page, ".open-question", /approve/i);
+  await press(page, "Yes");
+
+  await see(page, ".open-question ins", "hi");
+  // Typed while a question is open, this steers the run and answers nothing.
+  await say(page, "yes. Be polite");
+  await see(page, ".unread", "Be polite");
+  await press(page, "Send it back");
+  await see(page, "#problem", "Say what is wrong");
+  await page.getByLabel("What is wrong?").fill("Say hello in full");
+  await press(page, "Send it back");
+
+  await see(page, ".open-question ins", "unwanted");
+  await see(page, ".steps .bubble", "Be polite");
+  await page.reload();
+  await page.getByLabel("Take extra.txt").uncheck();
+  await look(page, "question", true);
+  assert.ok(!exists("hello.txt"));
+  await press(page, "Yes");
+  await see(page, ".reply pre", "cat hello.txt");
+  await see(page, "button", "Undo");
+  await look(page, "answer", true);
+  assert.match(readFileSync(join(consoleProject, "hello.txt"), "utf8"), /^hello <img/);
+  assert.ok(!exists("extra.txt"));
+}
+
+async function undo(page: Page): Promise<void> {
+  await press(page, "Undo…");
+  await see(page, ".open-question del", "hello");
+  // An answer that does not repeat the digest of what was shown is refused, and the question stays.
+  const card = page.locator(".open-question");
+  const digest = (await card.getAttribute("data-digest")) ?? "";
+  await card.evaluate((element) => element.setAttribute("data-digest", "0"));
+  await press(page, "Yes");
+  await see(page, "#problem", "something other than what is being asked");
+  assert.ok(exists("hello.txt"));
+  await card.evaluate((element, right) => element.setAttribute("data-digest", right), digest);
+  await press(page, "Yes");
+  await see(page, ".result", "Undid");
+  assert.ok(!exists("hello.txt"));
+}
+
+async function sandbox(page: Page): Promise<void> {
+  await page.getByLabel("Mode").selectOption("sandbox");
+  await say(page, "Try it in a box");
+  await see(page, ".open-question", /Verdict.*made in a sandbox/s);
+  await look(page, "review");
+  await press(page, "Keep it for later");
+  await press(page, "Apply…");
+  await see(page, ".open-question ins", "made in a sandbox");
+  assert.ok(!exists("boxed.txt"));
+  await press(page, "Yes");
+  await see(page, "button", "Undo");
+  assert.ok(exists("boxed.txt"));
+}
+
+async function cancel(page: Page): Promise<void> {
+  await page.getByRole("link", { name: "Chat", exact: true }).click();
+  await see(page, "a.row", "Write a greeting");
+  await page.getByLabel("Mode").selectOption("read-only");
+  await say(page, "Think hard");
+  await see(page, "#live", "Let me think");
+  await look(page, "streaming");
+  await press(page, "Cancel run");
+  await see(page, ".chat .badge", "cancelled");
+  await page.locator("#cancel").waitFor({ state: "hidden" });
+  // This one is left under way, for Ctrl+C to end.
+  await say(page, "Think again");
+  await see(page, "#live", "Let me think");
+  await page.getByRole("link", { name: "Chat", exact: true }).click();
+  await see(page, "tr", /Think hard\s*running/);
+  await look(page, "list");
+}
+
+export async function useConsole(browser: Browser): Promise<void> {
+  const page = await open(browser, new URL(consoleLink).origin);
+  await page.setViewportSize({ width: 380, height: 800 });
+  await page.goto(consoleLink);
+  await firstTask(page);
+  await undo(page);
+  await sandbox(page);
+  await cancel(page);
+  await page.close();
+}
