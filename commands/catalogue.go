@@ -85,6 +85,7 @@ func catalogue() []cmd.Command {
 		agentcmd.Chat(),
 		agentcmd.Plan(),
 		inspectcmd.Console(),
+		agentcmd.Dictate(),
 		gitcmd.Review(),
 		policycmd.Project(),
 		toolcmd.File(),

@@ -3,6 +3,8 @@ package golden
 import (
 	"bytes"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"localagent/core/testbed"
@@ -32,7 +34,10 @@ func startConsole(t *testing.T) servedConsole {
 	})
 	t.Cleanup(server.Close)
 	work := t.TempDir()
-	testbed.WriteFiles(t, work, map[string]string{"data/settings.toml": settingsFor(server), "home/.keep": "", "shop/a.txt": "a\n"})
+	testbed.WriteFiles(t, work, map[string]string{
+		"data/settings.toml": "transcription_provider = \"openai\"\nspeech_provider = \"openai\"\n" + settingsFor(server),
+		"home/.keep":         "", "shop/a.txt": "a\n", "shop/task.wav": recording(),
+	})
 	c := servedConsole{project: filepath.Join(work, "shop"), model: server}
 	c.link, c.end = servePage(t, c.project, environment(work), "console")
 	return c
@@ -41,12 +46,21 @@ func startConsole(t *testing.T) servedConsole {
 // check presses Ctrl+C while a run is still under way, and looks at what the model was told.
 func (c servedConsole) check(t *testing.T) {
 	c.end()
+	spoken := c.model.Spoken()
+	if len(spoken) != 2 || !strings.HasSuffix(spoken[0], "Some code is left out here.") || spoken[1] != "It is in the sandbox." {
+		t.Errorf("read aloud: %q", spoken)
+	}
 	requests := c.model.Requests()
-	for request, words := range map[int][]string{1: {"Say hello in full", "Be polite"}, 3: {"I undid your last edits"}} {
+	for request, words := range map[int][]string{1: {"Say hello in full", modelserver.Heard + " Be polite"}, 3: {"I undid your last edits"}} {
 		for _, word := range words {
 			if !bytes.Contains(requests[request], []byte(word)) {
 				t.Errorf("request %d lacks %q: %s", request+1, word, requests[request])
 			}
 		}
 	}
+}
+
+// recording is a second of a tone.
+func recording() string {
+	return string(modelserver.WAV(slices.Repeat([]int16{0, 9000, 9000, 0, -9000, -9000}, 2667)...))
 }

@@ -1,4 +1,4 @@
-// Package agentcmd has the commands that give the agent a task: run, plan, chat and demo.
+// Package agentcmd has the commands that give the agent a task: run, plan, chat, dictate and demo.
 package agentcmd
 
 import (

@@ -27,25 +27,33 @@ type exchange struct {
 func Operations() []core.Operation {
 	var operations []core.Operation
 	for _, name := range []string{"model.chat", "model.describe", "model.models", "model.download"} {
-		operations = append(operations, core.Define(core.Spec{Name: name, Internal: true}, describeExchange))
+		operations = append(operations, defineExchange(name, "model", "Your task, and the project text that the model reads,", true))
 	}
-	operations = append(operations, core.Define(core.Spec{Name: leaveOperation, Internal: true}, describeDeparture))
-	return append(operations, core.Define(core.Spec{Name: embedOperation, Internal: true}, describeEmbedding))
+	return append(operations,
+		core.Define(core.Spec{Name: leaveOperation, Internal: true}, describeDeparture),
+		defineExchange(embedOperation, "embedding model", "Your notes, passages of the project, and the task or search,", true),
+		// A yes to one recording must not also send the task that follows to that host.
+		defineExchange(transcribeOperation, "transcription model", "Your recording", false),
+		defineExchange(speakOperation, "speech model", "The answers that are read aloud", true),
+	)
 }
 
-func describeExchange(_ context.Context, _ *core.Session, e exchange) (*core.Plan, error) {
-	host := e.client.Provider.Host()
-	plan := core.Simple(policy.Model, host, func(ctx context.Context, p core.Permit) (core.Result, error) {
-		return nil, e.use(ctx, p)
-	})
-	plan.Lasting = true
-	if !policy.OnThisMachine(host) {
-		plan.Preview = core.Preview{
-			Question: fmt.Sprintf("Use the model at %s?", host),
-			Warnings: []string{fmt.Sprintf("Your task, and the project text that the model reads, will leave this machine for %s.", host)},
+// defineExchange makes an operation that sends something to a model's host. lasting is as in core.Plan.
+func defineExchange(name, model, sent string, lasting bool) core.Operation {
+	return core.Define(core.Spec{Name: name, Internal: true}, func(_ context.Context, _ *core.Session, e exchange) (*core.Plan, error) {
+		host := e.client.Provider.Host()
+		plan := core.Simple(policy.Model, host, func(ctx context.Context, p core.Permit) (core.Result, error) {
+			return nil, e.use(ctx, p)
+		})
+		plan.Lasting = lasting
+		if !policy.OnThisMachine(host) {
+			plan.Preview = core.Preview{
+				Question: fmt.Sprintf("Use the %s at %s?", model, host),
+				Warnings: []string{fmt.Sprintf("%s will leave this machine for %s.", sent, host)},
+			}
 		}
-	}
-	return plan, nil
+		return plan, nil
+	})
 }
 
 // Chat streams one reply from the client's model.

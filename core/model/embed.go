@@ -2,7 +2,6 @@ package model
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"localagent/core"
@@ -19,16 +18,6 @@ const (
 // Embedder is a provider that can turn texts into vectors, one for each, in order.
 type Embedder interface {
 	Embed(ctx context.Context, p permit.Permit, model string, texts []string) ([][]float32, error)
-}
-
-func describeEmbedding(ctx context.Context, s *core.Session, e exchange) (*core.Plan, error) {
-	plan, err := describeExchange(ctx, s, e)
-	if err == nil && plan.Preview.Question != "" {
-		host := e.client.Provider.Host()
-		plan.Preview.Question = fmt.Sprintf("Use the embedding model at %s?", host)
-		plan.Preview.Warnings = []string{fmt.Sprintf("Your notes, passages of the project, and the task or search, will leave this machine for %s.", host)}
-	}
-	return plan, err
 }
 
 // Embed returns a vector for each text. All have the same length. Beside an

@@ -28,6 +28,12 @@ type Settings struct {
 	EmbeddingProvider string `toml:"embedding_provider" json:"embedding_provider" help:"the provider that serves embedding_model; the usual one by default"`
 	FollowLinks       *bool  `toml:"follow_links" json:"follow_links" help:"recall the notes that are linked with the best matches too; true by default"`
 
+	TranscriptionProvider string `toml:"transcription_provider" json:"transcription_provider" help:"the provider that turns speech into text; none by default"`
+	TranscriptionModel    string `toml:"transcription_model" json:"transcription_model" help:"the model to use on it; whisper-1 by default"`
+	SpeechProvider        string `toml:"speech_provider" json:"speech_provider" help:"the provider that reads answers aloud in the console; none by default"`
+	SpeechModel           string `toml:"speech_model" json:"speech_model" help:"the model to use on it; tts-1 by default"`
+	SpeechVoice           string `toml:"speech_voice" json:"speech_voice" help:"its voice; alloy by default"`
+
 	UserName      string `toml:"user_name" json:"user_name" help:"what the assistant calls you"`
 	AssistantName string `toml:"assistant_name" json:"assistant_name" help:"what the assistant calls itself"`
 	Language      string `toml:"language" json:"language" help:"the language of replies"`

@@ -35,6 +35,7 @@ type Server struct {
 
 	mutex    sync.Mutex
 	played   int
+	spoken   []string
 	requests [][]byte
 	headers  []http.Header
 }
@@ -70,6 +71,7 @@ func Start(script []Reply) *Server {
 	routes.Handle("POST /v1/messages", s.chat(anthropic{}))
 	s.describe(routes)
 	embeddings(routes)
+	s.audio(routes)
 	s.server = httptest.NewServer(routes)
 	s.URL = s.server.URL
 	return s

@@ -91,12 +91,7 @@ func (ch *chat) observe(event core.Event) {
 	case core.EventWaiting, core.EventReplied, core.EventResult:
 		ch.update(ch.console.Changed, func() { ch.Live = "" })
 	case core.EventNotice:
-		ch.update(ch.console.Changed, func() {
-			// The run's trail has those that come later.
-			if ch.Run == "" {
-				ch.Notices = append(ch.Notices, event.Text)
-			}
-		})
+		ch.update(ch.console.Changed, func() { ch.Notices = append(ch.Notices, event.Text) })
 	}
 }
 

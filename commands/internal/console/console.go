@@ -14,6 +14,7 @@ import (
 	"localagent/core/engine"
 	"localagent/core/fault"
 	"localagent/core/history"
+	"localagent/core/runstate"
 	"localagent/core/store"
 )
 
@@ -40,6 +41,8 @@ type Console struct {
 	base     engine.RunSpec
 	lifetime context.Context
 	working  sync.WaitGroup
+	// listening and speaking hold what has been allowed for dictation and for spoken answers.
+	listening, speaking *runstate.Run
 
 	mu sync.Mutex
 	// chats are in the order of their last message.
@@ -50,7 +53,9 @@ type Console struct {
 // New returns a console whose work ends with ctx.
 func New(ctx context.Context, e *engine.Engine, base engine.RunSpec) *Console {
 	base.Session = base.Session.As(core.FromConsole)
-	return &Console{Changed: func() {}, Streamed: func() {}, engine: e, base: base, lifetime: ctx}
+	return &Console{
+		Changed: func() {}, Streamed: func() {}, engine: e, base: base, lifetime: ctx, listening: runstate.New(), speaking: runstate.New(),
+	}
 }
 
 // Wait returns once all work has ended, and has left its records.
@@ -170,7 +175,7 @@ type State struct {
 	LiveOutput bool
 	// Unread are the messages that the model has yet to read. Once work has ended, it never will.
 	Unread []string
-	// Results, Notices and Failure are what came of the latest message, beside its run's trail.
+	// Results, Notices and Failure are what came of the latest message. Its run's trail has the notices from while that was open.
 	Results []core.Result
 	Notices []string
 	Failure error

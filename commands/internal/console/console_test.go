@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"localagent/core"
 	"localagent/core/agent"
@@ -190,6 +191,23 @@ func TestThePageCannotWidenWhatTheCommandLineAllows(t *testing.T) {
 	if state := r.ended(id); len(r.touched) > 0 {
 		t.Errorf("it wrote: %+v", state)
 	}
+}
+
+func FuzzSpokenPartsAreShortAndLoseNothing(f *testing.F) {
+	for _, answer := range []string{"", strings.Repeat("A sentence. ", 200), strings.Repeat("語", 900), strings.Repeat("word ", 500)} {
+		f.Add(answer)
+	}
+	f.Fuzz(func(t *testing.T, answer string) {
+		if strings.ContainsAny(answer, "`*") || !utf8.ValidString(answer) {
+			t.Skip("marks are not read, and a trail holds only valid text")
+		}
+		parts := spokenParts(answer)
+		squeezed := func(text string) string { return strings.Join(strings.Fields(text), "") }
+		misfit := slices.ContainsFunc(parts, func(part string) bool { return part == "" || len(part) > maxSpokenLength || !utf8.ValidString(part) })
+		if misfit || squeezed(strings.Join(parts, "")) != squeezed(answer) {
+			t.Errorf("%q became %q", answer, parts)
+		}
+	})
 }
 
 func FuzzBlocksLoseOnlyFencesAndBlankLines(f *testing.F) {

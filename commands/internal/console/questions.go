@@ -15,7 +15,8 @@ import (
 // Question is a confirmation that is waiting for the person.
 type Question struct {
 	// ID is new for each question, so that an answer is used once. Digest stands for what is shown.
-	ID, Digest   string
+	ID, Digest string
+	// Conversation is empty for a question about voice.
 	Conversation string
 	Request      core.Request
 

@@ -32,7 +32,28 @@ func (s *server) actions() map[string]action {
 	all["/api/answer"] = withJSON(func(_ context.Context, answer console.Answer) (any, error) {
 		return struct{}{}, s.console.Answer(answer)
 	})
+	all["/api/transcribe"] = func(ctx context.Context, audio []byte) (any, error) {
+		said, err := s.console.Transcribe(ctx, audio)
+		return message{Text: said}, err
+	}
+	all["/api/speak"] = withJSON(s.speak)
 	return all
+}
+
+// speech is one part of a run's answer, read aloud.
+type speech struct {
+	Run   string `json:"run"`
+	Part  int    `json:"part"`
+	Audio []byte `json:"audio"`
+	More  bool   `json:"more"`
+}
+
+func (s *server) speak(ctx context.Context, asked speech) (any, error) {
+	story, err := newRenderer(s.session).loadStory(ctx, asked.Run)
+	if err == nil {
+		asked.Audio, asked.More, err = s.console.Speak(ctx, story.Answer, asked.Part)
+	}
+	return asked, err
 }
 
 type message struct {
@@ -58,7 +79,9 @@ type composer struct {
 	Mode    console.Mode `json:"mode,omitempty"`
 	Working bool         `json:"working,omitempty"`
 	// Waiting counts the open questions of all conversations.
-	Waiting int `json:"waiting,omitempty"`
+	Waiting   int  `json:"waiting,omitempty"`
+	Dictation bool `json:"dictation,omitempty"`
+	Speech    bool `json:"speech,omitempty"`
 }
 
 func (s *server) composer(conversation string) *composer {
@@ -66,5 +89,7 @@ func (s *server) composer(conversation string) *composer {
 		return nil
 	}
 	state := s.console.State(conversation)
-	return &composer{Modes: s.console.Modes(), Mode: state.Mode, Working: state.Working, Waiting: len(s.console.Questions())}
+	c := &composer{Modes: s.console.Modes(), Mode: state.Mode, Working: state.Working, Waiting: len(s.console.Questions())}
+	c.Dictation, c.Speech = s.console.Voice()
+	return c
 }

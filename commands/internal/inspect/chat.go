@@ -88,6 +88,7 @@ func (l *renderer) chat(ctx context.Context) (*node, error) {
 		if run == string(state.Run) {
 			// The console's own has the hint that fits a chat.
 			story.Error, isTold = nil, true
+			state.Notices = noticesNotIn(story, state.Notices)
 		}
 		title = cmp.Or(title, story.Title())
 		page.Add(l.chatTurn(story).Add(changes.draw(ctx, l, run)))
@@ -102,6 +103,17 @@ func (l *renderer) chat(ctx context.Context) (*node, error) {
 	return page.Add(l.latestOutcome(state), questions), nil
 }
 
+// noticesNotIn keeps those from before a trail began, such as that a sandbox has no fence, and from after it ended.
+func noticesNotIn(story *trail.Story, notices []string) []string {
+	told := map[string]bool{}
+	for _, item := range story.Items {
+		if item.Kind == trail.KindNotice {
+			told[item.Text] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(notices), func(notice string) bool { return told[notice] })
+}
+
 // chatTurn is a task, a line for each step, and the answer. The run's own page has the rest.
 func (l *renderer) chatTurn(story *trail.Story) *node {
 	facts := el("p.facts")
@@ -112,6 +124,9 @@ func (l *renderer) chatTurn(story *trail.Story) *node {
 		facts.Add(el("span.badge."+statusColour(string(verdict)), "checks ", verdict))
 	}
 	facts.Add(l.elapsed(story.Status, story.Started, story.Seconds), el("a", attr{"href", deepLink("runs", story.Run, nil)}, "Details"))
+	if _, speech := l.console.Voice(); speech && story.Answer != "" {
+		facts.Add(el("button.listen", attr{"data-speak", story.Run}, "Listen"))
+	}
 	return el("section.stack", key(story.Run),
 		elementIfText("p.prose.bubble", story.Task), chatSteps(story), reply(story.Answer), failure(story.Error), facts)
 }

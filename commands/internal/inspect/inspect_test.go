@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -117,6 +118,8 @@ func TestOnlyThePageItselfWithItsTokenIsAnswered(t *testing.T) {
 		{405, "POST", "/api/say", nil},
 		{405, "POST", "/api/answer", nil},
 		{405, "POST", "/api/cancel", nil},
+		{405, "POST", "/api/transcribe", nil},
+		{405, "POST", "/api/speak", nil},
 		{404, "GET", "/api/live", nil},
 	} {
 		status, header, body := s.ask(test.method, test.path, test.headers...)
@@ -152,6 +155,16 @@ func TestTheConsolesActionsHaveThePagesGuards(t *testing.T) {
 	}
 	if status, _, body := s.ask("POST", "/api/say"); status != 422 || !strings.Contains(body, "cannot be read") {
 		t.Errorf("an empty request gave %d %s", status, body)
+	}
+}
+
+func TestAPortThatIsTakenIsRefused(t *testing.T) {
+	s := serve(t, nil)
+	port, _ := strconv.Atoi(strings.TrimPrefix(s.base, "http://127.0.0.1:"))
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	if err := Serve(ctx, s.session, Options{Port: port}, func(string) { cancel() }); err == nil || !strings.Contains(err.Error(), "Cannot listen") {
+		t.Error(err)
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 	"localagent/commands/internal/palette"
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/model"
 	"localagent/core/store"
 	"localagent/core/text"
 	"localagent/tools/authority"
@@ -36,8 +37,6 @@ const (
 	longWait  = 30 * time.Second
 	// maxLinkLength bounds a request's line and headers, in bytes.
 	maxLinkLength = 16 << 10
-	// maxBodyLength bounds what is posted, in bytes.
-	maxBodyLength = 8 << 20
 )
 
 type server struct {
@@ -136,7 +135,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // perform answers with an action's result, or with its failure in words.
 func (s *server) perform(w http.ResponseWriter, r *http.Request, act action) {
 	var result any
-	body, err := store.ReadAtMost(r.Body, "The request", maxBodyLength)
+	body, err := store.ReadAtMost(r.Body, "The request", model.MaxAudio) // a recording is the largest thing that is posted
 	if err == nil {
 		result, err = act(r.Context(), body)
 	}

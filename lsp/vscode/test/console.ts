@@ -5,6 +5,11 @@ import { join } from "node:path";
 import type { Browser, Page } from "playwright-core";
 import { consoleLink, consoleProject, inspect, open, see } from "./pages";
 
+/** Chromium's flags for a microphone that hears a file, and that a page may use unasked. */
+export const fakeMicrophone = (file: string) => [
+  "--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream", `--use-file-for-fake-audio-capture=${file}`,
+];
+
 const exists = (name: string) => existsSync(join(consoleProject, name));
 const press = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).click();
 
@@ -18,6 +23,37 @@ async function look(page: Page, name: string, isHostile = false): Promise<void> 
   await page.setViewportSize({ width: 380, height: 800 });
 }
 
+const transcribed = (page: Page) => page.waitForFunction(() => document.querySelector("textarea")?.value === "Yes, please say hello.");
+
+async function dictate(page: Page): Promise<void> {
+  // How much of the tone a busy machine records in a given time cannot be known, so a recording with none is made again, for longer.
+  for (let length = 500; ; length *= 2) {
+    await press(page, "Dictate");
+    await see(page, "#dictate", "Stop recording");
+    await page.waitForTimeout(length);
+    await press(page, "Stop recording");
+    await see(page, "#dictate", "Dictate");
+    if (length > 30_000 || !(await page.locator("#problem").isVisible())) {
+      break;
+    }
+  }
+  await transcribed(page);
+}
+
+async function listen(page: Page, ask: () => Promise<void>): Promise<void> {
+  const spoken = page.waitForResponse("**/api/speak");
+  await ask();
+  assert.equal((await spoken).status(), 200);
+}
+
+async function audioFile(page: Page): Promise<void> {
+  await page.locator("#recording").setInputFiles(join(consoleProject, "a.txt"));
+  await see(page, "#problem", "cannot read that as audio");
+  await page.locator("#recording").setInputFiles(join(consoleProject, "task.wav"));
+  await transcribed(page);
+  await look(page, "transcript");
+}
+
 async function firstTask(page: Page): Promise<void> {
   await see(page, "main", "No conversation yet");
   await say(page, "Write a greeting");
@@ -25,8 +61,11 @@ async function firstTask(page: Page): Promise<void> {
   await press(page, "Yes");
 
   await see(page, ".open-question ins", "hi");
-  // Typed while a question is open, this steers the run and answers nothing.
-  await say(page, "yes. Be polite");
+  // A spoken yes only lands in the message box. Sent, it steers the run and answers nothing.
+  await dictate(page);
+  assert.equal(await page.locator(".unread").count(), 0);
+  await page.keyboard.type(" Be polite");
+  await page.keyboard.press("Enter");
   await see(page, ".unread", "Be polite");
   await press(page, "Send it back");
   await see(page, "#problem", "Say what is wrong");
@@ -45,6 +84,9 @@ async function firstTask(page: Page): Promise<void> {
   await look(page, "answer", true);
   assert.match(readFileSync(join(consoleProject, "hello.txt"), "utf8"), /^hello <img/);
   assert.ok(!exists("extra.txt"));
+  await listen(page, () => press(page, "Listen"));
+  await page.locator('.listen[aria-pressed="false"]').waitFor();
+  assert.ok(!(await page.locator("#problem").isVisible()), "the answer was played");
 }
 
 async function undo(page: Page): Promise<void> {
@@ -68,7 +110,9 @@ async function sandbox(page: Page): Promise<void> {
   await say(page, "Try it in a box");
   await see(page, ".open-question", /Verdict.*made in a sandbox/s);
   await look(page, "review");
-  await press(page, "Keep it for later");
+  await page.getByLabel("Read aloud").check();
+  await listen(page, () => press(page, "Keep it for later"));
+  await page.getByLabel("Read aloud").uncheck();
   await press(page, "Apply…");
   await see(page, ".open-question ins", "made in a sandbox");
   assert.ok(!exists("boxed.txt"));
@@ -101,6 +145,7 @@ export async function useConsole(browser: Browser): Promise<void> {
   await page.goto(consoleLink);
   await firstTask(page);
   await undo(page);
+  await audioFile(page);
   await sandbox(page);
   await cancel(page);
   await page.close();

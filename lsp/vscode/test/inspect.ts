@@ -6,8 +6,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium, type Page } from "playwright-core";
-import { useConsole } from "./console";
-import { chromiumPath, complaints, inspect, link, open, see, work } from "./pages";
+import { fakeMicrophone, useConsole } from "./console";
+import { chromiumPath, complaints, consoleProject, inspect, link, open, see, work } from "./pages";
 import { offline } from "./workbench";
 
 const origin = new URL(link).origin;
@@ -171,7 +171,7 @@ async function alteredRecord(page: Page): Promise<void> {
 }
 
 async function main(): Promise<void> {
-  const browser = await chromium.launch({ executablePath: chromiumPath, args: offline });
+  const browser = await chromium.launch({ executablePath: chromiumPath, args: [...offline, ...fakeMicrophone(join(consoleProject, "task.wav"))] });
   try {
     const page = await open(browser, origin);
     const logged = localagent("audit", "verify");

@@ -127,6 +127,9 @@ func (c *Client) send(ctx context.Context, request Request, body []byte) (*http.
 		// Never sent, but lets net/http resend on an idle connection that the server has just closed.
 		header["Idempotency-Key"] = nil
 	}
+	if upload, ok := request.Body.(Upload); ok {
+		header.Set("Content-Type", upload.ContentType)
+	}
 	for _, extra := range c.options.Headers {
 		header.Set(extra[0], extra[1])
 	}

@@ -33,7 +33,7 @@ type Request struct {
 	Root        bool
 	// Whole is set when Path and Query replace those of the base address.
 	Whole bool
-	// Body is sent as JSON. Without one the method is GET.
+	// Body is sent as JSON, unless it is an Upload. Without one the method is GET.
 	Body any
 	// Model is named when the server does not know it.
 	Model string
@@ -45,6 +45,12 @@ type Request struct {
 	Pauses bool
 	// Loads is set for a lookup that the server answers only once it has loaded the model.
 	Loads bool
+}
+
+// Upload is a body that is sent as it is.
+type Upload struct {
+	ContentType string
+	Data        []byte
 }
 
 // Fetch decodes a response that is one JSON document.
@@ -74,7 +80,9 @@ func (c *Client) Stream(ctx context.Context, p core.Permit, request Request, rea
 
 func (c *Client) exchange(ctx context.Context, p core.Permit, request Request, first, stall time.Duration, read func(*Body) error) error {
 	var payload []byte
-	if request.Body != nil {
+	if upload, ok := request.Body.(Upload); ok {
+		payload = upload.Data
+	} else if request.Body != nil {
 		var err error
 		payload, err = text.JSON(request.Body)
 		if err != nil {

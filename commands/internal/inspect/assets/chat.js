@@ -14,7 +14,7 @@ const armed = new WeakSet();
 let modeOf = "";
 
 /** The conversation on the page: "" for a new one, and undefined in any other view. */
-function conversation() {
+export function conversation() {
   const found = /^#\/chat(?:\/([^?]*))?(\?|$)/.exec(location.hash);
   return found ? (found[1] ?? "") : undefined;
 }
@@ -47,8 +47,17 @@ async function say(text) {
   scrollToEnd();
 }
 
+/**
+ * Adds to the message, for the person to read and send.
+ * @param {string} text
+ */
+export function addToMessage(text) {
+  setMessage(`${box.value.trimEnd()} ${text}`.trimStart());
+  box.focus();
+}
+
 /** @param {string} text */
-export function setMessage(text) {
+function setMessage(text) {
   box.value = text;
   box.rows = Math.min(text.split("\n").reduce((rows, line) => rows + 1 + Math.floor(line.length / (box.clientWidth / 8)), 0), 8);
 }

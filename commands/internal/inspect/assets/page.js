@@ -4,6 +4,7 @@ import { armQuestions, atEnd, followLive, scrollToEnd, showComposer } from "./ch
 import { draw, part, tick } from "./draw.js";
 import { onKey } from "./keys.js";
 import { fetchView, post, remembered, Unauthorised, waitForNews } from "./server.js";
+import { showVoice } from "./voice.js";
 
 const view = part("view");
 let following = new AbortController();
@@ -72,6 +73,7 @@ async function refresh(link, signal) {
     scrollToEnd();
   }
   armQuestions();
+  showVoice(frame.composer);
   document.title = `${frame.title ?? ""} · ${frame.project ?? ""} · localagent`;
   if (!arriving && link.startsWith("/audit")) {
     renewVerdict();

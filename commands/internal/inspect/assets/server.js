@@ -21,6 +21,8 @@
  * @property {string} [mode]
  * @property {boolean} [working]
  * @property {number} [waiting]
+ * @property {boolean} [dictation]
+ * @property {boolean} [speech]
  */
 
 export class Unauthorised extends Error {}
@@ -103,16 +105,18 @@ export async function waitForLive(conversation, after, signal) {
   return parse(await (await ask(`/api/live?conversation=${encodeURIComponent(conversation)}&after=${after}`, { signal })).text());
 }
 
-/** @type {(body: string) => {conversation?: string}} */
+/** @type {(body: string) => {conversation?: string, text?: string, audio?: string, more?: boolean}} */
 const parseResult = JSON.parse;
 
 /**
  * Has something done. A failure's message is for the person.
  * @param {string} action
- * @param {object} args
+ * @param {object} args are sent as JSON, unless they are a Blob.
+ * @param {AbortSignal | null} signal
  */
-export async function post(action, args = {}) {
+export async function post(action, args = {}, signal = null) {
+  const body = args instanceof Blob ? args : JSON.stringify(args);
   // Under no-referrer some browsers send the origin as "null", which the server refuses.
-  const response = await ask(`/api/${action}`, { method: "POST", referrerPolicy: "strict-origin", body: JSON.stringify(args) });
+  const response = await ask(`/api/${action}`, { method: "POST", referrerPolicy: "strict-origin", body, signal });
   return parseResult(await response.text());
 }
