@@ -26,7 +26,8 @@ func (l *renderer) audit(ctx context.Context) (*node, error) {
 			l.filterMenu("only", "Class of record", "", "Every record", audit.Refused, "Refused",
 				audit.Asked, "Asked about", audit.Changing, "Changing state", audit.Failed, "Failed"),
 			l.filterMenu("by", "Who asked", "", "By anyone", "model", "By a model", "cli", "By the command line",
-				"editor", "By an editor", "console", "By the console", "workflow", "By a workflow", "mcp", "By an MCP client"),
+				"editor", "By an editor", "console", "By the console", "workflow", "By a workflow", "mcp", "By an MCP client",
+				"channel", "By a channel", "peer", "By a peer"),
 			l.filterMenu("where", "Project", "", "Every project", "here", "This project")))
 	switch {
 	case err != nil:

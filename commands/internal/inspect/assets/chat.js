@@ -129,7 +129,7 @@ export function showComposer(composer) {
   modeOf = id;
   mode.disabled = composer.working === true;
   part("cancel").hidden = composer.working !== true;
-  box.placeholder = composer.working ? "Tell the model something as it works" : id === "" ? "Start a new task" : "Message, or /help";
+  box.placeholder = composer.working ? "Steer it as it works" : id === "" ? "Start a new task" : "Message, or /help";
 }
 
 export function armQuestions() {
