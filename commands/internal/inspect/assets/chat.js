@@ -169,10 +169,10 @@ part("composer").addEventListener("submit", (event) => {
   }
 });
 box.oninput = () => setMessage(box.value);
-box.onkeydown = (event) => {
+box.addEventListener("keydown", (event) => {
   // A phone's keyboard has no Shift+Enter, so there Enter is a new line.
   if (event.key === "Enter" && !event.shiftKey && !event.isComposing && !matchMedia("(pointer: coarse)").matches) {
     event.preventDefault();
     part("send").click();
   }
-};
+});
