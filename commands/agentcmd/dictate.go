@@ -53,7 +53,8 @@ func dictate(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	case c.Flags.Bool("print"):
 		return transcript{said}, nil
 	case !c.Streams.Interactive():
-		return transcript{said}, fault.New(fault.NeedsConfirmation, "Not sent: a transcript is read first, and there is no terminal to ask in.").
+		return transcript{said}, fault.New(fault.NeedsConfirmation,
+			"Not sent: a transcript is read first, and there is no terminal to ask in.").
 			WithHint("If it is right, give it to: localagent run TASK")
 	}
 	spec.Text, err = proofread(ctx, c, said)

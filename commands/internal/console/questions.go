@@ -77,7 +77,8 @@ func (c *Console) Answer(given Answer) error {
 	defer c.mu.Unlock()
 	at := slices.IndexFunc(c.questions, func(q *Question) bool { return q.ID == given.Question })
 	if at < 0 {
-		return fault.New(fault.NotFound, "That question is no longer open.").WithHint("It was answered in another window, or its run has ended.")
+		return fault.New(fault.NotFound, "That question is no longer open.").
+			WithHint("It was answered in another window, or its run has ended.")
 	}
 	q := c.questions[at]
 	answer, err := q.check(given)

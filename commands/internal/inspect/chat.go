@@ -239,7 +239,8 @@ func (c chatChanges) draw(ctx context.Context, l *renderer, run string) (all []*
 		if run == c.latest && change.Status != trail.Undone {
 			all = append(all, l.embeddedChange(ctx, change.ID))
 		} else {
-			all = append(all, el("p.asked", el("span", "Change ", l.link("changes", change.ID, change.ID)), changeStatus(change), filesOf(change)))
+			link := el("span", "Change ", l.link("changes", change.ID, change.ID))
+			all = append(all, el("p.asked", link, changeStatus(change), filesOf(change)))
 		}
 	}
 	buttons := el("p.buttons")

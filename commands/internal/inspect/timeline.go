@@ -131,7 +131,8 @@ func (t timeline) turn(item *trail.Item, number int, isAnswer bool) *node {
 	if item.Status != trail.OK {
 		what, class = append(what, badge(item.Status)), class+"."+statusColour(item.Status)
 	}
-	row := el(class, el("details", view.Flag("open", item.Error != nil || item.Questions != nil), el("summary.line", t.summary(item, what...)),
+	row := el(class, el("details", view.Flag("open", item.Error != nil || item.Questions != nil),
+		el("summary.line", t.summary(item, what...)),
 		el("div.inside", decisionList(item.Decisions), t.questions(item), failure(item.Error))))
 	if !isAnswer {
 		row.Add(elementIfText("p.prose.said", item.Text))
