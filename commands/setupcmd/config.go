@@ -2,6 +2,8 @@ package setupcmd
 
 import (
 	"context"
+	"os"
+	"strings"
 
 	"localagent/commands/internal/cmd"
 	"localagent/core"
@@ -24,6 +26,11 @@ func Config() cmd.Command {
 }
 
 func editSettings(ctx context.Context, c *cmd.Call) (core.Result, error) {
+	// An editor that the person names may need no terminal, but the usual ones would wait for ever.
+	if !c.Streams.Interactive() && strings.TrimSpace(os.Getenv("VISUAL")+os.Getenv("EDITOR")) == "" {
+		return nil, fault.New(fault.Usage, "There is no terminal for an editor, and VISUAL and EDITOR name none.").
+			WithHint("In a script, use: localagent config set KEY VALUE")
+	}
 	for {
 		result, err := c.Session.Do(ctx, "config.edit", nil)
 		if !fault.Is(err, fault.Invalid) {
