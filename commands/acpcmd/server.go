@@ -34,7 +34,7 @@ type server struct {
 	prompts sync.WaitGroup
 
 	mu sync.Mutex
-	// client is nil until the editor has sent initialize.
+	// client is nil until the editor has set the connection up.
 	client   *acp.ClientCapabilities
 	sessions map[acp.SessionId]*session
 	ending   bool
@@ -67,7 +67,7 @@ func (s *server) serve(ctx context.Context, in io.Reader, out, log io.Writer) {
 	}
 }
 
-// Initialize answers with the one version that the server speaks, as the protocol asks. The editor decides whether to go on.
+// The answer has the one version that the server speaks, as the protocol asks. The editor decides whether to go on.
 func (s *server) Initialize(_ context.Context, request acp.InitializeRequest) (acp.InitializeResponse, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -124,8 +124,8 @@ func (v *server) receive(ctx context.Context, m *models.Message) (reply string) 
 	case command == "":
 		return "Only text is taken as a task."
 	case command == "/help", command == "/start", strings.HasPrefix(command, "/start "):
-		own := [][]string{{"/new", "Start a new conversation."}, {"/cancel", "End the task, and drop those that wait."}}
-		commands := append(own, engine.SlashHelp(engine.SlashCommands())...)
+		commands := [][]string{{"/new", "Start a new conversation."}, {"/cancel", "End the task, and drop those that wait."}}
+		commands = append(commands, engine.SlashHelp(engine.SlashCommands())...)
 		return "Send a task for " + v.Spec.Session.Project.Root + ".\n\n" + present.Table(commands)
 	case command == "/cancel":
 		return v.cancelAll()
