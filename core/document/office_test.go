@@ -165,6 +165,58 @@ func TestWhatOnlyOtherProgramsWriteIsReadToo(t *testing.T) {
 	}
 }
 
+func TestWhatAWordFileSaysOutsideItsRunsIsRead(t *testing.T) {
+	files := word(`<p><r><rPr><rStyle val="Child"/></rPr><t>a</t></r><r><rPr><dstrike/></rPr><t>b</t></r></p>
+		<p><pPr><pStyle val="Secret"/></pPr><r><t>c</t></r><r><rPr><vanish val="0"/></rPr><t>d</t></r></p>
+		<p><fldSimple instr=' HYPERLINK "https://example.com" '><r><t>e</t></r></fldSimple></p>`)
+	files["styles"] = `<styles><style styleId="Secret"><rPr><vanish/></rPr></style>
+		<style styleId="Child"><basedOn val="Secret"/></style></styles>`
+	files["header"] = `<hdr><p><pict><shapetype><textpath/></shapetype><shape><textpath string="DRAFT"/></shape></pict></p></hdr>`
+	files["vbaProject"] = ""
+	const want = "[Header: [WordArt: DRAFT]]\n[Hidden: a][Struck out: b]\n[Hidden: c]d\n" +
+		"[e](https://example.com)\n[Macros, which are not read]\n"
+	if got, err := office.Text(officeFile(t, files)); got != want {
+		t.Errorf("%v\n%s", err, cmp.Diff(want, got))
+	}
+}
+
+func TestACellsFormatDoesNotChangeItsValue(t *testing.T) {
+	for _, c := range []struct{ format, stored, want string }{
+		{`"INV-"0000`, "42", "INV-0042"},
+		{`_("$"* #,##0.00_);_("$"* \(#,##0.00\)`, "-5", "-$5.00"},
+		{`\(000\)\ 000\-0000`, "5551234567", "5551234567"},
+		{"mm:ss.00", "0.000965856481481", "00:01:23.45"},
+		{"mm:ss.00", "0.5", "12:00:00"},
+		{"yyyy-mm-dd hh:mm:ss.000", "45351.000000578704", "2024-02-29 00:00:00.05"},
+		{"0", "-1234567890123456789", "-1234567890123456789"},
+	} {
+		files := workbook("", `<c s="0"><v>`+c.stored+`</v></c>`)
+		files["styles"] = `<styleSheet><numFmts><numFmt numFmtId="164" formatCode='` + c.format + `'/></numFmts>
+			<cellXfs><xf numFmtId="164"/></cellXfs></styleSheet>`
+		if got, err := office.Text(officeFile(t, files)); got != "[Sheet S]\n| "+c.want+" |\n" {
+			t.Errorf("%s as %s gives %q, %v", c.stored, c.format, got, err)
+		}
+	}
+}
+
+func TestAChartsValuesStandUnderTheirLabels(t *testing.T) {
+	point := func(at int, value string) string { return fmt.Sprintf(`<pt idx="%d"><v>%s</v></pt>`, at, value) }
+	values := "<val><formatCode>0%</formatCode>" + point(0, "0.1") + point(2, "0.3") + "</val>"
+	for want, labels := range map[string]string{
+		"| May |  | July |":              point(0, "May") + point(2, "July"),
+		"| 2024-01-01 |  | 2024-01-03 |": "<formatCode>d-mmm</formatCode>" + point(0, "45292.0") + point(2, "45294"),
+		"| 2023 H1 | H2 | 2024 H1 |": "<lvl>" + point(0, "H1") + point(1, "H2") + point(2, "H1") + "</lvl><lvl>" +
+			point(0, "2023") + point(2, "2024") + "</lvl>",
+	} {
+		files := word(`<chart r:id="chart"/>`)
+		files["chart"] = "<chartSpace><chart><plotArea><ser><cat>" + labels + "</cat>" + values +
+			"</ser><valAx><title><p><t>Share</t></p></title></valAx></plotArea></chart></chartSpace>"
+		if got, err := office.Text(officeFile(t, files)); got != "[Chart]\n[Axis: Share]\n|  "+want+"\n|  | 10% |  | 30% |\n" {
+			t.Errorf("%v\n%s", err, got)
+		}
+	}
+}
+
 func TestPartsMayBeInUTF16AndNamedInAnyWay(t *testing.T) {
 	main := []byte{0xFF, 0xFE}
 	for _, unit := range utf16.Encode([]rune(`<?xml version="1.0" encoding="UTF-16"?><document><p><t>Café</t></p></document>`)) {

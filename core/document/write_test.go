@@ -91,6 +91,18 @@ func TestATableIsReadHoweverItWasSaved(t *testing.T) {
 	}
 }
 
+func TestAWorkbookKeepsWhatItsSourceMeant(t *testing.T) {
+	for source, want := range map[string]string{
+		"a\n\"1\n2\"\n\n3\n\n":                     "| a |\n| 1<br>2 |\n[Row 4]\n| 3 |\n",
+		"a\tb\n\"Hi\" she said\t1\nc\t2\n":         "| a | b |\n| \"Hi\" she said | 1 |\n| c | 2 |\n",
+		"| a |\n| - |\n| ~~10~~ |\n\n3. b\n4. c\n": "| a |\n| ~~10~~ |\n\n[Sheet Text]\n| 3. b |\n| 4. c |\n",
+	} {
+		if _, got := written(t, "xlsx", source, office.Text); got != "[Sheet Sheet1]\n"+want {
+			t.Errorf("%q gives %q", source, got)
+		}
+	}
+}
+
 func TestHeadingsNameSheetsAndOtherTextIsKept(t *testing.T) {
 	const table = "\n\n| a |\n| - |\n| 1 |\n\n"
 	_, got := written(t, "xlsx", "# Costs"+table+"# costs"+table+"# In/out"+table+"The end.", office.Text)
@@ -146,6 +158,7 @@ func TestASourceThatWouldLoseSomethingIsRefused(t *testing.T) {
 	for _, c := range []struct{ format, source, want string }{
 		{"docx", "Text\n\n> | a | b |\n> | - | - |\n> | 1 | 2 \\| 3 | |\n> | 1 | 2 | 3 |\n", "Line 6 has 3 cells"},
 		{"xlsx", "a,b\n\"1,2\n3,4\n", "Line 2 of the table"},
+		{"xlsx", "a,b\n5\" disk,1\n\"open,2\nc,3\n", "Line 3 of the table"},
 		{"xlsx", "a\n" + strings.Repeat("😀", 20_000), "cell A2"},
 		{"pdf", strings.Repeat("| a ", 40) + "\n" + strings.Repeat("| - ", 40), "40 columns"},
 		{"pptx", "a\x1b[2J", "U+001B"},

@@ -3,6 +3,7 @@ package content
 import (
 	"encoding/csv"
 	"errors"
+	"io"
 	"slices"
 	"strings"
 
@@ -17,10 +18,7 @@ func FromTable(source string) (Block, error) {
 	if named, found := strings.CutPrefix(strings.ToLower(strings.Trim(first, `"`)), "sep="); found && len(named) == 1 {
 		separator, source, skipped = rune(named[0]), rest, 1
 	}
-	records, err := newReader(source, separator, false).ReadAll()
-	if errors.Is(err, csv.ErrBareQuote) {
-		records, err = newReader(source, separator, true).ReadAll() // as in: 5" disk
-	}
+	records, err := readRecords(source, separator)
 	if wrong, isParse := errors.AsType[*csv.ParseError](err); isParse {
 		return Block{}, fault.New(fault.Invalid, "Line %d of the table has a quotation mark that is not closed.", wrong.StartLine+skipped).
 			WithHint(`Put the whole cell in quotation marks, and write each one within it as "".`)
@@ -42,6 +40,51 @@ func FromTable(source string) (Block, error) {
 		table.Rows = append(table.Rows, row)
 	}
 	return table, nil
+}
+
+// readRecords reads strictly, and failing that as people type a table, with quotation marks that are only text.
+func readRecords(source string, separator rune) ([][]string, error) {
+	records, err := readAll(newReader(source, separator, false))
+	switch {
+	case err != nil && separator == '\t':
+		// Most programs that write tabs quote nothing.
+		records = nil
+		for line := range strings.SplitSeq(strings.Trim(source, "\n"), "\n") {
+			records = append(records, strings.Split(line, "\t"))
+		}
+		return records, nil
+	case errors.Is(err, csv.ErrBareQuote):
+		return readAll(newReader(source, separator, true)) // as in: 5" disk
+	}
+	return records, err
+}
+
+// readAll keeps the empty lines within a table of one column, where each is an empty cell.
+func readAll(reader *csv.Reader) (records [][]string, err error) {
+	var withEmpty [][]string
+	nextLine, columns := 0, 0
+	for {
+		record, err := reader.Read()
+		switch {
+		case errors.Is(err, io.EOF) && columns == 1:
+			return withEmpty, nil
+		case errors.Is(err, io.EOF):
+			return records, nil
+		case err != nil:
+			return nil, err
+		}
+		line, _ := reader.FieldPos(0)
+		breaks := strings.Count(strings.Join(record, ""), "\n")
+		// A lazy reader takes all that follows a quotation mark that is not closed for one cell.
+		if reader.LazyQuotes && breaks > 0 {
+			return nil, &csv.ParseError{StartLine: line, Err: csv.ErrQuote}
+		}
+		if records != nil {
+			withEmpty = append(withEmpty, make([][]string, line-nextLine)...)
+		}
+		records, withEmpty = append(records, record), append(withEmpty, record)
+		nextLine, columns = line+breaks+1, max(columns, len(record))
+	}
 }
 
 func newReader(source string, separator rune, lazy bool) *csv.Reader {

@@ -15,8 +15,8 @@ type numberFormat struct {
 	date, clock, elapsed, percent bool
 	// digits and places are the fewest before and after the point, as for a postcode or a price.
 	digits, places int
-	// unit is a currency or another word that stands beside the number.
-	unit string
+	// prefix and unit are the currency or other words before and after the number.
+	prefix, unit string
 }
 
 func numberFormats(styles *element) (formats []numberFormat) {
@@ -44,7 +44,9 @@ func builtInFormat(id int) string {
 		return "0%"
 	case id == 46:
 		return "[h]:mm"
-	case id >= 18 && id <= 21, id == 32, id == 33, id == 45, id == 47:
+	case id == 47:
+		return "mm:ss.0"
+	case id >= 18 && id <= 21, id == 32, id == 33, id == 45:
 		return "h:mm"
 	case id >= 14 && id <= 22, id >= 27 && id <= 36, id >= 50 && id <= 58, id >= 71 && id <= 81:
 		return "yyyy"
@@ -55,6 +57,7 @@ func builtInFormat(id int) string {
 // parseFormat reads the part of a code that is for positive numbers.
 func parseFormat(code string) (f numberFormat) {
 	var symbols, literal strings.Builder
+	digitsAt := -1 // in literal
 	for rest := code; rest != "" && rest[0] != ';'; {
 		var inner string
 		switch first, after := cutRune(rest); first {
@@ -75,6 +78,9 @@ func parseFormat(code string) (f numberFormat) {
 			_, rest = cutRune(after)
 		default:
 			rest = after
+			if digitsAt < 0 && strings.Contains("0#?", first) {
+				digitsAt = literal.Len()
+			}
 			if strings.ContainsFunc(first, isCurrency) {
 				literal.WriteString(first)
 			}
@@ -91,7 +97,9 @@ func parseFormat(code string) (f numberFormat) {
 	// A word that is only for positive numbers is no unit, and after commas that divide by a thousand, "k" would be wrong.
 	forAll := !strings.Contains(code, ";") || strings.Contains(code, "[$") || strings.ContainsFunc(literal.String(), isCurrency)
 	if forAll && !strings.HasSuffix(strings.TrimSpace(plain), ",") {
-		f.unit = strings.Trim(literal.String(), " ()-+.,/\u00a0")
+		const punctuation = " ()-+.,/\u00a0"
+		words, at := literal.String(), max(0, digitsAt)
+		f.prefix, f.unit = strings.TrimLeft(words[:at], punctuation), strings.Trim(words[at:], punctuation)
 	}
 	return f
 }
@@ -134,10 +142,14 @@ func (f numberFormat) show(stored string, from1904 bool) string {
 	}
 	size := math.Abs(value)
 	if size >= 1e21 || size < 1e-9 && size > 0 {
-		return strconv.FormatFloat(value, 'g', -1, 64) + suffix
+		return f.prefix + strconv.FormatFloat(value, 'g', -1, 64) + suffix
 	}
 	whole, fraction, _ := strings.Cut(strconv.FormatFloat(size, 'f', -1, 64), ".")
-	whole = strings.Repeat("0", max(0, f.digits-len(whole))) + whole
+	// Some programs store more digits than a float64 holds, as for a long id.
+	if exact := strings.TrimPrefix(stored, "-"); len(exact) > 15 && !f.percent && strings.Trim(exact, "0123456789") == "" {
+		whole = exact
+	}
+	whole = f.prefix + strings.Repeat("0", max(0, f.digits-len(whole))) + whole
 	fraction += strings.Repeat("0", max(0, f.places-len(fraction)))
 	if value < 0 {
 		whole = "-" + whole
@@ -146,9 +158,14 @@ func (f numberFormat) show(stored string, from1904 bool) string {
 }
 
 func (f numberFormat) showTime(days float64, from1904 bool) string {
-	seconds := int64(math.Round(days * secondsInDay))
+	seconds, fraction := int64(math.Round(days*secondsInDay)), ""
+	// Parts of a second count only where the format shows some, as for a lap time. Elsewhere they are noise.
+	if f.places > 0 {
+		milliseconds := int64(math.Round(days * secondsInDay * 1000))
+		seconds, fraction = milliseconds/1000, strings.TrimRight(fmt.Sprintf(".%03d", milliseconds%1000), ".0")
+	}
 	if f.elapsed || !f.date && days < 1 {
-		return fmt.Sprintf("%02d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
+		return fmt.Sprintf("%02d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60) + fraction
 	}
 	epoch := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
 	if from1904 {
@@ -157,8 +174,8 @@ func (f numberFormat) showTime(days float64, from1904 bool) string {
 		epoch = epoch.AddDate(0, 0, 1) // Excel counts a 29 February 1900
 	}
 	moment := time.Unix(epoch.Unix()+seconds, 0).UTC()
-	if seconds%secondsInDay == 0 {
+	if seconds%secondsInDay == 0 && fraction == "" {
 		return moment.Format(time.DateOnly)
 	}
-	return moment.Format(time.DateTime)
+	return moment.Format(time.DateTime) + fraction
 }

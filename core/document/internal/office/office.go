@@ -65,5 +65,8 @@ func Text(data []byte) (string, error) {
 	if a.err != nil {
 		return "", a.err
 	}
+	if main.first("vbaProject") != "" {
+		text = line(text) + "[Macros, which are not read]"
+	}
 	return line(text), nil
 }

@@ -62,7 +62,7 @@ func shapesText(p *part, group *element) string {
 		if shape.name == "grpSp" {
 			text = shapesText(p, shape)
 		} else {
-			text = walker{p, bullets(role == "body")}.text(shape)
+			text = walker{part: p, prefix: bullets(role == "body")}.text(shape)
 		}
 		switch {
 		case strings.TrimSpace(text) == "", role == "sldNum":

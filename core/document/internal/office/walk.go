@@ -10,6 +10,9 @@ type walker struct {
 	part *part
 	// prefix gives a paragraph's mark as a heading or an item.
 	prefix func(paragraph *element) string
+	// styles are Word's, and paragraphStyle is the id of the one that the present paragraph has.
+	styles         styles
+	paragraphStyle string
 }
 
 // in is a walker for another part, whose paragraphs have no marks.
@@ -53,11 +56,11 @@ func (w walker) text(e *element) string {
 	case "hyperlink":
 		return linked(w.children(e), w.part.target(e, "id"))
 	case "instrText":
-		if address, isLink := strings.CutPrefix(strings.TrimSpace(e.text()), `HYPERLINK "`); isLink {
-			address, _, _ = strings.Cut(address, `"`)
-			return bracketed("Link", address)
-		}
-		return ""
+		return bracketed("Link", fieldAddress(e.text()))
+	case "fldSimple":
+		return linked(w.children(e), fieldAddress(e.attr("instr")))
+	case "textpath":
+		return bracketed("WordArt", oneLine(e.attr("string"))) // a watermark is one
 	case "footnoteReference":
 		return "[^" + e.attr("id") + "]"
 	case "endnoteReference":
@@ -105,7 +108,18 @@ func (w walker) text(e *element) string {
 	return w.children(e)
 }
 
+// fieldAddress is where a field leads, or "" if it is no link.
+func fieldAddress(instruction string) string {
+	rest, isLink := strings.CutPrefix(strings.TrimSpace(instruction), `HYPERLINK "`)
+	if !isLink {
+		return ""
+	}
+	address, _, _ := strings.Cut(rest, `"`)
+	return address
+}
+
 func (w walker) paragraph(e *element) string {
+	w.paragraphStyle = styleOf(e)
 	prefix := ""
 	if w.prefix != nil {
 		prefix = w.prefix(e) // an empty item takes a number too
@@ -119,10 +133,15 @@ func (w walker) paragraph(e *element) string {
 
 func (w walker) run(e *element) string {
 	text := linked(w.children(e), w.part.target(e.child("rPr", "hlinkClick"), "id"))
-	switch style := e.child("rPr"); {
-	case style.child("vanish").on():
+	style := e.child("rPr")
+	has := func(name string) bool {
+		ofCharacters := w.styles.property(style.child("rStyle").attr("val"), "rPr", name)
+		return cmp.Or(style.child(name), ofCharacters, w.styles.property(w.paragraphStyle, "rPr", name)).on()
+	}
+	switch {
+	case has("vanish"):
 		return bracketed("Hidden", text)
-	case style.child("strike").on(), style.attr("strike") == "sngStrike", style.attr("strike") == "dblStrike":
+	case has("strike"), has("dstrike"), style.attr("strike") == "sngStrike", style.attr("strike") == "dblStrike":
 		return bracketed("Struck out", text)
 	case style.child("vertAlign").attr("val") == "superscript" && strings.Trim(text, "-0123456789") == "" && text != "":
 		return "^" + text // or else 10² would read as 102
@@ -196,33 +215,6 @@ func (w walker) equation(e *element) string {
 		}
 	}
 	return inner
-}
-
-// chartText gives the values that were saved with a chart, a row for each series.
-func chartText(p *part) string {
-	root := p.tree()
-	values := func(e *element) (all []string) {
-		for _, v := range e.all("v") {
-			all = append(all, v.text())
-		}
-		return all
-	}
-	text := cmp.Or(bracketed("Chart", oneLine(in(p).children(root.child("chart", "title")))), "[Chart]") + "\n"
-	previous := ""
-	for _, series := range root.all("ser") {
-		labels := values(cmp.Or(series.child("cat"), series.child("xVal")))
-		if header := tableRow(append([]string{""}, labels...)); labels != nil && header != previous {
-			text, previous = text+header, header
-		}
-		row := []string{strings.Join(values(series.child("tx")), " ")}
-		for _, point := range cmp.Or(series.child("val"), series.child("yVal")).all("pt") {
-			// An empty cell has no point, so the index places the others.
-			row = append(row, make([]string, clamp(point.number("idx")+1-len(row), 0, len(labels)))...)
-			row = append(row, point.child("v").text())
-		}
-		text += tableRow(row)
-	}
-	return text
 }
 
 // bracketed labels a text, unless there is none.

@@ -10,23 +10,24 @@ import (
 // wordText gives the headers, the body, the footers, and then the notes and comments that the body refers to as [^1].
 func wordText(main *part, root *element) string {
 	outline := newOutline(main)
+	styled := func(p *part) walker { return walker{part: p, styles: outline.styles} }
 	var out strings.Builder
 	margins := func(kind, label string) {
 		var said []string
 		for _, p := range main.related(kind) {
-			if text := line(bracketed(label, oneLine(in(p).children(p.tree())))); !slices.Contains(said, text) {
+			if text := line(bracketed(label, oneLine(styled(p).children(p.tree())))); !slices.Contains(said, text) {
 				said = append(said, text)
 				out.WriteString(text)
 			}
 		}
 	}
 	margins("header", "Header")
-	out.WriteString(walker{main, outline.prefix}.children(root))
+	out.WriteString(walker{part: main, prefix: outline.prefix, styles: outline.styles}.children(root))
 	margins("footer", "Footer")
 	for _, notes := range []struct{ name, mark string }{{"footnote", ""}, {"endnote", "e"}, {"comment", "c"}} {
 		for _, p := range main.related(notes.name + "s") {
 			for _, note := range p.tree().all(notes.name) {
-				text := oneLine(in(p).children(note))
+				text := oneLine(styled(p).children(note))
 				if notes.name == "comment" {
 					text = bracketed("Comment"+by(note.attr("author")), text)
 				}
@@ -42,10 +43,26 @@ func wordText(main *part, root *element) string {
 // levels is how deeply headings and lists can nest.
 const levels = 9
 
+// styles are a document's, by id.
+type styles map[string]*element
+
+// property looks in a style, and then in those that it is based on.
+func (s styles) property(id string, names ...string) *element {
+	style := s[id]
+	for i := 0; style != nil && i < levels; i++ { // styles can be based on one another in a circle
+		if found := style.child(names...); found != nil {
+			return found
+		}
+		style = s[style.child("basedOn").attr("val")]
+	}
+	return nil
+}
+
 // outline works out headings and the numbers of paragraphs, which a file does not store.
 type outline struct {
-	// styles, lists and schemes are by id. A list uses a scheme, and may override its levels.
-	styles, lists, schemes map[string]*element
+	styles styles
+	// lists and schemes are by id. A list uses a scheme, and may override its levels.
+	lists, schemes map[string]*element
 	// counts has the last number of each level, by scheme. started holds the lists that have had an item at a level.
 	counts  map[string]*[levels]*int
 	started map[listLevel]bool
@@ -73,27 +90,19 @@ func newOutline(main *part) *outline {
 	}
 }
 
-// property looks in a paragraph, and then in its style and those that the style is based on.
+// property looks in a paragraph, and then in its style.
 func (o *outline) property(paragraph *element, names ...string) *element {
-	found, style := paragraph.child("pPr").child(names...), o.styleOf(paragraph)
-	for range levels { // styles can be based on one another in a circle
-		if found != nil || style == nil {
-			break
-		}
-		found, style = style.child("pPr").child(names...), o.styles[style.child("basedOn").attr("val")]
-	}
-	return found
+	names = append([]string{"pPr"}, names...)
+	return cmp.Or(paragraph.child(names...), o.styles.property(styleOf(paragraph), names...))
 }
 
-func (o *outline) styleOf(paragraph *element) *element {
-	return o.styles[paragraph.child("pPr", "pStyle").attr("val")]
-}
+func styleOf(paragraph *element) string { return paragraph.child("pPr", "pStyle").attr("val") }
 
 func (o *outline) prefix(paragraph *element) string {
 	level := clamp(o.property(paragraph, "numPr", "ilvl").number("val"), 0, levels-1)
 	mark := o.nextMark(o.property(paragraph, "numPr", "numId").attr("val"), level)
 	// The names of built-in styles are stored in English, whatever the language of Word.
-	style := strings.ToLower(o.styleOf(paragraph).child("name").attr("val"))
+	style := strings.ToLower(o.styles[styleOf(paragraph)].child("name").attr("val"))
 	heading, _ := strconv.Atoi(strings.TrimPrefix(style, "heading "))
 	if stated := o.property(paragraph, "outlineLvl"); stated != nil {
 		heading = stated.number("val") + 1

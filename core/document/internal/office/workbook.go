@@ -147,11 +147,12 @@ func (w *workbook) value(cell *element) (string, error) {
 
 // richText leaves out the phonetic guides that Japanese cells carry.
 func richText(e *element) string {
-	text := e.child("t").text()
+	var text strings.Builder
+	text.WriteString(e.child("t").text())
 	for _, run := range e.all("r") {
-		text += run.child("t").text()
+		text.WriteString(run.child("t").text())
 	}
-	return strings.ReplaceAll(strings.ReplaceAll(unescaped(text), "\r\n", "\n"), "\r", "\n")
+	return strings.ReplaceAll(strings.ReplaceAll(unescaped(text.String()), "\r\n", "\n"), "\r", "\n")
 }
 
 // unescaped reads _x000D_, which stands for a character that XML cannot hold.

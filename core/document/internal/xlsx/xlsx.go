@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -72,7 +73,7 @@ func sheetsOf(blocks []content.Block) (sheets []sheet, hasText bool) {
 	}
 	var lines [][]content.Text
 	heading := ""
-	content.Walk(blocks, func(b content.Block) {
+	content.Walk(withNumbers(blocks), func(b content.Block) {
 		switch {
 		case b.Kind == content.Table && isSheetName(heading) && !taken[strings.ToLower(heading)]:
 			lines = lines[:len(lines)-1]
@@ -91,6 +92,33 @@ func sheetsOf(blocks []content.Block) (sheets []sheet, hasText bool) {
 		add("Text", content.Block{Rows: lines, Align: []string{"left"}})
 	}
 	return sheets, len(lines) > 0
+}
+
+// withNumbers puts the number of each item of a list into its text, since a sheet has no lists.
+func withNumbers(blocks []content.Block) []content.Block {
+	blocks = slices.Clone(blocks)
+	for i, b := range blocks {
+		blocks[i].Children = withNumbers(b.Children)
+		for n, item := range blocks[i].Children {
+			if b.Kind == content.Numbers && len(item.Children) > 0 {
+				first := &item.Children[0]
+				first.Text = append(content.Text{{Text: strconv.Itoa(b.Number+n) + ". "}}, first.Text...)
+			}
+		}
+	}
+	return blocks
+}
+
+// cellText keeps the marks of text that is struck out, which would otherwise pass for a present value.
+func cellText(cell content.Text) string {
+	var out strings.Builder
+	for _, span := range cell.WithAddresses() {
+		if span.Struck {
+			span.Text = "~~" + span.Text + "~~"
+		}
+		out.WriteString(span.Text)
+	}
+	return out.String()
 }
 
 func isSheetName(name string) bool {
@@ -122,7 +150,7 @@ func sheetXML(s sheet) (string, error) {
 			if cell == nil {
 				continue
 			}
-			text, reference := cell.Plain(), office.ColumnName(j)+strconv.Itoa(i+1)
+			text, reference := cellText(cell), office.ColumnName(j)+strconv.Itoa(i+1)
 			if len(text) > longestCell && length(text) > longestCell {
 				return "", fault.New(fault.TooLarge, "The cell %s of %s has more than the %d characters that a cell holds.",
 					reference, s.name, longestCell).WithHint("Split its text.")
