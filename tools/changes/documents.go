@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"localagent/core"
 	"localagent/core/diff"
@@ -106,7 +107,8 @@ func withDocumentsAsText(ctx context.Context, p core.Permit, files []archive.Fil
 				continue
 			}
 			raw, err := content(version.Hash)
-			if err != nil || document.Kind(string(f.Path), raw) == "" {
+			// A PDF that was typed as text is shown as typed, or its pages would hide any script in it.
+			if err != nil || document.Kind(string(f.Path), raw) == "" || utf8.Valid(raw) {
 				continue
 			}
 			names = append(names, f.Path)
