@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"localagent/core"
+	"localagent/core/fault"
 	"localagent/memory/internal/book"
 )
 
@@ -61,6 +62,10 @@ func (in *inserter) take(note book.Note) (stored book.Note, merged bool, err err
 			older.Expires = ""
 		}
 		stored = merge(older, note)
+		// Two notes that are each within the limits on things and links may together be past them.
+		if _, wrong := stored.Tidy(); wrong != nil {
+			return note, false, fault.Within(wrong, "This would be merged with the note %s.", older.ID)
+		}
 		return stored, true, in.draft.Rewrite(entry, stored)
 	}
 	note.ID = in.freeID(note.ID)

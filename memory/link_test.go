@@ -108,6 +108,15 @@ func TestASuggestedLinkDoesNothingUntilItIsAccepted(t *testing.T) {
 	u.same(6, u.do("list", args{"all": true}).(Listing).Total)
 }
 
+func TestARepeatedNoteCannotGainTooManyThings(t *testing.T) {
+	u := newUser(t, linkedNotes)
+	_, err := u.Do(t.Context(), "memory.add", args{"text": "Delta.", "scope": "personal", "about": strings.Split("abcdefghijklmnop", "")})
+	if !fault.Is(err, fault.TooLarge) || !strings.Contains(err.Error(), "merged with the note d.") {
+		t.Error(err)
+	}
+	u.same(linkedNotes, u.file(personalFile))
+}
+
 func TestABadLinkIsRefusedWithItsCause(t *testing.T) {
 	u := newUser(t, linkedNotes)
 	for cause, given := range map[string]args{
