@@ -56,9 +56,9 @@ func (a linkArgs) ends(ctx context.Context, s *core.Session) ([]linkEnd, error) 
 	return ends, nil
 }
 
-func (f scopeFile) narrowerThan(other scopeFile) bool {
+func (sh scopeFile) narrowerThan(other scopeFile) bool {
 	order := []string{sessionScope, projectScope, personalScope}
-	return slices.Index(order, f.scope) < slices.Index(order, other.scope)
+	return slices.Index(order, sh.scope) < slices.Index(order, other.scope)
 }
 
 // linkPlans add a link and things, with a plan for each note that changes.

@@ -34,7 +34,7 @@ type Block struct {
 	Children []Block
 	// Rows are a table's, the header first. Each has a cell for every column.
 	Rows [][]Text
-	// Align has "left", "center" or "right" for each column.
+	// Align has the alignment of each column, as HTML names it.
 	Align []string
 	// DecimalComma marks a table in which 1.234 may well be over a thousand.
 	DecimalComma bool

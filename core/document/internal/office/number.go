@@ -78,7 +78,7 @@ func parseFormat(code string) (f numberFormat) {
 			_, rest = cutRune(after)
 		default:
 			rest = after
-			if digitsAt < 0 && strings.Contains("0#?", first) {
+			if digitsAt < 0 && strings.ContainsAny(first, "0#?") {
 				digitsAt = literal.Len()
 			}
 			if strings.ContainsFunc(first, isCurrency) {
