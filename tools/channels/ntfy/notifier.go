@@ -22,16 +22,41 @@ const shortestWait = 2 * time.Second
 
 // Notifier tells of a process's runs. It sends in the background, so no run waits for it or fails with it.
 type Notifier struct {
-	// Observe gets a notice, once a run has ended, if a message about it was not sent.
+	// Observe gets the warnings that are left when Wait is called.
 	Observe func(core.Event)
 	sending sync.WaitGroup
+
+	// warnings name the messages that were not sent. They are held for the next run or for Wait,
+	// since one from the background would be printed into an answer or a prompt.
+	warningsMu sync.Mutex
+	warnings   []string
 }
 
 // Wait returns once every message has been sent or given up.
-func (n *Notifier) Wait() { n.sending.Wait() }
+func (n *Notifier) Wait() {
+	n.sending.Wait()
+	n.giveWarnings(n.Observe)
+}
+
+func (n *Notifier) holdWarning(warning string) {
+	n.warningsMu.Lock()
+	defer n.warningsMu.Unlock()
+	n.warnings = append(n.warnings, warning)
+}
+
+func (n *Notifier) giveWarnings(observe func(core.Event)) {
+	n.warningsMu.Lock()
+	warnings := n.warnings
+	n.warnings = nil
+	n.warningsMu.Unlock()
+	for _, warning := range warnings {
+		observe(core.Event{Type: core.EventNotice, Text: warning})
+	}
+}
 
 // Watch is for engine.Engine. It returns nil if there is nothing to tell of the session's run.
 func (n *Notifier) Watch(s *core.Session) func(engine.Event) {
+	n.giveWarnings(s.Emit)
 	topic, err := Load(s.Data)
 	if fault.Is(err, fault.NotFound) || s.Origin == core.FromPeer {
 		return nil
@@ -82,7 +107,7 @@ func (w *watcher) see(event engine.Event) {
 		w.inOrder(func() {
 			if w.failure != nil {
 				failure := w.session.Masked(w.failure)
-				w.Observe(core.Event{Type: core.EventNotice, Text: "ntfy was not told of " + w.run + ": " + failure.Message + " " + failure.Hint})
+				w.holdWarning("ntfy was not told of " + w.run + ": " + failure.Message + " " + failure.Hint)
 			}
 		})
 	}
