@@ -2,6 +2,9 @@ package golden
 
 import (
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 
@@ -80,7 +83,7 @@ func (in *installation) use() []expectation {
 	}
 	// The changes come first: a new one clears out those that have expired.
 	changes := in.useChanges()
-	return slices.Concat(looks, changes, in.useModel(), in.useWorkflows(), in.useServersAndEvaluations(), []expectation{
+	return slices.Concat(looks, changes, in.useModel(), in.useWorkflows(), in.useServersAndEvaluations(), in.useChannelsAndPeers(), []expectation{
 		{Run: words("command run test"), Says: words("localagent"), Needs: words("grants workspace")},
 		{Run: words("audit verify"), Says: words("intact"), Needs: words("audit")},
 	})
@@ -117,7 +120,7 @@ say {"name": "answer", "arguments": {"text": "It is edited."}}`)
 	in.must("config", "set", "providers.scripted.kind", "openai")
 	in.must("config", "set", "providers.scripted.base_url", server.URL+"/v1")
 	in.must("run", "Edit edited.txt", "--provider", "scripted", "--model", "m", "--allow", "write")
-	in.must("memory", "add", "Money is in cents.")
+	in.must("memory", "add", "Money is in cents.", "--about", "Ledger")
 	in.must("memory", "add", "Keep answers short.", "--scope", "personal", "--pin")
 	in.must("memory", "add", "Today is about invoices.", "--scope", "session")
 	in.must("config", "set", "embedding_provider", "scripted")
@@ -133,6 +136,7 @@ say {"name": "answer", "arguments": {"text": "It is edited."}}`)
 		{Run: words("history show"), Says: []string{"Edit edited.txt", "It is edited."}, Needs: words("history")},
 		{Run: words("memory list"), Says: words("cents short invoices"), Needs: notes},
 		{Run: words("memory search money"), Says: words("cents"), Needs: notes},
+		{Run: words("memory related Ledger"), Says: words("cents"), Needs: notes},
 		{Run: words("memory review"), Says: words("Tabs"), Needs: notes},
 		{Run: words("memory add Later."), Needs: notes},
 		{Run: words("run --continue Again."), Needs: words("history")},
@@ -178,6 +182,18 @@ func (in *installation) useServersAndEvaluations() []expectation {
 		{Run: words("mcp list"), Says: words("self read_file"), Needs: words("mcp/")},
 		{Run: words("eval report first"), Says: words("mock"), Needs: words("evals/")},
 		{Run: words("eval show first edit-1"), Says: words("list_files"), Needs: words("evals/")},
+	}
+}
+
+func (in *installation) useChannelsAndPeers() []expectation {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `{"id":"a"}`) }))
+	defer server.Close()
+	// No run lasts that long, so the port, which may be anyone's later, is never called again.
+	in.must("channel", "add", "ntfy", server.URL+"/runs", "--after", "1000h", "--yes")
+	in.must("peer", "add", "billing", server.URL, "--description", "Knows refunds.", "--yes")
+	return []expectation{
+		{Run: words("channel list"), Says: words("ntfy"), Needs: words("channels/")},
+		{Run: words("peer list"), Says: words("billing refunds"), Needs: words("peers/")},
 	}
 }
 
