@@ -102,6 +102,7 @@ func TestTheOfficialSDKAsksTheServedPeer(t *testing.T) {
 	in.contains(string(model.Requests()[1]), "It says one.")
 	in.lacks(string(model.Requests()[2]), "It says one.")
 	pollUntil(t, "the run's end", func() bool { return strings.Contains(in.must("audit", "tail", "--json").out, `"outcome":"cancelled"`) })
+	in.contains(in.try("run", "--continue", "Go on.", "--provider", "mock").errors, "no conversation yet")
 }
 
 func TestAServedTaskThatTakesTooLongFails(t *testing.T) {

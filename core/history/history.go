@@ -48,6 +48,8 @@ type Conversation struct {
 	Seen *seen.Files `json:"seen,omitempty"`
 	// Agent is set in a sub-agent's conversation, as core.Session.Agent is.
 	Agent string `json:"agent,omitempty"`
+	// FromPeer is set when another agent, and not the person, began it.
+	FromPeer bool `json:"from_peer,omitempty"`
 	// Delegated are the ids of the conversations that it handed work to.
 	Delegated []string `json:"delegated,omitempty"`
 	// Messages is everything that was said. Working, once there has been a
@@ -153,7 +155,8 @@ func idsStarting(s *core.Session, prefix string) ([]string, error) {
 	return ids, err
 }
 
-// Resolve finds a conversation by the start of its id. The empty one is the latest.
+// Resolve finds a conversation by the start of its id. The empty one is the latest, but never a
+// peer's: the person would go on, with their authority, from words that they have not seen.
 func Resolve(s *core.Session, prefix string) (string, error) {
 	if start, number, _ := strings.Cut(prefix, "."); start != "" && number != "" && strings.Trim(number, "0123456789.") == "" {
 		if id, err := Resolve(s, start); err != nil || s.Data.Exists(fileOf(s, id+"."+number)) {
@@ -164,6 +167,9 @@ func Resolve(s *core.Session, prefix string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	for prefix == "" && len(ids) > 0 && isFromPeer(s, ids[0]) {
+		ids = ids[1:]
+	}
 	switch {
 	case len(ids) == 0 && prefix == "":
 		return "", fault.New(fault.NotFound, "This project has no conversation yet.").WithHint("Start one with: localagent chat")
@@ -173,6 +179,11 @@ func Resolve(s *core.Session, prefix string) (string, error) {
 		return "", fault.New(fault.Usage, "%d conversations start with %q.", len(ids), prefix).WithHint("Give more of the id.")
 	}
 	return ids[0], nil
+}
+
+func isFromPeer(s *core.Session, id string) bool {
+	c, err := LoadHeader(s, id)
+	return err == nil && c.FromPeer
 }
 
 // Load reads a conversation by its whole id.

@@ -124,6 +124,7 @@ func (e *executor) take(id string) (*history.Conversation, error) {
 		return nil, context.Cause(e.life)
 	case !known:
 		conversation = history.New(e.spec.Session.Now())
+		conversation.FromPeer = true
 	case conversation == nil:
 		return nil, fault.New(fault.Conflict, "Another task of this context is under way.").WithHint("Wait for it, or use another context.")
 	}
