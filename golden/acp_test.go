@@ -336,6 +336,13 @@ func TestACPTakesImagesAndMentionsWithinThePolicy(t *testing.T) {
 	mentions(t, w.lastRequest(), "linked text", "selected text", "compare C#/a.txt b.txt#L1:1", "data:image/")
 }
 
+func TestACPSaysWhenAnAttachedTextIsCut(t *testing.T) {
+	t.Parallel()
+	e := newLSPWorkspace(t, map[string]string{"a.txt": "a\n"}, "say I see.").acpClient(nil).start()
+	log := lspObject{"uri": "untitled:log", "text": strings.Repeat("a line of the log\n", 40_000)}
+	mentions(t, e.says("look", lspObject{"type": "resource", "resource": log}), "only the start and end", "untitled:log")
+}
+
 func TestACPAnswersBadMessagesAndLivesOn(t *testing.T) {
 	t.Parallel()
 	w := newLSPWorkspace(t, map[string]string{"a.txt": "a\n"}, "say Hello.")

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"strings"
 
 	"localagent/core"
 	"localagent/core/agent/window"
@@ -32,7 +33,13 @@ func (a *Agent) Overhead(ctx context.Context, s *core.Session, conversation *his
 // shared is what the person did since the last turn, cut to the room that one step's results have.
 func (t *turn) shared(s *core.Session) (parts []string) {
 	for _, part := range t.task.Shared {
-		parts = append(parts, window.Clip(s.Mask.Text(part), t.model.Window.ResultRoom()/len(t.task.Shared)))
+		whole := s.Mask.Text(part)
+		clipped := window.Clip(whole, t.model.Window.ResultRoom()/len(t.task.Shared))
+		if clipped != whole {
+			first, _, _ := strings.Cut(whole, "\n")
+			s.Notice("The model gets only the start and end of this, to fit its context: %.80s", first)
+		}
+		parts = append(parts, clipped)
 	}
 	return parts
 }
