@@ -46,5 +46,5 @@ conda nvim 'nvim=0.12'
 conda code-server 'code-server=4.114.0'
 conda ollama 'ollama=0.24=cpu*'
 conda llama-server 'llama.cpp=9222=cpu*'
-(cd golden/testdata/mcp && npm ci --no-audit --no-fund)
-(cd golden/testdata/acp && npm ci --no-audit --no-fund)
+(cd golden/testdata/mcp && npm ci --prefer-offline --no-audit --no-fund)
+(cd golden/testdata/acp && npm ci --prefer-offline --no-audit --no-fund)

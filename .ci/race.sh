@@ -15,7 +15,7 @@
   sequential+='|TestAMistakeNamesItsLineAndTheFileIsLeftAlone|TestRandomChangesLeaveTheIndex|TestNoRecordWithATrace'
   # shellcheck disable=SC2046 # a list of packages
   go test -race -vet=off -count=1 -skip "$bulk|$sequential" $(go list ./... | grep -Ev "$left_out") || status=$?
-  concurrent='Editor|TheServerAndItsChildren|MCP|Served|Inspect|Chat|Paused|Cancel|OnATerminal|SubAgents'
+  concurrent='ACP(Shows|Cancels)|TheBotTakes|AMessageToTheBot|Ntfy|Editor|TheServerAndItsChildren|MCP|Served|Inspect|Chat|Paused|Cancel|OnATerminal|SubAgents'
   transcripts='TestTranscripts/^(run_main_job|delegate_|web_|command_processes|workflow_fix|file_reading|memory_in_runs)'
   # The detector cannot start under the memory cap of the tests of oversized input.
   LOCALAGENT_TEST_BINARY=$folder/localagent go test -vet=off -count=1 -skip Oversized -run "$concurrent|$transcripts" ./golden || status=$?

@@ -110,8 +110,12 @@ fetch_mxc() {
   portable='TestStoredGrantsStayAside|TestAWorkflowsOwnGrantsAreSetAside|TestARedirectSpendsNoStoredGrant|TestFlagsThatNarrowARun'
   portable+='|TestTheCoordinatorsResearcher|TestTheFirstRequestIsSmall|TestALongRunIsCompacted|TestARunEndsOnLackOfProgress'
   portable+='|TestARunSucceedsWhenNoFailure|TestAbandonedQuestions|TestAnythingButAYesRefuses|TestSkillsPastALimit'
-  portable+='|TestTranscripts/^(eval_selftest|delegate_|run_steering|run_small_models|run_long_files|run_repeats|memory_in_runs)'
-  portable+='|TestTranscripts/^(run_output_schema|run_thinking|run_todo|run_compaction|profile_auto|profile_narrowing|tool_index|web_research)'
+  portable+='|TestOverACP|TestACP(Modes|Says|Asks)|TestAnAnswerLeaves|TestAnEditor(HasTheOptions|ChecksCompletes|ShowsTheToDo)'
+  portable+='|TestProfilesAndMemory|TestAWorkflowGoesOn|TestCancellingFrom|TestCompletionOffers|TestAResultLarger|TestLayers|TestTheTableOfLimits'
+  portable+='|TestAModelThatObeys|TestOrdersHidden|TestAPeerAdds|TestAServedTask|TestAMessageToTheBot|TestAnOutage|TestTheBotWorks|TestAChannelThat'
+  portable+='|TestTranscripts/^(eval_|delegate_|history_|memory_|model_|profile_|skill_|web_|tool_index|chat_piped|cli_manners|config_keys)'
+  portable+='|TestTranscripts/^(edit_(matching|large)|mask_(later|settings)|workflow_(check|save))'
+  portable+='|TestTranscripts/^run_(steering|small|long|repeats|output|thinking|todo|compaction|verify|failures|conversation|authority|learnt)'
   # LOCALAGENT_TEST_DESKTOP lets tests open windows and replace the clipboard.
   # shellcheck disable=SC2086 # WINE_TESTS is a list of packages and flags
   LOCALAGENT_TEST_BINARY='C:\localagent\localagent.exe' LOCALAGENT_TEST_DESKTOP=1 \
