@@ -43,7 +43,10 @@ func runConsole(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	if err := c.CheckLimits(); err != nil {
 		return nil, err
 	}
-	// A mistyped --allow is better found now than with the first message.
+	// A mistyped flag would fail every message, when the person may be far from this terminal.
+	if err := choose.Check(c.Session, c.Overrides()); err != nil {
+		return nil, err
+	}
 	if _, err := c.Engine().Authorize(c.Session, c.Authority()); err != nil {
 		return nil, err
 	}
@@ -57,5 +60,5 @@ func runConsole(ctx context.Context, c *cmd.Call) (core.Result, error) {
 	})
 	defer chats.Wait()
 	defer cancel()
-	return nil, inspect.Serve(ctx, c.Session, inspect.Options{Port: port, Console: chats}, func(link string) { announcePage(c, link) })
+	return nil, inspect.Serve(ctx, c.Session, inspect.Options{Port: port, Console: chats}, announcePage(c))
 }

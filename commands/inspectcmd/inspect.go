@@ -41,7 +41,7 @@ func Command() cmd.Command {
 				return nil, fault.New(fault.Usage, "--output goes with --export.").
 					WithHint("For example: localagent inspect --export latest --output run.html")
 			}
-			return nil, inspect.Serve(ctx, c.Session, inspect.Options{}, func(link string) { announcePage(c, link) })
+			return nil, inspect.Serve(ctx, c.Session, inspect.Options{}, announcePage(c))
 		},
 	}
 }
@@ -53,13 +53,10 @@ type PageLink struct {
 
 func (p PageLink) Text() string { return p.URL }
 
-// announcePage prints the result at once, since the command goes on until it is ended.
-func announcePage(c *cmd.Call, link string) {
-	c.Report(PageLink{link}, nil)
-	if !c.JSON {
-		c.Streams.Err.Block(terminal.Dim, "Open this link, and keep it to yourself. Ctrl+C ends the page.")
+func announcePage(c *cmd.Call) func(link string) {
+	return func(link string) {
+		c.Announce(PageLink{link}, "Open this link, and keep it to yourself. Ctrl+C ends the page.")
 	}
-	c.JSON = false
 }
 
 func exportRun(ctx context.Context, c *cmd.Call) (core.Result, error) {

@@ -30,13 +30,37 @@ type Chooser struct {
 	candidates []providers.Config
 }
 
-// Open is an agent.Opener.
-func (c Chooser) Open(ctx context.Context, s *core.Session, overrides agent.Overrides) (*agent.Agent, error) {
+// Check finds the mistakes in overrides that Open would, as far as that needs no server.
+func Check(s *core.Session, overrides agent.Overrides) error {
+	if err := tidy(&overrides); err != nil {
+		return err
+	}
+	if overrides.Profile != "" && store.TidyName(overrides.Profile) != profile.Auto {
+		if _, err := profile.Load(s, overrides.Profile); err != nil {
+			return err
+		}
+	}
+	configured, err := settings.Load(s.Data)
+	if err == nil && overrides.Provider != "" {
+		_, _, _, err = lookUp(configured, strings.ToLower(overrides.Provider))
+	}
+	return err
+}
+
+func tidy(overrides *agent.Overrides) error {
 	if _, wrong := overrides.Tidy(); wrong != nil {
-		return nil, wrong
+		return wrong
 	}
 	if _, wrong := settings.ParseTimeout(overrides.Timeout); wrong != nil {
-		return nil, wrong
+		return wrong
+	}
+	return nil
+}
+
+// Open is an agent.Opener.
+func (c Chooser) Open(ctx context.Context, s *core.Session, overrides agent.Overrides) (*agent.Agent, error) {
+	if err := tidy(&overrides); err != nil {
+		return nil, err
 	}
 	configured, err := settings.Load(s.Data)
 	if err != nil {
