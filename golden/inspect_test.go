@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -42,6 +43,7 @@ func TestInspectShowsHostileRecordsAsText(t *testing.T) {
 
 	work := t.TempDir()
 	project, env := inspectedProject(t, work)
+	writeEvalReport(t, filepath.Join(work, "eval.html"))
 	link, end := servePage(t, project, env, "inspect")
 	console := startConsole(t)
 	runLogged(t, project, env, "node", filepath.Join(extension, "out/inspect.js"),
@@ -119,6 +121,25 @@ func inspectedProject(t *testing.T, work string) (project string, env []string) 
 		runLogged(t, project, env, binary, append(args, "--json")...)
 	}
 	return project, env
+}
+
+// writeEvalReport compares two models. Both pass the easy task; on the hard one, one fails and the other's server does.
+func writeEvalReport(t *testing.T, file string) {
+	server := modelserver.Start([]modelserver.Reply{
+		{Text: "It is 7."}, {Text: "No idea."}, {Text: "It is 7."}, {Status: http.StatusBadRequest, Text: "the model has crashed"},
+	})
+	defer server.Close()
+	const task = "kind = \"find\"\nprompt = \"Which number is it?\"\nfiles.\"n.txt\" = \"7\"\nanswer.has = ['7']\n"
+	work := t.TempDir()
+	testbed.WriteFiles(t, work, map[string]string{
+		"data/settings.toml": settingsFor(server), "home/.keep": "", "tasks/easy.toml": task, "tasks/hard.toml": task,
+	})
+	run := exec.Command(binary, "eval", "run", "--tasks", "tasks", "--name", "both", "--model", "whole", "--model", "flaky")
+	run.Dir, run.Env = work, environment(work)
+	if said, err := run.CombinedOutput(); run.ProcessState.ExitCode() != 4 {
+		t.Fatalf("an evaluation with a server error ended with %v: %s", err, said)
+	}
+	runLogged(t, work, run.Env, binary, "eval", "report", "both", "--html", file)
 }
 
 // storeInSystemKeyring starts GNOME Keyring on a bus of its own, stores a key there, and returns the environment that reaches it.

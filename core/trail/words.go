@@ -91,7 +91,7 @@ func (q Question) Verdict() string {
 	case core.InSandbox:
 		return "go on in a sandbox"
 	case core.Unanswered:
-		return "nobody was there to ask"
+		return "left unanswered" // nobody was there, or a review was put off
 	case "flag":
 		return "yes, by --yes"
 	case "earlier":

@@ -81,18 +81,26 @@ func (ch *chat) observe(event core.Event) {
 	switch event.Type {
 	case core.EventText, core.EventOutput:
 		ch.update(ch.console.Streamed, func() {
-			live := ch.Live + event.Text
-			if extra := len(live) - maxLiveLength; extra > 0 {
-				// Whole lines go, since half a credential would no longer be masked.
-				_, live, _ = strings.Cut(live[extra:], "\n")
-			}
-			ch.Live, ch.LiveOutput = live, event.Type == core.EventOutput
+			ch.Live, ch.LiveOutput = liveEnd(ch.Live+event.Text), event.Type == core.EventOutput
 		})
 	case core.EventWaiting, core.EventReplied, core.EventResult:
 		ch.update(ch.console.Changed, func() { ch.Live = "" })
 	case core.EventNotice:
 		ch.update(ch.console.Changed, func() { ch.Notices = append(ch.Notices, event.Text) })
 	}
+}
+
+// liveEnd drops whole lines from the start, or else whole words, since half a credential would no longer be masked.
+func liveEnd(live string) string {
+	extra := len(live) - maxLiveLength
+	if extra <= 0 {
+		return live
+	}
+	_, end, _ := strings.Cut(live[extra:], "\n")
+	if end == "" {
+		_, end, _ = strings.Cut(live[extra:], " ")
+	}
+	return end
 }
 
 // finish notes how a message ended. What was sent too late for a run that went well is the next message.

@@ -132,15 +132,15 @@ func (c *Console) open(id string) (*chat, error) {
 		}
 		ch = &chat{console: c, id: conversation.ID, talk: engine.Chat{Engine: c.engine, History: conversation}}
 	}
-	others := slices.DeleteFunc(c.chats, func(other *chat) bool { return other == ch })
-	if len(others) == maxChats {
-		idle := slices.IndexFunc(others, func(other *chat) bool { return !other.Working })
+	c.chats = slices.DeleteFunc(c.chats, func(other *chat) bool { return other == ch })
+	if len(c.chats) == maxChats {
+		idle := slices.IndexFunc(c.chats, func(other *chat) bool { return !other.Working })
 		if idle < 0 {
 			return nil, fault.New(fault.TooLarge, "%d conversations are at work already.", maxChats).WithHint("Wait for one, or cancel one.")
 		}
-		others = slices.Delete(others, idle, idle+1)
+		c.chats = slices.Delete(c.chats, idle, idle+1)
 	}
-	c.chats = append(others, ch)
+	c.chats = append(c.chats, ch)
 	return ch, nil
 }
 

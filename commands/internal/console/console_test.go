@@ -15,6 +15,7 @@ import (
 	"localagent/core/engine"
 	"localagent/core/fault"
 	"localagent/core/history"
+	"localagent/core/mask"
 	"localagent/core/model"
 	"localagent/core/settings"
 	"localagent/core/testbed"
@@ -193,15 +194,33 @@ func TestThePageCannotWidenWhatTheCommandLineAllows(t *testing.T) {
 	}
 }
 
+func TestNoPieceOfASecretIsReadAloud(t *testing.T) {
+	const phrase, starred = "correct horse battery staple", "barley**sesame99"
+	answer := strings.Repeat("x", maxSpokenLength-len(phrase)/2) + " " + phrase + " and " + starred
+	spoken := strings.Join(spokenParts(answer, mask.New(phrase, starred)), " ")
+	if strings.Contains(spoken, "battery") || strings.Contains(spoken, "sesame") {
+		t.Error(spoken)
+	}
+}
+
+func TestTheEndOfOneLongLineIsShownLive(t *testing.T) {
+	ch := &chat{console: &Console{Streamed: func() {}}}
+	ch.observe(core.Event{Type: core.EventText, Text: strings.Repeat("word ", maxLiveLength) + "last"})
+	if len(ch.Live) > maxLiveLength || !strings.HasPrefix(ch.Live, "word ") || !strings.HasSuffix(ch.Live, "last") {
+		t.Errorf("%d bytes: %.40q", len(ch.Live), ch.Live)
+	}
+}
+
 func FuzzSpokenPartsAreShortAndLoseNothing(f *testing.F) {
 	for _, answer := range []string{"", strings.Repeat("A sentence. ", 200), strings.Repeat("語", 900), strings.Repeat("word ", 500)} {
 		f.Add(answer)
 	}
 	f.Fuzz(func(t *testing.T, answer string) {
-		if strings.ContainsAny(answer, "`*") || !utf8.ValidString(answer) {
-			t.Skip("marks are not read, and a trail holds only valid text")
+		secrets := mask.New()
+		if strings.ContainsAny(answer, "`*") || !utf8.ValidString(answer) || secrets.Text(answer) != answer {
+			t.Skip("marks and secrets are not read, and a trail holds only valid text")
 		}
-		parts := spokenParts(answer)
+		parts := spokenParts(answer, secrets)
 		squeezed := func(text string) string { return strings.Join(strings.Fields(text), "") }
 		misfit := slices.ContainsFunc(parts, func(part string) bool { return part == "" || len(part) > maxSpokenLength || !utf8.ValidString(part) })
 		if misfit || squeezed(strings.Join(parts, "")) != squeezed(answer) {

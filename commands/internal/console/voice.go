@@ -6,6 +6,7 @@ import (
 
 	"localagent/core"
 	"localagent/core/fault"
+	"localagent/core/mask"
 	"localagent/core/runstate"
 	"localagent/core/settings"
 	"localagent/core/text"
@@ -28,7 +29,7 @@ func (c *Console) Transcribe(ctx context.Context, audio []byte) (string, error) 
 
 // Speak returns one part of an answer as audio, and whether another follows.
 func (c *Console) Speak(ctx context.Context, answer string, part int) (audio []byte, more bool, err error) {
-	parts := spokenParts(answer)
+	parts := spokenParts(answer, c.base.Session.Mask)
 	if part < 0 || part >= len(parts) {
 		return nil, false, fault.New(fault.NotFound, "There is nothing to read aloud.").WithHint("The run gave no such answer.")
 	}
@@ -44,9 +45,10 @@ func (c *Console) voiceSession(run *runstate.Run) *core.Session {
 }
 
 // spokenParts splits an answer's prose, at the end of a sentence where there is one. Code is named, and not read.
-func spokenParts(answer string) (parts []string) {
+// Secrets are masked first, since one that is split or has lost a mark is no longer recognised.
+func spokenParts(answer string, secrets *mask.Masker) (parts []string) {
 	var words []string
-	for _, block := range Blocks(answer) {
+	for _, block := range Blocks(secrets.Text(answer)) {
 		if block.Code {
 			block.Text = "Some code is left out here."
 		}

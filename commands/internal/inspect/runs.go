@@ -110,7 +110,11 @@ func (t *runTotals) add(story *trail.Story) {
 	for _, item := range story.Items {
 		working := item.Seconds
 		for _, q := range item.Questions {
-			t.person, t.asked, working = t.person+q.Seconds, t.asked+1, working-q.Seconds
+			t.person, working = t.person+q.Seconds, working-q.Seconds
+			// One that an earlier yes settled was never put, and so has no text.
+			if q.Text != "" {
+				t.asked++
+			}
 		}
 		switch item.Kind {
 		case trail.KindAgent:

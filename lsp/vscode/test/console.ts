@@ -1,9 +1,9 @@
 // Uses `localagent console`, mostly at a phone's width. golden/console_test.go has the model's replies.
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Browser, Page } from "playwright-core";
-import { consoleLink, consoleProject, inspect, open, see } from "./pages";
+import { consoleLink, consoleProject, inspect, open, see, work } from "./pages";
 
 /** Chromium's flags for a microphone that hears a file, and that a page may use unasked. */
 export const fakeMicrophone = (file: string) => [
@@ -49,6 +49,11 @@ async function listen(page: Page, ask: () => Promise<void>): Promise<void> {
 async function audioFile(page: Page): Promise<void> {
   await page.locator("#recording").setInputFiles(join(consoleProject, "a.txt"));
   await see(page, "#problem", "cannot read that as audio");
+  const huge = join(work, "huge.wav");
+  writeFileSync(huge, "");
+  truncateSync(huge, 257 * 2 ** 20);
+  await page.locator("#recording").setInputFiles(huge);
+  await see(page, "#problem", "larger than 256 MiB");
   await page.locator("#recording").setInputFiles(join(consoleProject, "task.wav"));
   await transcribed(page);
   await look(page, "transcript");
@@ -119,10 +124,13 @@ async function sandbox(page: Page): Promise<void> {
   await press(page, "Yes");
   await see(page, "button", "Undo");
   assert.ok(exists("boxed.txt"));
+  await page.getByRole("link", { name: "Details" }).last().click();
+  await see(page, "li.call", /sandbox's work\?\s*left unanswered/);
 }
 
 async function cancel(page: Page): Promise<void> {
   await page.getByRole("link", { name: "Chat", exact: true }).click();
+  await see(page, "h1", "Chat");
   await see(page, "a.row", "Write a greeting");
   await page.getByLabel("Mode").selectOption("read-only");
   await say(page, "Think hard");
@@ -139,6 +147,21 @@ async function cancel(page: Page): Promise<void> {
   await look(page, "list");
 }
 
+/** The microphone is granted only after the person has gone to another view, which has no button to stop it. */
+async function lateMicrophone(page: Page): Promise<void> {
+  const held = await page.evaluateHandle(async () => {
+    const microphone = await navigator.mediaDevices.getUserMedia({ audio: true });
+    const state = { microphone, grant: (): void => undefined };
+    navigator.mediaDevices.getUserMedia = () => new Promise((resolve) => (state.grant = () => resolve(microphone)));
+    return state;
+  });
+  await press(page, "Dictate");
+  await page.getByRole("link", { name: "Runs", exact: true }).click();
+  await see(page, "h1", "Runs");
+  await held.evaluate((state) => state.grant());
+  assert.equal(await held.evaluate((state) => state.microphone.active), false);
+}
+
 export async function useConsole(browser: Browser): Promise<void> {
   const page = await open(browser, new URL(consoleLink).origin);
   await page.setViewportSize({ width: 380, height: 800 });
@@ -148,5 +171,6 @@ export async function useConsole(browser: Browser): Promise<void> {
   await audioFile(page);
   await sandbox(page);
   await cancel(page);
+  await lateMicrophone(page);
   await page.close();
 }

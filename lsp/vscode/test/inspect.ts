@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium, type Page } from "playwright-core";
 import { fakeMicrophone, useConsole } from "./console";
-import { chromiumPath, complaints, consoleProject, inspect, link, open, see, work } from "./pages";
+import { chromiumPath, complaints, consoleProject, inspect, inspectLayout, link, open, see, work } from "./pages";
 import { offline } from "./workbench";
 
 const origin = new URL(link).origin;
@@ -104,6 +104,7 @@ async function cancelledWorkflow(page: Page, unscripted: Page): Promise<void> {
   for (const shown of [page, unscripted]) {
     await see(shown, "li.change", /Changed files.*blank.*stamped/);
     await see(shown, "li.change", /Undid.*stamped.*blank/);
+    await see(shown, ".figures", "1 asked about");
     assert.equal(await shown.getByText("workflow resume").count(), 0);
   }
   await inspect(page, "rollback", "Workflow stamp", false);
@@ -117,6 +118,15 @@ async function exported(page: Page): Promise<void> {
   await see(page, ".sides", /\[secret:.*\[secret:/);
   assert.ok(!(await page.content()).includes(work), "the export names a folder");
   assert.equal(await page.locator(".sides").first().evaluate((sides) => getComputedStyle(sides).display), "grid");
+}
+
+/** The model "flaky" passed the one task on which its server did not fail. */
+async function evalReport(page: Page): Promise<void> {
+  await page.goto(pathToFileURL(join(work, "eval.html")).href);
+  const chart = page.locator(".chart").first();
+  await see(page, ".chart", /whole1\/2, 50%.*flakynot ranked: 1 attempt without a result1\/1/s);
+  assert.equal(await chart.locator(".bar").count(), 1, "only the complete result has a bar");
+  await inspectLayout(page, "eval");
 }
 
 /** Starts a run whose model never answers, and opens it once the list shows it. */
@@ -181,6 +191,7 @@ async function main(): Promise<void> {
     const unscripted = await open(browser, origin, false);
     await exported(unscripted);
     await cancelledWorkflow(page, unscripted);
+    await evalReport(unscripted);
     await live(page);
     await alteredRecord(page);
     await useConsole(browser);

@@ -29,11 +29,16 @@ export async function inspect(page: Page, name: string, heading: string | RegExp
   assert.ok(!isHostile || text.includes(hostile), `${name} lacks the hostile text: ${text}`);
   assert.ok(!["\u202e", "\x1b", "hunter2hunter2", "open-sesame-barley"].some((hidden) => text.includes(hidden)), `${name} hides or reveals too much: ${text}`);
   assert.equal(await page.locator("main img, main script").count(), 0);
+  await inspectLayout(page, name, heading !== undefined);
+}
+
+/** Wants a page that fits a narrow window and a wide one. */
+export async function inspectLayout(page: Page, name: string, fullPage = true): Promise<void> {
   for (const [width, colorScheme] of [[380, "dark"], [1280, "light"]] as const) {
     await page.setViewportSize({ width, height: 800 });
     await page.emulateMedia({ colorScheme });
     if (screenshots) {
-      await page.screenshot({ path: join(screenshots, `inspect-${name}-${colorScheme}.png`), fullPage: heading !== undefined });
+      await page.screenshot({ path: join(screenshots, `inspect-${name}-${colorScheme}.png`), fullPage });
     }
     assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} is wider than ${width}`);
   }

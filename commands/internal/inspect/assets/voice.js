@@ -6,6 +6,8 @@ import { post } from "./server.js";
 /** Whisper works at this rate, and whisper-server cannot read what browsers record, so all audio is sent as such a WAV file. */
 const sampleRate = 16000;
 const longestSeconds = 12 * 60;
+/** A file's length is known only once it is decoded. No usual format needs more than this for the longest recording. */
+const largestMiB = 256;
 const chooser = /** @type {HTMLInputElement} */ (part("recording"));
 const aloud = /** @type {HTMLInputElement} */ (part("aloud"));
 
@@ -48,6 +50,9 @@ function offer(label, action) {
 
 /** @param {Blob} recording */
 async function transcribe(recording) {
+  if (recording.size > largestMiB * 2 ** 20) {
+    throw new Error(`That file is larger than ${largestMiB} MiB. Use a shorter recording.`);
+  }
   const waiting = new AbortController();
   offer("Cancel transcribing", () => waiting.abort());
   try {
@@ -73,6 +78,13 @@ async function dictate() {
     offer("Dictate");
     throw new Error("The microphone cannot be used. Check that there is one, and that this page may use it.");
   });
+  const release = () => microphone.getTracks().forEach((track) => track.stop());
+  if (part("composer").hidden !== false) {
+    // The person left the chat while the browser asked about the microphone.
+    release();
+    offer("Dictate");
+    return;
+  }
   const recorder = new MediaRecorder(microphone);
   /** @type {Promise<Blob>} */
   const recorded = new Promise((resolve) => (recorder.ondataavailable = (event) => resolve(event.data)));
@@ -82,7 +94,7 @@ async function dictate() {
   offer("Stop recording", () => recorder.stop());
   const recording = await recorded;
   clearTimeout(limit);
-  microphone.getTracks().forEach((track) => track.stop());
+  release();
   await transcribe(recording);
 }
 
