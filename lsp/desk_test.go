@@ -18,6 +18,7 @@ import (
 	"localagent/providers/choose"
 	"localagent/tools/authority"
 	"localagent/tools/changes"
+	"localagent/tools/conversations"
 	"localagent/tools/files"
 	"localagent/tools/index"
 )
@@ -36,7 +37,8 @@ type desk struct {
 // connect starts a server that has not been initialised.
 func connect(t *testing.T, start map[string]string, script string, options fakeeditor.Options) *desk {
 	t.Parallel()
-	registry := slices.Concat(files.Operations(), index.Operations(nil), changes.Operations(), authority.Operations(), model.Operations())
+	registry := slices.Concat(files.Operations(), index.Operations(nil), changes.Operations(), authority.Operations(), model.Operations(),
+		conversations.Operations())
 	terminal, _ := testbed.Session(t, registry, start)
 	replies, err := modelserver.ParseScript(script)
 	if err != nil {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"localagent/core/fault"
+	"localagent/core/history"
 	"localagent/core/testbed"
 	"localagent/golden/fakeeditor"
 )
@@ -69,6 +71,35 @@ func TestAConversationTakesOneTurnAtATime(t *testing.T) {
 	again["stream"] = "later"
 	d.Start("run", again)
 	d.awaitRun("later", "started")
+}
+
+func TestAConversationIsClaimedFromItsFirstTurn(t *testing.T) {
+	d := connect(t, three(), "hang", fakeeditor.Options{Rich: true})
+	d.Initialise().Start("run", object{"task": "hello", "stream": "s"})
+	id := d.awaitRun("s", "started").Conversation
+	if release, err := (&history.Conversation{ID: id}).Claim(d.terminal); !fault.Is(err, fault.Conflict) {
+		t.Errorf("Another window's claim gave %v.", err)
+		if release != nil {
+			release()
+		}
+	}
+}
+
+func TestAConversationIsNotRewoundDuringATurn(t *testing.T) {
+	d := connect(t, three(), "say One.", fakeeditor.Options{Rich: true})
+	d.Initialise().Person(func(fakeeditor.Question) string { return "Yes" })
+	id, _ := d.Execute("run", object{"task": "hello"})["conversation"].(string)
+	release, err := (&history.Conversation{ID: id}).Claim(d.terminal)
+	if err != nil {
+		t.Fatal(err)
+	}
+	rewind := object{"operation": "history.rewind", "args": object{"conversation": id, "turn": 1}}
+	answer := d.Answer(d.Send("localagent/do", rewind))
+	release()
+	if answer.Error == nil || !strings.Contains(answer.Error.Message, "at work in another window") {
+		t.Fatalf("The answer is %+v %s.", answer.Error, answer.Result)
+	}
+	d.Request("localagent/do", rewind, nil)
 }
 
 func TestAnImageThatIsNoneIsRefusedByName(t *testing.T) {

@@ -219,8 +219,8 @@ func (c *Conversation) Refresh(s *core.Session) {
 	}
 }
 
-// Claim keeps other processes from claiming a stored conversation until release is called.
-// Of two turns at once, only the one that ended last would be stored.
+// Claim keeps others from claiming the conversation until release is called.
+// Of two turns at once, or a turn and a rewind, only the one that ended last would be stored.
 func (c *Conversation) Claim(s *core.Session) (release func(), err error) {
 	release, err = s.Data.TryLock(RelatedFolder(s, c.ID) + "/turn")
 	if err != nil {
@@ -230,7 +230,6 @@ func (c *Conversation) Claim(s *core.Session) (release func(), err error) {
 		return nil, fault.New(fault.Conflict, "This conversation is at work in another window.").
 			WithHint("Wait for that task to end, or start a new conversation.")
 	}
-	c.Refresh(s)
 	return release, nil
 }
 

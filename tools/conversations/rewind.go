@@ -91,6 +91,11 @@ func rewind(_ context.Context, s *core.Session, args rewindArgs) (*core.Plan, er
 	// The files go first. If the rest then fails, the same rewind can be asked for again.
 	rewindFiles, notes := plan.Execute, slices.Concat(plan.Preview.Details[1:], plan.Preview.Warnings)
 	plan.Execute = func(ctx context.Context, pm core.Permit) (core.Result, error) {
+		release, err := c.Claim(s)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
 		undone, err := rewindFiles(ctx, pm)
 		if err != nil {
 			return nil, err
