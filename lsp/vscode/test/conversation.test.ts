@@ -7,6 +7,7 @@ import { failureOf } from "../src/protocol";
 import { Questions } from "../src/questions";
 import { replay, rewindOffer } from "../src/replay";
 import { longestOutput, mostEntries, Transcript } from "../src/transcript";
+import { sizeProblem } from "../src/view/images";
 
 function conversation() {
   let last = 0;
@@ -162,6 +163,14 @@ test("a stored conversation is shown by turns, without the harness's messages or
     { kind: "receipt", rows: [{ label: "Changed", text: "a.go (+1 −1)", change: "aa" }, { label: "Ended", text: "cancelled" }] },
     { kind: "task", text: "Killed", offers: [] },
   ]);
+});
+
+test("a pasted image is refused past its own limit, or the task's", () => {
+  const held = [{ name: "a.png", data: "A".repeat(32 << 20) }]; // 24 MiB
+  assert.equal(sizeProblem([], { name: "b.png", size: 20 << 20 }), undefined);
+  assert.match(sizeProblem([], { name: "b.png", size: (20 << 20) + 1 }) ?? "", /^b.png was not added: an image can have 20 MiB/);
+  assert.equal(sizeProblem(held, { name: "b.png", size: 16 << 20 }), undefined);
+  assert.match(sizeProblem(held, { name: "b.png", size: (16 << 20) + 1 }) ?? "", /a task takes 40 MiB/);
 });
 
 test("a failed run shows the cause, the hint and the receipt", () => {

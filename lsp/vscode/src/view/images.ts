@@ -5,9 +5,23 @@ import { button, element } from "./dom";
 
 /** The most bytes of images in one task. As base64 they still fit in one message to the server. */
 const mostBytes = 40 << 20;
+/** The server's limit for one image. It would refuse the whole task, and again at each Retry. */
+const mostBytesEach = 20 << 20;
+
+/** Why a file cannot join the images that are held, if it cannot. */
+export function sizeProblem(held: Image[], { name, size }: { name: string; size: number }): string | undefined {
+  const total = held.reduce((bytes, { data }) => bytes + data.length * 0.75, size);
+  if (size <= mostBytesEach && total <= mostBytes) {
+    return undefined;
+  }
+  const limit = size > mostBytesEach ? `an image can have ${mostBytesEach >> 20} MiB` : `a task takes ${mostBytes >> 20} MiB of images`;
+  return `${visibleLine(name)} was not added: ${limit}. Crop it, or scale it down.`;
+}
 
 export class Images {
   private images: Image[] = [];
+  /** Pastes take turns, so that each counts the images of the one before. */
+  private pasting = Promise.resolve();
 
   constructor(
     box: HTMLTextAreaElement,
@@ -18,7 +32,7 @@ export class Images {
       // An office program puts a picture of its text beside the text.
       if (files.length > 0 && !event.clipboardData?.getData("text/plain")) {
         event.preventDefault();
-        void this.paste(files);
+        this.pasting = this.pasting.then(() => this.paste(files)).catch((error: unknown) => this.add([], String(error)));
       }
     });
   }
@@ -45,9 +59,9 @@ export class Images {
 
   private async paste(files: File[]): Promise<void> {
     for (const file of files) {
-      const held = this.images.reduce((bytes, { data }) => bytes + data.length * 0.75, 0);
-      if (held + file.size > mostBytes) {
-        this.add([], `${visibleLine(file.name)} was not added: a task takes ${mostBytes >> 20} MiB of images. Crop it, or scale it down.`);
+      const problem = sizeProblem(this.images, file);
+      if (problem !== undefined) {
+        this.add([], problem);
         return;
       }
       this.add([{ name: file.name, data: await base64(file) }]);
