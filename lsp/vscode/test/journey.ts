@@ -57,8 +57,7 @@ async function mainJob(bench: Workbench): Promise<void> {
   await bench.step("type without saving", async () => {
     await page.locator('[id="status.problems"]').click();
     await bench.palette("View: Revert and Close Editor");
-    await bench.palette("Local Agent: New Conversation");
-    await view.locator("#welcome").waitFor();
+    await bench.newConversation();
     await page.getByRole("tab", { name: "Explorer" }).click();
     await page.getByRole("treeitem", { name: "calc.go" }).dblclick();
     await bench.line("package calc").click();
@@ -113,7 +112,7 @@ async function mainJob(bench: Workbench): Promise<void> {
     await bench.confirm(/undo/i);
     await bench.line("len(values)-1").waitFor();
     await bench.change("undone").waitFor();
-    assert.equal(onDisk("calc.go"), original + typed, "a document without typing is saved with the edit");
+    await eventually("a document without typing to be saved with the edit", () => onDisk("calc.go") === original + typed);
   });
 
   await bench.step("redo and close without saving", async () => {
@@ -138,7 +137,7 @@ async function mainJob(bench: Workbench): Promise<void> {
     await bench.onRow(bench.change("not saved"), "Finish Change");
     await bench.confirm("Finish applying");
     await bench.change("not saved").waitFor({ state: "detached" });
-    assert.equal(onDisk("calc.go"), fixed);
+    await eventually("the change to be written", () => onDisk("calc.go") === fixed);
   });
 
   await bench.step("a change from a terminal", async () => {
@@ -158,7 +157,10 @@ async function mainJob(bench: Workbench): Promise<void> {
     await view.locator(".question:focus").waitFor();
     await page.keyboard.press("Enter");
     assert.match(onDisk("go.mod"), /module calc/);
-    await bench.question("go.mod").getByRole("button", { name: "Yes", exact: true }).press("Enter");
+    const yes = bench.question("go.mod").getByRole("button", { name: "Yes", exact: true });
+    // Unlike a click, a key does not wait for a new question's buttons to be enabled.
+    await eventually("the button to be enabled", () => yes.isEnabled());
+    await yes.press("Enter");
     await eventually("go.mod to change", () => onDisk("go.mod").includes("module sums"));
   });
 
@@ -250,6 +252,7 @@ async function whileATaskRuns(bench: Workbench): Promise<void> {
   await bench.step("retry", async () => {
     await bench.button("Retry").click();
     await view.getByText("The name sum is fine.").waitFor();
+    await bench.taskEnded();
     await bench.line("package calc").first().click();
     await bench.palette("View: Revert and Close Editor");
   });
@@ -259,8 +262,7 @@ async function conversations(bench: Workbench): Promise<void> {
   const { page, view } = bench;
 
   await bench.step("an image and a mention", async () => {
-    await bench.palette("Local Agent: New Conversation");
-    await view.locator("#welcome").waitFor();
+    await bench.newConversation();
     await bench.box.evaluate(async (box) => {
       const canvas = new OffscreenCanvas(64, 48);
       canvas.getContext("2d")?.fillRect(8, 8, 40, 30);
@@ -297,7 +299,7 @@ async function conversations(bench: Workbench): Promise<void> {
     await view.getByText("Rewound, with 1 file put back.").waitFor();
     await view.locator(".task", { hasText: "Note that down." }).waitFor({ state: "detached" });
     assert.equal(onDisk("NOTES.md"), "Renamed.\n");
-    assert.equal(await bench.box.inputValue(), "Note that down.");
+    await eventually("the task to be back in the box", async () => (await bench.box.inputValue()) === "Note that down.");
   });
 
   await bench.step("a deleted conversation", async () => {
@@ -306,6 +308,7 @@ async function conversations(bench: Workbench): Promise<void> {
     await bench.ask("Are you there?");
     await view.getByText("has been deleted").waitFor();
     await view.getByText("Still here.").waitFor();
+    await bench.taskEnded();
   });
 
   await bench.step("an earlier conversation", async () => {
@@ -341,10 +344,11 @@ async function secondWindow(first: Workbench, open: Opener): Promise<void> {
     await bench.onRow(bench.change(/NOTES.*pending/), "Apply Change");
     await bench.confirm("NOTES.md +");
     await first.view.getByText("The notes are finished.").waitFor();
-    await first.view.getByPlaceholder("Ask, or describe a change").waitFor();
+    await first.taskEnded();
     await bench.button("Retry").click();
     await view.getByText("The notes are finished.").waitFor();
     await view.getByText("Nothing is left.").waitFor();
+    await bench.taskEnded();
     await first.page.close();
   });
 
@@ -359,8 +363,7 @@ async function secondWindow(first: Workbench, open: Opener): Promise<void> {
   });
 
   await bench.step("another root with auto-save", async () => {
-    await bench.palette("Local Agent: New Conversation");
-    await view.locator("#task:focus").waitFor();
+    await bench.newConversation();
     await bench.openFile("list.txt", "bread");
     await bench.type("End", "tea");
     await eventually("the typing to be saved", () => list().endsWith("tea"));

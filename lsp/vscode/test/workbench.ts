@@ -86,8 +86,20 @@ export class Workbench {
     await this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click();
   }
 
-  async ask(task: string): Promise<void> {
+  /** An answer shows before its task has ended, and a conversation that is left before then stays in the list of tasks. */
+  async taskEnded(): Promise<void> {
     await this.view.getByPlaceholder("Ask, or describe a change").waitFor();
+  }
+
+  /** The box gets the keyboard last, which would close a list that had been opened meanwhile. */
+  async newConversation(): Promise<void> {
+    await this.palette("Local Agent: New Conversation");
+    await this.view.locator("#welcome").waitFor();
+    await this.view.locator("#task:focus").waitFor();
+  }
+
+  async ask(task: string): Promise<void> {
+    await this.taskEnded();
     await this.send(task);
   }
 
@@ -181,10 +193,12 @@ export async function visit(setup: Setup, journey: (open: Opener) => Promise<voi
   }
 }
 
-export async function eventually<Value>(what: string, look: () => Value | undefined | false): Promise<Value> {
+type Found<Value> = Value | undefined | false;
+
+export async function eventually<Value>(what: string, look: () => Found<Value> | Promise<Found<Value>>): Promise<Value> {
   const deadline = Date.now() + patience;
   while (Date.now() < deadline) {
-    const value = look();
+    const value = await look();
     if (value !== undefined && value !== false) {
       return value;
     }
