@@ -100,7 +100,7 @@ func readLabelled(t *testing.T, names ...string) (file string, tasks []recallTas
 				thing, phrases, _ := strings.Cut(text, ": ")
 				for i, n := range notes {
 					if slices.ContainsFunc(strings.Split(phrases, "; "), func(phrase string) bool { return strings.Contains(n.text, phrase) }) {
-						notes[i].about = append(n.about, thing)
+						notes[i].about = append(notes[i].about, thing)
 					}
 				}
 			default:

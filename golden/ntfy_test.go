@@ -58,11 +58,9 @@ func startNtfy(in *installation) (front *httptest.Server, messages func() string
 	request.Header.Set("Authorization", "Bearer "+ntfyToken)
 	subscription, err := direct.RoundTrip(request)
 	in.check(err)
+	in.Cleanup(func() { _ = subscription.Body.Close() })
 	var received syncBuffer
-	go func() {
-		defer subscription.Body.Close()
-		_, _ = io.Copy(&received, subscription.Body)
-	}()
+	go func() { _, _ = io.Copy(&received, subscription.Body) }()
 	pollUntil(in.T, "the subscription", func() bool { return strings.Contains(received.output(), `"event":"open"`) })
 	return front, received.output
 }

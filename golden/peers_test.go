@@ -51,7 +51,7 @@ func TestDelegateReachesAnAgentOfTheOfficialSDK(t *testing.T) {
 			in.contains(string(requests[0]), "peer:echo", "Repeats things.")
 			in.contains(lastSaid(requests[1]), "<untrusted-", "You said: Use [secret:", `{"sum":3}`, "chart.png")
 			in.contains(ended.field("result.receipt.peers"), "echo")
-			in.lacks(agent.output()+fmt.Sprintf("%s", requests[0]), "Unconfirmed.", "Read-only.", stageKey, "WORDS-OF-THE-CARD")
+			in.lacks(agent.output()+string(requests[0]), "Unconfirmed.", "Read-only.", stageKey, "WORDS-OF-THE-CARD")
 
 			// The time may run out before the task has begun, so a busy machine gets more.
 			for limit := 300; !strings.Contains(agent.output(), "cancelled") && limit < 100_000; limit *= 3 {
