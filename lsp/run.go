@@ -31,27 +31,7 @@ func (j *job) run(ctx context.Context, args arguments) (core.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	var release func()
-	if args.Conversation != "" {
-		release, err = spec.History.Claim(spec.Session)
-		if err != nil {
-			return nil, err
-		}
-		spec.History.Refresh(spec.Session)
-	}
-	defer func() {
-		if release != nil {
-			release()
-		}
-	}()
-	outcome, err := j.Engine.Follow(ctx, spec, func(event engine.Event) {
-		if event.Started != nil && release == nil {
-			// A new conversation is claimed only now, so that a run which cannot start leaves no folder behind.
-			// Nobody else knows its id yet, and the turn's save reports a folder that cannot be written.
-			release, _ = spec.History.Claim(spec.Session)
-		}
-		j.follow(spec, event)
-	})
+	outcome, err := j.Engine.Follow(ctx, spec, func(event engine.Event) { j.follow(spec, event) })
 	if outcome == nil {
 		return nil, err
 	}

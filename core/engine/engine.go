@@ -14,6 +14,7 @@ import (
 	"localagent/core"
 	"localagent/core/agent"
 	"localagent/core/fault"
+	"localagent/core/history"
 	"localagent/core/stack"
 	"localagent/core/store"
 	"localagent/policy"
@@ -120,6 +121,11 @@ func (e *Engine) perform(ctx context.Context, r *run, spec RunSpec) (*agent.Outc
 	if err != nil {
 		return nil, err
 	}
+	release, err := claimTurn(spec.Session, spec.History)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	r.log.add(Event{Started: &Started{r.id, worker.Client.Label, worker.Client.Model, worker.Settings.ShowReasoning}})
 	if !mayUseSandbox(spec, worker) {
 		return worker.Run(ctx, spec.Session, spec.History, task)
@@ -135,6 +141,22 @@ func (e *Engine) perform(ctx context.Context, r *run, spec RunSpec) (*agent.Outc
 		return box.plan(ctx, worker, task)
 	}
 	return box.run(ctx, worker, task)
+}
+
+// claimTurn keeps a conversation to one turn at a time, and takes in a turn that another process has stored since it was read.
+func claimTurn(s *core.Session, c *history.Conversation) (release func(), err error) {
+	release, err = c.Claim(s)
+	if fault.Is(err, fault.Conflict) {
+		return nil, err
+	} else if err != nil {
+		return func() {}, nil // the turn's save reports a folder that cannot be written
+	}
+	if len(c.Runs) > 0 {
+		if stored, err := history.LoadHeader(s, c.ID); err == nil && stored.Updated.After(c.Updated) {
+			c.Refresh(s)
+		}
+	}
+	return release, nil
 }
 
 // register adds a run and forgets the oldest that have ended. The steps of a

@@ -13,6 +13,7 @@ import (
 	"localagent/core/agent"
 	"localagent/core/engine"
 	"localagent/core/fault"
+	"localagent/core/history"
 	"localagent/core/model"
 	"localagent/core/settings"
 	"localagent/core/testbed"
@@ -197,6 +198,39 @@ func TestCancellingOneRunWithdrawsItsQuestionAndLeavesTheOther(t *testing.T) {
 	}
 	if ending := r.ending(second); ending.Err != nil || ending.Outcome.Answer != "second" || ending.Outcome.Run != string(second) {
 		t.Errorf("the other run ended with %v, %+v", ending.Err, ending.Outcome)
+	}
+}
+
+func TestAConversationTakesOneTurnAtATimeAndLosesNone(t *testing.T) {
+	r := newRig(t)
+	first := r.start(r.spec("first"))
+	if err := r.answer(r.question(first), core.Once); err != nil {
+		t.Fatal(err)
+	}
+	conversation := r.ending(first).Outcome.Conversation
+	// Each of these reads the conversation now, as a process of its own would.
+	var turns []engine.RunSpec
+	for _, task := range []string{"refused", "second", "third"} {
+		spec := r.spec(task)
+		spec.Conversation = conversation
+		spec, err := r.Prepare(t.Context(), spec)
+		if err != nil {
+			t.Fatal(err)
+		}
+		turns = append(turns, spec)
+	}
+	release, err := turns[0].History.Claim(turns[0].Session)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := r.ending(r.start(turns[0])).Err; !fault.Is(err, fault.Conflict) {
+		t.Errorf("a turn beside another ended with %v", err)
+	}
+	release()
+	r.ending(r.start(turns[1]))
+	r.ending(r.start(turns[2]))
+	if stored, err := history.Load(turns[2].Session, conversation); err != nil || len(stored.Turns) != 3 {
+		t.Errorf("the conversation has %+v, %v", stored.Turns, err)
 	}
 }
 
