@@ -69,9 +69,11 @@ func Serve(ctx context.Context, s *core.Session, options Options, ready func(lin
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	news, stopWatching := watch(ctx, s)
+	defer stopWatching()
 	page := &server{
 		session: s, console: options.Console, command: "inspect", port: port, token: store.NewID(24),
-		news: watch(ctx, s), streamed: &changeCounter{changed: make(chan struct{})},
+		news: news, streamed: &changeCounter{changed: make(chan struct{})},
 	}
 	link := "http://127.0.0.1:" + port + "/?token=" + page.token
 	if page.console != nil {

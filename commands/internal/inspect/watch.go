@@ -57,13 +57,13 @@ func (n *changeCounter) setUnwatched(unwatched bool) {
 	n.unwatched = unwatched
 }
 
-// watch watches the data folder until ctx ends. Every operation updates the audit log's head, so only
+// watch watches the data folder until stop returns. Every operation updates the audit log's head, so only
 // a few folders need watching.
-func watch(ctx context.Context, s *core.Session) *changeCounter {
+func watch(ctx context.Context, s *core.Session) (_ *changeCounter, stop func()) {
 	n := &changeCounter{changed: make(chan struct{}), unwatched: true}
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
-		return n
+		return n, func() {}
 	}
 	folders := []string{
 		s.Data.Path("projects"), s.Data.Path("memory"), s.Data.Path(s.Project.Stored("")), filepath.Join(s.Project.Root, ".localagent"),
@@ -80,7 +80,9 @@ func watch(ctx context.Context, s *core.Session) *changeCounter {
 		return watcher.Add(s.Data.Path("")) != nil
 	}
 	n.unwatched = listen()
-	go func() {
+	ctx, cancel := context.WithCancel(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() {
 		defer watcher.Close()
 		var due <-chan time.Time
 		for {
@@ -105,6 +107,10 @@ func watch(ctx context.Context, s *core.Session) *changeCounter {
 				due = time.After(debounceDelay)
 			}
 		}
-	}()
-	return n
+	})
+	// On Windows, a watched folder cannot be removed until its watcher has closed.
+	return n, func() {
+		cancel()
+		watching.Wait()
+	}
 }
