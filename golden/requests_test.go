@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -20,8 +19,7 @@ type chatRequest struct {
 	Tools    json.RawMessage
 }
 
-// runScripted runs one task in a fresh project, with a standard input that
-// stays open and silent, and returns what the server was sent.
+// runScripted runs one task in a fresh project, and returns what the server was sent.
 func runScripted(t *testing.T, provider string, files map[string]string, script string, args ...string) (requests []chatRequest) {
 	t.Helper()
 	replies, err := modelserver.ParseScript(script)
@@ -30,12 +28,6 @@ func runScripted(t *testing.T, provider string, files map[string]string, script 
 	}
 	server := modelserver.Start(replies)
 	defer server.Close()
-	silent, held, err := os.Pipe()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer held.Close()
-	defer silent.Close()
 	work := t.TempDir()
 	testbed.WriteFiles(t, filepath.Join(work, "project"), files)
 	for _, line := range [][]string{
@@ -43,7 +35,7 @@ func runScripted(t *testing.T, provider string, files map[string]string, script 
 		append([]string{"run", "--provider", provider, "--base-url", server.URL, "--model", "m"}, args...),
 	} {
 		command := exec.Command(binary, line...)
-		command.Dir, command.Env, command.Stdin = filepath.Join(work, "project"), environment(work), silent
+		command.Dir, command.Env = filepath.Join(work, "project"), environment(work)
 		if output, err := command.CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, output)
 		}

@@ -127,7 +127,7 @@ func TestCompletionOffersWhatFitsAndLeavesNoTrace(t *testing.T) {
 	_, run, _ := strings.Cut(p.run(binary, "workflow", "run", "ship", "--json"), `"run":"`)
 	run, _, _ = strings.Cut(run, `"`)
 	check(map[string]string{
-		"WORK": "words workflow", "_": "words", "nonsense ": "words", "help chan": "words change",
+		"WORK": "words workflow", "_": "words", "nonsense ": "words", "help chan": "words change channel",
 		"workflow ru": "words run runs", "automation clipboard ": "words read write",
 		"change apply ": "words " + change, "change undo ": "words", "change apply x ": "words",
 		"workflow run s": "words ship", "workflow resume ": "words " + run, "workflow new ": "words",
