@@ -116,8 +116,13 @@ fetch_mxc() {
   portable+='|TestTranscripts/^(eval_|delegate_|history_|memory_|model_|profile_|skill_|web_|tool_index|chat_piped|cli_manners|config_keys)'
   portable+='|TestTranscripts/^(edit_(matching|large)|mask_(later|settings)|workflow_(check|save))'
   portable+='|TestTranscripts/^run_(steering|small|long|repeats|output|thinking|todo|compaction|verify|failures|conversation|authority|learnt)'
+  # These repeat at random what other tests do once.
+  portable+='|TestRandomWorkInASandbox|TestRandomCommandsDo|TestOnlyTheLatestBuildOutput'
+  # These packages touch no file, process or socket in a way of their own.
+  pure='/core/(agent/.*|diff|effects|model|outline|picture|present|rank)$|/(providers|lsp|tools/web)/internal/|/golden/|/highlight$|/markdown$'
+  packages=$(go list ./... | grep -Ev "$pure" | xargs)
   # LOCALAGENT_TEST_DESKTOP lets tests open windows and replace the clipboard.
   # shellcheck disable=SC2086 # WINE_TESTS is a list of packages and flags
   LOCALAGENT_TEST_BINARY='C:\localagent\localagent.exe' LOCALAGENT_TEST_DESKTOP=1 \
-    go test -vet=off -count=1 -timeout 15m -exec "$fixed_addresses" ${WINE_TESTS:--skip $bulk|$portable ./...}
+    go test -vet=off -count=1 -timeout 15m -exec "$fixed_addresses" ${WINE_TESTS:--skip $bulk|$portable $packages}
 )
